@@ -1,0 +1,1 @@
+//! The Godot classes: conversion and forwarding, no netcode.

@@ -1,0 +1,1 @@
+//! The threads that join sessions to transports and to real time.

@@ -1,0 +1,1 @@
+//! The simulation: collision, character movement, hitboxes, navigation and bots.

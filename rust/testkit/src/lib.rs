@@ -1,0 +1,1 @@
+//! Runs a whole match, server and clients, in seeded virtual time.

@@ -1,0 +1,1 @@
+//! Carries packets between machines: loopback, ENet, their mix, and the link simulator.

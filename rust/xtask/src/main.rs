@@ -1,0 +1,3 @@
+//! Sets up, builds, plays, tests and lints the project.
+
+fn main() {}

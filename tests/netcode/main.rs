@@ -1,0 +1,1 @@
+//! Whole matches in virtual time.
