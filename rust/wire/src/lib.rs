@@ -1,5 +1,37 @@
 //! The bytes that cross the network: bits, quantising, schema, commands, snapshots and messages.
+//!
+//! Whatever reads bytes gives a `Result`: no input makes it panic, or allocate past a stated limit.
 
+mod aim;
+mod bits;
 mod channel;
+mod command;
+mod control;
+mod delta;
+mod entity;
+mod error;
+mod field;
+mod frame;
+mod record;
+mod schema;
+mod shot;
+mod snapshot;
+mod text;
+mod time;
 
-pub use channel::{Channel, ConnectionId, MAX_DATAGRAM_BYTES, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES};
+pub use aim::Aim;
+pub use bits::{BitReader, BitWriter};
+pub use channel::*;
+pub use command::*;
+pub use control::*;
+pub use delta::{Base, read_delta, write_delta};
+pub use entity::*;
+pub use error::WireError;
+pub use field::*;
+pub use frame::Frame;
+pub use record::{Entity, Flag, Group, Record, RecordBuf, RecordRef, word};
+pub use schema::*;
+pub use shot::*;
+pub use snapshot::*;
+pub use text::printable;
+pub use time::{CommandNumber, Tick, TickRate};

@@ -1,0 +1,1 @@
+//! Bakes rigs from scenes, and poses skeletons from them.

@@ -1,0 +1,1 @@
+//! Poses a baked skeleton from a few numbers, and tests its hitboxes.

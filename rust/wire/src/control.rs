@@ -1,0 +1,271 @@
+//! The reliable messages of joining, leaving, spawning and low-frequency fields.
+//!
+//! `Hello` up to its version, and `Goodbye`, keep their form in every protocol, so that any two versions can tell a
+//! player why they do not match.
+
+use crate::bits::{BitReader, BitWriter};
+use crate::entity::{EntityId, Identity};
+use crate::error::{Result, WireError, ensure};
+use crate::field::{Frequency, Value};
+use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES};
+use crate::text::printable;
+use crate::time::{Tick, TickRate};
+
+/// The version of the wire format. Two ends must have the same.
+pub const PROTOCOL_VERSION: u16 = 1;
+/// The longest name of a player, in bytes of UTF-8.
+pub const MAX_PLAYER_NAME_BYTES: usize = 48;
+const MAX_REASON_BYTES: usize = 512;
+/// The longest line of a game's outline, in bytes.
+pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
+const MAX_OUTLINE_LINES: usize = 16_384;
+const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
+
+const GOODBYE: u32 = 0;
+
+/// Why a connection ended, in a sentence that a player can read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason(String);
+
+impl Reason {
+    /// Makes the text safe to show on one line.
+    pub fn new(text: impl AsRef<str>) -> Self {
+        Self(printable(text.as_ref(), MAX_REASON_BYTES))
+    }
+
+    /// The sentence.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn read(input: &mut BitReader) -> Result<Self> {
+        input.text(MAX_REASON_BYTES, "reason").map(Self::new)
+    }
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// A human or a bot in the match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlayerInfo {
+    /// The player's id, which its character shares.
+    pub id: EntityId,
+    /// The name that it chose, made printable.
+    pub name: String,
+}
+
+/// The level that a server is on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LevelInfo {
+    /// The name that the game knows it by.
+    pub name: String,
+    /// The hash of its baked collision.
+    pub hash: u64,
+}
+
+/// New values for some of an entity's low-frequency fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldValues {
+    /// The entity.
+    pub entity: Identity,
+    /// Each field's index and value.
+    pub values: Vec<(usize, Value)>,
+}
+
+impl FieldValues {
+    fn write(&self, layouts: &[Layout], out: &mut BitWriter) {
+        self.entity.write(out);
+        out.count(self.values.len());
+        for (field, value) in &self.values {
+            out.count(*field);
+            layouts[usize::from(self.entity.kind)].fields()[*field].value_type.write(value, out);
+        }
+    }
+
+    fn read(layouts: &[Layout], input: &mut BitReader) -> Result<Self> {
+        let entity = Identity::read(input, layouts.len())?;
+        let fields = layouts[usize::from(entity.kind)].fields();
+        let values = (0..input.count(MAX_FIELDS, "count of fields")?).map(|_| {
+            let field = input.index(fields.len(), "field")?;
+            ensure(fields[field].frequency == Frequency::Low, "field")?;
+            Ok((field, fields[field].value_type.read(input)?))
+        });
+        Ok(Self { entity, values: values.collect::<Result<_>>()? })
+    }
+}
+
+/// What a client tells the server reliably.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ToServer {
+    /// The client is leaving.
+    Goodbye(Reason),
+    /// The first message.
+    Hello {
+        /// The client's protocol. If it is not ours, nothing after it was read.
+        version: u16,
+        /// The player's name.
+        name: String,
+    },
+    /// The client has loaded the level.
+    Ready {
+        /// The hash of its game's outline.
+        game_hash: u64,
+        /// The hash of its level.
+        level_hash: u64,
+    },
+}
+
+impl ToServer {
+    /// Writes the message.
+    pub fn write(&self, out: &mut BitWriter) {
+        match self {
+            Self::Goodbye(reason) => {
+                out.bits(GOODBYE, 8);
+                out.text(reason.as_str());
+            }
+            Self::Hello { version, name } => {
+                out.bits(1, 8);
+                out.bits(MAGIC, 32);
+                out.bits((*version).into(), 16);
+                out.text(name);
+            }
+            Self::Ready { game_hash, level_hash } => {
+                out.bits(2, 8);
+                out.long(*game_hash);
+                out.long(*level_hash);
+            }
+        }
+    }
+
+    /// Reads a message.
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let input = &mut BitReader::new(bytes);
+        let message = match input.bits(8)? {
+            GOODBYE => Self::Goodbye(Reason::read(input)?),
+            1 => {
+                ensure(input.bits(32)? == MAGIC, "greeting")?;
+                let version = input.bits(16)? as u16;
+                if version != PROTOCOL_VERSION {
+                    return Ok(Self::Hello { version, name: String::new() });
+                }
+                Self::Hello { version, name: read_player_name(input)? }
+            }
+            2 => Self::Ready { game_hash: input.long()?, level_hash: input.long()? },
+            _ => return Err(WireError::Invalid("message type")),
+        };
+        input.finish().map(|()| message)
+    }
+}
+
+fn read_player_name(input: &mut BitReader) -> Result<String> {
+    Ok(printable(&input.text(MAX_PLAYER_NAME_BYTES, "player name")?, MAX_PLAYER_NAME_BYTES))
+}
+
+/// What the server tells a client reliably.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ToClient {
+    /// The server refuses or drops the client.
+    Goodbye(Reason),
+    /// The answer to `Hello`: what the client must match.
+    Offer {
+        /// The rate of the match, which the client adopts.
+        rate: TickRate,
+        /// The level to load.
+        level: LevelInfo,
+        /// The server's game, a line for each thing that both ends must agree on.
+        outline: Vec<String>,
+    },
+    /// The answer to `Ready`: the client is in the match. The roster and every entity follow.
+    Welcome {
+        /// The client's player.
+        player: EntityId,
+        /// The server's tick.
+        tick: Tick,
+    },
+    /// A player is in the match.
+    PlayerJoined(PlayerInfo),
+    /// A player has gone.
+    PlayerLeft(EntityId, Reason),
+    /// An entity exists, with these low-frequency fields.
+    Spawned(FieldValues),
+    /// Low-frequency fields changed on a tick.
+    Changed(Tick, FieldValues),
+    /// An entity was removed on a tick.
+    Despawned(Tick, Identity),
+}
+
+impl ToClient {
+    /// Writes the message.
+    pub fn write(&self, layouts: &[Layout], out: &mut BitWriter) {
+        match self {
+            Self::Goodbye(reason) => {
+                out.bits(GOODBYE, 8);
+                out.text(reason.as_str());
+            }
+            Self::Offer { rate, level, outline } => {
+                out.bits(1, 8);
+                out.bits(rate.per_second(), 8);
+                out.text(&level.name);
+                out.long(level.hash);
+                out.count(outline.len());
+                outline.iter().for_each(|line| out.text(line));
+            }
+            Self::Welcome { player, tick } => {
+                out.bits(2, 8);
+                player.write(out);
+                out.bits(tick.0, 32);
+            }
+            Self::PlayerJoined(PlayerInfo { id, name }) => {
+                out.bits(3, 8);
+                id.write(out);
+                out.text(name);
+            }
+            Self::PlayerLeft(id, reason) => {
+                out.bits(4, 8);
+                id.write(out);
+                out.text(reason.as_str());
+            }
+            Self::Spawned(values) => {
+                out.bits(5, 8);
+                values.write(layouts, out);
+            }
+            Self::Changed(tick, values) => {
+                out.bits(6, 8);
+                out.bits(tick.0, 32);
+                values.write(layouts, out);
+            }
+            Self::Despawned(tick, entity) => {
+                out.bits(7, 8);
+                out.bits(tick.0, 32);
+                entity.write(out);
+            }
+        }
+    }
+
+    /// Reads a message.
+    pub fn read(layouts: &[Layout], bytes: &[u8]) -> Result<Self> {
+        let input = &mut BitReader::new(bytes);
+        let message = match input.bits(8)? {
+            GOODBYE => Self::Goodbye(Reason::read(input)?),
+            1 => Self::Offer {
+                rate: TickRate::new(input.bits(8)?).ok_or(WireError::Invalid("tick rate"))?,
+                level: LevelInfo { name: input.text(MAX_NAME_BYTES, "level name")?, hash: input.long()? },
+                outline: (0..input.count(MAX_OUTLINE_LINES, "outline")?)
+                    .map(|_| input.text(MAX_OUTLINE_LINE_BYTES, "outline"))
+                    .collect::<Result<_>>()?,
+            },
+            2 => Self::Welcome { player: EntityId::read(input)?, tick: Tick(input.bits(32)?) },
+            3 => Self::PlayerJoined(PlayerInfo { id: EntityId::read(input)?, name: read_player_name(input)? }),
+            4 => Self::PlayerLeft(EntityId::read(input)?, Reason::read(input)?),
+            5 => Self::Spawned(FieldValues::read(layouts, input)?),
+            6 => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
+            7 => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
+            _ => return Err(WireError::Invalid("message type")),
+        };
+        input.finish().map(|()| message)
+    }
+}

@@ -1,0 +1,183 @@
+//! Lays a game's fields out as records: the table that one loop encodes.
+
+use std::ops::Range;
+
+use crate::field::{Audience, Field, Frequency, Value, ValueError, ValueType};
+use crate::record::{Group, MOTION_GROUPS, Record, RecordBuf, RecordRef, built_in_groups, word};
+
+/// The most entity types in a game.
+pub const MAX_ENTITY_TYPES: usize = 255;
+/// The most fields of one entity type.
+pub const MAX_FIELDS: usize = 48;
+/// The longest name of a type, field, weapon, action or level, in bytes.
+pub const MAX_NAME_BYTES: usize = 64;
+
+/// A game's description that cannot be used. It says where, and what to change.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct SchemaError {
+    /// The type, field or setting at fault.
+    pub place: String,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+impl SchemaError {
+    /// An error at `place`.
+    pub fn new(place: impl Into<String>, problem: impl ToString) -> Self {
+        Self { place: place.into(), problem: problem.to_string() }
+    }
+}
+
+/// Checks that there are at most `max` names, each usable and none repeated.
+pub fn check_names<'a>(what: &str, names: impl Iterator<Item = &'a str>, max: usize) -> Result<(), SchemaError> {
+    let mut seen = Vec::new();
+    for (index, name) in names.enumerate() {
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            return Err(SchemaError::new(
+                format!("{what} {index}"),
+                format!("needs a name of 1 to {MAX_NAME_BYTES} bytes"),
+            ));
+        } else if seen.contains(&name) {
+            return Err(SchemaError::new(format!("{what} \"{name}\""), "the name is used twice"));
+        } else if index == max {
+            return Err(SchemaError::new(format!("{what} \"{name}\""), format!("there may be at most {max}")));
+        }
+        seen.push(name);
+    }
+    Ok(())
+}
+
+/// The fields of one entity type, and where each lies in its records.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    name: String,
+    fields: Vec<Field>,
+    field_words: Vec<Range<usize>>,
+    /// Motion, then the other public groups, then detail groups.
+    groups: Vec<Group>,
+    public_groups: usize,
+    public_words: Range<usize>,
+    defaults: RecordBuf,
+}
+
+impl Layout {
+    /// Checks the fields and lays them out.
+    pub fn new(name: &str, mut fields: Vec<Field>) -> Result<Self, SchemaError> {
+        check_names(&format!("entity type \"{name}\", field"), fields.iter().map(|f| f.name.as_str()), MAX_FIELDS)?;
+        for field in &mut fields {
+            let place = format!("entity type \"{name}\", field \"{}\"", field.name);
+            field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
+            if matches!((field.value_type, field.frequency), (ValueType::Text { .. }, Frequency::Snapshot)) {
+                return Err(SchemaError::new(place, "text must be a low-frequency field"));
+            }
+            let default = field.value_type.conform(&field.default);
+            field.default = default.map_err(|error| SchemaError::new(format!("{place}, default"), error))?;
+        }
+
+        let mut groups = built_in_groups();
+        let mut field_words = vec![0..0; fields.len()];
+        let mut defaults = vec![0; word::COUNT];
+        let mut public_end = 0;
+        for audience in [Audience::Public, Audience::Detail] {
+            for (field, words) in fields.iter().zip(&mut field_words) {
+                if field.audience == audience && field.frequency == Frequency::Snapshot {
+                    *words = defaults.len()..defaults.len() + field.value_type.words();
+                    defaults.resize(words.end, 0);
+                    field.value_type.pack(&field.default, &mut defaults[words.clone()]).expect("it was conformed");
+                    let bits = field.value_type.bits();
+                    let order = (bits > 8 && field.value_type != ValueType::Color).then_some(bits / 3);
+                    groups.push(Group { name: field.name.clone(), words: words.clone(), bits, order, audience });
+                }
+            }
+            if audience == Audience::Public {
+                public_end = defaults.len();
+            }
+        }
+        groups.sort_by_key(|group| group.audience == Audience::Detail);
+        Ok(Self {
+            name: name.to_owned(),
+            fields,
+            field_words,
+            public_groups: groups.iter().filter(|group| group.audience == Audience::Public).count(),
+            groups,
+            public_words: word::FIRST_PUBLIC..public_end,
+            defaults: Record(defaults),
+        })
+    }
+
+    /// The name of the entity type.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The game's fields, of both frequencies.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The index of the field with this name.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+
+    /// The record of a new entity.
+    pub fn defaults(&self) -> RecordRef<'_> {
+        self.defaults.as_ref()
+    }
+
+    /// The words of a field. A low-frequency field has none.
+    pub fn words_of<'a>(&self, field: usize, record: RecordRef<'a>) -> &'a [u32] {
+        &record.0[self.field_words[field].clone()]
+    }
+
+    /// The value of a snapshot field.
+    pub fn get(&self, field: usize, record: RecordRef) -> Value {
+        self.fields[field].value_type.unpack(self.words_of(field, record))
+    }
+
+    /// Sets a snapshot field, clamped to its range.
+    pub fn set(&self, field: usize, record: &mut RecordBuf, value: &Value) -> Result<(), ValueError> {
+        self.fields[field].value_type.pack(value, &mut record.0[self.field_words[field].clone()])
+    }
+
+    /// Every group of words, built-in or the game's, in the order of the wire.
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// The groups of motion, of other public state and of detail, as indices into [`Self::groups`].
+    pub(crate) fn sections(&self) -> [Range<usize>; 3] {
+        [0..MOTION_GROUPS, MOTION_GROUPS..self.public_groups, self.public_groups..self.groups.len()]
+    }
+
+    pub(crate) fn public_words(&self) -> Range<usize> {
+        self.public_words.clone()
+    }
+
+    /// Puts a record's detail words back to their defaults.
+    pub(crate) fn clear_detail(&self, words: &mut [u32]) {
+        let Range { start, end } = self.public_words;
+        words[..start].copy_from_slice(&self.defaults.0[..start]);
+        words[end..].copy_from_slice(&self.defaults.0[end..]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(fields: Vec<Field>) -> String {
+        Layout::new("soldier", fields).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_bad_field_is_named_with_its_cause() {
+        let flag = Field::new("armed", ValueType::Bool);
+        assert_eq!(error(vec![flag.clone(), flag]), "entity type \"soldier\", field \"armed\": the name is used twice");
+        assert!(error(vec![Field::new("hp", ValueType::Int { min: 5, max: 5 })]).contains("\"hp\": min (5) must be"));
+        assert!(error(vec![Field::new("tag", ValueType::Text { max_bytes: 8 })]).contains("low-frequency"));
+        let many = (0..=MAX_FIELDS).map(|index| Field::new(&format!("f{index}"), ValueType::Bool)).collect();
+        assert!(error(many).ends_with("there may be at most 48"));
+    }
+}

@@ -1,0 +1,40 @@
+//! A snapshot: the world as one client may see it, as a delta against the last one that it acknowledged.
+//!
+//! After the header comes one entry for each entity of the baseline that needs one, each led by the count of
+//! entities skipped, then the entities that the baseline lacks. `docs/wire-format.md` has the bits.
+
+mod header;
+mod parts;
+mod read;
+mod write;
+
+use bitvec::vec::BitVec;
+
+pub use header::{Feedback, SnapshotHeader};
+pub use parts::{MAX_SNAPSHOT_BYTES, Reassembly, split_snapshot};
+pub use read::{Snapshot, SnapshotReader};
+pub use write::{SentWorld, SnapshotWriter};
+
+/// Which entities of a frame a snapshot carries, by index.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    /// Those that exist for the client.
+    pub present: BitVec,
+    /// Those of them whose state it carries. The rest are deferred: the client keeps what it last had.
+    pub fresh: BitVec,
+}
+
+impl Selection {
+    /// Selects all of `count` entities.
+    pub fn select_all(&mut self, count: usize) {
+        for mask in [&mut self.present, &mut self.fresh] {
+            mask.clear();
+            mask.resize(count, true);
+        }
+    }
+}
+
+/// How many bits name the age of a baseline.
+const AGE_BITS: u32 = 8;
+/// The oldest baseline that a snapshot can name, in ticks.
+pub const MAX_BASELINE_AGE: i32 = (1 << AGE_BITS) - 1;

@@ -1,0 +1,125 @@
+//! Commands, control messages and shots come back as they were written, and no bytes make a reader panic.
+
+use std::time::Duration;
+
+use glam::{Vec2, Vec3};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use tickwire_wire::*;
+
+fn layouts() -> Vec<Layout> {
+    let tag = Field { frequency: Frequency::Low, ..Field::new("tag", ValueType::Text { max_bytes: 16 }) };
+    vec![Layout::new("soldier", vec![Field::new("armed", ValueType::Bool), tag]).unwrap()]
+}
+
+fn bytes_of(write: impl FnOnce(&mut BitWriter)) -> Vec<u8> {
+    let mut out = BitWriter::default();
+    write(&mut out);
+    out.finish().to_vec()
+}
+
+fn aim() -> impl Strategy<Value = Aim> {
+    (any::<f32>(), -2f32..2.0).prop_map(|(yaw, pitch)| Aim::new(yaw, pitch))
+}
+
+fn view() -> impl Strategy<Value = ViewTime> {
+    any::<(u32, u8, u8)>().prop_map(|(older, gap, fraction)| ViewTime { older: Tick(older), gap, fraction })
+}
+
+prop_compose! {
+    fn event()(button in 0..3usize, pressed: bool, fraction: u8, aim in aim(), view in view()) -> ButtonEvent {
+        ButtonEvent { button: Button::new(button).unwrap(), pressed, fraction, aim, view }
+    }
+}
+
+prop_compose! {
+    fn command()(
+        (tick, held, pressed) in any::<(u32, u32, u32)>(), aim in aim(), stick: [f32; 2], weapon_slot in 0..16u8,
+        view in view(), mut events in vec(event(), 0..=8), data in vec(any::<u8>(), 0..=MAX_COMMAND_DATA),
+    ) -> Command {
+        events.sort_by_key(|event| event.fraction);
+        Command {
+            number: CommandNumber(0), tick: Tick(tick), aim, stick: Stick::new(stick.into()), held: Buttons(held),
+            pressed: Buttons(pressed), weapon_slot, view,
+            events: events.into_iter().collect(), data: data.into_iter().collect(),
+        }
+    }
+}
+
+proptest! {
+    #[test]
+    fn commands_come_back(mut commands in vec(command(), 1..=8), (first, newest, earlier) in any::<(u32, u32, u32)>()) {
+        for (index, command) in commands.iter_mut().enumerate() {
+            command.number = CommandNumber(first) + index as i32;
+        }
+        let acknowledgement = Acknowledgement { newest: Tick(newest), earlier, held: Duration::from_millis(3) };
+        let packet = CommandPacket::read(&bytes_of(|out| CommandPacket::write(acknowledgement, &commands, out)));
+        prop_assert_eq!(packet, Ok(CommandPacket { acknowledgement, commands: commands.into_iter().collect() }));
+    }
+
+    #[test]
+    fn a_damaged_command_is_refused_or_in_range(command in command(), flips in vec(any::<(usize, u8)>(), 1..4)) {
+        let acknowledgement = Acknowledgement { newest: Tick(0), earlier: 0, held: Duration::ZERO };
+        let mut bytes = bytes_of(|out| CommandPacket::write(acknowledgement, &[command], out));
+        for (at, bits) in flips {
+            let at = at % bytes.len().min(40);
+            bytes[at] ^= bits;
+        }
+        for command in CommandPacket::read(&bytes).into_iter().flat_map(|packet| packet.commands) {
+            prop_assert!(command.stick.vector().length() < 1.0001 && command.aim.pitch().abs() < 1.571);
+        }
+    }
+
+    #[test]
+    fn what_is_read_from_any_bytes_can_be_written_again(kind in 0..16u8, body in vec(any::<u8>(), 0..24)) {
+        let (bytes, layouts) = ([&[kind], &body[..]].concat(), layouts());
+        if let Ok(message) = ToClient::read(&layouts, &bytes) {
+            prop_assert_eq!(ToClient::read(&layouts, &bytes_of(|out| message.write(&layouts, out))), Ok(message));
+        }
+        let mut shots = Vec::new();
+        if read_shots(&bytes, &mut shots).is_ok() {
+            prop_assert!(shots.iter().all(|shot| shot.end.is_finite() && shot.normal.is_finite()));
+        }
+    }
+}
+
+#[test]
+fn a_stick_is_never_longer_than_one() {
+    assert_eq!(Stick::new(Vec2::new(f32::NAN, 1.0)).vector(), Vec2::ZERO);
+    assert!((Stick::new(Vec2::splat(50.0)).vector().length() - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn control_messages_come_back() {
+    let (layouts, entity) = (layouts(), Identity { id: EntityId(7), generation: 2, kind: 0, owner: None });
+    let values = FieldValues { entity, values: vec![(1, Value::Text("red".into()))] };
+    let level = LevelInfo { name: "yard".into(), hash: u64::MAX - 5 };
+    for message in [
+        ToClient::Goodbye(Reason::new("The server is full.")),
+        ToClient::Offer { rate: TickRate::DEFAULT, level, outline: vec!["a".into(), "b".into()] },
+        ToClient::Welcome { player: EntityId(9), tick: Tick(u32::MAX) },
+        ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),
+        ToClient::PlayerLeft(EntityId(9), Reason::new("Left.")),
+        ToClient::Spawned(values.clone()),
+        ToClient::Changed(Tick(4), values),
+        ToClient::Despawned(Tick(5), entity),
+    ] {
+        assert_eq!(ToClient::read(&layouts, &bytes_of(|out| message.write(&layouts, out))), Ok(message));
+    }
+}
+
+#[test]
+fn a_greeting_from_any_other_version_still_names_its_version() {
+    let future = [&[1][..], b"TKWR", &[99, 0], &[0xff; 30]].concat();
+    assert_eq!(ToServer::read(&future), Ok(ToServer::Hello { version: 99, name: String::new() }));
+}
+
+#[test]
+fn shots_come_back() {
+    let id = ShotId { command: CommandNumber(u32::MAX), index: 1 };
+    let (origin, end, target) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0), Some(EntityId::FIRST_OBJECT));
+    let shot = Shot { shooter: EntityId(2), id, origin, end, normal: Vec3::Y, target, hitbox: 20, ..Shot::default() };
+    let mut read = Vec::new();
+    assert_eq!(read_shots(&bytes_of(|out| write_shots(Tick(3), &[shot], out)), &mut read), Ok(Tick(3)));
+    assert_eq!(read, [shot]);
+}
