@@ -1,0 +1,164 @@
+//! The character mover: one step of input, gravity and collision for an upright capsule.
+
+mod body;
+mod control;
+mod fly;
+mod footing;
+mod obstacle;
+mod planes;
+mod settings;
+mod surroundings;
+mod walk;
+
+pub use body::{Body, MAX_SPEED};
+pub use control::MoveInput;
+use footing::Terrain;
+use glam::DVec3;
+use obstacle::Stance;
+pub use settings::{MovementSettings, SettingsError};
+use surroundings::Surroundings;
+
+use crate::capsule::Capsule;
+use crate::world::{WORLD_EXTENT, World};
+
+/// A longer step is cut to this many seconds, which bounds its cost.
+const LONGEST_STEP: f32 = 0.25;
+/// The longest stride in the air, in metres. Sweeps are exact at any length; this only keeps the gathered set small.
+const AIR_STRIDE: f64 = 1.0;
+/// The longest stride on the ground, in radii: short enough to meet stairs one at a time at any tick rate.
+const GROUND_STRIDE: f64 = 0.5;
+
+/// Moves characters. It holds only scratch buffers, so one mover serves any number of bodies in any order.
+#[derive(Default)]
+pub struct Mover {
+    around: Surroundings,
+}
+
+/// A body during a step, at full precision.
+struct Motion {
+    feet: DVec3,
+    velocity: DVec3,
+    /// The height at which the capsule touches the ground, if it stands.
+    ground: Option<f64>,
+}
+
+impl Motion {
+    fn land(&mut self, ground: f64) {
+        self.ground = Some(ground);
+        self.velocity.y = 0.0;
+    }
+}
+
+impl Mover {
+    /// Runs one command for `dt` seconds. `others` are the nearby characters, which block this one but never push it.
+    pub fn step(
+        &mut self,
+        body: &mut Body,
+        input: &MoveInput,
+        settings: &MovementSettings,
+        world: &World,
+        others: &[Capsule],
+        dt: f32,
+    ) {
+        if dt.is_nan() || dt <= 0.0 {
+            return;
+        }
+        let dt = dt.min(LONGEST_STEP);
+        body.enforce_limits();
+        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, world, others);
+        control::steer(body, input, settings, dt);
+        self.travel(body, settings, world, others, dt);
+    }
+
+    fn can_stand(&mut self, body: &Body, settings: &MovementSettings, world: &World, others: &[Capsule]) -> bool {
+        let (feet, reach) = (body.position.as_dvec3(), DVec3::Y * f64::from(settings.height - settings.crouch_height));
+        self.set_stance(settings, true);
+        self.around.gather(world, feet, reach);
+        self.around.add_characters(others, feet, reach);
+        self.around.has_headroom(feet, settings.height.into())
+    }
+
+    fn set_stance(&mut self, settings: &MovementSettings, crouched: bool) {
+        self.around.stance = Stance { radius: settings.radius.into(), height: settings.stance_height(crouched).into() };
+    }
+
+    /// Moves a body by its velocity and gravity alone.
+    pub(crate) fn travel(
+        &mut self,
+        body: &mut Body,
+        settings: &MovementSettings,
+        world: &World,
+        others: &[Capsule],
+        dt: f32,
+    ) {
+        self.set_stance(settings, body.crouched);
+        let (radius, step_height) = (f64::from(settings.radius), f64::from(settings.step_height));
+        let min_normal_y = f64::from(libm::cosf(settings.max_slope));
+        let feet = body.position.as_dvec3();
+        let ground = body.grounded.then(|| feet.y + f64::from(body.footing) / 255.0 * radius);
+        let mut motion = Motion { feet, velocity: body.velocity.as_dvec3(), ground };
+
+        // Half of gravity before the move and half after trace the exact parabola at any tick rate.
+        let half_fall = f64::from(settings.gravity) * f64::from(dt) / 2.0;
+        let fall = |motion: &mut Motion| {
+            let falling = (motion.velocity.y - half_fall).max(-f64::from(MAX_SPEED));
+            motion.velocity.y = if motion.ground.is_some() { 0.0 } else { falling };
+        };
+        fall(&mut motion);
+        let (mut time_left, mut first) = (f64::from(dt), true);
+        while time_left > 0.0 {
+            let speed = motion.velocity.length();
+            let longest = if motion.ground.is_some() { GROUND_STRIDE * radius } else { AIR_STRIDE };
+            let time = if speed * time_left > longest * 1.01 { longest / speed } else { time_left };
+            let length = speed * time;
+            let reach = match motion.ground {
+                Some(_) => DVec3::splat(2.0 * length + walk::SLIP)
+                    .with_y(step_height + radius + length / min_normal_y + walk::SLIP),
+                None => DVec3::splat(length + walk::SLIP),
+            };
+            self.around.gather(world, motion.feet, reach);
+            if std::mem::take(&mut first) && self.around.intrusion(motion.feet).is_some() {
+                self.extricate(&mut motion, &mut body.crouched, settings, world);
+                self.around.gather(world, motion.feet, reach);
+            }
+            self.around.add_characters(others, motion.feet, reach);
+            let terrain = Terrain { around: &self.around, step_height, min_normal_y };
+            time_left -= time;
+            match motion.ground {
+                Some(ground) => walk::walk(&terrain, &mut motion, ground, time),
+                None => time_left += fly::fly(&terrain, &mut motion, time),
+            }
+            self.keep_in_world(&mut motion);
+        }
+        fall(&mut motion);
+
+        body.position = motion.feet.as_vec3();
+        body.velocity = motion.velocity.as_vec3();
+        body.grounded = motion.ground.is_some();
+        body.footing = motion.ground.map_or(0, |ground| ((ground - f64::from(body.position.y)) / radius * 255.0) as u8);
+        body.enforce_limits();
+    }
+
+    /// Frees a body that starts inside the level, crouching it if it must. Where neither works it stays, and can still
+    /// move in any direction that takes it no deeper.
+    fn extricate(&mut self, motion: &mut Motion, crouched: &mut bool, settings: &MovementSettings, world: &World) {
+        for crouch in [*crouched, true] {
+            self.set_stance(settings, crouch);
+            if let Some(feet) = self.around.free(world, motion.feet) {
+                motion.ground = motion.ground.map(|ground| ground + feet.y - motion.feet.y);
+                (motion.feet, *crouched) = (feet, crouch);
+                return;
+            }
+        }
+        self.set_stance(settings, *crouched);
+    }
+
+    fn keep_in_world(&self, motion: &mut Motion) {
+        let extent = DVec3::splat(WORLD_EXTENT.into());
+        let back = motion.feet.clamp(-extent, extent) - motion.feet;
+        if back != DVec3::ZERO {
+            self.around.advance(&mut motion.feet, back);
+            motion.velocity = DVec3::select(back.cmpeq(DVec3::ZERO), motion.velocity, DVec3::ZERO);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! One convex thing near a moving capsule: how far away it is, and when a move would reach it.
+
+use glam::{DVec3, Vec3};
+
+use crate::capsule::Capsule;
+use crate::geometry::{Triangle, closest_between_segments, closest_on_segment};
+
+/// The gap at which a blocked capsule stops. It is twenty times the spacing of `f32` at the edge of the world.
+pub(super) const SKIN: f64 = 0.005;
+/// An obstacle blocks only a move that would pass closer than this. A capsule that rests a whole skin from a surface
+/// therefore glides over its seams.
+pub(super) const GRAZE: f64 = SKIN / 2.0;
+/// A capsule this near its stopping place stays put, which makes rest an exact fixed point.
+const ARRIVED: f64 = 0.0005;
+/// How much closer a move may come to an obstacle that it already grazes; it absorbs rounding in a slide.
+const ROUNDING: f64 = 1e-6;
+
+/// The moving capsule, measured from its feet.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Stance {
+    pub radius: f64,
+    pub height: f64,
+}
+
+impl Stance {
+    fn axis(self, feet: DVec3) -> (DVec3, DVec3) {
+        (feet.with_y(feet.y + self.radius), feet.with_y(feet.y + self.height - self.radius))
+    }
+}
+
+/// The nearest approach of the capsule to an obstacle.
+#[derive(Clone, Copy)]
+pub(super) struct Contact {
+    /// Negative when they overlap.
+    pub gap: f64,
+    /// From the obstacle to the capsule.
+    pub normal: DVec3,
+    /// On the obstacle.
+    pub point: DVec3,
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    Level(Triangle),
+    Character { a: DVec3, b: DVec3, radius: f64 },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Obstacle {
+    pub min: DVec3,
+    pub max: DVec3,
+    shape: Shape,
+}
+
+impl Obstacle {
+    pub fn level(corners: &[Vec3; 3]) -> Self {
+        let triangle = Triangle::new(corners);
+        let [a, b, c] = triangle.corners;
+        Self { min: a.min(b).min(c), max: a.max(b).max(c), shape: Shape::Level(triangle) }
+    }
+
+    pub fn character(capsule: &Capsule) -> Self {
+        let (a, b, radius) = (capsule.a.as_dvec3(), capsule.b.as_dvec3(), f64::from(capsule.radius));
+        Self { min: a.min(b) - radius, max: a.max(b) + radius, shape: Shape::Character { a, b, radius } }
+    }
+
+    pub fn touches_box(&self, min: DVec3, max: DVec3) -> bool {
+        (self.min.cmple(max) & self.max.cmpge(min)).all()
+    }
+
+    pub fn touches_sphere(&self, centre: DVec3, reach: f64) -> bool {
+        self.touches_box(centre - reach, centre + reach)
+            && match &self.shape {
+                Shape::Level(triangle) => triangle.closest_to_point(centre).distance(centre) < reach,
+                &Shape::Character { a, b, radius } => {
+                    closest_on_segment(a, b, centre).distance(centre) < reach + radius
+                }
+            }
+    }
+
+    /// A cheap proof that a move keeps at least `gap` away: the capsule stays on one side of the triangle's plane.
+    pub fn is_surely_clear(&self, stance: Stance, feet: DVec3, motion: DVec3, gap: f64) -> bool {
+        let Shape::Level(triangle) = &self.shape else { return false };
+        let centre = triangle.height_of(feet.with_y(feet.y + stance.height / 2.0));
+        let reach = (stance.height / 2.0 - stance.radius) * triangle.normal.y.abs() + stance.radius + gap;
+        let end = centre + triangle.normal.dot(motion);
+        centre.min(end) >= reach || centre.max(end) <= -reach
+    }
+
+    pub fn contact(&self, stance: Stance, feet: DVec3) -> Contact {
+        let (low, high) = stance.axis(feet);
+        let ((on_axis, core), thickness) = match &self.shape {
+            Shape::Level(triangle) => (triangle.closest_to_segment(low, high), 0.0),
+            &Shape::Character { a, b, radius } => (closest_between_segments(low, high, a, b), radius),
+        };
+        let apart = on_axis.distance(core);
+        if apart > 1e-9 {
+            let normal = (on_axis - core) * (1.0 / apart);
+            return Contact { gap: apart - stance.radius - thickness, normal, point: core + normal * thickness };
+        }
+        // The obstacle cuts the axis. The way out is to the side that holds the capsule's centre.
+        let Shape::Level(triangle) = &self.shape else {
+            return Contact { gap: -stance.radius - thickness, normal: DVec3::X, point: core };
+        };
+        let (low, high) = (triangle.height_of(low), triangle.height_of(high));
+        let (normal, depth) =
+            if low + high >= 0.0 { (triangle.normal, -low.min(high)) } else { (-triangle.normal, low.max(high)) };
+        Contact { gap: -stance.radius - depth, normal, point: core }
+    }
+
+    /// The fraction of `motion`, below `limit`, at which this obstacle stops the capsule, and the contact there.
+    ///
+    /// The gap is a convex function of the fraction, so each tangent is a lower bound on it: following tangents can
+    /// never step over the obstacle, however fast the move or thin the triangle.
+    pub fn block(&self, stance: Stance, feet: DVec3, motion: DVec3, limit: f64) -> Option<(f64, Contact)> {
+        let mut contact = self.contact(stance, feet);
+        let allowed = GRAZE.min(contact.gap - ROUNDING);
+        let mut fraction = 0.0;
+        let mut stop = None;
+        for _ in 0..32 {
+            let closing = -contact.normal.dot(motion);
+            if contact.gap - closing * (1.0 - fraction) >= allowed || closing <= 0.0 {
+                return None;
+            }
+            if contact.gap <= SKIN + ARRIVED {
+                // This is where to stop, if the rest of the move does more than graze.
+                stop = stop.or(Some((fraction, contact)));
+                fraction = (fraction + (contact.gap - allowed + ROUNDING) / closing).min(1.0);
+            } else {
+                fraction += (contact.gap - SKIN) / closing;
+                if fraction >= limit {
+                    return None;
+                }
+            }
+            contact = self.contact(stance, feet + motion * fraction);
+            if contact.gap < allowed {
+                return stop.or(Some((fraction, contact)));
+            }
+        }
+        stop.or(Some((fraction, contact)))
+    }
+}

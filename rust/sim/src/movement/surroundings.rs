@@ -1,0 +1,129 @@
+//! The obstacles within reach of one stride, and the sweeps and overlap tests against them.
+
+use glam::{DVec3, Vec3};
+
+use super::obstacle::{Contact, GRAZE, Obstacle, SKIN, Stance};
+use crate::capsule::Capsule;
+use crate::world::World;
+
+/// A capsule closer than this to the level is pushed out before it moves.
+const TOO_CLOSE: f64 = GRAZE / 2.0;
+
+/// What stopped a sweep.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    /// The share of the motion that was free.
+    pub fraction: f64,
+    pub normal: DVec3,
+    pub point: DVec3,
+    /// The height of the obstacle's highest point.
+    pub top: f64,
+}
+
+/// Refilled for each stride, so nothing but its capacity outlives a move.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    pub stance: Stance,
+    /// The level's triangles, then the characters.
+    obstacles: Vec<Obstacle>,
+    triangles: usize,
+}
+
+impl Surroundings {
+    /// Collects the level's triangles that the capsule can meet while its feet stay within `reach` on each axis.
+    pub fn gather(&mut self, world: &World, feet: DVec3, reach: DVec3) {
+        let (min, max) = self.span(feet - reach, feet + reach);
+        self.obstacles.clear();
+        world.near(min.as_vec3(), max.as_vec3(), |corners| self.obstacles.push(Obstacle::level(corners)));
+        self.triangles = self.obstacles.len();
+    }
+
+    /// Adds the characters within reach.
+    ///
+    /// Latency makes slight overlaps common, so one shallow overlap still blocks moves that would deepen it. A deep
+    /// overlap, or several, could trap the capsule, so those characters are left out until it has walked clear.
+    pub fn add_characters(&mut self, others: &[Capsule], feet: DVec3, reach: DVec3) {
+        let (min, max) = self.span(feet - reach, feet + reach);
+        let (mut overlaps, mut shallow) = (0, None);
+        for obstacle in others.iter().map(Obstacle::character).filter(|other| other.touches_box(min, max)) {
+            let gap = obstacle.contact(self.stance, feet).gap;
+            if gap >= 0.0 {
+                self.obstacles.push(obstacle);
+            } else {
+                overlaps += 1;
+                shallow = (gap > -self.stance.radius).then_some(obstacle);
+            }
+        }
+        self.obstacles.extend(shallow.filter(|_| overlaps == 1));
+    }
+
+    /// The box that the capsule and its skin fill between two places.
+    fn span(&self, from: DVec3, to: DVec3) -> (DVec3, DVec3) {
+        let Stance { radius, height } = self.stance;
+        let margin = 2.0 * SKIN;
+        (
+            from.min(to) - DVec3::new(radius, 0.0, radius) - margin,
+            from.max(to) + DVec3::new(radius, height, radius) + margin,
+        )
+    }
+
+    /// Moves `feet` along `motion` as far as it is free.
+    pub fn advance(&self, feet: &mut DVec3, motion: DVec3) -> Option<Block> {
+        let (mut min, mut max) = self.span(*feet, *feet + motion);
+        let mut first: Option<Block> = None;
+        let mut limit = 1.0;
+        for obstacle in &self.obstacles {
+            if !obstacle.touches_box(min, max) || obstacle.is_surely_clear(self.stance, *feet, motion, GRAZE) {
+                continue;
+            }
+            let Some((fraction, contact)) = obstacle.block(self.stance, *feet, motion, limit) else { continue };
+            // Of two contacts at once, the one that faces the motion more squarely is the surface, not its seam.
+            let squarer = |first: Block| contact.normal.dot(motion) < first.normal.dot(motion);
+            if fraction < limit || first.is_none_or(squarer) && fraction == limit {
+                first = Some(Block { fraction, normal: contact.normal, point: contact.point, top: obstacle.max.y });
+                limit = fraction.max(0.0);
+                (min, max) = self.span(*feet, *feet + motion * limit);
+            }
+        }
+        *feet += motion * limit;
+        first
+    }
+
+    pub fn touch_sphere(&self, centre: DVec3, radius: f64) -> bool {
+        self.obstacles.iter().any(|obstacle| obstacle.touches_sphere(centre, radius))
+    }
+
+    /// The deepest contact with the level that is too close to move from.
+    pub fn intrusion(&self, feet: DVec3) -> Option<Contact> {
+        let (min, max) = self.span(feet, feet);
+        self.obstacles[..self.triangles]
+            .iter()
+            .filter(|obstacle| obstacle.touches_box(min, max))
+            .filter(|obstacle| !obstacle.is_surely_clear(self.stance, feet, DVec3::ZERO, TOO_CLOSE))
+            .map(|obstacle| obstacle.contact(self.stance, feet))
+            .filter(|contact| contact.gap < TOO_CLOSE)
+            .min_by(|a, b| a.gap.total_cmp(&b.gap))
+    }
+
+    /// The nearest place outside the level, if a few pushes find one.
+    pub fn free(&mut self, world: &World, start: DVec3) -> Option<DVec3> {
+        let centre = |feet: DVec3, height: f64| feet.as_vec3() + Vec3::Y * (height / 2.0) as f32;
+        let mut feet = start;
+        for attempt in 0..24 {
+            self.gather(world, feet, DVec3::ZERO);
+            let Some(contact) = self.intrusion(feet) else {
+                let height = self.stance.height;
+                return world.is_clear(centre(start, height), centre(feet, height)).then_some(feet);
+            };
+            // A tight place may have no room for a whole skin on both sides.
+            let wanted = if attempt < 4 { SKIN } else { GRAZE };
+            feet += contact.normal * (wanted - contact.gap);
+        }
+        None
+    }
+
+    /// Whether the capsule can grow to `height` without meeting anything.
+    pub fn has_headroom(&self, mut feet: DVec3, height: f64) -> bool {
+        self.advance(&mut feet, DVec3::Y * (height - self.stance.height)).is_none()
+    }
+}
