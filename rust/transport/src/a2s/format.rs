@@ -1,0 +1,141 @@
+//! Reads and writes A2S datagrams. Numbers are little-endian, and text is UTF-8 that ends in a zero byte.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use tickwire_wire::MAX_DATAGRAM_BYTES;
+
+use super::{FoundServer, ServerInfo};
+
+/// No ENet datagram of ours starts so, which lets queries share the game's port.
+const WHOLE: [u8; 4] = [0xff; 4];
+const SPLIT: [u8; 4] = [0xfe, 0xff, 0xff, 0xff];
+const SPLIT_HEADER_BYTES: usize = 12;
+const INFO_REQUEST: &[u8] = b"TSource Engine Query\0";
+const PROTOCOL_VERSION: u8 = 17;
+/// Where a Source server names its game's folder, we name the netcode.
+const FOLDER: &str = "tickwire";
+const HAS_KEYWORDS: u8 = 0x20;
+const INSTANCE_KEYWORD: &str = "instance:";
+const MAX_TEXT_BYTES: usize = 127;
+const MAX_PLAYER_NAME_BYTES: usize = 63;
+
+pub(crate) fn is_query(datagram: &[u8]) -> bool {
+    datagram.starts_with(&WHOLE)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Topic {
+    Info,
+    Players,
+}
+
+/// What a request asks for, and the challenge that it echoes. Each is at least as long as a challenge.
+pub(super) fn read_request(datagram: &[u8]) -> Option<(Topic, Option<u32>)> {
+    let body = datagram.strip_prefix(&WHOLE)?;
+    match body.strip_prefix(INFO_REQUEST) {
+        Some(rest) => Some((Topic::Info, Reader(rest).u32())),
+        None => Some((Topic::Players, Some(Reader(body.strip_prefix(b"U")?).u32()?))),
+    }
+}
+
+pub(super) fn info_request(challenge: Option<u32>) -> Vec<u8> {
+    let mut request = [&WHOLE, INFO_REQUEST].concat();
+    request.extend(challenge.into_iter().flat_map(u32::to_le_bytes));
+    request
+}
+
+pub(super) fn write_challenge(challenge: u32, reply: &mut Vec<u8>) {
+    reply.clear();
+    reply.extend(WHOLE.into_iter().chain(*b"A").chain(challenge.to_le_bytes()));
+}
+
+pub(super) fn read_challenge(datagram: &[u8]) -> Option<u32> {
+    Reader(datagram.strip_prefix(&WHOLE)?.strip_prefix(b"A")?).u32()
+}
+
+pub(super) fn info_reply(info: &ServerInfo) -> Vec<u8> {
+    let byte = |count: usize| count.min(255) as u8;
+    let humans = byte(info.players.iter().filter(|player| !player.is_bot).count());
+    let everyone = byte(info.players.len());
+    let system = match std::env::consts::OS {
+        "windows" => b'w',
+        "macos" => b'm',
+        _ => b'l',
+    };
+    let (steam_app, has_password, uses_vac) = (0u16, 0, 0);
+
+    let mut reply = [&WHOLE[..], &[b'I', PROTOCOL_VERSION]].concat();
+    for text in [&info.name, &info.level, FOLDER, &info.game] {
+        write_text(&mut reply, text, MAX_TEXT_BYTES);
+    }
+    reply.extend(steam_app.to_le_bytes());
+    reply.extend([everyone, byte(info.max_players.into()), everyone - humans]);
+    reply.extend([if info.dedicated { b'd' } else { b'l' }, system, has_password, uses_vac]);
+    write_text(&mut reply, &info.version, MAX_TEXT_BYTES);
+    reply.push(HAS_KEYWORDS);
+    write_text(&mut reply, &format!("{INSTANCE_KEYWORD}{:016x}", info.instance), MAX_TEXT_BYTES);
+    reply
+}
+
+/// Reads what [`info_reply`] writes. The servers of other engines give `None`, since they cannot be joined.
+pub(super) fn read_info(datagram: &[u8], address: SocketAddr, ping: Duration) -> Option<FoundServer> {
+    let mut reader = Reader(datagram.strip_prefix(&WHOLE)?.strip_prefix(b"I")?);
+    let [_protocol] = reader.bytes()?;
+    let (name, level, folder, game) = (reader.text()?, reader.text()?, reader.text()?, reader.text()?);
+    let [_, _, everyone, max_players, bots, kind, _system, _has_password, _uses_vac] = reader.bytes()?;
+    let version = reader.text()?;
+    if folder != FOLDER || reader.bytes()? != [HAS_KEYWORDS] {
+        return None;
+    }
+    let keywords = reader.text()?;
+    let instance = keywords.split(',').find_map(|keyword| keyword.strip_prefix(INSTANCE_KEYWORD))?;
+    let instance = u64::from_str_radix(instance, 16).ok()?;
+    let (players, dedicated) = (everyone.saturating_sub(bots), kind == b'd');
+    Some(FoundServer { address, name, level, game, version, players, bots, max_players, dedicated, instance, ping })
+}
+
+/// The player list, split if it is too long for one datagram. `id` tells one split reply from the next.
+pub(super) fn players_reply(info: &ServerInfo, id: u16) -> Vec<Vec<u8>> {
+    let players = &info.players[..info.players.len().min(255)];
+    let mut reply = [&WHOLE[..], &[b'D', players.len() as u8]].concat();
+    for (index, player) in players.iter().enumerate() {
+        reply.push(index as u8);
+        write_text(&mut reply, &player.name, MAX_PLAYER_NAME_BYTES);
+        reply.extend(player.score.to_le_bytes());
+        reply.extend(player.seconds.to_le_bytes());
+    }
+    if reply.len() <= MAX_DATAGRAM_BYTES {
+        return vec![reply];
+    }
+    let parts = reply.chunks(MAX_DATAGRAM_BYTES - SPLIT_HEADER_BYTES);
+    let (id, count, size) = (u32::from(id).to_le_bytes(), parts.len() as u8, (MAX_DATAGRAM_BYTES as u16).to_le_bytes());
+    parts.zip(0..).map(|(part, number)| [&SPLIT[..], &id, &[count, number], &size, part].concat()).collect()
+}
+
+fn write_text(out: &mut Vec<u8>, text: &str, max_bytes: usize) {
+    out.extend(text[..text.floor_char_boundary(max_bytes)].bytes().filter(|&byte| byte != 0));
+    out.push(0);
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (bytes, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*bytes)
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.bytes().map(u32::from_le_bytes)
+    }
+
+    /// Control characters are left out, since a stranger's text ends up in lists and logs.
+    fn text(&mut self) -> Option<String> {
+        let length = self.0.iter().position(|&byte| byte == 0)?;
+        let text = String::from_utf8_lossy(&self.0[..length]).chars().filter(|c| !c.is_control()).collect();
+        self.0 = &self.0[length + 1..];
+        Some(text)
+    }
+}

@@ -1,0 +1,56 @@
+//! Checks a datagram's framing before ENet sees it.
+//!
+//! ENet ignores garbage without counting it, and would queue sequenced unreliable commands without limit. Only the
+//! commands that our own ends send get through.
+
+use tickwire_wire::{Channel, MAX_DATAGRAM_BYTES, MAX_UNRELIABLE_BYTES};
+
+const HAS_SENT_TIME: u16 = 1 << 15;
+const IS_COMPRESSED: u16 = 1 << 14;
+const COMMAND_MASK: u8 = 0x0f;
+
+const ACKNOWLEDGE: u8 = 1;
+const CONNECT: u8 = 2;
+const VERIFY_CONNECT: u8 = 3;
+const DISCONNECT: u8 = 4;
+const PING: u8 = 5;
+const SEND_RELIABLE: u8 = 6;
+const SEND_FRAGMENT: u8 = 8;
+const SEND_UNSEQUENCED: u8 = 9;
+const BANDWIDTH_LIMIT: u8 = 10;
+const THROTTLE_CONFIGURE: u8 = 11;
+
+/// Whether the datagram is a whole number of known commands. Only a listener takes requests to connect.
+pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
+    let Some(header) = u16_at(datagram, 0) else { return false };
+    let mut offset = if header & HAS_SENT_TIME == 0 { 2 } else { 4 };
+    if header & IS_COMPRESSED != 0 || datagram.len() <= offset || datagram.len() > MAX_DATAGRAM_BYTES {
+        return false;
+    }
+    while offset < datagram.len() {
+        let Some(length) = command_length(&datagram[offset..], listening) else { return false };
+        offset += length;
+    }
+    offset == datagram.len()
+}
+
+fn command_length(command: &[u8], listening: bool) -> Option<usize> {
+    let is_reliable = Channel::ALL.get(usize::from(*command.get(1)?)).map(|channel| channel.is_reliable());
+    let payload_length = |offset| u16_at(command, offset).map(usize::from);
+    match (command[0] & COMMAND_MASK, is_reliable) {
+        (PING, _) => Some(4),
+        (ACKNOWLEDGE | DISCONNECT, _) => Some(8),
+        (BANDWIDTH_LIMIT, _) => Some(12),
+        (THROTTLE_CONFIGURE, _) => Some(16),
+        (VERIFY_CONNECT, _) if !listening => Some(44),
+        (CONNECT, _) if listening => Some(48),
+        (SEND_RELIABLE, Some(true)) => Some(6 + payload_length(4)?),
+        (SEND_FRAGMENT, Some(true)) => Some(24 + payload_length(6)?),
+        (SEND_UNSEQUENCED, Some(false)) => Some(8 + payload_length(6).filter(|&n| n <= MAX_UNRELIABLE_BYTES)?),
+        _ => None,
+    }
+}
+
+fn u16_at(bytes: &[u8], offset: usize) -> Option<u16> {
+    Some(u16::from_be_bytes(*bytes.get(offset..)?.first_chunk()?))
+}

@@ -1,0 +1,258 @@
+//! The owner's side of a UDP transport: batches what is sent, and reads what the socket thread reports.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use polling::Poller;
+use tickwire_wire::{Channel, ConnectionId};
+
+use super::address::{Resolver, Target, is_reserved_invalid, system_resolver};
+use super::messages::{Account, Batch, Order, Report};
+use super::socket_thread::{Lookup, SocketThread, report_capacity};
+use super::{Sockets, new_poller};
+use crate::buffers::BufferPool;
+use crate::enet::NEVER_CONNECTED;
+use crate::traffic::Meter;
+use crate::{
+    CONNECT_TIMEOUT, Enet, Event, Link, MAX_CONNECTIONS, ServerInfo, Traffic, Transport, TransportError, monotonic_now,
+};
+
+/// With this many batches waiting, a flush waits for the socket thread, which itself waits for nothing.
+const WAITING_BATCHES: usize = 32;
+/// A batch this large is flushed unasked.
+const BATCH_BYTES: usize = 256 << 10;
+const BATCH_ORDERS: usize = 4096;
+
+/// ENet on real sockets. Its thread keeps connections alive however long the owner stalls.
+///
+/// It keeps time by [`monotonic_now`], whatever `now` it is given. Dropping it says goodbye to its peers, waiting half
+/// a second at most, and frees the port.
+pub struct UdpTransport {
+    batch: Batch,
+    /// Dropped to stop the thread.
+    batches: Option<Sender<Batch>>,
+    spent_batches: Receiver<Batch>,
+    reports: Receiver<Report>,
+    poller: Arc<Poller>,
+    thread: Option<JoinHandle<()>>,
+    accounts: HashMap<ConnectionId, Arc<Account>>,
+    total: Meter,
+    local_address: Arc<OnceLock<SocketAddr>>,
+    buffers: BufferPool,
+    current: Vec<u8>,
+}
+
+impl UdpTransport {
+    /// Listens on `bind`, or on every address of IPv4 and IPv6. Port 0 is any free one.
+    /// The socket thread calls `on_thread_start` first.
+    pub fn listen(
+        bind: Option<IpAddr>,
+        port: u16,
+        max_connections: usize,
+        on_thread_start: fn(),
+    ) -> Result<Self, TransportError> {
+        let poller = new_poller()?;
+        let sockets = Sockets::for_listening(&poller, bind, port)?;
+        let enet = Enet::listen(sockets, monotonic_now(), max_connections, random_seed());
+        Self::start(enet, None, poller, max_connections.min(MAX_CONNECTIONS), on_thread_start)
+    }
+
+    /// Connects to `host`, `host:port`, a bare IPv6 address or `[address]:port`, and returns at once.
+    /// Within about six seconds, `poll` gives `Connected` or `Disconnected`.
+    ///
+    /// Bound to loopback, it sends nothing elsewhere, and so looks up no name but `localhost`.
+    pub fn connect(
+        address: &str,
+        default_port: u16,
+        bind: Option<IpAddr>,
+        on_thread_start: fn(),
+    ) -> Result<Self, TransportError> {
+        Self::connect_with(system_resolver, Target::parse(address, default_port)?, bind, on_thread_start)
+    }
+
+    fn connect_with(
+        resolver: Resolver,
+        target: Target,
+        bind: Option<IpAddr>,
+        on_thread_start: fn(),
+    ) -> Result<Self, TransportError> {
+        let (poller, now, bind) = (new_poller()?, monotonic_now(), bind.map(|ip| ip.to_canonical()));
+        let mut enet = Enet::idle_client(Sockets::none(&poller), now, random_seed());
+        let lookup = match target {
+            Target::Addresses(addresses) => {
+                let reachable = enet.socket_mut().open_towards(bind, &addresses)?;
+                enet.dial(now, &reachable, now + CONNECT_TIMEOUT);
+                None
+            }
+            Target::Name(name, port) => Some(look_up(resolver, name, port, bind, &poller)?),
+        };
+        Self::start(enet, lookup, poller, 1, on_thread_start)
+    }
+
+    fn start(
+        mut enet: Enet<Sockets>,
+        lookup: Option<Lookup>,
+        poller: Arc<Poller>,
+        max_connections: usize,
+        on_thread_start: fn(),
+    ) -> Result<Self, TransportError> {
+        let (batch_sender, batches) = bounded(WAITING_BATCHES);
+        let (spent_sender, spent_batches) = bounded(4);
+        let (report_sender, reports) = bounded(report_capacity(max_connections));
+        let local_address = Arc::new(enet.socket_mut().local_address().map_or_else(OnceLock::new, OnceLock::from));
+        let (total, buffers) = (enet.total_meter().clone(), BufferPool::new(1024));
+        let socket_thread = SocketThread {
+            enet,
+            lookup,
+            local_address: Arc::clone(&local_address),
+            batches,
+            spent_batches: spent_sender,
+            reports: report_sender,
+            buffers: buffers.clone(),
+            accounts: HashMap::new(),
+        };
+        let thread = thread::Builder::new().name("tickwire-socket".into()).spawn(move || {
+            on_thread_start();
+            socket_thread.run();
+        });
+        Ok(Self {
+            batch: Batch::default(),
+            batches: Some(batch_sender),
+            spent_batches,
+            reports,
+            poller,
+            thread: Some(thread.map_err(TransportError::Thread)?),
+            accounts: HashMap::new(),
+            total,
+            local_address,
+            buffers,
+            current: Vec::new(),
+        })
+    }
+
+    /// The bound address; of two, the IPv4 one. A client has none while it looks its server's name up.
+    pub fn local_address(&self) -> Option<SocketAddr> {
+        self.local_address.get().copied()
+    }
+
+    fn submit(&mut self) {
+        if let Some(batches) = self.batches.as_ref().filter(|_| !self.batch.orders.is_empty()) {
+            let empty = self.spent_batches.try_recv().unwrap_or_default();
+            let _ = batches.send(std::mem::replace(&mut self.batch, empty));
+            let _ = self.poller.notify();
+        }
+    }
+
+    fn order_now(&mut self, order: Order) {
+        self.batch.orders.push(order);
+        self.submit();
+    }
+}
+
+fn random_seed() -> u64 {
+    RandomState::new().hash_one(0)
+}
+
+/// The system's resolver cannot be interrupted, so it gets a thread that nobody waits for.
+fn look_up(
+    resolver: Resolver,
+    name: String,
+    port: u16,
+    bind: Option<IpAddr>,
+    poller: &Arc<Poller>,
+) -> Result<Lookup, TransportError> {
+    let (reply, answer) = bounded(1);
+    if is_reserved_invalid(&name) {
+        let _ = reply.send(Vec::new());
+    } else if let Some(bind) = bind.filter(IpAddr::is_loopback) {
+        return Err(TransportError::OutOfReach { target: name, bind });
+    } else {
+        let (name, poller) = (name.clone(), Arc::clone(poller));
+        let resolve = move || {
+            let _ = reply.send(resolver(&name, port));
+            let _ = poller.notify();
+        };
+        thread::Builder::new().name("tickwire-lookup".into()).spawn(resolve).map_err(TransportError::Thread)?;
+    }
+    Ok(Lookup { name, bind, began: monotonic_now(), answer })
+}
+
+impl Transport for UdpTransport {
+    fn poll(&mut self, _now: Duration) -> Option<Event<'_>> {
+        // Reports of a connection that the owner has ended find no account, and are passed over.
+        loop {
+            match self.reports.try_recv().ok()? {
+                Report::Connected(id, account) => {
+                    self.accounts.insert(id, account);
+                    return Some(Event::Connected(id));
+                }
+                Report::Packet { from, channel, bytes, at } => {
+                    self.buffers.recycle(std::mem::replace(&mut self.current, bytes));
+                    if let Some(account) = self.accounts.get(&from) {
+                        account.unread.release(channel, self.current.len());
+                        return Some(Event::Packet { from, channel, bytes: &self.current, at });
+                    }
+                }
+                Report::Disconnected(id, loss) => {
+                    if self.accounts.remove(&id).is_some() || id == NEVER_CONNECTED {
+                        return Some(Event::Disconnected(id, loss));
+                    }
+                }
+            }
+        }
+    }
+
+    fn send(&mut self, _now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
+        let Some(account) = self.accounts.get(&to) else { return };
+        if bytes.len() > channel.max_bytes() {
+            account.meter.count_dropped();
+            return self.total.count_dropped();
+        }
+        let start = self.batch.bytes.len();
+        self.batch.bytes.extend_from_slice(bytes);
+        self.batch.orders.push(Order::Send(to, channel, start..self.batch.bytes.len()));
+        if self.batch.bytes.len() >= BATCH_BYTES || self.batch.orders.len() >= BATCH_ORDERS {
+            self.submit();
+        }
+    }
+
+    fn flush(&mut self, _now: Duration) {
+        self.submit();
+    }
+
+    fn disconnect(&mut self, _now: Duration, connection: ConnectionId) {
+        if self.accounts.remove(&connection).is_some() {
+            self.order_now(Order::Disconnect(connection));
+        }
+    }
+
+    fn set_link(&mut self, link: Link) {
+        self.order_now(Order::SetLink(link));
+    }
+
+    fn traffic(&self, connection: ConnectionId) -> Option<Traffic> {
+        self.accounts.get(&connection).map(|account| account.meter.read())
+    }
+
+    fn total_traffic(&self) -> Traffic {
+        self.total.read()
+    }
+
+    fn advertise(&mut self, info: &ServerInfo) {
+        self.order_now(Order::Advertise(Box::new(info.clone())));
+    }
+}
+
+impl Drop for UdpTransport {
+    fn drop(&mut self) {
+        self.submit();
+        self.batches = None;
+        let _ = self.poller.notify();
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

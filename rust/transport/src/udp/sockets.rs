@@ -1,0 +1,172 @@
+//! The UDP sockets of one endpoint, one for each address family, and the means of sleeping until they can be read.
+
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use polling::{Events, PollMode, Poller};
+use socket2::{Domain, Protocol, Socket, Type};
+
+use crate::{Arrival, DatagramSocket, TransportError};
+
+/// Room for a few ticks of every client's datagrams. The system may grant less.
+const BUFFER_BYTES: usize = 4 << 20;
+/// How many free IPv4 ports are tried for one that is free in IPv6 too.
+const PORT_TRIES: usize = 8;
+
+pub(crate) fn new_poller() -> Result<Arc<Poller>, TransportError> {
+    Poller::new().map(Arc::new).map_err(TransportError::Thread)
+}
+
+/// A socket that is bound to loopback never sends to any other address.
+pub(crate) struct Sockets {
+    open: Vec<(UdpSocket, SocketAddr)>,
+    next_to_read: usize,
+    poller: Arc<Poller>,
+    events: Events,
+}
+
+impl Sockets {
+    pub fn none(poller: &Arc<Poller>) -> Self {
+        Self { open: Vec::new(), next_to_read: 0, poller: Arc::clone(poller), events: Events::new() }
+    }
+
+    /// Listens on one address, or on all of both families. A machine without IPv6 gets IPv4 alone.
+    pub fn for_listening(poller: &Arc<Poller>, bind: Option<IpAddr>, port: u16) -> Result<Self, TransportError> {
+        let mut tries = 0;
+        loop {
+            let mut sockets = Self::none(poller);
+            if let Some(ip) = bind.filter(|ip| *ip != Ipv6Addr::UNSPECIFIED) {
+                sockets.bind(ip.to_canonical(), port)?;
+                return Ok(sockets);
+            }
+            let chosen = sockets.bind(Ipv4Addr::UNSPECIFIED.into(), port)?.port();
+            tries += 1;
+            match sockets.bind(Ipv6Addr::UNSPECIFIED.into(), chosen) {
+                Err(TransportError::PortTaken(_)) if port == 0 && tries < PORT_TRIES => {}
+                Err(taken @ TransportError::PortTaken(_)) => return Err(taken),
+                _ => return Ok(sockets),
+            }
+        }
+    }
+
+    pub fn for_discovery(poller: &Arc<Poller>, bind: Option<IpAddr>) -> Result<Self, TransportError> {
+        let mut sockets = Self::for_listening(poller, bind, 0)?;
+        if let Some(ip) = bind.filter(IpAddr::is_loopback) {
+            let other_family = if ip.is_ipv4() { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
+            let _ = sockets.bind(other_family, 0);
+        }
+        for (socket, local) in sockets.open.iter().filter(|(_, local)| local.is_ipv4() && !local.ip().is_loopback()) {
+            socket.set_broadcast(true).map_err(|error| TransportError::Socket(*local, error))?;
+        }
+        Ok(sockets)
+    }
+
+    /// Opens what a client needs to reach `targets`, and gives those that it can reach, or why it can reach none.
+    pub fn open_towards(
+        &mut self,
+        bind: Option<IpAddr>,
+        targets: &[SocketAddr],
+    ) -> Result<Vec<SocketAddr>, TransportError> {
+        let mut failure = None;
+        let mut reachable = Vec::new();
+        for target in targets {
+            let opened = source_for(bind, target.ip()).and_then(|ip| {
+                let is_open = self.open.iter().any(|(_, local)| local.ip() == ip);
+                if is_open { Ok(()) } else { self.bind(ip, 0).map(drop) }
+            });
+            match opened {
+                Ok(()) => reachable.push(*target),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        failure.filter(|_| reachable.is_empty()).map_or(Ok(reachable), Err)
+    }
+
+    pub fn local_address(&self) -> Option<SocketAddr> {
+        self.open.first().map(|(_, local)| *local)
+    }
+
+    /// Sleeps until a datagram arrives, the poller is notified, or the time is up.
+    pub fn wait(&mut self, timeout: Option<Duration>) {
+        self.events.clear();
+        // A failed wait is an early wake, which every caller allows for.
+        let _ = self.poller.wait(&mut self.events, timeout);
+    }
+
+    fn bind(&mut self, ip: IpAddr, port: u16) -> Result<SocketAddr, TransportError> {
+        let address = SocketAddr::new(ip, port);
+        self.try_bind(address).map_err(|error| match error.kind() {
+            ErrorKind::AddrInUse => TransportError::PortTaken(address),
+            ErrorKind::AddrNotAvailable => TransportError::ForeignAddress(ip),
+            _ => TransportError::Socket(address, error),
+        })
+    }
+
+    fn try_bind(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let socket = Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
+        if address.is_ipv6() {
+            socket.set_only_v6(true)?;
+        }
+        let _ = socket.set_recv_buffer_size(BUFFER_BYTES);
+        let _ = socket.set_send_buffer_size(BUFFER_BYTES);
+        socket.set_nonblocking(true)?;
+        socket.bind(&address.into())?;
+        let socket = UdpSocket::from(socket);
+        let local = socket.local_addr()?;
+        #[expect(unsafe_code, reason = "`polling` has no safe way to register a socket")]
+        // SAFETY: the socket goes straight into `open`, and `drop` deletes it from the poller before it closes.
+        unsafe {
+            self.poller.add_with_mode(&socket, polling::Event::readable(self.open.len()), PollMode::Level)?;
+        }
+        self.open.push((socket, local));
+        Ok(local)
+    }
+}
+
+/// The local address from which to reach `target`.
+fn source_for(bind: Option<IpAddr>, target: IpAddr) -> Result<IpAddr, TransportError> {
+    let (loopback, any): (IpAddr, IpAddr) = match target {
+        IpAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
+        IpAddr::V6(_) => (Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()),
+    };
+    match bind.filter(|ip| !ip.is_unspecified()) {
+        Some(bind) if can_reach(bind, target) => Ok(bind),
+        Some(bind) if !(bind.is_loopback() && target.is_loopback()) => {
+            Err(TransportError::OutOfReach { target: target.to_string(), bind })
+        }
+        _ => Ok(if target.is_loopback() { loopback } else { any }),
+    }
+}
+
+fn can_reach(local: IpAddr, target: IpAddr) -> bool {
+    local.is_ipv4() == target.is_ipv4() && (target.is_loopback() || !local.is_loopback())
+}
+
+impl DatagramSocket for Sockets {
+    fn send(&mut self, _at: Duration, to: SocketAddr, bytes: &[u8]) -> io::Result<()> {
+        let (socket, _) =
+            self.open.iter().find(|(_, local)| can_reach(local.ip(), to.ip())).ok_or(ErrorKind::NetworkUnreachable)?;
+        socket.send_to(bytes, to).map(drop)
+    }
+
+    fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<Option<Arrival>> {
+        for _ in 0..self.open.len() {
+            match self.open[self.next_to_read].0.recv_from(buffer) {
+                Ok((length, from)) => return Ok(Some(Arrival { from, length, at: now })),
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                Err(_) => self.next_to_read = (self.next_to_read + 1) % self.open.len(),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Drop for Sockets {
+    fn drop(&mut self) {
+        for (socket, _) in &self.open {
+            let _ = self.poller.delete(socket);
+        }
+    }
+}
