@@ -7,6 +7,8 @@
 mod aim;
 mod bot;
 mod capsule;
+#[cfg(test)]
+mod fixtures;
 mod geometry;
 mod movement;
 mod nav;

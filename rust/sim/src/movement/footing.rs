@@ -9,6 +9,8 @@ use super::surroundings::{Block, Surroundings};
 const NARROWEST_LEDGE: f64 = 0.03;
 /// A steep face that ends within this height of the contact counts as the bevel of the ledge above it.
 const TALLEST_BEVEL: f64 = 0.12;
+/// The most triangles that are followed in search of a bevel's top.
+const BEVEL_FACES: usize = 4;
 /// A contact whose normal points up less than this is at the capsule's side and bears no weight.
 const SIDE_ON: f64 = 0.01;
 
@@ -51,13 +53,18 @@ impl Terrain<'_> {
         if block.normal.y < SIDE_ON {
             return false;
         }
-        // This sphere just clears a surface through `point` at the steepest walkable slope.
-        let is_top = |point: DVec3| {
-            !self.around.touch_sphere(point + DVec3::Y * (NARROWEST_LEDGE / self.min_normal_y), NARROWEST_LEDGE)
-        };
-        let uphill = DVec3::Y - block.normal * block.normal.y;
-        let rise = block.top - block.point.y;
-        is_top(block.point) || rise < TALLEST_BEVEL && is_top(block.point + uphill * (rise / uphill.y))
+        let mut point = block.point;
+        for _ in 0..BEVEL_FACES {
+            // This sphere just clears a surface through `point` at the steepest walkable slope.
+            let probe = point + DVec3::Y * (NARROWEST_LEDGE / self.min_normal_y);
+            let uphill = self.around.touching(probe, NARROWEST_LEDGE).map(|face| face.closest(point + DVec3::Y / 2.0));
+            let Some(higher) = uphill.max_by(|a, b| a.y.total_cmp(&b.y)) else { return true };
+            if higher.y > block.point.y + TALLEST_BEVEL {
+                break;
+            }
+            point = higher;
+        }
+        false
     }
 
     /// Lowers the capsule by at most `depth` onto ground no higher than `highest`. It slips down whatever it cannot

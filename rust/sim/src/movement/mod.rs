@@ -162,3 +162,6 @@ impl Mover {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

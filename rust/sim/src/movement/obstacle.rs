@@ -10,8 +10,6 @@ pub(super) const SKIN: f64 = 0.005;
 /// An obstacle blocks only a move that would pass closer than this. A capsule that rests a whole skin from a surface
 /// therefore glides over its seams.
 pub(super) const GRAZE: f64 = SKIN / 2.0;
-/// A capsule this near its stopping place stays put, which makes rest an exact fixed point.
-const ARRIVED: f64 = 0.0005;
 /// How much closer a move may come to an obstacle that it already grazes; it absorbs rounding in a slide.
 const ROUNDING: f64 = 1e-6;
 
@@ -70,12 +68,18 @@ impl Obstacle {
 
     pub fn touches_sphere(&self, centre: DVec3, reach: f64) -> bool {
         self.touches_box(centre - reach, centre + reach)
-            && match &self.shape {
-                Shape::Level(triangle) => triangle.closest_to_point(centre).distance(centre) < reach,
-                &Shape::Character { a, b, radius } => {
-                    closest_on_segment(a, b, centre).distance(centre) < reach + radius
-                }
+            && self.closest(centre).distance_squared(centre) < reach * reach
+    }
+
+    /// The obstacle's point nearest to `point`.
+    pub fn closest(&self, point: DVec3) -> DVec3 {
+        match &self.shape {
+            Shape::Level(triangle) => triangle.closest_to_point(point),
+            &Shape::Character { a, b, radius } => {
+                let core = closest_on_segment(a, b, point);
+                core + (point - core).clamp_length_max(radius)
             }
+        }
     }
 
     /// A cheap proof that a move keeps at least `gap` away: the capsule stays on one side of the triangle's plane.
@@ -108,7 +112,8 @@ impl Obstacle {
         Contact { gap: -stance.radius - depth, normal, point: core }
     }
 
-    /// The fraction of `motion`, below `limit`, at which this obstacle stops the capsule, and the contact there.
+    /// The fraction of `motion`, below `limit`, at which the capsule does more than graze this obstacle, and the contact
+    /// there.
     ///
     /// The gap is a convex function of the fraction, so each tangent is a lower bound on it: following tangents can
     /// never step over the obstacle, however fast the move or thin the triangle.
@@ -116,27 +121,17 @@ impl Obstacle {
         let mut contact = self.contact(stance, feet);
         let allowed = GRAZE.min(contact.gap - ROUNDING);
         let mut fraction = 0.0;
-        let mut stop = None;
         for _ in 0..32 {
-            let closing = -contact.normal.dot(motion);
-            if contact.gap - closing * (1.0 - fraction) >= allowed || closing <= 0.0 {
+            let (closing, spare) = (-contact.normal.dot(motion), contact.gap - allowed);
+            if spare < ROUNDING / 2.0 {
+                break;
+            }
+            if spare >= closing * (limit - fraction) {
                 return None;
             }
-            if contact.gap <= SKIN + ARRIVED {
-                // This is where to stop, if the rest of the move does more than graze.
-                stop = stop.or(Some((fraction, contact)));
-                fraction = (fraction + (contact.gap - allowed + ROUNDING) / closing).min(1.0);
-            } else {
-                fraction += (contact.gap - SKIN) / closing;
-                if fraction >= limit {
-                    return None;
-                }
-            }
+            fraction += spare / closing;
             contact = self.contact(stance, feet + motion * fraction);
-            if contact.gap < allowed {
-                return stop.or(Some((fraction, contact)));
-            }
         }
-        stop.or(Some((fraction, contact)))
+        Some((fraction, contact))
     }
 }

@@ -9,6 +9,9 @@ use crate::world::World;
 /// A capsule closer than this to the level is pushed out before it moves.
 const TOO_CLOSE: f64 = GRAZE / 2.0;
 
+/// A capsule this near its stopping place stays put, which makes rest an exact fixed point.
+const ARRIVED: f64 = 0.0005;
+
 /// What stopped a sweep.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -16,8 +19,6 @@ pub(super) struct Block {
     pub fraction: f64,
     pub normal: DVec3,
     pub point: DVec3,
-    /// The height of the obstacle's highest point.
-    pub top: f64,
 }
 
 /// Refilled for each stride, so nothing but its capacity outlives a move.
@@ -70,27 +71,31 @@ impl Surroundings {
     /// Moves `feet` along `motion` as far as it is free.
     pub fn advance(&self, feet: &mut DVec3, motion: DVec3) -> Option<Block> {
         let (mut min, mut max) = self.span(*feet, *feet + motion);
-        let mut first: Option<Block> = None;
-        let mut limit = 1.0;
+        let (mut limit, mut first) = (1.0, None);
         for obstacle in &self.obstacles {
-            if !obstacle.touches_box(min, max) || obstacle.is_surely_clear(self.stance, *feet, motion, GRAZE) {
-                continue;
-            }
-            let Some((fraction, contact)) = obstacle.block(self.stance, *feet, motion, limit) else { continue };
-            // Of two contacts at once, the one that faces the motion more squarely is the surface, not its seam.
-            let squarer = |first: Block| contact.normal.dot(motion) < first.normal.dot(motion);
-            if fraction < limit || first.is_none_or(squarer) && fraction == limit {
-                first = Some(Block { fraction, normal: contact.normal, point: contact.point, top: obstacle.max.y });
-                limit = fraction.max(0.0);
+            if obstacle.touches_box(min, max)
+                && !obstacle.is_surely_clear(self.stance, *feet, motion * limit, GRAZE)
+                && let Some((fraction, contact)) = obstacle.block(self.stance, *feet, motion, limit)
+            {
+                (limit, first) = (fraction, Some(contact));
                 (min, max) = self.span(*feet, *feet + motion * limit);
             }
         }
-        *feet += motion * limit;
-        first
+        let Some(Contact { gap, normal, point }) = first else {
+            *feet += motion;
+            return None;
+        };
+        // The contact is found a little deeper than the capsule goes. At that depth a surface always comes before its
+        // own seams, so the normal is the true one. The capsule then backs off to a whole skin.
+        let closing = -normal.dot(motion);
+        let free = limit * closing - (SKIN - gap);
+        let fraction = if closing > 0.0 && free > ARRIVED { free / closing } else { 0.0 };
+        *feet += motion * fraction;
+        Some(Block { fraction, normal, point })
     }
 
-    pub fn touch_sphere(&self, centre: DVec3, radius: f64) -> bool {
-        self.obstacles.iter().any(|obstacle| obstacle.touches_sphere(centre, radius))
+    pub fn touching(&self, centre: DVec3, radius: f64) -> impl Iterator<Item = &Obstacle> {
+        self.obstacles.iter().filter(move |obstacle| obstacle.touches_sphere(centre, radius))
     }
 
     /// The deepest contact with the level that is too close to move from.
