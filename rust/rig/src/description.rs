@@ -1,0 +1,79 @@
+//! The plain data that a rig is built from. Its parts refer to each other by name.
+
+use crate::{BoneTransform, Shape};
+
+/// Everything that [`Rig::new`](crate::Rig::new) needs.
+#[derive(Clone, Debug, Default)]
+pub struct RigDescription {
+    /// Places the skeleton in the character's frame: feet at the origin, facing -Z.
+    pub origin: BoneTransform,
+    /// The bones, in any order. A pose lists them in the same order.
+    pub bones: Vec<BoneDescription>,
+    /// The animations that the fields below name.
+    pub clips: Vec<ClipDescription>,
+    /// The loops of a standing character.
+    pub standing: StanceDescription,
+    /// The loops of a crouched character. Without them it stays standing.
+    pub crouched: Option<StanceDescription>,
+    /// The loop of a standing character off the ground. Without it, and when crouched, the stance's idle plays.
+    pub air: Option<String>,
+    /// The bones that turn with the aim, each with its share of the pitch from -1 to 1. Shares add up along a chain.
+    pub aim: Vec<(String, f32)>,
+    /// The bone that gestures take over, with all its descendants. Gestures need one.
+    pub upper_body: Option<String>,
+    /// The clips that can be played once on the upper body.
+    pub gestures: Vec<String>,
+    /// The shapes that can be hit. Several may share a name.
+    pub hitboxes: Vec<HitboxDescription>,
+}
+
+/// One bone of the skeleton.
+#[derive(Clone, Debug)]
+pub struct BoneDescription {
+    /// Unique in the skeleton.
+    pub name: String,
+    /// An index into the bones, or `None` for a root.
+    pub parent: Option<usize>,
+    /// Where the bone sits in its parent's frame when a clip has no track for it.
+    pub rest: BoneTransform,
+}
+
+/// One animation, sampled at even steps.
+#[derive(Clone, Debug)]
+pub struct ClipDescription {
+    /// What the rest of the description calls it.
+    pub name: String,
+    /// Its length.
+    pub seconds: f32,
+    /// For each animated bone, its name and its local transforms from the clip's start to its end, both included.
+    /// Tracks may differ in length; one key holds the bone still. A loop ends on its first key, whatever its last is.
+    pub tracks: Vec<(String, Vec<BoneTransform>)>,
+}
+
+/// The loops of one stance. They play in place, and the moving ones start on the same foot.
+#[derive(Clone, Debug, Default)]
+pub struct StanceDescription {
+    /// Plays at rest.
+    pub idle: String,
+    /// Moving forward. Without it, `idle` plays.
+    pub forward: Option<String>,
+    /// Moving back. Without it, `forward` plays.
+    pub back: Option<String>,
+    /// Moving left. Without it, `forward` plays.
+    pub left: Option<String>,
+    /// Moving right. Without it, `forward` plays.
+    pub right: Option<String>,
+    /// The speed at which the moving loops have wholly replaced `idle`, in m/s.
+    pub speed: f32,
+}
+
+/// A shape that follows a bone.
+#[derive(Clone, Debug)]
+pub struct HitboxDescription {
+    /// What a hit on it is reported as.
+    pub name: String,
+    /// The bone that carries it.
+    pub bone: String,
+    /// The shape in the bone's frame.
+    pub shape: Shape,
+}
