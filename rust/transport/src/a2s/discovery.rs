@@ -191,3 +191,16 @@ fn scan_targets(bind: Option<IpAddr>) -> Vec<IpAddr> {
     targets.push(Ipv4Addr::BROADCAST.into());
     targets
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scan_bound_to_loopback_has_only_loopback_targets() {
+        for bind in ["127.0.0.1", "127.0.0.9", "::1"].map(|ip| ip.parse().unwrap()) {
+            let targets = scan_targets(Some(bind));
+            assert!(targets.contains(&bind) && targets.iter().all(IpAddr::is_loopback));
+        }
+    }
+}

@@ -139,3 +139,41 @@ impl Reader<'_> {
         Some(text)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::PlayerInfo;
+
+    fn read(datagram: &[u8]) -> Option<FoundServer> {
+        read_info(datagram, ([127, 0, 0, 1], 1).into(), Duration::ZERO)
+    }
+
+    proptest! {
+        #[test]
+        fn any_description_reads_back_and_no_part_of_one_does(
+            name in ".{0,200}", humans in 0..300usize, bots in 0..300usize, instance: u64
+        ) {
+            let players = (0..humans + bots).map(|i| PlayerInfo { is_bot: i < bots, ..PlayerInfo::default() }).collect();
+            let reply = info_reply(&ServerInfo { name: name.clone(), players, instance, ..ServerInfo::default() });
+            let found = read(&reply).unwrap();
+            prop_assert!(name.replace(char::is_control, "").starts_with(&found.name) && found.name.len() <= 127);
+            prop_assert_eq!((usize::from(found.players), found.instance), (humans.min(255), instance));
+            prop_assert_eq!(usize::from(found.bots), bots.min(255 - humans.min(255)));
+            prop_assert!((0..reply.len()).all(|length| read(&reply[..length]).is_none()));
+        }
+
+        #[test]
+        fn garbage_is_no_server_and_no_request_shorter_than_a_challenge(
+            kind in prop::sample::select(b"AITU".to_vec()), body in vec(prop_oneof![Just(0), any::<u8>()], 0..60)
+        ) {
+            let datagram = [&WHOLE[..], &[kind], &body].concat();
+            prop_assert!(read(&datagram).is_none());
+            prop_assert_eq!(read_challenge(&datagram).is_some(), kind == b'A' && body.len() >= 4);
+            prop_assert_eq!(read_request(&datagram).is_some(), kind == b'U' && body.len() >= 4);
+        }
+    }
+}

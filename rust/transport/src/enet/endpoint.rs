@@ -242,10 +242,11 @@ impl<S: DatagramSocket> Enet<S> {
         for slot in 0..self.slots.len() {
             let Some(connection) = &mut self.slots[slot] else { continue };
             connection.meter.advance(now);
-            connection.forget_acknowledged();
+            let is_stuck = connection.check_stuck(now, self.host.peer(PeerID(slot)).round_trip_time());
             let has_lingered = connection.closing.as_ref().is_some_and(|(deadline, _)| now >= *deadline);
-            match self.host.socket().remote(connection.address, connection.id) {
+            match self.host.socket_mut().remote(connection.address, connection.id) {
                 Some(remote) if !has_lingered && now < remote.last_heard + SILENCE_TIMEOUT => {
+                    remote.is_stuck = is_stuck;
                     if now >= remote.last_sent + KEEP_ALIVE {
                         self.host.peer_mut(PeerID(slot)).ping();
                     }

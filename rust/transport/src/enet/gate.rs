@@ -9,7 +9,7 @@ use fastrand::Rng;
 use rusty_enet::{MTU_MAX, PacketReceived};
 use tickwire_wire::{ConnectionId, MAX_DATAGRAM_BYTES};
 
-use super::screen::is_well_formed;
+use super::screen::{is_well_formed, wants_acknowledgement};
 use crate::a2s::{Responder, is_query};
 use crate::buffers::BufferPool;
 use crate::link::Lane;
@@ -24,6 +24,9 @@ const READS_PER_ROUND: usize = 4096;
 const MAX_HELD_DATAGRAMS: usize = 1 << 16;
 /// What a listener takes from one connection, a second and in a burst. More are dropped and counted.
 const DATAGRAM_RATE: (u32, u32) = (2000, 2000);
+/// ENet doubles its wait at every resend without limit, which under heavy loss can hold a channel up for a minute.
+/// While a packet is stuck, each reliable datagram goes out this many times, so the next resend is all but sure to do.
+const COPIES_WHEN_STUCK: usize = 3;
 
 type Datagram = (SocketAddr, Vec<u8>);
 
@@ -56,6 +59,7 @@ struct Lanes {
 pub(super) struct Remote {
     pub last_heard: Duration,
     pub last_sent: Duration,
+    pub is_stuck: bool,
     connection: ConnectionId,
     meter: Meter,
     rate: RateLimit,
@@ -90,7 +94,10 @@ impl<S: DatagramSocket> Gate<S> {
     /// Gives an address to a connection, taking it from any older one.
     pub fn attach(&mut self, address: SocketAddr, connection: ConnectionId, meter: Meter) {
         let (now, lanes, rate) = (self.now, self.stranger_lanes, RateLimit::new(DATAGRAM_RATE.0, DATAGRAM_RATE.1));
-        self.remotes.insert(address, Remote { last_heard: now, last_sent: now, connection, meter, rate, lanes });
+        self.remotes.insert(
+            address,
+            Remote { last_heard: now, last_sent: now, is_stuck: false, connection, meter, rate, lanes },
+        );
     }
 
     pub fn detach(&mut self, address: SocketAddr, connection: ConnectionId) {
@@ -99,8 +106,8 @@ impl<S: DatagramSocket> Gate<S> {
         }
     }
 
-    pub fn remote(&self, address: SocketAddr, connection: ConnectionId) -> Option<&Remote> {
-        self.remotes.get(&address).filter(|remote| remote.connection == connection)
+    pub fn remote(&mut self, address: SocketAddr, connection: ConnectionId) -> Option<&mut Remote> {
+        self.remotes.get_mut(&address).filter(|remote| remote.connection == connection)
     }
 
     /// Takes in what has reached the socket.
@@ -157,6 +164,29 @@ impl<S: DatagramSocket> Gate<S> {
         self.batch_arrival
     }
 
+    fn transmit(&mut self, to: SocketAddr, bytes: &[u8]) {
+        self.total.count_sent(self.now, bytes.len());
+        let lanes = match self.remotes.get_mut(&to) {
+            Some(remote) => {
+                remote.last_sent = self.now;
+                remote.meter.count_sent(self.now, bytes.len());
+                &mut remote.lanes
+            }
+            None => &mut self.stranger_lanes,
+        };
+        for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now) {
+            if S::SCHEDULES || due <= self.now {
+                if self.socket.send(due, to, bytes).is_err() {
+                    self.total.count_dropped();
+                }
+            } else if self.outgoing.len() < MAX_HELD_DATAGRAMS {
+                self.outgoing.insert(due, (to, self.buffers.copy_of(bytes)));
+            } else {
+                self.total.count_dropped();
+            }
+        }
+    }
+
     /// Sends what the link simulator was holding until `until` or earlier.
     pub fn release(&mut self, until: Duration) {
         while let Some((_, (to, bytes))) = self.outgoing.pop_due(until) {
@@ -185,25 +215,9 @@ impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
     type Error = Infallible;
 
     fn send(&mut self, to: SocketAddr, bytes: &[u8]) -> Result<usize, Infallible> {
-        self.total.count_sent(self.now, bytes.len());
-        let lanes = match self.remotes.get_mut(&to) {
-            Some(remote) => {
-                remote.last_sent = self.now;
-                remote.meter.count_sent(self.now, bytes.len());
-                &mut remote.lanes
-            }
-            None => &mut self.stranger_lanes,
-        };
-        for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now) {
-            if S::SCHEDULES || due <= self.now {
-                if self.socket.send(due, to, bytes).is_err() {
-                    self.total.count_dropped();
-                }
-            } else if self.outgoing.len() < MAX_HELD_DATAGRAMS {
-                self.outgoing.insert(due, (to, self.buffers.copy_of(bytes)));
-            } else {
-                self.total.count_dropped();
-            }
+        let is_repeated = wants_acknowledgement(bytes) && self.remotes.get(&to).is_some_and(|remote| remote.is_stuck);
+        for _ in 0..if is_repeated { COPIES_WHEN_STUCK } else { 1 } {
+            self.transmit(to, bytes);
         }
         Ok(bytes.len())
     }

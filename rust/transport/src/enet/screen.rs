@@ -34,6 +34,11 @@ pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
     offset == datagram.len()
 }
 
+/// Whether the datagram holds a reliable command. Only then does ENet stamp it with the time.
+pub(super) fn wants_acknowledgement(datagram: &[u8]) -> bool {
+    u16_at(datagram, 0).is_some_and(|header| header & HAS_SENT_TIME != 0)
+}
+
 fn command_length(command: &[u8], listening: bool) -> Option<usize> {
     let is_reliable = Channel::ALL.get(usize::from(*command.get(1)?)).map(|channel| channel.is_reliable());
     let payload_length = |offset| u16_at(command, offset).map(usize::from);

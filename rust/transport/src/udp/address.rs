@@ -76,3 +76,34 @@ fn split(text: &str) -> Option<(&str, Option<&str>)> {
         _ => (text, None),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_written_form_of_an_address_is_read() {
+        for (text, address) in [
+            (" 127.0.0.1:5 ", "127.0.0.1:5"),
+            ("127.0.0.1", "127.0.0.1:9"),
+            ("0.0.0.0:5", "127.0.0.1:5"),
+            ("[::1]:5", "[::1]:5"),
+            ("[::1]", "[::1]:9"),
+            ("::1", "[::1]:9"),
+            ("[fe80::1%2]:5", "[fe80::1%2]:5"),
+            ("::ffff:127.0.0.1", "127.0.0.1:9"),
+        ] {
+            assert_eq!(Target::parse(text, 9).unwrap(), Target::Addresses(vec![address.parse().unwrap()]), "{text}");
+        }
+        assert_eq!(Target::parse("game.example:5", 9).unwrap(), Target::Name("game.example".into(), 5));
+        assert_eq!(Target::parse("game.example", 9).unwrap(), Target::Name("game.example".into(), 9));
+    }
+
+    #[test]
+    fn what_is_no_address_is_refused() {
+        for text in ["", ":5", "a:", "a:0", "a:65536", "a:b:c", "[::1", "[::1]5", "[a]:5", "a b", "ws://a", "224.0.0.1"]
+        {
+            assert!(matches!(Target::parse(text, 9), Err(TransportError::BadAddress(..))), "{text}");
+        }
+    }
+}

@@ -256,3 +256,56 @@ impl Drop for UdpTransport {
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+    use std::sync::Barrier;
+
+    use super::*;
+    use crate::Loss;
+
+    const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+
+    fn connect(resolver: Resolver, port: u16, bind: Option<IpAddr>) -> Result<UdpTransport, TransportError> {
+        UdpTransport::connect_with(resolver, Target::Name("game.test".into(), port), bind, || {})
+    }
+
+    fn outcome(client: &mut UdpTransport) -> Result<(), Loss> {
+        for _ in 0..60_000 {
+            match client.poll(monotonic_now()) {
+                Some(Event::Disconnected(_, loss)) => return Err(loss),
+                Some(_) => return Ok(()),
+                None => thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        panic!("the client neither connected nor gave up");
+    }
+
+    #[test]
+    fn a_name_is_looked_up_and_connected_to() {
+        let server = UdpTransport::listen(Some(LOOPBACK), 0, 1, || {}).unwrap();
+        let port = server.local_address().unwrap().port();
+        let mut client = connect(|_, port| vec![(LOOPBACK, port).into()], port, None).unwrap();
+        assert_eq!(outcome(&mut client), Ok(()));
+        assert_eq!(client.local_address().unwrap().ip(), LOOPBACK);
+    }
+
+    #[test]
+    fn a_lookup_that_hangs_is_given_up_and_does_not_hold_up_dropping() {
+        static DROPPED: Barrier = Barrier::new(2);
+        let hang = |_: &str, _| {
+            DROPPED.wait();
+            Vec::new()
+        };
+        let mut client = connect(hang, 1, None).unwrap();
+        assert_eq!(outcome(&mut client), Err(Loss::Unresolved("game.test".into())));
+        drop(client);
+        DROPPED.wait();
+    }
+
+    #[test]
+    fn bound_to_loopback_no_name_server_is_asked() {
+        assert!(matches!(connect(|_, _| Vec::new(), 1, Some(LOOPBACK)), Err(TransportError::OutOfReach { .. })));
+    }
+}

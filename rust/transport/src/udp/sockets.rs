@@ -170,3 +170,24 @@ impl Drop for Sockets {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(bind: Option<&str>, target: &str) -> Result<String, String> {
+        let found = source_for(bind.map(|ip| ip.parse().unwrap()), target.parse().unwrap());
+        found.map(|ip| ip.to_string()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn loopback_reaches_loopback_and_nothing_else() {
+        assert_eq!(source(None, "::1").unwrap(), "::1");
+        assert_eq!(source(Some("::1"), "127.0.0.1").unwrap(), "127.0.0.1");
+        assert_eq!(source(None, "192.0.2.1").unwrap(), "0.0.0.0");
+        let refusal = source(Some("127.0.0.1"), "192.0.2.1").unwrap_err();
+        assert_eq!(refusal, "Cannot reach 192.0.2.1 while bound to 127.0.0.1, a loopback address.");
+        assert!(source(Some("::1"), "2001:db8::1").is_err());
+        assert!(!can_reach(Ipv4Addr::LOCALHOST.into(), Ipv4Addr::BROADCAST.into()));
+    }
+}

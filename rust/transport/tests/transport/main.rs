@@ -1,0 +1,9 @@
+//! Tests of the transports through their public API. All real traffic stays on loopback.
+
+mod conformance;
+mod link_simulator;
+mod pair;
+mod queues;
+mod real_sockets;
+mod server_queries;
+mod virtual_enet;

@@ -1,0 +1,74 @@
+//! Ports, addresses and the socket thread.
+
+use std::net::UdpSocket;
+use std::sync::Mutex;
+use std::thread;
+
+use tickwire_transport::*;
+
+use crate::pair::*;
+
+fn listen(port: u16) -> Result<UdpTransport, TransportError> {
+    UdpTransport::listen(Some(V4), port, 4, || {})
+}
+
+#[test]
+fn a_taken_port_is_named_and_dropping_frees_it() {
+    let first = listen(0).unwrap();
+    let port = first.local_address().unwrap().port();
+    let message = listen(port).err().unwrap().to_string();
+    assert!(message.contains(&format!("Port {port} is already in use")), "{message}");
+    drop(first);
+    listen(port).unwrap();
+}
+
+#[test]
+fn dropping_delivers_what_was_queued_and_says_goodbye() {
+    let mut pair = Pair::udp(V4, "localhost");
+    pair.server.send(pair.now, Channel::Control, &numbered(3, 4));
+    pair.server.vanish();
+    pair.until(|pair| !pair.client.lost.is_empty());
+    assert_eq!(pair.client.numbers_on(Channel::Control), [3]);
+    assert_eq!(pair.client.losses(), [Loss::Closed]);
+}
+
+#[test]
+fn the_thread_receives_and_timestamps_while_its_owner_stalls() {
+    let mut pair = Pair::udp(V4, "127.0.0.1");
+    pair.client.send(pair.now, Channel::Control, &[0; 1000]);
+    pair.client.pump(pair.now);
+    let deadline = pair.now + PATIENCE;
+    while pair.server.traffic().bytes_received < 1000 {
+        assert!(monotonic_now() < deadline);
+        thread::sleep(ms(1));
+    }
+    let (sent, received_by) = (pair.now, monotonic_now());
+    thread::sleep(ms(20));
+    pair.until(|pair| !pair.server.packets.is_empty());
+    assert!((sent..=received_by).contains(&pair.server.packets[0].at));
+}
+
+#[test]
+fn the_start_hook_runs_on_the_socket_thread() {
+    static RAN_ON: Mutex<Option<String>> = Mutex::new(None);
+    drop(UdpTransport::listen(Some(V4), 0, 1, || *RAN_ON.lock().unwrap() = thread::current().name().map(Into::into)));
+    assert_eq!(RAN_ON.lock().unwrap().as_deref(), Some("tickwire-socket"));
+}
+
+#[test]
+fn a_silent_server_is_unreachable_and_a_loopback_target_gets_a_loopback_socket() {
+    let silent = UdpSocket::bind((V4, 0)).unwrap();
+    let client = UdpTransport::connect(&silent.local_addr().unwrap().to_string(), 0, None, || {}).unwrap();
+    assert_eq!(client.local_address().unwrap().ip(), V4);
+    let mut pair = Pair::real_time(Mix::default(), client);
+    pair.until(|pair| !pair.client.lost.is_empty());
+    assert_eq!(pair.client.losses(), [Loss::Unreachable]);
+}
+
+#[test]
+fn an_unknown_host_is_named() {
+    let client = UdpTransport::connect("nowhere.invalid:27015", 0, Some(V4), || {}).unwrap();
+    let mut pair = Pair::real_time(Mix::default(), client);
+    pair.until(|pair| !pair.client.lost.is_empty());
+    assert_eq!(pair.client.losses(), [Loss::Unresolved("nowhere.invalid".into())]);
+}
