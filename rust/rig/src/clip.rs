@@ -5,6 +5,9 @@ use glam::DQuat;
 use crate::skeleton::Skeleton;
 use crate::{BoneTransform, ClipDescription, MAX_GESTURE_SECONDS, MAX_LOOP_SECONDS, RigError};
 
+/// A loop that ends this many metres from its start would walk the model away from its character, and snap back.
+const ROOT_MOTION: f64 = 0.25;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Playback {
     Loop,
@@ -38,6 +41,10 @@ impl Clip {
             let index = skeleton.find(bone, &format!("the animation \"{name}\""))?;
             if track.is_empty() || !track.iter().all(BoneTransform::is_valid) {
                 return Err(RigError::Transform(format!("the bone \"{bone}\" in the animation \"{name}\"")));
+            }
+            let travel = track[0].translation.distance(track[track.len() - 1].translation);
+            if playback == Playback::Loop && travel * skeleton.scale_above(index) > ROOT_MOTION {
+                return Err(RigError::RootMotion { name: name.into(), bone: bone.clone() });
             }
             for frame in 0..=steps {
                 keys[frame * bones + index] = resample(track, frame, steps);

@@ -67,6 +67,13 @@ pub struct StanceDescription {
     pub speed: f32,
 }
 
+impl StanceDescription {
+    /// The moving loops that are named.
+    pub fn moving(&self) -> impl Iterator<Item = &String> {
+        [&self.forward, &self.back, &self.left, &self.right].into_iter().flatten()
+    }
+}
+
 /// A shape that follows a bone.
 #[derive(Clone, Debug)]
 pub struct HitboxDescription {

@@ -16,6 +16,8 @@ pub enum RigError {
     Unrooted(String),
     #[error("the animation \"{name}\" lasts {seconds} s, but must last from 0.001 to {max} s")]
     Length { name: String, seconds: f32, max: f32 },
+    #[error("the loop \"{name}\" carries the bone \"{bone}\" away; export it in place, without root motion")]
+    RootMotion { name: String, bone: String },
     #[error("{0} has no transform, or one that is mirrored, huge or not a number; repair it")]
     Transform(String),
     #[error("the hitbox \"{0}\" has no size, or is not finite; give it a size above zero")]

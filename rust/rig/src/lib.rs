@@ -17,6 +17,8 @@ mod rig;
 mod sample;
 mod shape;
 mod skeleton;
+#[cfg(test)]
+mod tests;
 mod transform;
 
 pub use description::{BoneDescription, ClipDescription, HitboxDescription, RigDescription, StanceDescription};

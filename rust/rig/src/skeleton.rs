@@ -82,6 +82,11 @@ impl Skeleton {
         self.origin.rotation * self.ancestors(bone).fold(DQuat::IDENTITY, |below, bone| locals[bone].rotation * below)
     }
 
+    /// How many metres make one unit of the frame that holds a bone, at rest.
+    pub fn scale_above(&self, bone: usize) -> f64 {
+        self.ancestors(bone).fold(self.origin.scale, |scale, bone| scale * self.rests[bone].scale)
+    }
+
     /// Turns the aim bones in `locals`, and fills `models`.
     ///
     /// The pitch is about the character's own X axis, so it works however an artist oriented the bones.

@@ -1,0 +1,72 @@
+//! No input takes a hitbox outside the bounds, on the sample or on any other rig.
+
+use std::sync::LazyLock;
+
+use glam::Vec3;
+use proptest::prelude::*;
+
+use super::{hitboxes, input, point, rotation};
+use crate::{BoneTransform, Rig, RigInput, sample_description, sample_rig};
+
+static SAMPLE: LazyLock<Rig> = LazyLock::new(sample_rig);
+
+fn is_held(rig: &Rig, input: RigInput) -> bool {
+    hitboxes(rig, input).iter().all(|shape| {
+        let (points, radius) = shape.hull();
+        // A sphere of negative radius overlaps only once it is that deep inside.
+        let holds = |point: &glam::DVec3| rig.bounds().overlaps_sphere(point.as_vec3(), -radius as f32);
+        radius as f32 <= rig.bounds().radius && points.iter().all(holds)
+    })
+}
+
+fn change() -> impl Strategy<Value = BoneTransform> {
+    (point(0.3), rotation(), 0.5f64..1.5).prop_map(|(translation, rotation, scale)| BoneTransform {
+        translation: translation.as_dvec3(),
+        rotation,
+        scale,
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(20_000))]
+
+    #[test]
+    fn the_sample_stays_inside(input in input()) {
+        prop_assert!(is_held(&SAMPLE, input));
+    }
+}
+
+proptest! {
+    /// One hitbox at a time, so that a looser one cannot hide it.
+    #[test]
+    fn a_wildly_animated_rig_stays_inside(
+        origin in change(),
+        hitbox in 0usize..21,
+        changes in prop::collection::vec((0usize..13, 0usize..21, change()), 0..12),
+        inputs in prop::collection::vec(input(), 200),
+    ) {
+        let mut description = sample_description();
+        description.origin = origin;
+        description.hitboxes = vec![description.hitboxes.swap_remove(hitbox)];
+        for (clip, bone, change) in changes {
+            description.clips[clip].tracks[bone].1[3..20].iter_mut().for_each(|key| *key = *key * change);
+        }
+        let rig = Rig::new(&description).unwrap();
+        prop_assert!(inputs.into_iter().all(|input| is_held(&rig, input)));
+    }
+}
+
+#[test]
+fn numbers_that_are_not_finite_stay_inside() {
+    for bad in [f32::NAN, f32::INFINITY, f32::MIN] {
+        let (velocity, gesture) = (Vec3::splat(bad), Some((0, bad)));
+        assert!(is_held(&SAMPLE, RigInput { velocity, pitch: bad, crouch: bad, air: bad, time: bad.into(), gesture }));
+    }
+}
+
+#[test]
+fn the_bounds_are_upright_and_close() {
+    let bounds = SAMPLE.bounds();
+    assert_eq!([bounds.a.x, bounds.a.z, bounds.b.x, bounds.b.z], [0.0; 4]);
+    assert!(bounds.radius < 1.15 && bounds.b.y + bounds.radius < 2.8, "{bounds:?}");
+}
