@@ -34,29 +34,41 @@ impl Triangle {
     }
 
     pub fn closest_to_point(&self, point: DVec3) -> DVec3 {
-        if self.covers(point) {
-            return point - self.normal * self.height_of(point);
+        let (mut closest, mut least) = (point - self.normal * self.height_of(point), f64::INFINITY);
+        for (from, to) in self.edges() {
+            // Only an edge that the point lies beyond can be closer than the face.
+            if (to - from).cross(point - from).dot(self.normal) < 0.0 {
+                let on_edge = closest_on_segment(from, to, point);
+                if on_edge.distance_squared(point) < least {
+                    (closest, least) = (on_edge, on_edge.distance_squared(point));
+                }
+            }
         }
-        let [a, b, c] = self.edges().map(|(from, to)| (point, closest_on_segment(from, to, point)));
-        nearer(nearer(a, b), c).1
+        closest
     }
 
     /// The closest pair of points: first on the segment, then on the triangle.
     pub fn closest_to_segment(&self, a: DVec3, b: DVec3) -> (DVec3, DVec3) {
-        let (height_a, height_b) = (self.height_of(a), self.height_of(b));
-        let (nearest, height) = if height_a * height_b < 0.0 {
-            (a + (b - a) * (height_a / (height_a - height_b)), 0.0)
-        } else if height_a.abs() <= height_b.abs() {
-            (a, height_a)
-        } else {
-            (b, height_b)
-        };
-        if self.covers(nearest) {
-            return (nearest, nearest - self.normal * height);
+        // Distance is convex along the segment, so an end from which it only grows is the closest point. This settles
+        // floors and ceilings, which are most of what a character meets.
+        let from_a = (a, self.closest_to_point(a));
+        if (a - from_a.1).dot(b - a) >= 0.0 {
+            return from_a;
         }
-        // The point nearest the plane misses the face, so the closest pair has a point on an edge.
+        let from_b = (b, self.closest_to_point(b));
+        if (b - from_b.1).dot(a - b) >= 0.0 {
+            return from_b;
+        }
+        let (height_a, height_b) = (self.height_of(a), self.height_of(b));
+        if height_a * height_b < 0.0 {
+            let crossing = a + (b - a) * (height_a / (height_a - height_b));
+            if self.covers(crossing) {
+                return (crossing, crossing);
+            }
+        }
+        // Rounding can hide an end's claim when the segment is parallel to the face, so the ends compete too.
         let [first, second, third] = self.edges().map(|(from, to)| closest_between_segments(a, b, from, to));
-        nearer(nearer(first, second), third)
+        nearer(nearer(nearer(from_a, from_b), first), nearer(second, third))
     }
 }
 
@@ -167,7 +179,7 @@ mod tests {
         #![proptest_config(ProptestConfig::with_cases(4000))]
 
         #[test]
-        fn no_sampled_pair_is_closer_than_the_closest(corners in [point(), point(), point()], a in point(), b in point()) {
+        fn no_sample_beats_the_closest_pair(corners in [point(), point(), point()], a in point(), b in point()) {
             prop_assume!((corners[1] - corners[0]).cross(corners[2] - corners[0]).length() > 1e-3);
             let (triangle, a, b) = (Triangle::new(&corners), a.as_dvec3(), b.as_dvec3());
             let (on_segment, on_triangle) = triangle.closest_to_segment(a, b);

@@ -146,7 +146,7 @@ impl Brain {
         }
     }
 
-    /// Sends the bot to a place, in any mode, until it arrives or the goal is cleared. A fighter still shoots on the way.
+    /// Sends the bot to a place, in any mode, until it arrives or the goal is cleared. A fighter still shoots.
     pub fn set_goal(&mut self, goal: Option<Vec3>) {
         self.goal = goal.filter(|goal| goal.is_finite());
     }

@@ -13,6 +13,8 @@ use crate::nav::{NavMesh, NodeId, Progress, Search};
 const REPLAN_INTERVAL: f32 = 0.5;
 /// How many waypoints ahead the bot may rejoin its path.
 const REJOIN_WINDOW: usize = 12;
+/// Room for this many waypoints is made at once, so that later paths seldom allocate.
+const USUAL_PATH: usize = 512;
 /// Metres from its path at which a bot is lost.
 const LOST: f32 = 1.5;
 /// A bot is stuck when, over this many seconds, it covers under a fifth of what it could.
@@ -103,6 +105,7 @@ impl Route {
         let progress = self.search.advance(nav);
         if progress != Progress::Searching {
             self.path.clear();
+            self.path.reserve(USUAL_PATH);
             self.path.extend(self.search.path());
             (self.searching, self.unreachable) = (false, progress == Progress::Unreachable);
         }

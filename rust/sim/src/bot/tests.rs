@@ -83,6 +83,16 @@ fn an_idle_bot_stands_until_a_goal_takes_it_through_a_door_and_onto_a_crate() {
 }
 
 #[test]
+fn a_bot_jumps_a_kerb_just_above_its_step_wherever_the_grid_falls() {
+    for edge in [3.0, 3.1, 3.2, 3.3, 3.4] {
+        let mut bot = Bot::new(room().block([edge, 0.0, -12.0], [12.0, 0.5, 12.0]), BotMode::Idle);
+        bot.brain.set_goal(Some(Vec3::new(6.0, 0.5, 0.0)));
+        bot.play(1.5);
+        assert_eq!(bot.brain.goal(), None, "{edge}");
+    }
+}
+
+#[test]
 fn a_bot_works_its_way_around_something_that_the_mesh_does_not_show() {
     let mut bot = Bot::new(room(), BotMode::Idle);
     bot.world = room().block([3.0, 0.0, -0.5], [4.0, 3.0, 0.5]).build();

@@ -112,8 +112,8 @@ impl Obstacle {
         Contact { gap: -stance.radius - depth, normal, point: core }
     }
 
-    /// The fraction of `motion`, below `limit`, at which the capsule does more than graze this obstacle, and the contact
-    /// there.
+    /// The fraction of `motion`, below `limit`, at which the capsule does more than graze this obstacle, and the
+    /// contact there.
     ///
     /// The gap is a convex function of the fraction, so each tangent is a lower bound on it: following tangents can
     /// never step over the obstacle, however fast the move or thin the triangle.

@@ -12,6 +12,9 @@ const TOO_CLOSE: f64 = GRAZE / 2.0;
 /// A capsule this near its stopping place stays put, which makes rest an exact fixed point.
 const ARRIVED: f64 = 0.0005;
 
+/// Room for this many is made at once, so that the buffer does not grow in the middle of a match.
+const USUAL_OBSTACLES: usize = 1024;
+
 /// What stopped a sweep.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -35,6 +38,7 @@ impl Surroundings {
     pub fn gather(&mut self, world: &World, feet: DVec3, reach: DVec3) {
         let (min, max) = self.span(feet - reach, feet + reach);
         self.obstacles.clear();
+        self.obstacles.reserve(USUAL_OBSTACLES);
         world.near(min.as_vec3(), max.as_vec3(), |corners| self.obstacles.push(Obstacle::level(corners)));
         self.triangles = self.obstacles.len();
     }

@@ -282,6 +282,38 @@ fn a_tilted_plane_as_large_as_the_world_is_smooth_far_from_the_origin() {
 }
 
 #[test]
+fn extreme_settings_never_escape_a_cluttered_room() {
+    let default = MovementSettings::default;
+    let small = MovementSettings { radius: 0.1, height: 0.2, crouch_height: 0.2, step_height: 0.1, ..default() };
+    let extremes = [
+        MovementSettings { eye_height: 0.1, crouch_eye_height: 0.1, ..small },
+        MovementSettings {
+            radius: 1.5,
+            height: 5.0,
+            crouch_height: 3.0,
+            step_height: 2.5,
+            max_slope: 1.4,
+            ..default()
+        },
+        MovementSettings { speed: MAX_SPEED, acceleration: 1e4, air_acceleration: 1e4, gravity: 200.0, ..default() },
+        MovementSettings { step_height: 0.0, max_slope: 0.1, friction: 0.0, ..default() },
+        MovementSettings { gravity: 0.0, ..default() },
+    ];
+    let room = Level::empty_at(Vec3::ZERO).block([-8.0, 0.0, -8.0], [8.0, 8.0, 8.0]);
+    let world = room.stairs(0.3, 0.5).profile(&[[-8.0, 7.0], [-6.0, 2.0], [-2.0, 0.0]]).build();
+    let mut rng = fastrand::Rng::with_seed(2);
+    for settings in extremes {
+        assert_eq!(settings.validate(), Ok(()));
+        let mut player = Player { settings, ..Player::on(&world, [0.0; 3], 30.0) };
+        for _ in 0..400 {
+            let input = MoveInput { jump: rng.f32() < 0.2, crouch: rng.f32() < 0.2, ..heading(rng.f32() * 7.0) };
+            let feet = player.hold(input, 0.5).pop().unwrap().position;
+            assert!(feet.y > 0.0 && feet.abs().max_element() < 8.0, "{feet} with {:?}", player.settings);
+        }
+    }
+}
+
+#[test]
 fn the_edge_of_the_world_and_the_speed_limit_hold() {
     let world = World::default();
     let mut player = Player::on(&world, [WORLD_EXTENT - 1.0, -3000.0, 0.0], 20.0);

@@ -29,13 +29,19 @@ pub(crate) struct Node {
     jumps: u8,
     /// Whether it can be left and re-entered on foot in all eight directions, so is clear of walls and drops.
     pub open: bool,
-    /// Whether it is in the largest region whose places can all reach one another.
+    /// Whether the capsule rests on something to one side of its feet.
+    on_edge: bool,
+    /// Whether it is in the largest region whose places can all reach one another on foot.
     in_main_region: bool,
 }
 
 impl Node {
     fn links(&self) -> impl Iterator<Item = (usize, NodeId)> {
         self.links.into_iter().enumerate().filter(|&(_, to)| to != NO_NODE)
+    }
+
+    fn walks(&self) -> impl Iterator<Item = NodeId> {
+        (0..STEPS.len()).filter_map(|link| self.walk(link))
     }
 
     fn needs_jump(&self, link: usize) -> bool {
@@ -89,8 +95,8 @@ impl NavMesh {
         self.nodes.iter().map(|node| node.position)
     }
 
-    /// Up to `count` standing places that are clear of walls and can all reach one another. The first is near the
-    /// first seed, and each later one is as far as can be from those before it.
+    /// Up to `count` standing places that are clear of walls and can all reach one another on foot. The first is near
+    /// the first seed, and each later one is as far as can be from those before it.
     pub fn spread_points(&self, count: usize) -> Vec<Vec3> {
         let mut candidates: Vec<_> = self.havens.iter().map(|&id| (self.node(id).position, f32::INFINITY)).collect();
         let mut points = Vec::new();
@@ -119,6 +125,13 @@ impl NavMesh {
         Some(self.node(self.havens[index as usize]).position)
     }
 
+    /// Whether a node hangs on an edge with no open floor beside it, as on trim.
+    fn is_perch(&self, id: NodeId) -> bool {
+        let adjoins = |beside: &Node| beside.open && beside.links.contains(&id);
+        let node = self.node(id);
+        node.on_edge && !node.open && !node.walks().any(|beside| adjoins(self.node(beside)))
+    }
+
     fn cell_of(&self, point: Vec3) -> IVec2 {
         // The clamp leaves room to add an offset, wherever a game puts a goal.
         IVec2::from([point.x, point.z].map(|part| libm::roundf(part / self.cell_size).clamp(-1e6, 1e6) as i32))
@@ -143,7 +156,7 @@ impl NavMesh {
         best_within(0).filter(|&id| misfit(id) < self.cell_size * self.cell_size).or_else(|| best_within(2))
     }
 
-    /// How far, up to `limit`, a straight level walk goes before a wall, a void or a pit with no way back.
+    /// How far, up to `limit`, a straight level walk goes before a wall, a void or a drop with no way back on foot.
     pub(crate) fn free_run(&self, from: NodeId, direction: Vec3, limit: f32) -> f32 {
         let stride = self.cell_size / direction.x.abs().max(direction.z.abs());
         let (mut node, mut cell, mut run) = (self.node(from), IVec2::ZERO, 0.0);

@@ -1,4 +1,5 @@
-//! Finds the largest set of nodes that can all reach one another. Drops are one-way, so not every node is in it.
+//! Finds the largest set of nodes that can all reach one another on foot. Drops are one-way, so pits and the tops of
+//! crates are outside it.
 
 use super::Node;
 
@@ -6,7 +7,7 @@ use super::Node;
 pub(super) fn mark_main_region(nodes: &mut [Node]) {
     let mut sources = vec![Vec::new(); nodes.len()];
     for (from, node) in nodes.iter().enumerate() {
-        node.links().for_each(|(_, to)| sources[usize::from(to)].push(from));
+        node.walks().for_each(|to| sources[usize::from(to)].push(from));
     }
     let mut claimed = vec![false; nodes.len()];
     let mut largest = Vec::new();
@@ -37,7 +38,7 @@ fn finishing_order(nodes: &[Node]) -> Vec<usize> {
             trail.push(root);
         }
         while let Some(&at) = trail.last() {
-            match nodes[at].links().map(|(_, to)| usize::from(to)).find(|&to| !seen[to]) {
+            match nodes[at].walks().map(usize::from).find(|&to| !seen[to]) {
                 Some(to) => {
                     seen[to] = true;
                     trail.push(to);

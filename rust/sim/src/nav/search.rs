@@ -7,12 +7,16 @@ use super::{NO_NODE, NavMesh, NodeId};
 
 /// The most nodes taken from the queue in one call.
 const BUDGET: usize = 128;
+/// Room for this many is made at once, so that later searches seldom allocate.
+const USUAL_QUEUE: usize = 2048;
 
 // Costs are small so that a visit fits in four bytes: every bot holds one for each node.
 const STRAIGHT: u16 = 5;
 const DIAGONAL: u16 = 7;
 const NEAR_WALL: u16 = 6;
-const JUMP: u16 = 30;
+const JUMP: u16 = 40;
+/// Bots fall off trim, so a place on it is worth a detour of 10 m.
+const PERCH: u16 = 100;
 /// The estimate for one cell. It is a little above the true cost, which trades slightly longer paths for far less work.
 const ESTIMATE: f32 = 6.5;
 
@@ -46,6 +50,7 @@ impl Search {
         self.visits.resize(mesh.len(), Visit { cost: u16::MAX, parent: NO_NODE });
         self.visits[usize::from(from)].cost = 0;
         self.queue.clear();
+        self.queue.reserve(USUAL_QUEUE);
         self.queue.push(Reverse((0, 0, from)));
         (self.goal, self.nearest) = (goal, (u32::MAX, from));
     }
@@ -72,7 +77,8 @@ impl Search {
             for (link, to) in node.links() {
                 let next = mesh.node(to);
                 let length = if link % 2 == 0 { STRAIGHT } else { DIAGONAL };
-                let extra = u16::from(!next.open) * NEAR_WALL + u16::from(node.needs_jump(link)) * JUMP;
+                let place = if mesh.is_perch(to) { PERCH } else { u16::from(!next.open) * NEAR_WALL };
+                let extra = place + u16::from(node.needs_jump(link)) * JUMP;
                 let cost = cost.saturating_add(length + extra);
                 if cost < self.visits[usize::from(to)].cost {
                     self.visits[usize::from(to)] = Visit { cost, parent: id };

@@ -56,7 +56,7 @@ impl Surveyor<'_> {
         node.jumps |= u8::from(walked.is_none()) << link;
     }
 
-    /// Heads for a cell's centre. Sliding to anywhere else in the cell counts too, which finds doors that are off the grid.
+    /// Heads for a cell's centre. Sliding to anywhere else in the cell counts too, which finds doors off the grid.
     fn cross(&mut self, mut body: Body, cell: IVec2) -> Option<Body> {
         let centre = Vec3::new(cell.x as f32, 0.0, cell.y as f32) * self.mesh.cell_size;
         body.velocity += level(centre - body.position) / TRIAL;
@@ -91,16 +91,26 @@ impl Surveyor<'_> {
 
     /// The node on this body's storey of its cell, added if it is new and there is room.
     fn node_for(&mut self, body: Body) -> Option<NodeId> {
-        let mesh = &mut self.mesh;
+        let (world, settings, mesh) = (self.world, self.settings, &mut self.mesh);
         let cell = mesh.cell_of(body.position);
-        let same_storey = |&id: &NodeId| (mesh.node(id).position.y - body.position.y).abs() < self.settings.radius;
+        // The foot and the rim of a ledge can share a cell at similar heights, so only a walk shows that they are one.
+        let same_storey = |&id: &NodeId| {
+            let offset = mesh.node(id).position - body.position;
+            let slack = settings.radius / 4.0;
+            offset.y.abs() < slack
+                || offset.y.abs() < settings.radius && {
+                    let mut walker = Body { velocity: level(offset) / TRIAL, ..body };
+                    self.mover.travel(&mut walker, settings, world, &[], TRIAL);
+                    (walker.position.y - mesh.node(id).position.y).abs() < offset.y.abs() - slack / 2.0
+                }
+        };
         let known = mesh.column(cell).find(same_storey);
         if known.is_some() || mesh.len() == MAX_NAV_NODES {
             return known;
         }
         let id = mesh.len() as NodeId;
-        let position = body.position;
-        mesh.nodes.push(Node { position, links: [NO_NODE; 8], jumps: 0, open: false, in_main_region: false });
+        let (position, on_edge) = (body.position, body.footing > 0);
+        mesh.nodes.push(Node { position, links: [NO_NODE; 8], jumps: 0, open: false, on_edge, in_main_region: false });
         mesh.columns.entry(cell.to_array()).or_default().push(id);
         self.frontier.push_back((id, body));
         Some(id)

@@ -39,6 +39,19 @@ fn spawns_are_spread_clear_of_walls_and_never_where_there_is_no_way_back() {
 }
 
 #[test]
+fn a_path_takes_a_long_bridge_over_a_short_rail() {
+    let banks = Level::empty_at(Vec3::ZERO)
+        .block([-6.0, -1.0, -9.0], [-2.0, 0.0, 9.0])
+        .block([2.0, -1.0, -9.0], [6.0, 0.0, 9.0]);
+    let world = banks.block([-2.0, -1.0, 0.2], [2.0, 0.0, 0.3]).block([-2.0, -1.0, 6.0], [2.0, 0.0, 9.0]).build();
+    let (mesh, mut search) = (mesh(&world, [-4.0, 0.0, 0.0]), Search::default());
+    assert!(mesh.points().any(|node| node.length() < 0.3));
+    search.begin(&mesh, mesh.locate(Vec3::X * -4.0).unwrap(), mesh.locate(Vec3::X * 4.0).unwrap());
+    while search.advance(&mesh) == Progress::Searching {}
+    assert!(search.path().any(|id| mesh.node(id).position.z > 5.5));
+}
+
+#[test]
 fn an_endless_floor_gives_a_bounded_mesh() {
     let world = Level::floor().with(|level| level.add_plane(glam::Affine3A::IDENTITY, Vec3::Y, 0.0)).build();
     assert_eq!(mesh(&world, [0.0; 3]).len(), MAX_NAV_NODES);

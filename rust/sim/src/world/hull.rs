@@ -57,8 +57,9 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_hull_is_closed_and_holds_its_points(extra in prop::collection::vec([-3i64..4, -3i64..4, -3i64..4], 0..60)) {
-            let points: Vec<_> = extra.into_iter().map(I64Vec3::from).chain(I64Vec3::AXES).chain([I64Vec3::ZERO]).collect();
+        fn a_hull_is_closed_and_convex(extra in prop::collection::vec([-3i64..4, -3i64..4, -3i64..4], 0..60)) {
+            let tetrahedron = I64Vec3::AXES.into_iter().chain([I64Vec3::ZERO]);
+            let points: Vec<_> = extra.into_iter().map(I64Vec3::from).chain(tetrahedron).collect();
             let faces = convex_hull(points.clone());
             let edges: Vec<_> = faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
             prop_assert!(faces.len() >= 4);

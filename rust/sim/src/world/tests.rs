@@ -114,7 +114,8 @@ proptest! {
         radius in 0.01f32..1.0,
     ) {
         let place = |offset: Vec3| Affine3A::from_translation(offset + origin);
-        let world = bake(|level| soup.iter().for_each(|(at, corners)| level.add_triangles(place(*at), corners))).unwrap();
+        let world = bake(|level| soup.iter().for_each(|(at, corners)| level.add_triangles(place(*at), corners)));
+        let world = world.unwrap();
         let (from, all) = (from + origin, || world.triangles().iter());
         let (start, heading) = (from.as_dvec3(), direction.as_dvec3());
 
@@ -122,7 +123,8 @@ proptest! {
         prop_assert_eq!(world.raycast(from, direction, 99.0).map(|hit| hit.distance), ray.map(|at| at as f32));
 
         let to = from + direction * 5.0;
-        let crossed = all().filter_map(|corners| geometry::ray_triangle(start, to.as_dvec3() - start, corners)).any(|at| at <= 1.0);
+        let span = to.as_dvec3() - start;
+        let crossed = all().filter_map(|corners| geometry::ray_triangle(start, span, corners)).any(|at| at <= 1.0);
         prop_assert_eq!(world.is_clear(from, to), !crossed);
 
         let clearance = |end: glam::DVec3| {
