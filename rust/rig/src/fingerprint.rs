@@ -11,7 +11,7 @@ use crate::{BoneTransform, Shape};
 
 /// The step for sizes and settings: moving one hitbox by a few millimetres crosses it.
 const SHAPE_STEP: f64 = 0.002;
-/// The step for a clip: holding one bone a degree away for a few frames crosses it.
+/// The step for a clip: turning one bone by a degree throughout a second of it crosses the step.
 const CLIP_STEP: f64 = 0.1;
 
 /// A sum whose weights all differ, so that swapped or opposite edits do not cancel.

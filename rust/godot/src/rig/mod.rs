@@ -1,1 +1,12 @@
 //! Bakes rigs from scenes, and poses skeletons from them.
+
+mod animations;
+mod bake;
+mod hitboxes;
+mod nodes;
+mod placement;
+mod poser;
+mod resource;
+
+pub use poser::SkeletonPoser;
+pub use resource::NetRig;
