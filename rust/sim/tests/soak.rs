@@ -49,7 +49,8 @@ fn characters_survive_a_nasty_level_anywhere_in_the_world() {
         let level = Level::nasty(seed, Vec3::splat(origin));
         for (driver, solid) in [(Driver::Bot(BotMode::Roam), true), (Driver::Reckless, true), (Driver::Reckless, false)]
         {
-            assert_eq!(level.soak(driver, seed, rate, solid, 30_000).0, Faults::default());
+            let (faults, crowd) = level.soak(driver, seed, rate, solid, 30_000);
+            assert_eq!((faults, crowd.falls), (Faults::default(), 0));
         }
     }
 }

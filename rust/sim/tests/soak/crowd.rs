@@ -46,7 +46,8 @@ pub struct Crowd<'a> {
     moves: u32,
     metres: f64,
     kills: u32,
-    falls: u32,
+    /// Falls off the level. They are no fault of the mover unless the level is sealed.
+    pub falls: u32,
     moving: Duration,
     thinking: Duration,
 }
