@@ -15,25 +15,33 @@ pub struct ConnectionId(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Channel {
-    /// Joining, leaving, spawns and low-frequency fields.
+    /// Joining, leaving, spawns, low-frequency fields and the game's reliable messages.
     Control,
     /// Commands to the server, and snapshots from it.
     State,
-    /// Each tick's shots.
+    /// Each tick's shots and effects.
     Shots,
     /// Godot's own multiplayer packets, sent reliably.
     EngineReliable,
     /// Godot's own multiplayer packets, sent unreliably.
     EngineUnreliable,
+    /// The game's messages that may be lost.
+    Loose,
 }
 
 impl Channel {
     /// Every channel, in the order of their numbers.
-    pub const ALL: [Self; 5] = [Self::Control, Self::State, Self::Shots, Self::EngineReliable, Self::EngineUnreliable];
+    pub const ALL: [Self; 6] =
+        [Self::Control, Self::State, Self::Shots, Self::EngineReliable, Self::EngineUnreliable, Self::Loose];
+
+    /// The channel for Godot's own multiplayer packets.
+    pub fn for_engine(reliable: bool) -> Self {
+        if reliable { Self::EngineReliable } else { Self::EngineUnreliable }
+    }
 
     /// Whether packets arrive once and in order. The others may be lost, repeated or reordered.
     pub fn is_reliable(self) -> bool {
-        !matches!(self, Self::State | Self::EngineUnreliable)
+        !matches!(self, Self::State | Self::EngineUnreliable | Self::Loose)
     }
 
     /// The largest packet that the channel carries.

@@ -1,4 +1,4 @@
-//! The reliable messages of joining, leaving, spawning and low-frequency fields.
+//! Everything slower than a tick: joining, leaving, spawning, low-frequency fields and messages.
 //!
 //! `Hello` up to its version, and `Goodbye`, keep their form in every protocol, so that any two versions can tell a
 //! player why they do not match.
@@ -7,7 +7,9 @@ use crate::bits::{BitReader, BitWriter};
 use crate::entity::{EntityId, Identity};
 use crate::error::{Result, WireError, ensure};
 use crate::field::{Frequency, Value};
-use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES};
+use crate::message::Message;
+use crate::occurrence::Source;
+use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
 use crate::text::printable;
 use crate::time::{Tick, TickRate};
 
@@ -19,6 +21,7 @@ const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
 const MAX_OUTLINE_LINES: usize = 16_384;
+const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
 const GOODBYE: u32 = 0;
@@ -112,16 +115,24 @@ pub enum ToServer {
     },
     /// The client has loaded the level.
     Ready {
+        /// Which offer this answers.
+        offer: u8,
         /// The hash of its game's outline.
         game_hash: u64,
         /// The hash of its level.
         level_hash: u64,
     },
+    /// New values for owner-written fields.
+    Write(FieldValues),
+    /// One of the game's messages.
+    Message(Message),
+    /// Whether the client wants [`ToClient::Checked`] for its shots.
+    WantChecked(bool),
 }
 
 impl ToServer {
     /// Writes the message.
-    pub fn write(&self, out: &mut BitWriter) {
+    pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
         match self {
             Self::Goodbye(reason) => {
                 out.bits(GOODBYE, 8);
@@ -133,8 +144,21 @@ impl ToServer {
                 out.bits((*version).into(), 16);
                 out.text(name);
             }
-            Self::Ready { game_hash, level_hash } => {
+            Self::Write(values) => {
+                out.bits(3, 8);
+                values.write(&schema.layouts, out);
+            }
+            Self::Message(message) => {
+                out.bits(4, 8);
+                message.write(&schema.messages, out);
+            }
+            Self::WantChecked(wanted) => {
+                out.bits(5, 8);
+                out.flag(*wanted);
+            }
+            Self::Ready { offer, game_hash, level_hash } => {
                 out.bits(2, 8);
+                out.bits((*offer).into(), 8);
                 out.long(*game_hash);
                 out.long(*level_hash);
             }
@@ -142,7 +166,7 @@ impl ToServer {
     }
 
     /// Reads a message.
-    pub fn read(bytes: &[u8]) -> Result<Self> {
+    pub fn read(schema: &Schema, bytes: &[u8]) -> Result<Self> {
         let input = &mut BitReader::new(bytes);
         let message = match input.bits(8)? {
             GOODBYE => Self::Goodbye(Reason::read(input)?),
@@ -154,7 +178,10 @@ impl ToServer {
                 }
                 Self::Hello { version, name: read_player_name(input)? }
             }
-            2 => Self::Ready { game_hash: input.long()?, level_hash: input.long()? },
+            2 => Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? },
+            3 => Self::Write(FieldValues::read(&schema.layouts, input)?),
+            4 => Self::Message(Message::read(&schema.messages, input)?),
+            5 => Self::WantChecked(input.flag()?),
             _ => return Err(WireError::Invalid("message type")),
         };
         input.finish().map(|()| message)
@@ -170,8 +197,10 @@ fn read_player_name(input: &mut BitReader) -> Result<String> {
 pub enum ToClient {
     /// The server refuses or drops the client.
     Goodbye(Reason),
-    /// The answer to `Hello`: what the client must match.
+    /// The answer to `Hello`, sent again when the level changes: what the client must match.
     Offer {
+        /// Counts the server's levels, so that a late answer to an earlier offer is told apart.
+        offer: u8,
         /// The rate of the match, which the client adopts.
         rate: TickRate,
         /// The level to load.
@@ -196,18 +225,26 @@ pub enum ToClient {
     Changed(Tick, FieldValues),
     /// An entity was removed on a tick.
     Despawned(Tick, Identity),
+    /// One of the game's messages, sent on a tick by the server or passed on from a player.
+    Message(Tick, Option<EntityId>, Message),
+    /// The tick at which the round clock ends, if it runs.
+    RoundEnd(Option<Tick>),
+    /// The hitboxes of an entity that one of the client's shots was checked against, as exact numbers.
+    Checked(Source, EntityId, Vec<f32>),
 }
 
 impl ToClient {
     /// Writes the message.
-    pub fn write(&self, layouts: &[Layout], out: &mut BitWriter) {
+    pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
+        let layouts = &schema.layouts;
         match self {
             Self::Goodbye(reason) => {
                 out.bits(GOODBYE, 8);
                 out.text(reason.as_str());
             }
-            Self::Offer { rate, level, outline } => {
+            Self::Offer { offer, rate, level, outline } => {
                 out.bits(1, 8);
+                out.bits((*offer).into(), 8);
                 out.bits(rate.per_second(), 8);
                 out.text(&level.name);
                 out.long(level.hash);
@@ -243,15 +280,33 @@ impl ToClient {
                 out.bits(tick.0, 32);
                 entity.write(out);
             }
+            Self::Message(tick, sender, message) => {
+                out.bits(8, 8);
+                out.bits(tick.0, 32);
+                out.optional(*sender, |out, sender| sender.write(out));
+                message.write(&schema.messages, out);
+            }
+            Self::Checked(shot, entity, numbers) => {
+                out.bits(10, 8);
+                shot.write(out);
+                entity.write(out);
+                out.count(numbers.len());
+                numbers.iter().for_each(|&number| out.float(number));
+            }
+            Self::RoundEnd(tick) => {
+                out.bits(9, 8);
+                out.optional(*tick, |out, tick| out.bits(tick.0, 32));
+            }
         }
     }
 
     /// Reads a message.
-    pub fn read(layouts: &[Layout], bytes: &[u8]) -> Result<Self> {
-        let input = &mut BitReader::new(bytes);
+    pub fn read(schema: &Schema, bytes: &[u8]) -> Result<Self> {
+        let (layouts, input) = (&schema.layouts, &mut BitReader::new(bytes));
         let message = match input.bits(8)? {
             GOODBYE => Self::Goodbye(Reason::read(input)?),
             1 => Self::Offer {
+                offer: input.bits(8)? as u8,
                 rate: TickRate::new(input.bits(8)?).ok_or(WireError::Invalid("tick rate"))?,
                 level: LevelInfo { name: input.text(MAX_NAME_BYTES, "level name")?, hash: input.long()? },
                 outline: (0..input.count(MAX_OUTLINE_LINES, "outline")?)
@@ -264,6 +319,17 @@ impl ToClient {
             5 => Self::Spawned(FieldValues::read(layouts, input)?),
             6 => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
             7 => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
+            8 => Self::Message(
+                Tick(input.bits(32)?),
+                input.optional(EntityId::read)?,
+                Message::read(&schema.messages, input)?,
+            ),
+            10 => Self::Checked(
+                Source::read(input)?,
+                EntityId::read(input)?,
+                (0..input.count(MAX_CHECKED_NUMBERS, "hitboxes")?).map(|_| input.float()).collect::<Result<_>>()?,
+            ),
+            9 => Self::RoundEnd(input.optional(|input| input.bits(32).map(Tick))?),
             _ => return Err(WireError::Invalid("message type")),
         };
         input.finish().map(|()| message)

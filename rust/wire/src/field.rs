@@ -270,13 +270,25 @@ pub struct Field {
     pub frequency: Frequency,
     /// How ghosts show it between snapshots.
     pub blend: Blend,
+    /// Whether each command lowers it toward zero: a whole number by one, a fraction by the length of a tick.
+    pub counts_down: bool,
+    /// Whether the entity's owner may set it.
+    pub owner_writes: bool,
 }
 
 impl Field {
     /// A public snapshot field that starts at zero.
     pub fn new(name: &str, value_type: ValueType) -> Self {
-        let (audience, frequency, blend) = (Audience::Public, Frequency::Snapshot, Blend::Step);
-        Self { name: name.to_owned(), value_type, default: value_type.zero(), audience, frequency, blend }
+        Self {
+            name: name.to_owned(),
+            value_type,
+            default: value_type.zero(),
+            audience: Audience::Public,
+            frequency: Frequency::Snapshot,
+            blend: Blend::Step,
+            counts_down: false,
+            owner_writes: false,
+        }
     }
 }
 

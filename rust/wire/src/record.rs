@@ -18,21 +18,38 @@ pub mod word {
     use std::ops::Range;
 
     /// The mover's state at full precision.
-    pub const BODY: Range<usize> = 0..8;
+    pub const BODY: Range<usize> = 0..7;
+    /// The id of the solid that carries the entity, or zero, then the exact place on it.
+    pub const RIDE: Range<usize> = 7..11;
     /// For fire and alt-fire, the 256ths of a tick until it may shoot again.
-    pub const COOLDOWNS: Range<usize> = 8..10;
-    /// Ticks until the reload ends.
-    pub const RELOAD: usize = 10;
-    pub(crate) const FACING: usize = 11;
-    pub(crate) const VELOCITY: Range<usize> = 12..15;
-    pub(crate) const POSITION: Range<usize> = 15..18;
-    pub(crate) const YAW: usize = 18;
-    pub(crate) const PITCH: usize = 19;
-    pub(crate) const FLAGS: usize = 20;
-    pub(crate) const WEAPON: usize = 21;
-    pub(crate) const TELEPORTS: usize = 22;
+    pub const COOLDOWNS: Range<usize> = 11..13;
+    /// The weapon that is reloading, and the ticks until it is done.
+    pub const RELOAD: usize = 13;
+    /// The triggers that the entity is in, two to a word.
+    pub const TRIGGERS: Range<usize> = 14..16;
+    /// The blasts of its own projectiles that are still to push it, four words each.
+    pub const BLASTS: Range<usize> = 16..28;
+    pub(crate) const FACING: usize = 28;
+    pub(crate) const VELOCITY: Range<usize> = 29..32;
+    pub(crate) const POSITION: Range<usize> = 32..35;
+    pub(crate) const YAW: usize = 35;
+    pub(crate) const PITCH: usize = 36;
+    pub(crate) const FLAGS: usize = 37;
+    /// How far the animation has eased into crouching, up to [`FULL_EASE`].
+    pub const CROUCH: usize = 38;
+    /// How far the animation has eased into the air, up to [`FULL_EASE`].
+    pub const AIR: usize = 39;
+    /// The upper-body animation that is playing, counted from one, or zero.
+    pub const GESTURE: usize = 40;
+    /// For how many ticks it has played.
+    pub const GESTURE_AGE: usize = 41;
+    pub(crate) const WEAPON: usize = 42;
+    pub(crate) const TELEPORTS: usize = 43;
     pub(crate) const FIRST_PUBLIC: usize = VELOCITY.start;
-    pub(crate) const COUNT: usize = 23;
+    pub(crate) const COUNT: usize = 44;
+
+    /// The end of an animation's easing.
+    pub const FULL_EASE: u32 = 15;
 }
 
 const POSITION_STEPS: f32 = 512.0;
@@ -70,13 +87,19 @@ pub(crate) fn built_in_groups() -> Vec<Group> {
         group("position", one(word::POSITION.start + 2), POSITION_BITS, Some(5), Public),
         group("aim", word::YAW..word::PITCH + 1, AIM_BITS, Some(6), Public),
         group("stance", one(word::FLAGS), Flag::COUNT, None, Public),
+        group("stance", word::CROUCH..word::AIR + 1, 4, None, Public),
+        group("gesture", one(word::GESTURE), 4, None, Public),
+        group("gesture", one(word::GESTURE_AGE), 11, Some(3), Public),
         group("weapon", one(word::WEAPON), crate::command::WEAPON_SLOT_BITS, None, Public),
         group("teleports", one(word::TELEPORTS), TELEPORT_BITS, None, Public),
         group("exact state", body..body + 3, 32, Some(18), Detail),
         group("exact state", body + 3..body + 6, 32, None, Detail),
-        group("exact state", body + 6..word::BODY.end, 32, Some(1), Detail),
+        group("exact state", body + 6..word::BODY.end, 10, None, Detail),
+        group("ride", word::RIDE, 32, Some(8), Detail),
+        group("triggers", word::TRIGGERS, 32, Some(0), Detail),
+        group("blasts", word::BLASTS, 32, Some(0), Detail),
         group("weapon state", word::COOLDOWNS, 24, Some(8), Detail),
-        group("weapon state", one(word::RELOAD), 16, Some(3), Detail),
+        group("weapon state", one(word::RELOAD), 17, Some(3), Detail),
         group("teleports", one(word::FACING), 16, None, Detail),
     ]
 }
@@ -151,7 +174,19 @@ impl<W: Deref<Target = [u32]>> Record<W> {
     /// Whether the entity teleported between this record and another.
     #[inline]
     pub fn is_teleport_from(&self, other: RecordRef) -> bool {
-        self.0[word::TELEPORTS] != other.0[word::TELEPORTS]
+        self.teleports() != other.teleports()
+    }
+
+    /// A wrapping count of its teleports.
+    #[inline]
+    pub fn teleports(&self) -> u32 {
+        self.0[word::TELEPORTS]
+    }
+
+    /// Whether two records would simulate alike. The public position is only ever an output.
+    pub fn agrees_with(&self, other: RecordRef) -> bool {
+        let Range { start, end } = word::POSITION;
+        self.0[..start] == other.0[..start] && self.0[end..] == other.0[end..]
     }
 
     /// The direction that the last teleport faced.
@@ -220,7 +255,7 @@ pub struct Entity<'a> {
 #[inline]
 pub(crate) fn drift(from: &[u32], to: &[u32], ticks: i32, rate: TickRate) -> [u32; 3] {
     // Fixed point, with one division for all three axes.
-    let scale = (i64::from(ticks) * ((POSITION_STEPS / VELOCITY_STEPS) as i64) << 15) / i64::from(rate.per_second());
+    let scale = i64::from(ticks) * ((POSITION_STEPS / VELOCITY_STEPS) as i64) * (1 << 15) / i64::from(rate.per_second());
     [0, 1, 2].map(|axis| {
         let speed = |words: &[u32]| i64::from(sign_extend(words[word::VELOCITY.start + axis], VELOCITY_BITS));
         (((speed(from) + speed(to)) * scale + (1 << 15)) >> 16) as u32

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::field::{Audience, Field, Frequency, Value, ValueError, ValueType};
+use crate::message::MessageType;
 use crate::record::{Group, MOTION_GROUPS, Record, RecordBuf, RecordRef, built_in_groups, word};
 
 /// The most entity types in a game.
@@ -48,6 +49,15 @@ pub fn check_names<'a>(what: &str, names: impl Iterator<Item = &'a str>, max: us
     Ok(())
 }
 
+/// All that a reader needs to know of a game.
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    /// The layout of each entity type.
+    pub layouts: Vec<Layout>,
+    /// The game's messages.
+    pub messages: Vec<MessageType>,
+}
+
 /// The fields of one entity type, and where each lies in its records.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -70,6 +80,13 @@ impl Layout {
             field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
             if matches!((field.value_type, field.frequency), (ValueType::Text { .. }, Frequency::Snapshot)) {
                 return Err(SchemaError::new(place, "text must be a low-frequency field"));
+            }
+            if field.owner_writes && field.frequency == Frequency::Snapshot {
+                return Err(SchemaError::new(place, "only a low-frequency field can be written by its owner"));
+            }
+            let is_number = matches!(field.value_type, ValueType::Int { .. } | ValueType::Float(_));
+            if field.counts_down && !(is_number && field.frequency == Frequency::Snapshot) {
+                return Err(SchemaError::new(place, "only a number that travels in snapshots can count down"));
             }
             let default = field.value_type.conform(&field.default);
             field.default = default.map_err(|error| SchemaError::new(format!("{place}, default"), error))?;
@@ -144,6 +161,12 @@ impl Layout {
     /// Every group of words, built-in or the game's, in the order of the wire.
     pub fn groups(&self) -> &[Group] {
         &self.groups
+    }
+
+    /// The name of the first field or built-in group in which two records differ.
+    pub fn first_difference(&self, a: RecordRef, b: RecordRef) -> Option<&str> {
+        let differs = |group: &&Group| a.0[group.words.clone()] != b.0[group.words.clone()];
+        self.groups.iter().find(differs).map(|group| group.name.as_str())
     }
 
     /// The groups of motion, of other public state and of detail, as indices into [`Self::groups`].

@@ -28,7 +28,7 @@ macro_rules! wrapping_number {
         impl Sub<i32> for $name {
             type Output = Self;
             fn sub(self, steps: i32) -> Self {
-                self + steps.wrapping_neg()
+                Self(self.0.wrapping_sub(steps as u32))
             }
         }
 

@@ -7,9 +7,17 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use tickwire_wire::*;
 
-fn layouts() -> Vec<Layout> {
+fn schema() -> Schema {
     let tag = Field { frequency: Frequency::Low, ..Field::new("tag", ValueType::Text { max_bytes: 16 }) };
-    vec![Layout::new("soldier", vec![Field::new("armed", ValueType::Bool), tag]).unwrap()]
+    let layouts = vec![Layout::new("soldier", vec![Field::new("armed", ValueType::Bool), tag]).unwrap()];
+    let entry = DataType::Record(vec![
+        ("ready".into(), DataType::Value(ValueType::Bool)),
+        ("key".into(), DataType::Bytes { max: 4 }),
+    ]);
+    let body = DataType::List { item: Box::new(entry), max: 3 };
+    let lobby =
+        MessageType { name: "lobby".into(), body, route: Route::ToClients, reliable: true, max_per_second: 1.0 };
+    Schema { layouts, messages: vec![lobby] }
 }
 
 fn bytes_of(write: impl FnOnce(&mut BitWriter)) -> Vec<u8> {
@@ -72,13 +80,14 @@ proptest! {
 
     #[test]
     fn what_is_read_from_any_bytes_can_be_written_again(kind in 0..16u8, body in vec(any::<u8>(), 0..24)) {
-        let (bytes, layouts) = ([&[kind], &body[..]].concat(), layouts());
-        if let Ok(message) = ToClient::read(&layouts, &bytes) {
-            prop_assert_eq!(ToClient::read(&layouts, &bytes_of(|out| message.write(&layouts, out))), Ok(message));
+        let (bytes, schema) = ([&[kind], &body[..]].concat(), schema());
+        if let Ok(message) = ToClient::read(&schema, &bytes) {
+            prop_assert_eq!(ToClient::read(&schema, &bytes_of(|out| message.write(&schema, out))), Ok(message));
         }
-        let mut shots = Vec::new();
-        if read_shots(&bytes, &mut shots).is_ok() {
-            prop_assert!(shots.iter().all(|shot| shot.end.is_finite() && shot.normal.is_finite()));
+        let mut occurrences = Vec::new();
+        if let Ok(tick) = read_occurrences(&bytes, &mut occurrences) {
+            let again = bytes_of(|out| write_occurrences(tick, &occurrences, out));
+            prop_assert_eq!(read_occurrences(&again, &mut occurrences), Ok(tick));
         }
     }
 }
@@ -91,35 +100,48 @@ fn a_stick_is_never_longer_than_one() {
 
 #[test]
 fn control_messages_come_back() {
-    let (layouts, entity) = (layouts(), Identity { id: EntityId(7), generation: 2, kind: 0, owner: None });
+    let (schema, entity) = (schema(), Identity { id: EntityId(7), generation: 2, kind: 0, owner: None });
     let values = FieldValues { entity, values: vec![(1, Value::Text("red".into()))] };
     let level = LevelInfo { name: "yard".into(), hash: u64::MAX - 5 };
+    let entry = Data::List(vec![Data::Value(Value::Bool(true)), Data::Bytes(vec![1, 2])]);
     for message in [
         ToClient::Goodbye(Reason::new("The server is full.")),
-        ToClient::Offer { rate: TickRate::DEFAULT, level, outline: vec!["a".into(), "b".into()] },
+        ToClient::Offer { offer: 3, rate: TickRate::DEFAULT, level, outline: vec!["a".into(), "b".into()] },
         ToClient::Welcome { player: EntityId(9), tick: Tick(u32::MAX) },
         ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),
         ToClient::PlayerLeft(EntityId(9), Reason::new("Left.")),
         ToClient::Spawned(values.clone()),
         ToClient::Changed(Tick(4), values),
         ToClient::Despawned(Tick(5), entity),
+        ToClient::Message(Tick(6), Some(EntityId(2)), Message { kind: 0, body: Data::List(vec![entry]) }),
+        ToClient::RoundEnd(Some(Tick(7))),
     ] {
-        assert_eq!(ToClient::read(&layouts, &bytes_of(|out| message.write(&layouts, out))), Ok(message));
+        assert_eq!(ToClient::read(&schema, &bytes_of(|out| message.write(&schema, out))), Ok(message));
     }
 }
 
 #[test]
 fn a_greeting_from_any_other_version_still_names_its_version() {
     let future = [&[1][..], b"TKWR", &[99, 0], &[0xff; 30]].concat();
-    assert_eq!(ToServer::read(&future), Ok(ToServer::Hello { version: 99, name: String::new() }));
+    assert_eq!(ToServer::read(&schema(), &future), Ok(ToServer::Hello { version: 99, name: String::new() }));
 }
 
 #[test]
-fn shots_come_back() {
-    let id = ShotId { command: CommandNumber(u32::MAX), index: 1 };
-    let (origin, end, target) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0), Some(EntityId::FIRST_OBJECT));
-    let shot = Shot { shooter: EntityId(2), id, origin, end, normal: Vec3::Y, target, hitbox: 20, ..Shot::default() };
+fn occurrences_come_back() {
+    let source = Source { entity: EntityId(2), command: CommandNumber(u32::MAX), index: 1 };
+    let (origin, point) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0));
+    let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20 };
+    let occurrences = [
+        OccurrenceKind::Shot { weapon: 1, origin, contact, capped: true, too_late: false },
+        OccurrenceKind::Launch { weapon: 2, origin: origin / 3.0, velocity: point / 7.0, age: 9 },
+        OccurrenceKind::Impact(contact),
+        OccurrenceKind::Effect { effect: Effect::Trigger(900), position: origin },
+    ]
+    .map(|kind| Occurrence { source, kind });
     let mut read = Vec::new();
-    assert_eq!(read_shots(&bytes_of(|out| write_shots(Tick(3), &[shot], out)), &mut read), Ok(Tick(3)));
-    assert_eq!(read, [shot]);
+    assert_eq!(
+        read_occurrences(&bytes_of(|out| write_occurrences(Tick(3), &occurrences, out)), &mut read),
+        Ok(Tick(3))
+    );
+    assert_eq!(read, occurrences);
 }

@@ -51,7 +51,7 @@ impl Sent {
         for (id, (step, record)) in (1..).map(EntityId).zip(steps.iter().zip(records)) {
             if let Some((position, velocity, number)) = step.change {
                 record.set_motion(position.into(), velocity.into());
-                record.0[word::BODY].fill(number);
+                record.0[word::RIDE].fill(number);
                 layout.set(HEALTH, record, &Value::Int((number % 101).into())).unwrap();
                 layout.set(AMMO, record, &Value::Int((number % 5001).into())).unwrap();
             }
@@ -120,7 +120,7 @@ proptest! {
                 } else if snapshot.is_fresh(at) {
                     let public = |record: RecordRef| (record.position(), record.velocity(), layout.get(HEALTH, record));
                     prop_assert_eq!(public(read.record), public(sent.record));
-                    prop_assert_eq!((layout.get(AMMO, read.record), &read.record.0[word::BODY]), (Value::Int(0), &[0; 8][..]));
+                    prop_assert_eq!((layout.get(AMMO, read.record), &read.record.0[word::RIDE]), (Value::Int(0), &[0; 4][..]));
                 }
             }
 

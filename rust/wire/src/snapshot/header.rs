@@ -57,6 +57,9 @@ pub struct SnapshotHeader {
     pub baseline: Option<Tick>,
     /// The newest of the client's commands that the server has applied.
     pub last_command: Option<CommandNumber>,
+    /// How many shots and effects of the client's character the server has sent it. It wraps. Once as many have
+    /// arrived, whatever else the client predicted up to `last_command` did not happen.
+    pub own_occurrences: u8,
     /// Whether the client's commands drive its character. If not, the AI does.
     pub in_control: bool,
     /// The player that the client is spectating.
@@ -70,6 +73,7 @@ impl SnapshotHeader {
     pub fn write(&self, tick: Tick, out: &mut BitWriter) {
         out.bits(self.baseline.map_or(0, |baseline| (tick - baseline) as u32), AGE_BITS);
         out.optional(self.last_command, |out, number| out.bits(number.0, 16));
+        out.bits(self.own_occurrences.into(), 8);
         out.flag(self.in_control);
         out.optional(self.watched, |out, watched| watched.write(out));
         out.optional(self.feedback, |out, feedback| feedback.write(out));
@@ -81,6 +85,7 @@ impl SnapshotHeader {
         Ok(Self {
             baseline: (age > 0).then_some(tick - age),
             last_command: input.optional(|input| Ok(newest_command.nearest(input.bits(16)? as u16)))?,
+            own_occurrences: input.bits(8)? as u8,
             in_control: input.flag()?,
             watched: input.optional(EntityId::read)?,
             feedback: input.optional(Feedback::read)?,

@@ -1,0 +1,221 @@
+//! The shots, launches, impacts and effects of one tick, which travel together and reliably.
+
+use glam::Vec3;
+
+use crate::bits::{BitReader, BitWriter};
+use crate::entity::EntityId;
+use crate::error::Result;
+use crate::time::{CommandNumber, Tick};
+
+/// The most occurrences in a packet. A busier tick sends several.
+pub const MAX_OCCURRENCES_PER_PACKET: usize = 512;
+
+/// Names an occurrence on its owner's machine and on the server alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Source {
+    /// The entity that caused it.
+    pub entity: EntityId,
+    /// The command that caused it.
+    pub command: CommandNumber,
+    /// Its place among what that command caused.
+    pub index: u8,
+}
+
+/// Where a shot or a projectile ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Contact {
+    /// The place.
+    pub point: Vec3,
+    /// The surface there, or zero if it met nothing.
+    pub normal: Vec3,
+    /// The entity that it hit.
+    pub target: Option<EntityId>,
+    /// The hitbox that it hit, as an index into the target's rig.
+    pub hitbox: u8,
+}
+
+/// Something for views to show or play once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// One of the effects that the entity's type names.
+    Named(u8),
+    /// The entity entered one of the level's triggers.
+    Trigger(u16),
+}
+
+/// What occurred.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OccurrenceKind {
+    /// A hitscan shot.
+    Shot {
+        /// The weapon, as an index among those of the shooter's type.
+        weapon: u8,
+        /// Where it left from.
+        origin: Vec3,
+        /// Where it ended.
+        contact: Contact,
+        /// Whether the rewind was cut short.
+        capped: bool,
+        /// Whether it passed through an entity that had died since the shooter saw it.
+        too_late: bool,
+    },
+    /// A projectile left. The numbers are exact, so every machine flies it alike.
+    Launch {
+        /// The weapon, as an index among those of the shooter's type.
+        weapon: u8,
+        /// Where it left from.
+        origin: Vec3,
+        /// Its first velocity.
+        velocity: Vec3,
+        /// For how many ticks it has flown. Above zero, it is being shown to a late joiner from where it now is.
+        age: u16,
+    },
+    /// The projectile of the same source met something that moves, which only the server can declare.
+    Impact(Contact),
+    /// An effect.
+    Effect {
+        /// Which one.
+        effect: Effect,
+        /// Where it happened.
+        position: Vec3,
+    },
+}
+
+/// Something that happened once, and that no loss may hide.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Occurrence {
+    /// What caused it.
+    pub source: Source,
+    /// What it was.
+    pub kind: OccurrenceKind,
+}
+
+/// Only effects are drawn from these, so points are rounded to 4 mm and normals to 2 degrees: steps, and code order.
+const POINT: (f32, u32) = (256.0, 12);
+const NORMAL: (f32, u32) = (31.0, 3);
+
+fn write_rounded(vector: Vec3, (steps, order): (f32, u32), out: &mut BitWriter) {
+    (vector * steps).round().to_array().into_iter().for_each(|axis| out.signed(axis as i32, order));
+}
+
+fn read_rounded((steps, order): (f32, u32), input: &mut BitReader) -> Result<Vec3> {
+    Ok(Vec3::new(input.signed(order)? as f32, input.signed(order)? as f32, input.signed(order)? as f32) / steps)
+}
+
+fn read_byte(input: &mut BitReader, what: &'static str) -> Result<u8> {
+    Ok(input.count(u8::MAX.into(), what)? as u8)
+}
+
+impl Source {
+    pub(crate) fn write(self, out: &mut BitWriter) {
+        self.entity.write(out);
+        out.bits(self.command.0, 32);
+        out.count(self.index.into());
+    }
+
+    pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+        let (entity, command) = (EntityId::read(input)?, CommandNumber(input.bits(32)?));
+        Ok(Self { entity, command, index: read_byte(input, "occurrence")? })
+    }
+}
+
+impl Contact {
+    fn write(&self, out: &mut BitWriter) {
+        write_rounded(self.point, POINT, out);
+        write_rounded(self.normal, NORMAL, out);
+        out.optional(self.target, |out, target| target.write(out));
+        out.count(self.hitbox.into());
+    }
+
+    fn read(input: &mut BitReader) -> Result<Self> {
+        Ok(Self {
+            point: read_rounded(POINT, input)?,
+            normal: read_rounded(NORMAL, input)?.normalize_or_zero(),
+            target: input.optional(EntityId::read)?,
+            hitbox: read_byte(input, "hitbox")?,
+        })
+    }
+}
+
+impl OccurrenceKind {
+    fn write(&self, out: &mut BitWriter) {
+        match *self {
+            Self::Shot { weapon, origin, contact, capped, too_late } => {
+                out.bits(0, 2);
+                out.count(weapon.into());
+                write_rounded(origin, POINT, out);
+                contact.write(out);
+                out.flag(capped);
+                out.flag(too_late);
+            }
+            Self::Launch { weapon, origin, velocity, age } => {
+                out.bits(1, 2);
+                out.count(weapon.into());
+                out.vector(origin);
+                out.vector(velocity);
+                out.count(age.into());
+            }
+            Self::Impact(contact) => {
+                out.bits(2, 2);
+                contact.write(out);
+            }
+            Self::Effect { effect, position } => {
+                out.bits(3, 2);
+                out.flag(matches!(effect, Effect::Trigger(_)));
+                out.count(match effect {
+                    Effect::Named(index) => index.into(),
+                    Effect::Trigger(index) => index.into(),
+                });
+                write_rounded(position, POINT, out);
+            }
+        }
+    }
+
+    fn read(input: &mut BitReader) -> Result<Self> {
+        Ok(match input.bits(2)? {
+            0 => Self::Shot {
+                weapon: read_byte(input, "weapon")?,
+                origin: read_rounded(POINT, input)?,
+                contact: Contact::read(input)?,
+                capped: input.flag()?,
+                too_late: input.flag()?,
+            },
+            1 => Self::Launch {
+                weapon: read_byte(input, "weapon")?,
+                origin: input.vector()?,
+                velocity: input.vector()?,
+                age: input.count(u16::MAX.into(), "age")? as u16,
+            },
+            2 => Self::Impact(Contact::read(input)?),
+            _ => Self::Effect {
+                effect: if input.flag()? {
+                    Effect::Trigger(input.count(u16::MAX.into(), "trigger")? as u16)
+                } else {
+                    Effect::Named(read_byte(input, "effect")?)
+                },
+                position: read_rounded(POINT, input)?,
+            },
+        })
+    }
+}
+
+/// Writes up to [`MAX_OCCURRENCES_PER_PACKET`] occurrences of one tick.
+pub fn write_occurrences(tick: Tick, occurrences: &[Occurrence], out: &mut BitWriter) {
+    out.bits(tick.0, 32);
+    out.count(occurrences.len());
+    for Occurrence { source, kind } in occurrences {
+        source.write(out);
+        kind.write(out);
+    }
+}
+
+/// Reads a packet into `occurrences`, and returns their tick.
+pub fn read_occurrences(bytes: &[u8], occurrences: &mut Vec<Occurrence>) -> Result<Tick> {
+    let input = &mut BitReader::new(bytes);
+    let tick = Tick(input.bits(32)?);
+    occurrences.clear();
+    for _ in 0..input.count(MAX_OCCURRENCES_PER_PACKET, "count of occurrences")? {
+        occurrences.push(Occurrence { source: Source::read(input)?, kind: OccurrenceKind::read(input)? });
+    }
+    input.finish().map(|()| tick)
+}
