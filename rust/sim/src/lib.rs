@@ -12,11 +12,15 @@ mod fixtures;
 mod geometry;
 mod movement;
 mod nav;
+mod projectile;
+mod solid;
 mod world;
 
 pub use aim::{aim_angles, aim_direction, wrap_angle};
 pub use bot::{BotMode, Brain, Intent, Senses, Target};
 pub use capsule::{Capsule, Hit};
-pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, SettingsError};
+pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, Obstacles, SettingsError};
 pub use nav::{MAX_NAV_NODES, NavMesh};
+pub use projectile::{Ballistics, Flight, Splash};
+pub use solid::{Placement, Solid};
 pub use world::{MAX_TRIANGLES, WORLD_EXTENT, World, WorldBuilder, WorldError};

@@ -34,7 +34,7 @@ impl Bot {
         let intent = self.brain.think(&Senses { body: &body, settings, world, nav, targets, dt });
         let jump = !std::mem::replace(&mut self.jump_held, intent.jump) && intent.jump;
         let input = MoveInput { direction: intent.direction, yaw: intent.yaw, jump, crouch: intent.crouch };
-        Mover::default().step(&mut self.body, &input, settings, world, &[], dt);
+        Mover::default().step(&mut self.body, &input, settings, crate::Obstacles::level(world), dt);
         (intent, body)
     }
 

@@ -33,7 +33,7 @@ impl Body {
 
     /// A body at rest, which finds the ground on its first move.
     pub fn at(feet: Vec3) -> Self {
-        Self { position: feet, ..Self::default() }
+        Self { position: limit(feet, WORLD_EXTENT), ..Self::default() }
     }
 
     /// Adds velocity, and leaves the ground if the impulse points upward. A non-finite impulse is ignored.

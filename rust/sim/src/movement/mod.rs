@@ -7,6 +7,7 @@ mod footing;
 mod obstacle;
 mod planes;
 mod settings;
+mod shift;
 mod surroundings;
 mod walk;
 
@@ -19,6 +20,7 @@ pub use settings::{MovementSettings, SettingsError};
 use surroundings::Surroundings;
 
 use crate::capsule::Capsule;
+use crate::solid::Solid;
 use crate::world::{WORLD_EXTENT, World};
 
 /// A longer step is cut to this many seconds, which bounds its cost.
@@ -32,6 +34,24 @@ const GROUND_STRIDE: f64 = 0.5;
 #[derive(Default)]
 pub struct Mover {
     around: Surroundings,
+}
+
+/// All that a move can run into.
+#[derive(Clone, Copy)]
+pub struct Obstacles<'a> {
+    /// The static level.
+    pub world: &'a World,
+    /// Nearby platforms and structures. One that has moved into the character pushes it out.
+    pub solids: &'a [Solid],
+    /// Nearby characters, which block this one but never push it.
+    pub characters: &'a [Capsule],
+}
+
+impl<'a> Obstacles<'a> {
+    /// The static level alone.
+    pub fn level(world: &'a World) -> Self {
+        Self { world, solids: &[], characters: &[] }
+    }
 }
 
 /// A body during a step, at full precision.
@@ -50,14 +70,13 @@ impl Motion {
 }
 
 impl Mover {
-    /// Runs one command for `dt` seconds. `others` are the nearby characters, which block this one but never push it.
+    /// Runs one command for `dt` seconds.
     pub fn step(
         &mut self,
         body: &mut Body,
         input: &MoveInput,
         settings: &MovementSettings,
-        world: &World,
-        others: &[Capsule],
+        obstacles: Obstacles,
         dt: f32,
     ) {
         if dt.is_nan() || dt <= 0.0 {
@@ -65,16 +84,16 @@ impl Mover {
         }
         let dt = dt.min(LONGEST_STEP);
         body.enforce_limits();
-        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, world, others);
+        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, obstacles);
         control::steer(body, input, settings, dt);
-        self.travel(body, settings, world, others, dt);
+        self.travel(body, settings, obstacles, dt);
     }
 
-    fn can_stand(&mut self, body: &Body, settings: &MovementSettings, world: &World, others: &[Capsule]) -> bool {
+    fn can_stand(&mut self, body: &Body, settings: &MovementSettings, obstacles: Obstacles) -> bool {
         let (feet, reach) = (body.position.as_dvec3(), DVec3::Y * f64::from(settings.height - settings.crouch_height));
         self.set_stance(settings, true);
-        self.around.gather(world, feet, reach);
-        self.around.add_characters(others, feet, reach);
+        self.around.gather(obstacles, feet, reach);
+        self.around.add_characters(obstacles.characters, feet, reach);
         self.around.has_headroom(feet, settings.height.into())
     }
 
@@ -83,14 +102,7 @@ impl Mover {
     }
 
     /// Moves a body by its velocity and gravity alone.
-    pub(crate) fn travel(
-        &mut self,
-        body: &mut Body,
-        settings: &MovementSettings,
-        world: &World,
-        others: &[Capsule],
-        dt: f32,
-    ) {
+    pub(crate) fn travel(&mut self, body: &mut Body, settings: &MovementSettings, obstacles: Obstacles, dt: f32) {
         self.set_stance(settings, body.crouched);
         let (radius, step_height) = (f64::from(settings.radius), f64::from(settings.step_height));
         let min_normal_y = f64::from(libm::cosf(settings.max_slope));
@@ -116,12 +128,12 @@ impl Mover {
                     .with_y(step_height + radius + length / min_normal_y + walk::SLIP),
                 None => DVec3::splat(length + walk::SLIP),
             };
-            self.around.gather(world, motion.feet, reach);
+            self.around.gather(obstacles, motion.feet, reach);
             if std::mem::take(&mut first) && self.around.intrusion(motion.feet).is_some() {
-                self.extricate(&mut motion, &mut body.crouched, settings, world);
-                self.around.gather(world, motion.feet, reach);
+                self.extricate(&mut motion, &mut body.crouched, settings, obstacles);
+                self.around.gather(obstacles, motion.feet, reach);
             }
-            self.around.add_characters(others, motion.feet, reach);
+            self.around.add_characters(obstacles.characters, motion.feet, reach);
             let terrain = Terrain { around: &self.around, step_height, min_normal_y };
             time_left -= time;
             match motion.ground {
@@ -141,10 +153,16 @@ impl Mover {
 
     /// Frees a body that starts inside the level, crouching it if it must. Where neither works it stays, and can still
     /// move in any direction that takes it no deeper.
-    fn extricate(&mut self, motion: &mut Motion, crouched: &mut bool, settings: &MovementSettings, world: &World) {
+    fn extricate(
+        &mut self,
+        motion: &mut Motion,
+        crouched: &mut bool,
+        settings: &MovementSettings,
+        obstacles: Obstacles,
+    ) {
         for crouch in [*crouched, true] {
             self.set_stance(settings, crouch);
-            if let Some(feet) = self.around.free(world, motion.feet) {
+            if let Some(feet) = self.around.free(obstacles, motion.feet) {
                 motion.ground = motion.ground.map(|ground| ground + feet.y - motion.feet.y);
                 (motion.feet, *crouched) = (feet, crouch);
                 return;

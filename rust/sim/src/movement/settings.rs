@@ -60,9 +60,9 @@ impl Default for MovementSettings {
     }
 }
 
-/// A movement setting outside its allowed range.
+/// A setting outside its allowed range.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the movement setting `{setting}` is {value}, but must be between {min} and {max}")]
+#[error("the setting `{setting}` is {value}, but must be between {min} and {max}")]
 pub struct SettingsError {
     /// The field's name.
     pub setting: &'static str,
@@ -72,6 +72,16 @@ pub struct SettingsError {
     pub min: f32,
     /// The highest value allowed, given the other settings.
     pub max: f32,
+}
+
+impl SettingsError {
+    /// The first of some names, values, and least and greatest allowed values, whose value is out of range.
+    pub(crate) fn check(ranges: impl IntoIterator<Item = (&'static str, f32, f32, f32)>) -> Result<(), Self> {
+        match ranges.into_iter().find(|&(_, value, min, max)| !(min..=max).contains(&value)) {
+            Some((setting, value, min, max)) => Err(Self { setting, value, min, max }),
+            None => Ok(()),
+        }
+    }
 }
 
 impl MovementSettings {
@@ -93,10 +103,7 @@ impl MovementSettings {
             ("step_height", self.step_height, 0.0, self.height / 2.0),
             ("max_slope", self.max_slope, 0.1, 1.4),
         ];
-        match ranges.into_iter().find(|&(_, value, min, max)| !(min..=max).contains(&value)) {
-            Some((setting, value, min, max)) => Err(SettingsError { setting, value, min, max }),
-            None => Ok(()),
-        }
+        SettingsError::check(ranges)
     }
 
     /// The capsule of a character whose feet are at `feet`.
@@ -127,7 +134,7 @@ mod tests {
         let default = MovementSettings::default;
         assert_eq!(default().validate(), Ok(()));
         let error = MovementSettings { crouch_height: 2.0, ..default() }.validate().unwrap_err();
-        assert_eq!(error.to_string(), "the movement setting `crouch_height` is 2, but must be between 0.8 and 1.8");
+        assert_eq!(error.to_string(), "the setting `crouch_height` is 2, but must be between 0.8 and 1.8");
         assert_eq!(MovementSettings { gravity: f32::NAN, ..default() }.validate().unwrap_err().setting, "gravity");
     }
 }

@@ -2,9 +2,9 @@
 
 use glam::{DVec3, Vec3};
 
+use super::Obstacles;
 use super::obstacle::{Contact, GRAZE, Obstacle, SKIN, Stance};
 use crate::capsule::Capsule;
-use crate::world::World;
 
 /// A capsule closer than this to the level is pushed out before it moves.
 const TOO_CLOSE: f64 = GRAZE / 2.0;
@@ -34,12 +34,14 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    /// Collects the level's triangles that the capsule can meet while its feet stay within `reach` on each axis.
-    pub fn gather(&mut self, world: &World, feet: DVec3, reach: DVec3) {
+    /// Collects the triangles of the level and its solids that the capsule can meet while its feet stay within `reach` on each axis.
+    pub fn gather(&mut self, obstacles: Obstacles, feet: DVec3, reach: DVec3) {
         let (min, max) = self.span(feet - reach, feet + reach);
         self.obstacles.clear();
         self.obstacles.reserve(USUAL_OBSTACLES);
-        world.near(min.as_vec3(), max.as_vec3(), |corners| self.obstacles.push(Obstacle::level(corners)));
+        let mut add = |corners: &[Vec3; 3]| self.obstacles.push(Obstacle::level(corners));
+        obstacles.world.near(min.as_vec3(), max.as_vec3(), &mut add);
+        obstacles.solids.iter().for_each(|solid| solid.near(min.as_vec3(), max.as_vec3(), &mut add));
         self.triangles = self.obstacles.len();
     }
 
@@ -115,14 +117,14 @@ impl Surroundings {
     }
 
     /// The nearest place outside the level, if a few pushes find one.
-    pub fn free(&mut self, world: &World, start: DVec3) -> Option<DVec3> {
+    pub fn free(&mut self, obstacles: Obstacles, start: DVec3) -> Option<DVec3> {
         let centre = |feet: DVec3, height: f64| feet.as_vec3() + Vec3::Y * (height / 2.0) as f32;
         let mut feet = start;
         for attempt in 0..24 {
-            self.gather(world, feet, DVec3::ZERO);
+            self.gather(obstacles, feet, DVec3::ZERO);
             let Some(contact) = self.intrusion(feet) else {
                 let height = self.stance.height;
-                return world.is_clear(centre(start, height), centre(feet, height)).then_some(feet);
+                return obstacles.world.is_clear(centre(start, height), centre(feet, height)).then_some(feet);
             };
             // A tight place may have no room for a whole skin on both sides.
             let wanted = if attempt < 4 { SKIN } else { GRAZE };

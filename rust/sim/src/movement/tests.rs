@@ -35,7 +35,13 @@ impl<'a> Player<'a> {
     }
 
     fn tick(&mut self, input: MoveInput) -> Body {
-        Mover::default().step(&mut self.body, &input, &self.settings, self.world, &self.others, 1.0 / self.rate);
+        Mover::default().step(
+            &mut self.body,
+            &input,
+            &self.settings,
+            Obstacles { characters: &self.others, ..Obstacles::level(self.world) },
+            1.0 / self.rate,
+        );
         assert!(
             !self.world.overlaps(&self.settings.capsule(self.body.position, self.body.crouched)),
             "{:?}",
@@ -396,7 +402,7 @@ fn a_move_depends_only_on_the_words_and_not_on_the_movers_past() {
         let input = MoveInput { jump: tick % 70 == 0, crouch: tick % 90 > 70, ..heading(f32::from(tick) * -0.02) };
         let mut replayed = Body::from_words(&player.body.to_words()).unwrap();
         for body in [&mut stranger, &mut replayed] {
-            shared.step(body, &input, &player.settings, &world, &[], 1.0 / 60.0);
+            shared.step(body, &input, &player.settings, Obstacles::level(&world), 1.0 / 60.0);
         }
         assert_eq!(replayed.to_words(), player.tick(input).to_words());
     }

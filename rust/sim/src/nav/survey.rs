@@ -6,7 +6,7 @@ use glam::{IVec2, Vec3};
 
 use super::{MAX_NAV_NODES, NO_NODE, NavMesh, Node, NodeId, STEPS};
 use crate::aim::level;
-use crate::movement::{Body, MovementSettings, Mover};
+use crate::movement::{Body, MovementSettings, Mover, Obstacles};
 use crate::world::World;
 
 /// A cell's width, in radii. Its diagonal is under two radii, so no cell has places on both sides of a wall.
@@ -60,7 +60,7 @@ impl Surveyor<'_> {
     fn cross(&mut self, mut body: Body, cell: IVec2) -> Option<Body> {
         let centre = Vec3::new(cell.x as f32, 0.0, cell.y as f32) * self.mesh.cell_size;
         body.velocity += level(centre - body.position) / TRIAL;
-        self.mover.travel(&mut body, self.settings, self.world, &[], TRIAL);
+        self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), TRIAL);
         if self.mesh.cell_of(body.position) != cell {
             return None;
         }
@@ -74,7 +74,7 @@ impl Surveyor<'_> {
         }
         let mut body = start;
         body.push(Vec3::Y * speed);
-        self.mover.travel(&mut body, self.settings, self.world, &[], speed / self.settings.gravity);
+        self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), speed / self.settings.gravity);
         self.cross(body, cell).filter(|end| end.position.y > start.position.y)
     }
 
@@ -84,7 +84,7 @@ impl Surveyor<'_> {
             if body.grounded {
                 break;
             }
-            self.mover.travel(&mut body, self.settings, self.world, &[], TRIAL);
+            self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), TRIAL);
         }
         (body.grounded && !body.crouched).then_some(Body { velocity: Vec3::ZERO, ..body })
     }
@@ -100,7 +100,7 @@ impl Surveyor<'_> {
             offset.y.abs() < slack
                 || offset.y.abs() < settings.radius && {
                     let mut walker = Body { velocity: level(offset) / TRIAL, ..body };
-                    self.mover.travel(&mut walker, settings, world, &[], TRIAL);
+                    self.mover.travel(&mut walker, settings, Obstacles::level(world), TRIAL);
                     (walker.position.y - mesh.node(id).position.y).abs() < offset.y.abs() - slack / 2.0
                 }
         };

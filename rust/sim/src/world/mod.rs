@@ -41,6 +41,12 @@ impl World {
         self.bvh.bounds().map_or((Vec3::ZERO, Vec3::ZERO), |bounds| (bounds.min, bounds.max))
     }
 
+    /// No part of the geometry is further than this from the origin.
+    pub fn radius(&self) -> f32 {
+        let (min, max) = self.bounds();
+        min.abs().max(max.abs()).length()
+    }
+
     /// How many triangles remain after degenerate and repeated ones were dropped.
     pub fn triangle_count(&self) -> usize {
         self.triangles().len()

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
-use tickwire_sim::{Body, BotMode, Brain, Capsule, MoveInput, MovementSettings, Mover, Senses, Target, aim_direction};
+use tickwire_sim::{
+    Body, BotMode, Brain, Capsule, MoveInput, MovementSettings, Mover, Obstacles, Senses, Target, aim_direction,
+};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::audit::Faults;
@@ -187,7 +189,13 @@ impl<'a> Crowd<'a> {
         let others: Vec<_> = near.map(|(_, other)| self.capsule(other)).collect();
         let me = &mut self.characters[index];
         let started = Instant::now();
-        self.mover.step(&mut me.body, &me.input, &self.settings, &self.level.world, &others, self.dt);
+        self.mover.step(
+            &mut me.body,
+            &me.input,
+            &self.settings,
+            Obstacles { characters: &others, ..Obstacles::level(&self.level.world) },
+            self.dt,
+        );
         self.moving += started.elapsed();
         self.moves += 1;
         self.metres += f64::from((me.body.position - position).with_y(0.0).length());
@@ -231,7 +239,7 @@ impl<'a> Crowd<'a> {
             let input = MoveInput { direction: Vec2::Y, yaw: f32::from(turn) * PI / 8.0, jump, crouch };
             let mut body = start;
             (0..(LINGER / self.dt) as u32).any(|_| {
-                self.mover.step(&mut body, &input, &self.settings, &self.level.world, &[], self.dt);
+                self.mover.step(&mut body, &input, &self.settings, Obstacles::level(&self.level.world), self.dt);
                 (body.position - start.position).with_y(0.0).length() > 1.0
             })
         })

@@ -1,0 +1,172 @@
+//! The flight of a projectile through the static level, and the splash at its end.
+
+use glam::Vec3;
+
+use crate::capsule::Capsule;
+use crate::geometry::closest_on_segment;
+use crate::movement::SettingsError;
+use crate::world::World;
+
+/// How many times a projectile may bounce in one tick.
+const MAX_BOUNCES: usize = 3;
+/// The gap at which it stops short of a surface, in metres, so that the surface never hides the blast.
+const SKIN: f32 = 0.01;
+/// A bounce keeps this share of the speed along the surface.
+const GRIP: f32 = 0.8;
+/// A contact slower than this, in m/s, is a roll and not a bounce.
+const ROLLING: f32 = 1.0;
+/// The share of its speed that a rolling projectile loses in a second.
+const ROLLING_DRAG: f32 = 3.0;
+
+/// How a kind of projectile flies and ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ballistics {
+    /// Its speed at launch, in m/s.
+    pub speed: f32,
+    /// Downward acceleration, in m/s².
+    pub gravity: f32,
+    /// Its size.
+    pub radius: f32,
+    /// The share of its speed that it rebounds from the level with. At zero it goes off on contact.
+    pub bounce: f32,
+    /// After how many seconds it goes off by itself.
+    pub fuse: f32,
+    /// How far its splash reaches.
+    pub splash_radius: f32,
+    /// The speed that the splash gives at its centre, in m/s.
+    pub knockback: f32,
+}
+
+impl Default for Ballistics {
+    fn default() -> Self {
+        Self { speed: 28.0, gravity: 0.0, radius: 0.1, bounce: 0.0, fuse: 5.0, splash_radius: 3.5, knockback: 11.0 }
+    }
+}
+
+/// What a blast does to one capsule.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Splash {
+    /// From 1 at the centre to 0 at the edge.
+    pub strength: f32,
+    /// The change of velocity.
+    pub impulse: Vec3,
+}
+
+impl Ballistics {
+    /// Checks every setting.
+    pub fn validate(&self) -> Result<(), SettingsError> {
+        SettingsError::check([
+            ("speed", self.speed, 0.0, 2000.0),
+            ("gravity", self.gravity, -200.0, 200.0),
+            ("radius", self.radius, 0.0, 4.0),
+            ("bounce", self.bounce, 0.0, 1.0),
+            ("fuse", self.fuse, 0.0, 60.0),
+            ("splash_radius", self.splash_radius, 0.0, 100.0),
+            ("knockback", self.knockback, 0.0, 120.0),
+        ])
+    }
+
+    /// What a blast at `point` does to a capsule, if it reaches it and the level does not shelter it.
+    pub fn splash(&self, world: &World, point: Vec3, capsule: &Capsule) -> Option<Splash> {
+        let nearest = closest_on_segment(capsule.a.as_dvec3(), capsule.b.as_dvec3(), point.as_dvec3()).as_vec3();
+        let (distance, middle) = ((nearest.distance(point) - capsule.radius).max(0.0), capsule.a.midpoint(capsule.b));
+        let is_exposed = || [nearest, capsule.a, capsule.b].into_iter().any(|part| world.is_clear(point, part));
+        (distance < self.splash_radius && is_exposed()).then(|| {
+            let strength = 1.0 - distance / self.splash_radius;
+            Splash { strength, impulse: (middle - point).normalize_or(Vec3::Y) * self.knockback * strength }
+        })
+    }
+}
+
+/// A projectile in the air.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flight {
+    /// Where it is.
+    pub position: Vec3,
+    /// Its velocity.
+    pub velocity: Vec3,
+    /// For how many ticks it has flown.
+    pub age: u16,
+}
+
+impl Flight {
+    /// A projectile at launch.
+    pub fn new(position: Vec3, velocity: Vec3) -> Self {
+        Self { position, velocity, age: 0 }
+    }
+
+    /// Flies for one tick. If it goes off, returns the surface that it met, which is zero when the fuse ran out.
+    pub fn advance(&mut self, ballistics: &Ballistics, world: &World, dt: f32) -> Option<Vec3> {
+        self.age = self.age.saturating_add(1);
+        self.velocity.y -= ballistics.gravity * dt;
+        let mut time_left = dt;
+        for _ in 0..MAX_BOUNCES {
+            let (direction, speed) = self.velocity.normalize_and_length();
+            let Some(hit) = world.sweep_sphere(self.position, ballistics.radius, direction, speed * time_left) else {
+                self.position += self.velocity * time_left;
+                break;
+            };
+            self.position += direction * (hit.distance - SKIN).max(0.0);
+            if ballistics.bounce == 0.0 {
+                return Some(hit.normal);
+            }
+            time_left -= hit.distance / speed.max(f32::MIN_POSITIVE);
+            let into = -self.velocity.dot(hit.normal);
+            let along = self.velocity + hit.normal * into;
+            self.velocity = match into > ROLLING {
+                true => along * GRIP + hit.normal * into * ballistics.bounce,
+                false => along * (1.0 - ROLLING_DRAG * dt),
+            };
+        }
+        (f32::from(self.age) * dt >= ballistics.fuse).then_some(Vec3::ZERO)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Affine3A;
+
+    use super::*;
+    use crate::WorldBuilder;
+
+    /// A floor at height 0, with a wall across it at x = 30.
+    fn yard() -> World {
+        let mut builder = WorldBuilder::default();
+        builder.add_box(Affine3A::from_translation(Vec3::NEG_Y), Vec3::new(200.0, 2.0, 200.0));
+        builder.add_box(Affine3A::from_translation(Vec3::X * 30.0), Vec3::new(0.2, 20.0, 200.0));
+        builder.build().unwrap()
+    }
+
+    fn fly(ballistics: Ballistics, velocity: Vec3) -> (Flight, Vec3) {
+        let (world, mut flight) = (yard(), Flight::new(Vec3::Y * 2.0, velocity));
+        let normal = (0..1000).find_map(|_| flight.advance(&ballistics, &world, 1.0 / 60.0)).unwrap();
+        (flight, normal)
+    }
+
+    #[test]
+    fn a_rocket_goes_off_on_a_thin_wall_at_any_speed() {
+        let (flight, normal) = fly(Ballistics::default(), Vec3::X * 2000.0);
+        assert!((flight.position.x - 29.79).abs() < 0.001 && normal == Vec3::NEG_X && flight.age == 1);
+    }
+
+    #[test]
+    fn a_grenade_bounces_rolls_to_rest_and_goes_off_by_its_fuse() {
+        let grenade = Ballistics { gravity: 20.0, bounce: 0.5, fuse: 4.0, ..Ballistics::default() };
+        let (flight, normal) = fly(grenade, Vec3::X * 8.0);
+        assert_eq!((flight.age, normal), (240, Vec3::ZERO));
+        assert!(
+            flight.position.x > 5.0 && (0.099..0.12).contains(&flight.position.y) && flight.velocity.x < 0.2,
+            "{flight:?}"
+        );
+    }
+
+    #[test]
+    fn a_splash_fades_with_distance_pushes_away_and_stops_at_walls() {
+        let at = |x: f32| {
+            Ballistics::default().splash(&yard(), Vec3::new(29.0, 0.9, 0.0), &Capsule::upright(Vec3::X * x, 0.4, 1.8))
+        };
+        let splash = at(26.85).unwrap();
+        assert!((splash.strength - 0.5).abs() < 1e-3 && splash.impulse.abs_diff_eq(Vec3::NEG_X * 5.5, 1e-2));
+        assert_eq!([at(25.0), at(31.0)], [None, None]);
+    }
+}
