@@ -1,1 +1,30 @@
 //! The server and the client, as state machines with no sockets, threads or wall clock.
+//!
+//! Each takes bytes and a time, and hands back bytes and events, so a whole match is a seeded test.
+
+mod bucket;
+mod checked;
+mod client;
+mod game;
+mod level;
+mod moment;
+mod outbox;
+mod ring;
+mod server;
+pub mod settings;
+mod step;
+mod tracer;
+
+pub use client::{Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, View};
+pub use game::{Ammo, EntityType, Game, GameSpec, Weapon};
+pub use level::{
+    Level, LevelSpec, MAX_PLATFORMS, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger, TriggerAction,
+};
+pub use moment::{Seen, Stage};
+pub use outbox::{Outbox, Output};
+pub use server::{
+    Blast, ConnectionStats, Fault, Player, Rules, RulesError, Server, ServerEntity, ServerEvent, ServerOptions,
+    ServerStats, Shot,
+};
+pub use step::{Abilities, NoAbilities, Turn};
+pub use tracer::Ray;

@@ -1,0 +1,56 @@
+//! Plays the local character with a bot's brain, through the same [`Input`] as a keyboard, from what is drawn.
+
+use glam::Vec3;
+use tickwire_sim::{BotMode, Brain, Senses, Target};
+use tickwire_wire::{Button, Flag};
+
+use super::input::Input;
+use super::prediction::Prediction;
+use super::views::View;
+use crate::moment::Stage;
+use crate::server::CHEST;
+use crate::step::body_of;
+
+pub(crate) struct Autopilot {
+    brain: Brain,
+    mode: BotMode,
+    teleports: Option<u32>,
+    targets: Vec<Target>,
+}
+
+impl Autopilot {
+    pub fn new(seed: u64, mode: BotMode) -> Self {
+        let mut brain = Brain::new(seed, mode);
+        brain.set_skill(1.0);
+        Self { brain, mode, teleports: None, targets: Vec::new() }
+    }
+
+    pub fn steer(&mut self, stage: Stage, prediction: &Prediction, views: &[View], seconds: f32, input: &mut Input) {
+        let own = prediction.identity.filter(|_| !prediction.current.is(Flag::Dead));
+        let Some((own, settings)) = own.and_then(|own| Some((own, stage.game.type_of(own)?.movement.as_ref()?))) else {
+            self.teleports = None;
+            return input.set_button(Button::FIRE, false);
+        };
+        if self.teleports.replace(prediction.current.teleports()) != Some(prediction.current.teleports()) {
+            self.brain.reset(input.aim().0);
+        }
+        self.targets.clear();
+        let others =
+            views.iter().filter(|view| self.mode == BotMode::Fight && view.identity != own && view.seen().is_alive());
+        self.targets.extend(others.filter_map(|view| {
+            let movement = stage.game.type_of(view.identity)?.movement.as_ref()?;
+            let height = movement.height + (movement.crouch_height - movement.height) * view.seen().crouch();
+            let position = view.placement.position + Vec3::Y * height * CHEST;
+            Some(Target { id: view.identity.id.0, position, velocity: view.seen().velocity() })
+        }));
+        let (body, world, nav) =
+            (body_of(prediction.current.as_ref()), &stage.level.world, stage.level.nav(stage.game));
+        let intent =
+            self.brain.think(&Senses { body: &body, settings, world, nav, targets: &self.targets, dt: seconds });
+        input.set_aim(intent.yaw, intent.pitch);
+        input.set_direction(intent.direction);
+        input.set_button(Button::FIRE, intent.fire);
+        input.set_button(Button::JUMP, intent.jump);
+        input.set_button(Button::CROUCH, intent.crouch);
+    }
+}

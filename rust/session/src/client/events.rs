@@ -1,0 +1,80 @@
+//! What a client tells its game.
+
+use glam::Vec3;
+use tickwire_rig::Shape;
+use tickwire_wire::{Contact, Effect, EntityId, Identity, Message, PlayerInfo, Reason, Source};
+
+/// One use of a weapon.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShotView {
+    /// Names it, and its projectile.
+    pub source: Source,
+    /// Who fired.
+    pub shooter: Identity,
+    /// The weapon, as an index among those of the shooter's type.
+    pub weapon: u8,
+    /// Where it left from.
+    pub origin: Vec3,
+    /// Where it ended. For a projectile that has just left, this is where it left from.
+    pub contact: Contact,
+    /// Whether the server cut its rewind short.
+    pub capped: bool,
+}
+
+/// Something to show, play or do. Shots and effects come once: the player's own when predicted, others' when the
+/// view reaches their tick.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClientEvent {
+    /// The server is on this level. Answer with [`crate::Client::level_loaded`] or [`crate::Client::leave`].
+    LoadLevel(String),
+    /// The client is in the level, as this player.
+    Entered(EntityId),
+    /// A player is in the roster.
+    PlayerJoined(PlayerInfo),
+    /// A player has gone.
+    PlayerLeft(PlayerInfo, Reason),
+    /// An entity has a view from now on.
+    Shown(Identity),
+    /// An entity's view is gone.
+    Hidden(Identity),
+    /// A view changed between predictive and ghost.
+    RoleChanged(Identity),
+    /// A view died or came alive.
+    AliveChanged(Identity, bool),
+    /// One of a view's fields has a new value.
+    FieldChanged(Identity, usize),
+    /// A weapon fired.
+    Fired(ShotView),
+    /// A shot that [`Self::Fired`] told of was predicted wrongly, and never happened.
+    ShotCancelled(ShotView),
+    /// The server's verdict on one of the player's own hitscan shots, or on a projectile that met something moving.
+    ShotConfirmed(ShotView),
+    /// A projectile ended.
+    Impact(ShotView),
+    /// An entity had an effect at a place.
+    Effect(Identity, Effect, Vec3),
+    /// An effect was predicted wrongly, and never happened.
+    EffectCancelled(Identity, Effect),
+    /// A snapshot put the player's character this many metres from its prediction.
+    Corrected(f32),
+    /// The hitboxes that one of the player's shots was tested against.
+    HitboxesChecked {
+        /// Whose they are.
+        entity: EntityId,
+        /// As the client drew them.
+        drawn: Vec<Shape>,
+        /// As the server checked them.
+        checked: Vec<Shape>,
+    },
+    /// A message from the rules or, if it has a sender, passed on from a player.
+    Message(Option<EntityId>, Message),
+    /// One of Godot's own multiplayer packets, from the hosting process.
+    EnginePacket {
+        /// Whether it was sent reliably.
+        reliable: bool,
+        /// The packet.
+        bytes: Vec<u8>,
+    },
+    /// The connection has ended. Nothing follows.
+    Closed(Reason),
+}

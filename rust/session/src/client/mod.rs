@@ -1,0 +1,273 @@
+//! A client: it takes bytes, input and a time, and hands back bytes, views and events.
+
+mod autopilot;
+mod clock;
+mod events;
+mod input;
+mod joining;
+mod ledger;
+mod occurrences;
+mod playback;
+mod prediction;
+mod presence;
+mod projectiles;
+mod received;
+mod requests;
+mod sender;
+mod smoothing;
+mod stats;
+mod timeline;
+mod views;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use autopilot::Autopilot;
+pub use events::{ClientEvent, ShotView};
+pub use input::Input;
+use joining::Phase;
+use presence::Presence;
+pub use projectiles::ProjectileView;
+pub use stats::ClientStats;
+use tickwire_rig::Shape;
+use tickwire_sim::{BotMode, Placement};
+use tickwire_wire::{
+    BitWriter, Channel, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_BYTES,
+    Occurrence, PlayerInfo, Tick, Value, ViewTime, printable,
+};
+pub use views::{Role, View};
+
+use crate::bucket::Bucket;
+use crate::game::Game;
+use crate::level::TriggerAction;
+use crate::moment::Stage;
+use crate::outbox::Outbox;
+use crate::step::Abilities;
+use crate::tracer::Ray;
+
+/// How one client plays.
+#[derive(Clone, Debug)]
+pub struct ClientOptions {
+    /// The player's name.
+    pub name: String,
+    /// The number of its first command.
+    pub first_command: CommandNumber,
+    /// Runs each ability twice, and reports one whose two runs differ.
+    pub check_abilities: bool,
+    /// Whether it keeps views. One that only makes load does not.
+    pub draws: bool,
+}
+
+impl Default for ClientOptions {
+    fn default() -> Self {
+        Self { name: String::new(), first_command: CommandNumber(1), check_abilities: false, draws: true }
+    }
+}
+
+/// The parts of a client that outlast a level, and that its [`Presence`] writes to.
+struct Shared {
+    options: ClientOptions,
+    connection: ConnectionId,
+    input: Input,
+    autopilot: Option<Autopilot>,
+    wants_checked: bool,
+    next_command: CommandNumber,
+    events: VecDeque<ClientEvent>,
+    outbox: Outbox,
+    writer: BitWriter,
+    stats: ClientStats,
+}
+
+/// One player's connection to one server.
+pub struct Client {
+    game: Arc<Game>,
+    phase: Phase,
+    shared: Shared,
+    player: Option<EntityId>,
+    players: BTreeMap<EntityId, PlayerInfo>,
+    early: Vec<(Channel, Vec<u8>)>,
+    occurrences: Vec<Occurrence>,
+    message_rates: Vec<Bucket>,
+    writes: Vec<FieldValues>,
+    next_write: Duration,
+}
+
+impl Client {
+    /// A client that waits for its transport to connect.
+    pub fn new(game: Arc<Game>, mut options: ClientOptions) -> Self {
+        options.name = printable(&options.name, MAX_PLAYER_NAME_BYTES);
+        let shared = Shared {
+            next_command: options.first_command,
+            options,
+            connection: ConnectionId(u64::MAX),
+            input: Input::default(),
+            autopilot: None,
+            wants_checked: false,
+            events: VecDeque::new(),
+            outbox: Outbox::default(),
+            writer: BitWriter::default(),
+            stats: ClientStats::default(),
+        };
+        Self {
+            message_rates: vec![Bucket::default(); game.spec().messages.len()],
+            game,
+            phase: Phase::Connecting,
+            shared,
+            player: None,
+            players: BTreeMap::new(),
+            early: Vec::new(),
+            occurrences: Vec::new(),
+            writes: Vec::new(),
+            next_write: Duration::ZERO,
+        }
+    }
+
+    /// Runs one frame. Call it after the frame's packets and input, and before drawing.
+    pub fn frame(&mut self, now: Duration, abilities: &mut dyn Abilities) {
+        self.check_greeting(now);
+        self.flush_writes(now);
+        if let Phase::Playing(presence) = &mut self.phase {
+            presence.frame(&mut self.shared, now, abilities);
+        }
+    }
+
+    /// The next thing to show, play or do.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.shared.events.pop_front()
+    }
+
+    /// The packets to send.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.shared.outbox
+    }
+
+    /// The player's controls.
+    pub fn input(&mut self) -> &mut Input {
+        &mut self.shared.input
+    }
+
+    /// Has a bot's brain work the controls or, with none, hands them back.
+    pub fn set_autopilot(&mut self, mode: Option<BotMode>, seed: u64) {
+        self.shared.autopilot = mode.map(|mode| Autopilot::new(seed, mode));
+    }
+
+    /// The game.
+    pub fn game(&self) -> &Arc<Game> {
+        &self.game
+    }
+
+    /// What it has measured.
+    pub fn stats(&self) -> &ClientStats {
+        &self.shared.stats
+    }
+
+    /// The player's id, from joining until the connection ends.
+    pub fn player(&self) -> Option<EntityId> {
+        self.player.filter(|_| !matches!(self.phase, Phase::Closed))
+    }
+
+    /// The roster.
+    pub fn players(&self) -> &BTreeMap<EntityId, PlayerInfo> {
+        &self.players
+    }
+
+    /// The client's time in the level, once it has a snapshot to draw.
+    fn presence(&self) -> Option<&Presence> {
+        if let Phase::Playing(presence) = &self.phase { presence.time.is_some().then_some(presence) } else { None }
+    }
+
+    /// The game, the level and the rate that the server set.
+    pub fn stage(&self) -> Option<Stage<'_>> {
+        Some(self.presence()?.setting.stage())
+    }
+
+    /// The clock's tick, and how far it is into the next.
+    pub fn time(&self) -> Option<(Tick, f32)> {
+        let time = self.presence()?.time.as_ref()?.0.time();
+        Some((time.tick(), time.fraction() as f32))
+    }
+
+    /// The moment that ghosts are drawn at.
+    pub fn view_time(&self) -> Option<ViewTime> {
+        Some(self.presence()?.view)
+    }
+
+    /// The player that the server lets this one spectate.
+    pub fn watched(&self) -> Option<EntityId> {
+        self.presence()?.received.header.watched
+    }
+
+    /// What the round clock shows.
+    pub fn round_seconds_left(&self) -> f32 {
+        let left = || {
+            let (presence, (tick, fraction)) = (self.presence()?, self.time()?);
+            Some(((presence.round_end? - tick) as f32 - fraction).max(0.0) * presence.setting.rate.seconds())
+        };
+        left().unwrap_or(0.0)
+    }
+
+    /// Every entity on screen, in the order of their ids.
+    pub fn views(&self) -> &[View] {
+        self.presence().map_or(&[], |presence| &presence.views.shown)
+    }
+
+    /// One entity on screen.
+    pub fn view(&self, id: EntityId) -> Option<&View> {
+        self.presence()?.views.get(id)
+    }
+
+    /// One of the game's fields, as the screen shows it.
+    pub fn field(&self, id: EntityId, field: usize) -> Option<Value> {
+        Some(self.presence()?.views.field(&self.game, self.view(id)?, field))
+    }
+
+    /// Every projectile in flight.
+    pub fn projectiles(&self) -> &[ProjectileView] {
+        self.presence().map_or(&[], |presence| &presence.projectiles.flying)
+    }
+
+    /// Where to draw one of the level's platforms.
+    pub fn platform(&self, index: usize) -> Option<Placement> {
+        let presence = self.presence()?;
+        let platform = presence.received.moment(presence.view).find(presence.setting.level.platform_id(index))?;
+        Some(platform.placement(presence.setting.stage()))
+    }
+
+    /// Whether one of the level's triggers is enabled. A pickup is not, from the moment that the player seems to take it.
+    pub fn is_trigger_enabled(&self, index: usize) -> bool {
+        self.presence().is_some_and(|presence| {
+            let id = presence.setting.level.trigger_id(index);
+            let is_on = |view| presence.received.moment(view).find(id).is_some_and(|trigger| trigger.is_alive());
+            if !matches!(presence.setting.level.triggers[index].action, TriggerAction::PickUp(_)) {
+                return is_on(presence.view);
+            }
+            let newest = presence.received.newest().map_or(presence.view, |newest| ViewTime::at(newest.tick()));
+            is_on(presence.view) && is_on(newest) && !presence.ledger.expects(Effect::Trigger(index as u16))
+        })
+    }
+
+    /// The first thing along a ray, as it is drawn. The player's own character is left out.
+    pub fn trace(&mut self, ray: Ray) -> Option<Contact> {
+        self.presence()?;
+        let Phase::Playing(presence) = &mut self.phase else { return None };
+        let (moment, player) = (presence.received.moment(presence.view), presence.player);
+        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| seen.id != player)
+    }
+
+    /// A ghost's hitboxes, as it is drawn.
+    pub fn hitboxes(&mut self, id: EntityId) -> &[Shape] {
+        let Phase::Playing(presence) = &mut self.phase else { return &[] };
+        let seen = presence.time.as_ref().and_then(|_| presence.received.moment(presence.view).find(id));
+        seen.map_or(&[], |seen| presence.tracer.hitboxes(presence.setting.stage(), &seen))
+    }
+
+    /// The bits that snapshots have spent, by entity type and by field.
+    pub fn bits_by_field(&self) -> impl Iterator<Item = (&str, &str, u64)> {
+        let types =
+            self.game.schema().layouts.iter().zip(self.presence().map_or(&[][..], |presence| &presence.received.bits));
+        types.flat_map(|(layout, bits)| {
+            layout.groups().iter().zip(bits).map(|(group, &bits)| (layout.name(), group.name.as_str(), bits))
+        })
+    }
+}

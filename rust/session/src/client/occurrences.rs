@@ -1,0 +1,156 @@
+//! Plays each shot and effect once: the player's own as they are predicted, the rest as the view reaches them.
+
+use std::time::Duration;
+
+use tickwire_sim::Flight;
+use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, Tick, ViewTime};
+
+use super::ledger::{Entry, Guess};
+use super::presence::Presence;
+use super::timeline::Timed;
+use super::{ClientEvent, Shared, ShotView};
+use crate::checked;
+use crate::settings::{IMPACT_PATIENCE, OCCURRENCE_TOLERANCE};
+use crate::step::Deed;
+
+/// For how many ticks an occurrence waits for its entity to spawn.
+const SPAWN_PATIENCE: i32 = 120;
+/// The most shots whose drawn hitboxes wait for the server's.
+const MAX_DRAWN_HITBOXES: usize = 64;
+
+impl Presence {
+    pub(super) fn predict_deed(&mut self, shared: &mut Shared, own: Identity, source: Source, deed: Deed) {
+        let stage = self.setting.stage();
+        let firing = match deed {
+            Deed::Fired(firing) => firing,
+            Deed::Effect(effect, position) => {
+                self.ledger.predict(source, Guess::Effect(own, effect));
+                return shared.events.push_back(ClientEvent::Effect(own, effect, position));
+            }
+        };
+        let (weapon, origin) = (firing.weapon, firing.origin);
+        let contact = Contact { point: origin, ..Contact::default() };
+        let mut shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false };
+        if let Some(&ballistics) = firing.ballistics(stage.game, own) {
+            self.projectiles.launch(shot, ballistics, Flight::new(origin, firing.direction * ballistics.speed), None);
+        } else {
+            let (moment, ray) = (self.received.moment(firing.view), firing.ray(stage.game, own));
+            shot.contact = self.tracer.trace(stage, moment, ray, |seen| seen.id != own.id).unwrap_or(ray.miss());
+            if shared.wants_checked
+                && let Some((id, shapes)) = self.tracer.checked(stage, moment, shot.contact)
+            {
+                self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
+                self.drawn_hitboxes.truncate(MAX_DRAWN_HITBOXES);
+            }
+        }
+        self.ledger.predict(source, Guess::Shot(shot));
+        shared.events.push_back(ClientEvent::Fired(shot));
+    }
+
+    pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
+        let (stage, moment) = (self.setting.stage(), self.received.moment(view));
+        let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
+        let meets = |ray| self.tracer.trace_moving(stage, moment, ray, |seen| seen.id != self.player).is_some();
+        self.projectiles.fly_own(stage, patience, meets);
+    }
+
+    pub(super) fn take_occurrence(&mut self, shared: &mut Shared, tick: Tick, occurrence: Occurrence) {
+        let Occurrence { source, kind } = occurrence;
+        if source.entity != self.player {
+            return self.timeline.add(tick, Timed::Occurrence(occurrence));
+        }
+        let guess = match kind {
+            OccurrenceKind::Impact(_) => None,
+            _ => self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE)),
+        };
+        match (guess, kind) {
+            (
+                Some(Entry { guess: Guess::Shot(shot), .. }),
+                OccurrenceKind::Shot { origin, contact, capped, too_late, .. },
+            ) => {
+                let is_on_target = shot.contact.target.is_some() && !too_late;
+                shared.stats.shots_on_drawn_target += u64::from(is_on_target);
+                shared.stats.shots_confirmed += u64::from(is_on_target && contact.target == shot.contact.target);
+                shared.stats.shots_capped += u64::from(capped);
+                shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { origin, contact, capped, ..shot }));
+            }
+            (Some(guess), OccurrenceKind::Launch { origin, velocity, .. }) => {
+                self.projectiles.confirm(self.setting.stage(), guess.source, source, Flight::new(origin, velocity));
+            }
+            (Some(_), _) => {}
+            // The shooter's copy is ahead of the view, so it must not wait for it.
+            (None, OccurrenceKind::Impact(contact)) if self.prediction.identity.is_some() => {
+                let shot = self.projectiles.impact(source, contact, &mut shared.events);
+                shared.events.extend(shot.map(ClientEvent::ShotConfirmed));
+            }
+            (None, _) => self.timeline.add(tick, Timed::Occurrence(occurrence)),
+        }
+    }
+
+    pub(super) fn cancel_wrong_guesses(&mut self, shared: &mut Shared) {
+        let (header, tolerance) = (self.received.header, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
+        let Some(applied) = header.last_command else { return };
+        while let Some(Entry { source, guess, is_void }) =
+            self.ledger.next_wrong(applied, header.own_occurrences, tolerance)
+        {
+            shared.events.push_back(match guess {
+                Guess::Effect(entity, effect) => ClientEvent::EffectCancelled(entity, effect),
+                Guess::Shot(shot) => {
+                    self.projectiles.cancel(source);
+                    shared.stats.shots_on_drawn_target += u64::from(shot.contact.target.is_some() && !is_void);
+                    ClientEvent::ShotCancelled(shot)
+                }
+            });
+        }
+    }
+
+    pub(super) fn take_checked(&mut self, shared: &mut Shared, shot: Source, entity: EntityId, numbers: &[f32]) {
+        let index = self.drawn_hitboxes.iter().position(|(source, id, _)| (*source, *id) == (shot, entity));
+        let drawn =
+            index.and_then(|index| self.drawn_hitboxes.remove(index)).map_or(Vec::new(), |(_, _, shapes)| shapes);
+        shared.events.push_back(ClientEvent::HitboxesChecked {
+            entity,
+            drawn,
+            checked: checked::from_numbers(numbers),
+        });
+    }
+
+    pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
+        let patience = self.setting.rate.scale(SPAWN_PATIENCE);
+        while let Some((tick, event)) = self.timeline.next(reached, patience, |id| self.views.identity(id).is_some()) {
+            match event {
+                Timed::Changed(values) => self.views.change(values, &mut shared.events),
+                Timed::Despawned(entity) => self.views.despawn(entity, &mut shared.events),
+                Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
+                Timed::Occurrence(occurrence) => self.play(shared, tick, occurrence),
+            }
+        }
+    }
+
+    fn play(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
+        if let OccurrenceKind::Impact(contact) = kind {
+            self.projectiles.impact(source, contact, &mut shared.events);
+        }
+        let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity)) else { return };
+        match kind {
+            OccurrenceKind::Shot { weapon, origin, contact, capped, .. } if game.weapon(shooter, weapon).is_some() => {
+                let shot = ShotView { source, shooter, weapon, origin, contact, capped };
+                shared.events.push_back(ClientEvent::Fired(shot));
+                shared.events.extend((shooter.id == self.player).then_some(ClientEvent::ShotConfirmed(shot)));
+            }
+            OccurrenceKind::Launch { weapon, origin, velocity, age } => {
+                let Some(ballistics) = game.weapon(shooter, weapon).and_then(|weapon| weapon.projectile) else {
+                    return;
+                };
+                let contact = Contact { point: origin, ..Contact::default() };
+                let shot = ShotView { source, shooter, weapon, origin, contact, capped: false };
+                self.projectiles.launch(shot, ballistics, Flight { age, ..Flight::new(origin, velocity) }, Some(tick));
+                shared.events.extend((age == 0).then_some(ClientEvent::Fired(shot)));
+            }
+            OccurrenceKind::Effect { effect, position } => {
+                shared.events.push_back(ClientEvent::Effect(shooter, effect, position))
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs the player's own commands ahead of the server, and replays them when a snapshot disagrees.
+
+use std::time::Duration;
+
+use glam::Vec3;
+use tickwire_wire::{Command, CommandNumber, Entity, Identity, RecordBuf, ViewTime};
+
+use super::received::Received;
+use super::smoothing::Smoothing;
+use crate::moment::Stage;
+use crate::settings::MAX_REPLAY;
+use crate::step::{Abilities, Ride, Stepper, body_of};
+
+/// More than the most commands that are ever replayed, and a power of two so that it holds across the wrap.
+const KEPT_COMMANDS: usize = 256;
+
+#[derive(Debug, Default)]
+struct Kept {
+    command: Option<Command>,
+    /// The state after the command, if it was predicted.
+    after: RecordBuf,
+    is_predicted: bool,
+}
+
+/// What a snapshot did to the prediction.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Outcome {
+    /// How far the server's position was from the predicted one, spawns and teleports aside.
+    pub error: f32,
+    pub snapped: bool,
+    /// Whether the character is new, or was teleported by the server, so that the player should face its way.
+    pub was_placed: bool,
+}
+
+/// What a step needs from outside.
+pub(crate) struct Surroundings<'a> {
+    pub stage: Stage<'a>,
+    pub received: &'a Received,
+    pub abilities: &'a mut dyn Abilities,
+}
+
+pub(crate) struct Prediction {
+    /// The character that is being predicted.
+    pub identity: Option<Identity>,
+    /// Its state after the newest command.
+    pub current: RecordBuf,
+    /// Its state if the tick in progress ended now.
+    pub preview: RecordBuf,
+    pub smoothing: Smoothing,
+    pub stepper: Stepper,
+    kept: Vec<Kept>,
+    first: CommandNumber,
+    newest: CommandNumber,
+}
+
+impl Prediction {
+    pub fn new(first: CommandNumber, check_abilities: bool) -> Self {
+        Self {
+            identity: None,
+            current: RecordBuf::default(),
+            preview: RecordBuf::default(),
+            smoothing: Smoothing::default(),
+            stepper: Stepper::new(check_abilities),
+            kept: (0..KEPT_COMMANDS).map(|_| Kept::default()).collect(),
+            first,
+            newest: first - 1,
+        }
+    }
+
+    pub fn newest_command(&self) -> CommandNumber {
+        self.newest
+    }
+
+    /// Runs the next command, and returns the metres moved. The stepper then holds its deeds.
+    pub fn run(&mut self, world: &mut Surroundings, command: &Command) -> f32 {
+        self.newest = command.number;
+        self.kept[slot(command.number)].command = Some(command.clone());
+        self.predict(world, command.number)
+    }
+
+    fn predict(&mut self, world: &mut Surroundings, number: CommandNumber) -> f32 {
+        let kept = &mut self.kept[slot(number)];
+        kept.is_predicted = self.identity.is_some();
+        let Some((identity, command)) = self.identity.zip(kept.command.as_ref()) else { return 0.0 };
+        let moment = world.received.moment(command.view);
+        let moved = self.stepper.step(world.stage, moment, identity, &mut self.current, command, world.abilities);
+        kept.after.copy_from(self.current.as_ref());
+        moved
+    }
+
+    /// Compares the newest snapshot with what was predicted for its command, and replays from it if they differ.
+    pub fn reconcile(&mut self, world: &mut Surroundings, own: Option<Entity>, interval: Duration) -> Outcome {
+        let Some(Entity { identity, record }) = own else {
+            self.identity = None;
+            return Outcome::default();
+        };
+        let is_same = self.identity.replace(identity) == Some(identity);
+        let applied = world.received.header.last_command.unwrap_or(self.first - 1);
+        let (to_replay, kept) = (self.newest - applied, &mut self.kept[slot(applied)]);
+        let is_comparable =
+            is_same && kept.is_predicted && kept.command.as_ref().is_some_and(|each| each.number == applied);
+        if is_comparable && kept.after.agrees_with(record) {
+            self.smoothing.correct(Vec3::ZERO, interval);
+            return Outcome::default();
+        }
+        let error = match is_comparable && !kept.after.is_teleport_from(record) {
+            true => body_of(kept.after.as_ref()).position.distance(body_of(record).position),
+            false => 0.0,
+        };
+        kept.after.copy_from(record);
+
+        let before = is_same.then(|| (body_of(self.current.as_ref()).position, self.current.teleports()));
+        self.current.copy_from(record);
+        let can_replay = (0..world.stage.rate.scale(MAX_REPLAY)).contains(&to_replay);
+        if can_replay {
+            (1..=to_replay).for_each(|ahead| _ = self.predict(world, applied + ahead));
+        } else {
+            self.kept.iter_mut().for_each(|kept| kept.is_predicted = false);
+        }
+
+        let jump = before.filter(|(_, teleports)| *teleports == self.current.teleports());
+        let jump = jump.map(|(position, _)| position - body_of(self.current.as_ref()).position);
+        let snapped = match jump {
+            Some(jump) if can_replay => self.smoothing.correct(jump, interval),
+            _ => {
+                self.smoothing = Smoothing::default();
+                jump.is_some_and(|jump| jump != Vec3::ZERO)
+            }
+        };
+        Outcome { error, snapped, was_placed: jump.is_none() }
+    }
+
+    /// Where to draw the character, `fraction` of the way through the tick that `pending` will end. Running that
+    /// command early is what makes input show on the very next frame.
+    pub fn draw(&mut self, world: &mut Surroundings, pending: &Command, view: ViewTime, fraction: f32) -> Option<Vec3> {
+        let (identity, moment) = (self.identity?, world.received.moment(view));
+        self.preview.copy_from(self.current.as_ref());
+        self.stepper.hold_fire = true;
+        self.stepper.step(world.stage, moment, identity, &mut self.preview, pending, world.abilities);
+        self.stepper.hold_fire = false;
+        if self.preview.is_teleport_from(self.current.as_ref()) {
+            self.preview.copy_from(self.current.as_ref());
+        }
+        let carried = Ride::of(self.current.as_ref())
+            .and_then(|ride| Some(moment.find(ride.solid)?.placement(world.stage).to_world(ride.place)));
+        let from = carried.unwrap_or(body_of(self.current.as_ref()).position);
+        Some(from.lerp(body_of(self.preview.as_ref()).position, fraction) + self.smoothing.offset())
+    }
+}
+
+fn slot(number: CommandNumber) -> usize {
+    number.0 as usize % KEPT_COMMANDS
+}

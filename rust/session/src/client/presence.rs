@@ -1,0 +1,259 @@
+//! A client's time in one level. All of it goes when the level does, so nothing of one match reaches the next.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwire_rig::Shape;
+use tickwire_sim::{Placement, wrap_angle};
+use tickwire_wire::{
+    Channel, CommandNumber, Entity, EntityId, Flag, SUB_TICKS, Source, Tick, TickRate, ViewTime, WireError,
+};
+
+use super::clock::Clock;
+use super::ledger::Ledger;
+use super::playback::Playback;
+use super::prediction::{Prediction, Surroundings};
+use super::projectiles::Projectiles;
+use super::received::Received;
+use super::sender::CommandSender;
+use super::timeline::Timeline;
+use super::views::{Role, Showing, Views};
+use super::{ClientEvent, Shared};
+use crate::game::Game;
+use crate::level::Level;
+use crate::moment::{Seen, Stage};
+use crate::step::{Abilities, Ride};
+use crate::tracer::Tracer;
+
+/// The game and the level, kept apart from the rest so that they can be borrowed beside it.
+pub(super) struct Setting {
+    pub game: Arc<Game>,
+    pub level: Arc<Level>,
+    pub rate: TickRate,
+}
+
+impl Setting {
+    pub fn stage(&self) -> Stage<'_> {
+        Stage { game: &self.game, level: &self.level, rate: self.rate }
+    }
+}
+
+pub(super) struct Presence {
+    pub setting: Setting,
+    pub player: EntityId,
+    /// The server's tick when it let the client in. Whatever is older belongs to another level.
+    pub since: Tick,
+    pub received: Received,
+    /// They start with the first snapshot.
+    pub time: Option<(Clock, Playback)>,
+    /// The moment on screen.
+    pub view: ViewTime,
+    has_news: bool,
+    sender: CommandSender,
+    pub prediction: Prediction,
+    /// The solid that the player stood on in the last frame, and its yaw.
+    turntable: Option<(EntityId, f32)>,
+    pub views: Views,
+    pub timeline: Timeline,
+    pub ledger: Ledger,
+    pub projectiles: Projectiles,
+    pub tracer: Tracer,
+    /// The hitboxes that recent shots were drawn against, for the debug view.
+    pub drawn_hitboxes: VecDeque<(Source, EntityId, Vec<Shape>)>,
+    pub round_end: Option<Tick>,
+}
+
+impl Presence {
+    pub fn new(setting: Setting, player: EntityId, since: Tick, now: Duration, shared: &Shared) -> Self {
+        Self {
+            received: Received::new(&setting.game, setting.rate, player, since),
+            setting,
+            player,
+            since,
+            time: None,
+            view: ViewTime::at(since),
+            has_news: false,
+            sender: CommandSender::new(now),
+            prediction: Prediction::new(shared.next_command, shared.options.check_abilities),
+            turntable: None,
+            views: Views::default(),
+            timeline: Timeline::default(),
+            ledger: Ledger::default(),
+            projectiles: Projectiles::default(),
+            tracer: Tracer::default(),
+            drawn_hitboxes: VecDeque::new(),
+            round_end: None,
+        }
+    }
+
+    pub fn take_snapshot(&mut self, shared: &mut Shared, at: Duration, packet: &[u8]) -> Result<(), WireError> {
+        let (rate, newest_command) = (self.setting.rate, self.prediction.newest_command());
+        let Some((tick, gap)) = self.received.take(&self.setting.game, at, packet, newest_command)? else {
+            return Ok(());
+        };
+        shared.stats.snapshots += 1;
+        self.has_news = true;
+        let Some((clock, playback)) = &mut self.time else {
+            (self.time, self.view) =
+                (Some((Clock::new(rate, tick, at), Playback::new(rate, tick))), ViewTime::at(tick));
+            shared.input.restart(self.view);
+            return Ok(());
+        };
+        if let Some(feedback) = self.received.header.feedback {
+            shared.stats.feedback = feedback;
+            shared.stats.starvations += u64::from(self.sender.observe(at, feedback.starvations));
+            playback.set_interval(feedback.interval.into());
+        }
+        playback.observe(gap, clock.hear(tick, at));
+        Ok(())
+    }
+
+    /// One frame: take the server's word, run the commands that are due, then work out what to draw.
+    pub fn frame(&mut self, shared: &mut Shared, now: Duration, abilities: &mut dyn Abilities) {
+        let Some((clock, playback)) = &mut self.time else { return };
+        let Some(newest) = self.received.newest().map(|snapshot| snapshot.tick()) else { return };
+        let advance = clock.advance(now);
+        let (time, played) = (clock.time(), playback.advance(advance.elapsed, clock.heard(now), newest));
+        shared.stats.seconds += advance.elapsed.as_secs_f64();
+        shared.stats.interpolation_delay = playback.delay() * f64::from(self.setting.rate.seconds());
+        (shared.stats.drift, shared.stats.redundancy) = (clock.drift(), self.sender.redundancy());
+
+        self.prediction.smoothing.advance(advance.elapsed);
+        if std::mem::take(&mut self.has_news) {
+            self.reconcile(shared, abilities);
+        }
+        self.cancel_wrong_guesses(shared);
+        if let Some(autopilot) = &mut shared.autopilot {
+            let seconds = advance.elapsed.as_secs_f32().min(0.25);
+            autopilot.steer(self.setting.stage(), &self.prediction, &self.views.shown, seconds, &mut shared.input);
+        }
+        shared.input.place_events(advance.from_fraction, f64::from(advance.ticks) + time.fraction());
+        for left in (0..advance.ticks).rev() {
+            self.run_command(shared, now, time.tick() - left, abilities);
+        }
+
+        self.view = self.received.view_at(played);
+        shared.input.show(self.view);
+        self.turn_with_platform(shared);
+        let fraction = time.fraction() as f32;
+        if shared.options.draws {
+            self.draw(shared, fraction, abilities);
+        }
+        let ticks_in = f32::from(self.view.gap) * self.view.blend();
+        let flown = (self.view.older + ticks_in as i32, ticks_in.fract());
+        self.play_timeline(shared, flown.0);
+        self.projectiles.draw(self.setting.stage(), now, flown, fraction, &mut shared.events);
+    }
+
+    fn reconcile(&mut self, shared: &mut Shared, abilities: &mut dyn Abilities) {
+        let snapshot = self.received.newest().filter(|_| self.received.header.in_control);
+        let own = snapshot.and_then(|snapshot| {
+            let index = snapshot.frame().index_of_id(self.player).filter(|&index| snapshot.is_fresh(index))?;
+            Some(snapshot.frame().at(index))
+        });
+        if own.is_none_or(|Entity { identity, record }| {
+            record.is(Flag::Dead) || Some(identity) != self.prediction.identity
+        }) {
+            self.ledger.void_all();
+        }
+        let (was_predicting, interval) = (self.prediction.identity.is_some(), shared.stats.feedback.interval.into());
+        let mut world = Surroundings { stage: self.setting.stage(), received: &self.received, abilities };
+        let outcome = self.prediction.reconcile(&mut world, own, self.setting.rate.duration(interval));
+        if let Some(own) = own.filter(|_| outcome.was_placed) {
+            // A character that comes back from the AI looks where the AI left it looking.
+            let is_handed_back =
+                !was_predicting && self.views.get(self.player).is_some_and(|view| view.identity == own.identity);
+            let aim = if is_handed_back { own.record.aim() } else { self.prediction.current.facing() };
+            shared.input.set_aim(aim.yaw(), aim.pitch());
+        }
+        shared.stats.snaps += u64::from(outcome.snapped);
+        if outcome.error > 0.0 {
+            shared.stats.corrections += 1;
+            shared.stats.max_prediction_error = shared.stats.max_prediction_error.max(outcome.error);
+            shared.events.push_back(ClientEvent::Corrected(outcome.error));
+        }
+    }
+
+    fn run_command(&mut self, shared: &mut Shared, now: Duration, tick: Tick, abilities: &mut dyn Abilities) {
+        let mut command = shared.input.cut();
+        (command.number, command.tick) = (shared.next_command, tick);
+        shared.next_command = shared.next_command + 1;
+        shared.stats.commands += 1;
+
+        self.fly_own_projectiles(shared, now, command.view);
+        let teleports = self.prediction.identity.map(|_| self.prediction.current.teleports());
+        let mut world = Surroundings { stage: self.setting.stage(), received: &self.received, abilities };
+        shared.stats.metres_moved += f64::from(self.prediction.run(&mut world, &command));
+        if let Some(identity) = self.prediction.identity {
+            if teleports != Some(self.prediction.current.teleports()) {
+                shared.input.set_aim(self.prediction.current.facing().yaw(), 0.0);
+            }
+            for index in 0.. {
+                let Some((source, deed)) = self.prediction.stepper.deed(index, identity, &command) else { break };
+                self.predict_deed(shared, identity, source, deed);
+            }
+        }
+        let packet = self.sender.packet(command, self.received.acknowledgement(now), &mut shared.writer);
+        shared.outbox.send(shared.connection, Channel::State, &[packet]);
+    }
+
+    /// Turns the player's aim with the platform that it stands on.
+    fn turn_with_platform(&mut self, shared: &mut Shared) {
+        let ride = self.prediction.identity.and_then(|_| Ride::of(self.prediction.current.as_ref()));
+        let solid = ride.and_then(|ride| self.received.moment(self.view).find(ride.solid));
+        let now = solid.map(|solid| (solid.identity.id, solid.placement(self.setting.stage()).yaw()));
+        if let Some(((was_on, before), (is_on, yaw))) = std::mem::replace(&mut self.turntable, now).zip(now)
+            && was_on == is_on
+        {
+            let (aim, pitch) = shared.input.aim();
+            shared.input.set_aim(aim + wrap_angle(yaw - before), pitch);
+        }
+    }
+
+    fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
+        let (stage, player) = (self.setting.stage(), self.player);
+        let mut pending = shared.input.peek();
+        (pending.number, pending.view) = (shared.next_command, self.view);
+        let mut world = Surroundings { stage, received: &self.received, abilities };
+        let position = self.prediction.draw(&mut world, &pending, self.view, fraction);
+        let own = self.prediction.identity.zip(position).map(|(identity, position)| {
+            let (older, newer) = (self.prediction.current.as_ref(), self.prediction.preview.as_ref());
+            // Commands count the player's own ticks evenly, whatever the clock does.
+            let CommandNumber(ticks) = shared.next_command;
+            let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
+            let (yaw, pitch) =
+                if older.is(Flag::Dead) { (older.aim().yaw(), older.aim().pitch()) } else { shared.input.aim() };
+            Showing {
+                seen: Seen { identity, older, newer, view },
+                role: Role::Predictive,
+                placement: Placement::new(position, yaw),
+                pitch,
+            }
+        });
+
+        // The player's own character is a ghost only while the AI has it, not for the moment after it is despawned.
+        let still_exists =
+            |identity| self.received.newest().is_some_and(|newest| newest.frame().index_of(identity, 0).is_some());
+        let is_predicting = own.is_some();
+        let ghosts = |before_player: bool| {
+            let wanted = move |identity: tickwire_wire::Identity| {
+                (identity.id < player) == before_player
+                    && (identity.id != player || !is_predicting && still_exists(identity))
+            };
+            let seen = self
+                .received
+                .moment(self.view)
+                .select(move |identity, _| wanted(identity) && stage.game.type_of(identity).is_some());
+            seen.map(move |seen| Showing {
+                seen,
+                role: Role::Ghost,
+                placement: seen.placement(stage),
+                pitch: seen.pitch(),
+            })
+        };
+        self.views.update(stage.game, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
+        let characters = self.views.shown.partition_point(|view| view.identity.id.is_player());
+        shared.stats.characters_seen = shared.stats.characters_seen.max(characters);
+    }
+}

@@ -1,0 +1,137 @@
+//! Flies projectiles on a client. Their paths through the static level are the server's, to the bit.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use glam::Vec3;
+use tickwire_sim::{Ballistics, Flight};
+use tickwire_wire::{Contact, Source, Tick};
+
+use super::{ClientEvent, ShotView};
+use crate::moment::Stage;
+use crate::settings::MAX_PROJECTILES;
+use crate::tracer::Ray;
+
+/// A projectile to draw.
+#[derive(Clone, Debug)]
+pub struct ProjectileView {
+    /// The shot that launched it.
+    pub shot: ShotView,
+    /// Where to draw it.
+    pub position: Vec3,
+    ballistics: Ballistics,
+    flight: Flight,
+    /// The name that the server gave it, once that is known.
+    confirmed: Option<Source>,
+    /// The tick that its flight has reached, for one that follows the view. The player's own follow the commands.
+    reached: Option<Tick>,
+    /// Until when it is hidden, after seeming to hit something that moves.
+    hidden_until: Option<Duration>,
+    /// Where the static level ended it, while it was hidden.
+    ended: Option<Vec3>,
+}
+
+impl ProjectileView {
+    /// Its velocity.
+    pub fn velocity(&self) -> Vec3 {
+        self.flight.velocity
+    }
+
+    /// Whether to draw it. It is hidden while the server has yet to say whether it hit.
+    pub fn is_visible(&self) -> bool {
+        self.hidden_until.is_none()
+    }
+
+    fn advance(&mut self, stage: Stage) {
+        if self.ended.is_none() {
+            self.ended = self.flight.advance(&self.ballistics, &stage.level.world, stage.rate.seconds());
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Projectiles {
+    pub flying: Vec<ProjectileView>,
+}
+
+impl Projectiles {
+    /// Adds the player's own predicted projectile or, with the tick of its launch, one that the server told of.
+    pub fn launch(&mut self, shot: ShotView, ballistics: Ballistics, flight: Flight, tick: Option<Tick>) {
+        if self.flying.len() < MAX_PROJECTILES {
+            let (position, confirmed) = (flight.position, tick.map(|_| shot.source));
+            let (hidden_until, ended) = (None, None);
+            self.flying.push(ProjectileView {
+                shot,
+                position,
+                ballistics,
+                flight,
+                confirmed,
+                reached: tick,
+                hidden_until,
+                ended,
+            });
+        }
+    }
+
+    /// The server launched a predicted projectile too. If from elsewhere, the flight is run again from there.
+    pub fn confirm(&mut self, stage: Stage, predicted: Source, source: Source, flight: Flight) {
+        if let Some(own) = self.flying.iter_mut().find(|each| each.confirmed.is_none() && each.shot.source == predicted)
+        {
+            let age = std::mem::replace(&mut own.flight, flight).age;
+            (own.confirmed, own.ended) = (Some(source), None);
+            (0..age).for_each(|_| own.advance(stage));
+        }
+    }
+
+    pub fn cancel(&mut self, predicted: Source) {
+        self.flying.retain(|each| each.confirmed.is_some() || each.shot.source != predicted);
+    }
+
+    /// The server says that a projectile met something that moves. One that has already ended does not end twice.
+    pub fn impact(&mut self, source: Source, contact: Contact, events: &mut VecDeque<ClientEvent>) -> Option<ShotView> {
+        let index = self.flying.iter().position(|each| each.confirmed == Some(source))?;
+        let shot = ShotView { contact, ..self.flying.remove(index).shot };
+        events.push_back(ClientEvent::Impact(shot));
+        Some(shot)
+    }
+
+    /// Flies the player's own for one command. One that `meets` something is hidden until `patience` runs out, and
+    /// nothing more: blast and damage are the server's to declare.
+    pub fn fly_own(&mut self, stage: Stage, patience: Duration, mut meets: impl FnMut(Ray) -> bool) {
+        for own in self.flying.iter_mut().filter(|each| each.reached.is_none() && each.ended.is_none()) {
+            let from = own.flight.position;
+            own.advance(stage);
+            if own.is_visible() && meets(Ray::between(from, own.flight.position, own.ballistics.radius)) {
+                own.hidden_until = Some(patience);
+            }
+        }
+    }
+
+    /// Flies the others up to the view's tick, sets off those that the level has ended, and places the rest.
+    pub fn draw(
+        &mut self,
+        stage: Stage,
+        now: Duration,
+        view: (Tick, f32),
+        own_fraction: f32,
+        events: &mut VecDeque<ClientEvent>,
+    ) {
+        self.flying.retain_mut(|each| {
+            while let Some(tick) = each.reached.filter(|&tick| view.0 - tick > 0 && each.ended.is_none()) {
+                each.reached = Some(tick + 1);
+                each.advance(stage);
+            }
+            each.hidden_until = each.hidden_until.filter(|&until| now < until);
+            if let Some(normal) = each.ended.filter(|_| each.is_visible()) {
+                let contact = Contact { point: each.flight.position, normal, ..Contact::default() };
+                events.push_back(ClientEvent::Impact(ShotView { contact, ..each.shot }));
+                return false;
+            }
+            let mut next = each.flight;
+            next.advance(&each.ballistics, &stage.level.world, stage.rate.seconds());
+            let fraction = if each.reached.is_some() { view.1 } else { own_fraction };
+            each.position = each.flight.position.lerp(next.position, fraction);
+            true
+        });
+    }
+}

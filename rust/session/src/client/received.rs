@@ -1,0 +1,119 @@
+//! The snapshots that a client has applied.
+
+use std::time::Duration;
+
+use tickwire_wire::{
+    Acknowledgement, BitReader, CommandNumber, EntityId, Reassembly, SUB_TICKS, Snapshot, SnapshotHeader,
+    SnapshotReader, Tick, TickRate, ViewTime, Viewer, WireError,
+};
+
+use super::clock::TickTime;
+use crate::game::Game;
+use crate::moment::Moment;
+use crate::ring::Ring;
+
+#[derive(Debug)]
+pub(crate) struct Received {
+    rate: TickRate,
+    player: EntityId,
+    ring: Ring<Snapshot>,
+    /// The tick of the newest snapshot or, before the first, that of the welcome.
+    newest: Tick,
+    arrived: Duration,
+    /// Which of the 32 ticks before the newest were applied.
+    earlier: u32,
+    pub header: SnapshotHeader,
+    reassembly: Reassembly,
+    scratch: [Snapshot; 2],
+    /// For each entity type, the bits that each group of its layout has taken.
+    pub bits: Vec<Vec<u64>>,
+}
+
+impl Received {
+    pub fn new(game: &Game, rate: TickRate, player: EntityId, since: Tick) -> Self {
+        Self {
+            rate,
+            player,
+            ring: Ring::new(rate),
+            newest: since,
+            arrived: Duration::ZERO,
+            earlier: 0,
+            header: SnapshotHeader::default(),
+            reassembly: Reassembly::default(),
+            scratch: Default::default(),
+            bits: game.schema().layouts.iter().map(|layout| vec![0; layout.groups().len()]).collect(),
+        }
+    }
+
+    pub fn newest(&self) -> Option<&Snapshot> {
+        self.ring.get(self.newest)
+    }
+
+    /// Takes a packet. If that completes a snapshot newer than all so far, returns its tick and its gap to the last.
+    pub fn take(
+        &mut self,
+        game: &Game,
+        at: Duration,
+        packet: &[u8],
+        newest_command: CommandNumber,
+    ) -> Result<Option<(Tick, i32)>, WireError> {
+        let tick = Reassembly::tick_of(packet, self.newest)?;
+        let gap = tick - self.newest;
+        if gap <= 0 {
+            return Ok(None);
+        }
+        let Some(bytes) = self.reassembly.add(tick, packet)? else { return Ok(None) };
+        let input = &mut BitReader::new(bytes);
+        let header = SnapshotHeader::read(tick, newest_command, input)?;
+        let baseline = header.baseline.map(|tick| self.ring.get(tick).ok_or(WireError::UnknownBaseline)).transpose()?;
+        let (previous, [snapshot, spare]) = (self.ring.get(self.newest), &mut self.scratch);
+        SnapshotReader {
+            layouts: &game.schema().layouts,
+            rate: self.rate,
+            tick,
+            viewer: Viewer { player: self.player, watched: header.watched },
+            baseline,
+            newest: previous,
+            earlier: |tick| self.ring.get(tick),
+            spent: |kind: usize, group: usize, bits| self.bits[kind][group] += bits as u64,
+        }
+        .read(input, snapshot, spare)?;
+
+        let applied = u64::from(self.earlier) << 1 | u64::from(previous.is_some());
+        self.earlier = applied.checked_shl(gap as u32 - 1).unwrap_or(0) as u32;
+        std::mem::swap(self.ring.claim(tick), snapshot);
+        (self.newest, self.arrived, self.header) = (tick, at, header);
+        Ok(Some((tick, gap)))
+    }
+
+    pub fn acknowledgement(&self, now: Duration) -> Acknowledgement {
+        Acknowledgement { newest: self.newest, earlier: self.earlier, held: now.saturating_sub(self.arrived) }
+    }
+
+    /// The two snapshots around a time, and how far it is between them, quantised as a command will carry it.
+    pub fn view_at(&self, time: TickTime) -> ViewTime {
+        let is_held = |tick: &Tick| self.ring.get(*tick).is_some();
+        let oldest = self.newest - (self.ring.span() - 1);
+        let from = if time.tick() - oldest < 0 { oldest - 1 } else { time.tick() };
+        let newer = (1..=self.newest - from).map(|ahead| from + ahead).find(is_held);
+        let older = (0..=from - oldest).map(|back| from - back).find(is_held);
+        match older.zip(newer) {
+            Some((older, newer)) => {
+                let blend = time.since(TickTime::at(older)) / f64::from(newer - older);
+                ViewTime { older, gap: (newer - older) as u8, fraction: (blend * f64::from(SUB_TICKS)) as u8 }
+            }
+            None => ViewTime::at(newer.unwrap_or(self.newest)),
+        }
+    }
+
+    /// The world at a view time or, if that is no longer held, the newest. There must be a snapshot.
+    pub fn moment(&self, view: ViewTime) -> Moment<&Snapshot> {
+        match self.ring.get(view.older).zip(self.ring.get(view.newer())) {
+            Some((older, newer)) => Moment { view, older, newer },
+            None => {
+                let newest = self.newest().expect("nothing is drawn or predicted before the first snapshot");
+                Moment { view: ViewTime::at(self.newest), older: newest, newer: newest }
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Holds reliable events until the view reaches their tick.
+
+use std::collections::VecDeque;
+
+use tickwire_wire::{EntityId, FieldValues, Identity, Message, Occurrence, Tick};
+
+use crate::settings::MAX_WAITING_EVENTS;
+
+#[derive(Debug)]
+pub(crate) enum Timed {
+    Changed(FieldValues),
+    Despawned(Identity),
+    Message(Option<EntityId>, Message),
+    Occurrence(Occurrence),
+}
+
+/// Events in the order of their ticks, and within a tick of their arrival.
+#[derive(Debug, Default)]
+pub(crate) struct Timeline(VecDeque<(Tick, Timed)>);
+
+impl Timeline {
+    pub fn add(&mut self, tick: Tick, event: Timed) {
+        let place = self.0.iter().rposition(|(other, _)| tick - *other >= 0).map_or(0, |index| index + 1);
+        self.0.insert(place, (tick, event));
+    }
+
+    /// The next event that is due. An occurrence waits up to `patience` ticks for its entity to spawn.
+    pub fn next(&mut self, view: Tick, patience: i32, has_spawned: impl Fn(EntityId) -> bool) -> Option<(Tick, Timed)> {
+        if self.0.len() > MAX_WAITING_EVENTS {
+            return self.0.pop_front();
+        }
+        let index = self.0.iter().take_while(|(tick, _)| view - *tick >= 0).position(|(tick, event)| match event {
+            Timed::Occurrence(occurrence) => has_spawned(occurrence.source.entity) || view - *tick > patience,
+            _ => true,
+        })?;
+        self.0.remove(index)
+    }
+
+    /// Every event, due or not.
+    pub fn drain(&mut self) -> impl Iterator<Item = Timed> {
+        self.0.drain(..).map(|(_, event)| event)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tickwire_wire::{Contact, OccurrenceKind, Source};
+
+    use super::*;
+
+    #[test]
+    fn events_play_at_their_tick_and_wait_for_their_entity() {
+        let mut timeline = Timeline::default();
+        let impact = Occurrence { source: Source::default(), kind: OccurrenceKind::Impact(Contact::default()) };
+        timeline.add(Tick(12), Timed::Despawned(Identity::default()));
+        timeline.add(Tick(10), Timed::Occurrence(impact));
+        let mut next = |view, has_spawned| timeline.next(Tick(view), 60, |_| has_spawned).map(|(tick, _)| tick.0);
+        assert_eq!([next(9, true), next(11, false), next(12, false), next(12, true)], [None, None, Some(12), Some(10)]);
+    }
+}

@@ -1,0 +1,234 @@
+//! What a game is made of, checked once and shared by its server and its clients.
+
+mod outline;
+mod weapon;
+
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use tickwire_rig::Rig;
+use tickwire_sim::{MovementSettings, World};
+use tickwire_wire::{
+    BitReader, BitWriter, Button, Channel, Field, Identity, Layout, MAX_COMMAND_DATA, MAX_ENTITY_TYPES, MAX_FIELDS,
+    MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema, SchemaError, Value, ValueType, WireError, check_names,
+};
+pub use weapon::{Ammo, Weapon};
+
+use crate::level::fixture_layout;
+
+/// The most weapons, effects or abilities of one entity type.
+const MAX_PARTS: usize = 32;
+
+/// One kind of entity.
+#[derive(Clone, Debug, Default)]
+pub struct EntityType {
+    /// What scripts call it.
+    pub name: String,
+    /// The game's fields.
+    pub fields: Vec<Field>,
+    /// The size and feel of a character. A type without it takes no commands.
+    pub movement: Option<MovementSettings>,
+    /// Turns the mover off, and leaves a character's movement to its abilities.
+    pub moved_by_abilities: bool,
+    /// The skeleton and its hitboxes. A character without one is hit as a capsule.
+    pub rig: Option<Arc<Rig>>,
+    /// The shape with which an entity that is no character blocks movement and shots.
+    pub solid: Option<Arc<World>>,
+    /// Its weapons.
+    pub weapons: Vec<Weapon>,
+    /// The names of the effects that abilities and rules may emit.
+    pub effects: Vec<String>,
+    /// The names of its abilities, which [`crate::Abilities`] runs.
+    pub abilities: Vec<String>,
+}
+
+/// A game as its developer describes it.
+#[derive(Clone, Debug, Default)]
+pub struct GameSpec {
+    /// Tells this game from others.
+    pub name: String,
+    /// Its entity types.
+    pub types: Vec<EntityType>,
+    /// The names of its own buttons, after [`Button::BUILT_IN`].
+    pub actions: Vec<String>,
+    /// Its own values in each command.
+    pub command_fields: Vec<Field>,
+    /// Its messages.
+    pub messages: Vec<MessageType>,
+}
+
+/// A description that has passed every check.
+#[derive(Debug)]
+pub struct Game {
+    spec: GameSpec,
+    schema: Schema,
+    outline: Vec<String>,
+    hash: u64,
+}
+
+impl Game {
+    /// Checks a description.
+    pub fn new(mut spec: GameSpec) -> Result<Self, SchemaError> {
+        check_names("game", [spec.name.as_str()].into_iter(), 1)?;
+        check_names("entity type", spec.types.iter().map(|kind| kind.name.as_str()), MAX_ENTITY_TYPES)?;
+        let actions = Button::BUILT_IN.into_iter().chain(spec.actions.iter().map(String::as_str));
+        check_names("action", actions, Button::COUNT)?;
+        check_names("message", spec.messages.iter().map(|message| message.name.as_str()), MAX_MESSAGE_TYPES)?;
+        spec.messages.iter().try_for_each(MessageType::validate)?;
+        check_command_fields(&mut spec.command_fields)?;
+
+        let mut layouts = spec.types.iter_mut().map(lay_out).collect::<Result<Vec<_>, _>>()?;
+        layouts.push(fixture_layout());
+        let outline = outline::describe(&spec)?;
+        let hash = xxhash_rust::xxh3::xxh3_64(outline.join("\n").as_bytes());
+        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, spec, outline, hash })
+    }
+
+    /// The description.
+    pub fn spec(&self) -> &GameSpec {
+        &self.spec
+    }
+
+    /// What reading and writing packets needs. Its last layout is that of the level's platforms and triggers.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The type of an entity, or none for a platform or a trigger.
+    #[inline]
+    pub fn type_of(&self, entity: Identity) -> Option<&EntityType> {
+        self.spec.types.get(usize::from(entity.kind))
+    }
+
+    /// The layout of an entity's records.
+    #[inline]
+    pub fn layout_of(&self, entity: Identity) -> &Layout {
+        &self.schema.layouts[usize::from(entity.kind)]
+    }
+
+    /// One of the weapons of an entity's type.
+    pub fn weapon(&self, entity: Identity, weapon: u8) -> Option<&Weapon> {
+        self.type_of(entity)?.weapons.get(usize::from(weapon))
+    }
+
+    /// The index of the entity type with this name.
+    pub fn find_type(&self, name: &str) -> Option<u8> {
+        self.spec.types.iter().position(|kind| kind.name == name).map(|index| index as u8)
+    }
+
+    /// The name of each button, by number.
+    pub fn actions(&self) -> impl Iterator<Item = &str> {
+        Button::BUILT_IN.into_iter().chain(self.spec.actions.iter().map(String::as_str))
+    }
+
+    /// The button with this name.
+    pub fn find_button(&self, name: &str) -> Option<Button> {
+        self.actions().position(|action| action == name).and_then(Button::new)
+    }
+
+    /// The index of the message type with this name.
+    pub fn find_message(&self, name: &str) -> Option<usize> {
+        self.spec.messages.iter().position(|message| message.name == name)
+    }
+
+    /// The values of the command fields that a command's data holds. Empty data holds the defaults.
+    pub fn read_command_data(&self, data: &[u8]) -> Result<ArrayVec<Value, MAX_FIELDS>, WireError> {
+        let input = &mut BitReader::new(data);
+        let mut read =
+            |field: &Field| if data.is_empty() { Ok(field.default.clone()) } else { field.value_type.read(input) };
+        let values = self.spec.command_fields.iter().map(&mut read).collect::<Result<_, _>>()?;
+        input.finish().map(|()| values)
+    }
+
+    /// Packs a conformed value for each command field.
+    pub fn write_command_data(&self, values: &[Value]) -> ArrayVec<u8, MAX_COMMAND_DATA> {
+        let mut out = BitWriter::default();
+        self.spec.command_fields.iter().zip(values).for_each(|(field, value)| field.value_type.write(value, &mut out));
+        out.finish().iter().copied().collect()
+    }
+
+    /// Says why `sender` may not send a message, if it may not.
+    pub(crate) fn check_message(
+        &self,
+        message: &Message,
+        allows: fn(Route) -> bool,
+        sender: &str,
+    ) -> Result<(), String> {
+        let kind = self.spec.messages.get(message.kind).ok_or("there is no such message")?;
+        if !allows(kind.route) {
+            Err(format!("the route of the message \"{}\" does not let {sender} send it", kind.name))
+        } else if !kind.body.contains(&message.body) {
+            Err(format!("the data does not fit the message \"{}\"", kind.name))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn channel_of(&self, message: &Message) -> Channel {
+        if self.spec.messages[message.kind].reliable { Channel::Control } else { Channel::Loose }
+    }
+
+    pub(crate) fn fixture_kind(&self) -> u8 {
+        self.spec.types.len() as u8
+    }
+
+    /// The movement that bots find their paths for: that of the first character type.
+    pub(crate) fn navigator(&self) -> MovementSettings {
+        self.spec.types.iter().find_map(|kind| kind.movement.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn outline(&self) -> &[String] {
+        &self.outline
+    }
+
+    pub(crate) fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// Says how this game differs from the one that a server outlined, if it does.
+    pub(crate) fn difference_from(&self, server: &[String]) -> Option<String> {
+        outline::difference(&self.outline, server)
+    }
+}
+
+fn lay_out(kind: &mut EntityType) -> Result<Layout, SchemaError> {
+    let place = format!("entity type \"{}\"", kind.name);
+    let layout = Layout::new(&kind.name, kind.fields.clone())?;
+    kind.fields = layout.fields().to_vec();
+    match &kind.movement {
+        Some(_) if kind.solid.is_some() => {
+            return Err(SchemaError::new(place, "a character collides as a capsule, so it cannot have a shape too"));
+        }
+        Some(movement) => movement.validate().map_err(|error| SchemaError::new(&place, error))?,
+        None if !(kind.weapons.is_empty() && kind.abilities.is_empty()) => {
+            return Err(SchemaError::new(place, "weapons and abilities need commands: give the type a movement"));
+        }
+        None => {}
+    }
+    check_names(&format!("{place}, weapon"), kind.weapons.iter().map(|weapon| weapon.name.as_str()), MAX_PARTS)?;
+    check_names(&format!("{place}, effect"), kind.effects.iter().map(String::as_str), MAX_PARTS)?;
+    check_names(&format!("{place}, ability"), kind.abilities.iter().map(String::as_str), MAX_PARTS)?;
+    for weapon in &kind.weapons {
+        let place = format!("{place}, weapon \"{}\"", weapon.name);
+        weapon.validate(kind).map_err(|problem| SchemaError::new(place, problem))?;
+    }
+    Ok(layout)
+}
+
+fn check_command_fields(fields: &mut [Field]) -> Result<(), SchemaError> {
+    check_names("command field", fields.iter().map(|field| field.name.as_str()), MAX_FIELDS)?;
+    let mut bits = 0;
+    for field in fields {
+        let place = format!("command field \"{}\"", field.name);
+        if matches!(field.value_type, ValueType::Text { .. }) {
+            return Err(SchemaError::new(place, "commands cannot carry text: send a message"));
+        }
+        field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
+        field.default = field.value_type.conform(&field.default).map_err(|error| SchemaError::new(&place, error))?;
+        bits += field.value_type.words() * field.value_type.bits() as usize;
+        if bits > MAX_COMMAND_DATA * 8 {
+            return Err(SchemaError::new(place, format!("command fields may take {MAX_COMMAND_DATA} bytes in all")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! A baked level: static collision, and the platforms, triggers and markers in it.
+
+mod platform;
+mod trigger;
+
+use std::sync::OnceLock;
+
+pub use platform::{Platform, PlatformMotion};
+use tickwire_sim::{NavMesh, Placement, World};
+use tickwire_wire::{EntityId, Field, Layout, LevelInfo, SchemaError, ValueType, check_names};
+pub use trigger::{Trigger, TriggerAction};
+
+use crate::game::Game;
+
+/// The most platforms in a level.
+pub const MAX_PLATFORMS: usize = 128;
+/// The most triggers in a level.
+pub const MAX_TRIGGERS: usize = 512;
+/// A platform's whole cycle, in steps of its progress.
+pub(crate) const PROGRESS_STEPS: u32 = 1 << 22;
+/// The only field of a fixture.
+pub(crate) const PROGRESS_FIELD: usize = 0;
+
+/// Platforms and triggers are *fixtures*: entities that the level brings. Their state travels in snapshots, so that
+/// a view time covers them as it covers characters. A dead trigger is a disabled one.
+pub(crate) fn fixture_layout() -> Layout {
+    let progress = Field::new("progress", ValueType::Int { min: 0, max: PROGRESS_STEPS.into() });
+    Layout::new("level", vec![progress]).expect("the field is valid")
+}
+
+/// A named place, such as a spawn point.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marker {
+    /// The groups that it is in.
+    pub groups: Vec<String>,
+    /// Where it is, and which way it faces.
+    pub placement: Placement,
+}
+
+/// A level as it was baked.
+#[derive(Debug, Default)]
+pub struct LevelSpec {
+    /// The name that the game knows it by.
+    pub name: String,
+    /// What never moves.
+    pub world: World,
+    /// Lifts, doors and turntables.
+    pub platforms: Vec<Platform>,
+    /// Volumes that notice characters.
+    pub triggers: Vec<Trigger>,
+    /// Places for the rules. Bots can walk wherever these lead.
+    pub markers: Vec<Marker>,
+}
+
+/// A level that has passed every check. It never changes, so threads share it.
+#[derive(Debug)]
+pub struct Level {
+    spec: LevelSpec,
+    hash: u64,
+    nav: OnceLock<NavMesh>,
+}
+
+impl std::ops::Deref for Level {
+    type Target = LevelSpec;
+
+    fn deref(&self) -> &LevelSpec {
+        &self.spec
+    }
+}
+
+impl Level {
+    /// Checks a baked level.
+    pub fn new(spec: LevelSpec) -> Result<Self, SchemaError> {
+        check_names("level", [spec.name.as_str()].into_iter(), 1)?;
+        for (what, count, max) in
+            [("platforms", spec.platforms.len(), MAX_PLATFORMS), ("triggers", spec.triggers.len(), MAX_TRIGGERS)]
+        {
+            if count > max {
+                return Err(SchemaError::new(
+                    format!("level \"{}\"", spec.name),
+                    format!("it may have at most {max} {what}"),
+                ));
+            }
+        }
+        let mut numbers = Vec::new();
+        for platform in &spec.platforms {
+            platform
+                .validate()
+                .map_err(|problem| SchemaError::new(format!("platform \"{}\"", platform.name), problem))?;
+            platform.describe(&mut numbers);
+        }
+        for trigger in &spec.triggers {
+            trigger.validate().map_err(|problem| SchemaError::new(format!("trigger \"{}\"", trigger.name), problem))?;
+            trigger.describe(&mut numbers);
+        }
+        // Rounded, because the engine's transforms may differ in the last bit from one platform to another.
+        let rounded = numbers.iter().flat_map(|number| ((number * 256.0).round() as i32).to_le_bytes());
+        let shapes = spec.platforms.iter().flat_map(|platform| platform.shape.hash().to_le_bytes());
+        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(&rounded.chain(shapes).collect::<Vec<_>>(), spec.world.hash());
+        Ok(Self { spec, hash, nav: OnceLock::new() })
+    }
+
+    /// Where the game's characters can walk. It is built on first use.
+    pub fn nav(&self, game: &Game) -> &NavMesh {
+        self.nav.get_or_init(|| {
+            let seeds: Vec<_> = self.markers.iter().map(|marker| marker.placement.position).collect();
+            NavMesh::build(&self.world, &game.navigator(), &seeds)
+        })
+    }
+
+    pub(crate) fn info(&self) -> LevelInfo {
+        LevelInfo { name: self.name.clone(), hash: self.hash }
+    }
+
+    pub(crate) fn platform_id(&self, index: usize) -> EntityId {
+        EntityId(EntityId::FIRST_OBJECT.0 + index as u32)
+    }
+
+    pub(crate) fn trigger_id(&self, index: usize) -> EntityId {
+        self.platform_id(self.platforms.len() + index)
+    }
+
+    pub(crate) fn platform(&self, id: EntityId) -> Option<&Platform> {
+        self.platforms.get(id.0.wrapping_sub(EntityId::FIRST_OBJECT.0) as usize)
+    }
+}

@@ -1,0 +1,184 @@
+//! The world at one view time.
+//!
+//! A client draws from this, and the server rewinds to it, from the same quantised numbers with the same code. That
+//! is what makes a hit on screen a hit on the server.
+
+use glam::Vec3;
+use tickwire_rig::RigInput;
+use tickwire_sim::{Placement, Solid, wrap_angle};
+use tickwire_wire::{
+    Blend, EntityId, Flag, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime, word,
+};
+
+use crate::game::Game;
+use crate::level::{Level, PROGRESS_FIELD};
+
+/// The game and the level, and how fast they run.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage<'a> {
+    /// The game.
+    pub game: &'a Game,
+    /// The level.
+    pub level: &'a Level,
+    /// The rate of the match.
+    pub rate: TickRate,
+}
+
+/// One snapshot, as some client holds it.
+pub(crate) trait Sight<'a>: Copy {
+    fn frame(self) -> &'a Frame;
+    /// The state that the client has of the frame's entity at `index`.
+    fn record(self, index: usize) -> Option<RecordRef<'a>>;
+}
+
+impl<'a> Sight<'a> for &'a Snapshot {
+    fn frame(self) -> &'a Frame {
+        Snapshot::frame(self)
+    }
+
+    #[inline]
+    fn record(self, index: usize) -> Option<RecordRef<'a>> {
+        Snapshot::record(self, index)
+    }
+}
+
+/// Two snapshots, and how far between them.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment<S> {
+    pub view: ViewTime,
+    pub older: S,
+    pub newer: S,
+}
+
+impl<'a, S: Sight<'a>> Moment<S> {
+    /// The entities whose older state passes `wanted`. Only those are blended.
+    #[inline]
+    pub fn select(self, mut wanted: impl FnMut(Identity, RecordRef) -> bool) -> impl Iterator<Item = Seen<'a>> {
+        let frame = self.older.frame();
+        (0..frame.len()).filter_map(move |index| {
+            let (identity, older) = (frame.at(index).identity, self.older.record(index)?);
+            wanted(identity, older).then(|| self.blend(identity, older, index))
+        })
+    }
+
+    pub fn find(self, id: EntityId) -> Option<Seen<'a>> {
+        let index = self.older.frame().index_of_id(id)?;
+        Some(self.blend(self.older.frame().at(index).identity, self.older.record(index)?, index))
+    }
+
+    fn blend(self, identity: Identity, older: RecordRef<'a>, index: usize) -> Seen<'a> {
+        let newer = self.newer.frame().index_of(identity, index).and_then(|index| self.newer.record(index));
+        let newer = newer.filter(|newer| !newer.is_teleport_from(older)).unwrap_or(older);
+        Seen { identity, older, newer, view: self.view }
+    }
+}
+
+/// One entity at a view time.
+#[derive(Clone, Copy, Debug)]
+pub struct Seen<'a> {
+    /// Which entity it is.
+    pub identity: Identity,
+    /// Its state in the older snapshot, which holds for whatever does not blend.
+    pub older: RecordRef<'a>,
+    /// Its state in the newer one. It is the older state again where the entity has gone or teleported.
+    pub newer: RecordRef<'a>,
+    /// The view time.
+    pub view: ViewTime,
+}
+
+impl Seen<'_> {
+    fn mix(&self, older: f32, newer: f32) -> f32 {
+        older + (newer - older) * self.view.blend()
+    }
+
+    fn mix_angle(&self, older: f32, newer: f32) -> f32 {
+        wrap_angle(older + wrap_angle(newer - older) * self.view.blend())
+    }
+
+    fn mix_vector(&self, older: Vec3, newer: Vec3) -> Vec3 {
+        older + (newer - older) * self.view.blend()
+    }
+
+    /// Whether it can move, fire and be hit.
+    pub fn is_alive(&self) -> bool {
+        !self.older.is(Flag::Dead)
+    }
+
+    /// Where its feet are.
+    pub fn position(&self) -> Vec3 {
+        self.mix_vector(self.older.position(), self.newer.position())
+    }
+
+    /// Its velocity.
+    pub fn velocity(&self) -> Vec3 {
+        self.mix_vector(self.older.velocity(), self.newer.velocity())
+    }
+
+    /// Which way it faces, by the short way round.
+    pub fn yaw(&self) -> f32 {
+        self.mix_angle(self.older.aim().yaw(), self.newer.aim().yaw())
+    }
+
+    /// How far up it aims.
+    pub fn pitch(&self) -> f32 {
+        self.mix(self.older.aim().pitch(), self.newer.aim().pitch())
+    }
+
+    /// How far it has eased into a crouch, from 0 to 1.
+    pub fn crouch(&self) -> f32 {
+        self.ease(word::CROUCH)
+    }
+
+    fn ease(&self, word: usize) -> f32 {
+        self.mix(self.older.0[word] as f32, self.newer.0[word] as f32) / word::FULL_EASE as f32
+    }
+
+    /// A snapshot field, blended as it asks to be.
+    pub fn field(&self, layout: &Layout, field: usize) -> Value {
+        let older = layout.get(field, self.older);
+        match (layout.fields()[field].blend, &older, layout.get(field, self.newer)) {
+            (Blend::Linear, &Value::Float(older), Value::Float(newer)) => Value::Float(self.mix(older, newer)),
+            (Blend::Angle, &Value::Float(older), Value::Float(newer)) => Value::Float(self.mix_angle(older, newer)),
+            (Blend::Linear, &Value::Vector(older), Value::Vector(newer)) => {
+                Value::Vector(self.mix_vector(older, newer))
+            }
+            _ => older,
+        }
+    }
+
+    /// The numbers that pose its rig, when its root is at `root`.
+    pub fn rig_input(&self, root: Placement, rate: TickRate) -> RigInput {
+        let ticks_in = f32::from(self.view.gap) * self.view.blend();
+        // Each entity has a phase of its own, so that a crowd does not march in step.
+        let phase = f64::from(self.identity.id.0 % 61) * 0.37;
+        let gesture = (self.older.0[word::GESTURE] as usize).checked_sub(1);
+        RigInput {
+            velocity: root.direction_to_local(self.velocity()),
+            pitch: self.pitch(),
+            crouch: self.crouch(),
+            air: self.ease(word::AIR),
+            time: (f64::from(self.view.older.0) + f64::from(ticks_in)) / f64::from(rate.per_second()) + phase,
+            gesture: gesture.map(|index| (index, (self.older.0[word::GESTURE_AGE] as f32 + ticks_in) * rate.seconds())),
+        }
+    }
+
+    /// Where it is and which way it faces. A platform's comes from its progress, and so is not rounded.
+    pub fn placement(&self, stage: Stage) -> Placement {
+        match stage.level.platform(self.identity.id) {
+            Some(platform) if stage.game.type_of(self.identity).is_none() => {
+                let progress = |record| stage.game.layout_of(self.identity).words_of(PROGRESS_FIELD, record)[0];
+                platform.placement(progress(self.older), progress(self.newer), self.view.blend())
+            }
+            _ => Placement::new(self.position(), self.yaw()),
+        }
+    }
+
+    /// What it blocks with, if it is a platform or a living entity with a shape.
+    pub(crate) fn solid(&self, stage: Stage) -> Option<Solid> {
+        let shape = match stage.game.type_of(self.identity) {
+            Some(kind) => kind.solid.as_ref().filter(|_| self.is_alive())?,
+            None => &stage.level.platform(self.identity.id)?.shape,
+        };
+        Some(Solid { shape: shape.clone(), placement: self.placement(stage) })
+    }
+}

@@ -1,0 +1,126 @@
+//! Bots: sources of ordinary commands, made in the server's present with no buffer and no rewind.
+
+use glam::Vec3;
+use tickwire_sim::{BotMode, Brain, Senses, Target};
+use tickwire_wire::{
+    Aim, Button, Buttons, Command, EntityId, MAX_PLAYER_NAME_BYTES, PlayerInfo, Stick, ViewTime, printable,
+};
+
+use super::{RulesError, Server, ServerEvent};
+use crate::settings::MAX_BOTS;
+
+/// Where a bot aims, as a share of its target's height.
+pub(crate) const CHEST: f32 = 0.65;
+
+pub(crate) struct Bot {
+    brain: Brain,
+    mode: BotMode,
+    /// The count of teleports that the brain has been told of.
+    teleports: Option<u32>,
+    pub command: Command,
+}
+
+impl Server {
+    /// Adds a bot to the roster. The rules hear of it as of any other player.
+    pub fn add_bot(&mut self, name: &str, mode: BotMode) -> Result<EntityId, RulesError> {
+        if self.players.len() - self.humans() >= MAX_BOTS {
+            return Err(RulesError::TooManyBots);
+        }
+        let id = self.next_bot_id();
+        self.add_player(PlayerInfo { id, name: printable(name, MAX_PLAYER_NAME_BYTES) });
+        self.set_ai(id, Some(mode))?;
+        self.raise(ServerEvent::PlayerReady(id));
+        Ok(id)
+    }
+
+    /// Gives a player's character to the AI in a mode or, with none, back to its human.
+    pub fn set_ai(&mut self, player: EntityId, mode: Option<BotMode>) -> Result<(), RulesError> {
+        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        let seed = self.options().seed ^ u64::from(player.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let bot = &mut self.players[index].bot;
+        match mode {
+            None if player.is_bot() => return Err(RulesError::IsBot(player)),
+            None => *bot = None,
+            Some(mode) => {
+                let new = || Bot { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() };
+                let bot = bot.get_or_insert_with(new);
+                bot.mode = mode;
+                bot.brain.set_mode(mode);
+                // The mesh is built on first use, which should not be in the middle of a fight.
+                self.setting.level.nav(&self.setting.game);
+            }
+        }
+        Ok(())
+    }
+
+    fn bot_mut(&mut self, player: EntityId) -> Result<&mut Bot, RulesError> {
+        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        self.players[index].bot.as_mut().ok_or(RulesError::NotDrivenByAi(player))
+    }
+
+    /// The brain that drives a player's character.
+    pub fn brain(&mut self, player: EntityId) -> Result<&mut Brain, RulesError> {
+        self.bot_mut(player).map(|bot| &mut bot.brain)
+    }
+
+    /// The command that the AI has chosen for this tick, for [`crate::Rules::steer_bots`] to change.
+    pub fn bot_command(&mut self, player: EntityId) -> Result<&mut Command, RulesError> {
+        self.bot_mut(player).map(|bot| &mut bot.command)
+    }
+
+    pub(super) fn think(&mut self) {
+        let stage = self.setting.stage();
+        self.targets.clear();
+        if self.players.iter().any(|player| player.bot.as_ref().is_some_and(|bot| bot.mode == BotMode::Fight)) {
+            self.targets.extend(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
+                let (movement, body) = (stage.game.type_of(entity.identity())?.movement.as_ref()?, entity.body());
+                let height = if body.crouched { movement.crouch_height } else { movement.height };
+                let (id, position) = (entity.identity().id.0, body.position + Vec3::Y * height * CHEST);
+                Some(Target { id, position, velocity: body.velocity })
+            }));
+        }
+        let mut enemies = std::mem::take(&mut self.enemies);
+        for player in &mut self.players {
+            let (id, Some(bot)) = (player.info.id, &mut player.bot) else { continue };
+            let entity = self.entities.get(id).filter(|entity| entity.is_alive());
+            let Some((entity, settings)) =
+                entity.and_then(|each| Some((each, stage.game.type_of(each.identity())?.movement.as_ref()?)))
+            else {
+                bot.teleports = None;
+                continue;
+            };
+            if bot.teleports.replace(entity.record.teleports()) != Some(entity.record.teleports()) {
+                bot.brain.reset(entity.aim().yaw());
+            }
+            enemies.clear();
+            if bot.mode == BotMode::Fight {
+                let is_friend = |other: u32| other == id.0 || self.entities.are_team_mates(id, EntityId(other));
+                enemies.extend(self.targets.iter().filter(|target| !is_friend(target.id)));
+            }
+            let (world, nav, dt) = (&stage.level.world, stage.level.nav(stage.game), stage.rate.seconds());
+            let intent = bot.brain.think(&Senses { body: &entity.body(), settings, world, nav, targets: &enemies, dt });
+
+            let mut held = Buttons::default();
+            for (button, down) in
+                [(Button::FIRE, intent.fire), (Button::JUMP, intent.jump), (Button::CROUCH, intent.crouch)]
+            {
+                held.set(button, down);
+            }
+            let mut pressed = Buttons(held.0 & !bot.command.held.0);
+            // A bot taps as fast as its weapon allows.
+            pressed.set(Button::FIRE, intent.fire);
+            bot.command = Command {
+                number: bot.command.number + 1,
+                tick: self.tick,
+                aim: Aim::new(intent.yaw, intent.pitch),
+                stick: Stick::new(intent.direction),
+                held,
+                pressed,
+                weapon_slot: bot.command.weapon_slot,
+                view: ViewTime::at(self.recorded),
+                ..Command::default()
+            };
+        }
+        self.enemies = enemies;
+    }
+}

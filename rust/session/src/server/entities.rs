@@ -1,0 +1,192 @@
+//! The live state of every entity, and what the rules may do to it.
+
+use glam::Vec3;
+use tickwire_sim::{Body, Placement};
+use tickwire_wire::{
+    Aim, Audience, EntityId, FieldValues, Flag, Frequency, Identity, Layout, Record, RecordBuf, Tick, Value,
+    ValueError, word,
+};
+
+use crate::game::Game;
+use crate::step::{Ride, body_of, play_gesture, store_body, teleport};
+
+/// One entity on the server: the truth that every view follows.
+#[derive(Debug)]
+pub struct ServerEntity {
+    identity: Identity,
+    /// Entities with the same number, other than zero, are on one side. Bots do not attack their own side.
+    pub team: u8,
+    pub(crate) record: RecordBuf,
+    /// A value for every field, of which only the low-frequency ones are used.
+    low: Vec<Value>,
+    /// The low-frequency fields that have changed since clients were last told, as a bit each.
+    pub(crate) changed: u64,
+    pub(crate) announced: bool,
+    /// The tick on which it last came alive. It is none while it is dead, and until that tick is recorded.
+    pub(crate) alive_since: Option<Tick>,
+    /// The solid that it was last shown on, how far that put it from its body, and how much of that is fading.
+    pub(crate) shown: (Option<EntityId>, Vec3, Vec3),
+}
+
+impl ServerEntity {
+    pub(crate) fn new(identity: Identity, layout: &Layout, at: Placement) -> Self {
+        let mut entity = Self {
+            identity,
+            team: 0,
+            record: Record(layout.defaults().0.to_vec()),
+            low: layout.fields().iter().map(|field| field.default.clone()).collect(),
+            changed: 0,
+            announced: false,
+            alive_since: None,
+            shown: Default::default(),
+        };
+        entity.teleport(at);
+        entity
+    }
+
+    /// Which entity it is.
+    pub fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    /// Its exact position, velocity and stance.
+    pub fn body(&self) -> Body {
+        body_of(self.record.as_ref())
+    }
+
+    /// Where it aims.
+    pub fn aim(&self) -> Aim {
+        self.record.aim()
+    }
+
+    /// The weapon slot in hand.
+    pub fn weapon_slot(&self) -> u8 {
+        self.record.weapon_slot()
+    }
+
+    /// Whether it can move, fire and be hit.
+    pub fn is_alive(&self) -> bool {
+        !self.record.is(Flag::Dead)
+    }
+
+    /// Kills or revives it. Either ends a reload, a gesture and the pushes that it had coming.
+    pub fn set_alive(&mut self, alive: bool) {
+        if alive != self.is_alive() {
+            self.record.set(Flag::Dead, !alive);
+            self.record.set(Flag::Reloading, false);
+            for words in [word::COOLDOWNS, word::TRIGGERS, word::BLASTS, word::RIDE] {
+                self.record.0[words].fill(0);
+            }
+            [word::RELOAD, word::GESTURE, word::GESTURE_AGE].into_iter().for_each(|word| self.record.0[word] = 0);
+            self.change_body(|body| body.velocity = Vec3::ZERO);
+            self.alive_since = None;
+        }
+    }
+
+    fn change_body(&mut self, change: impl FnOnce(&mut Body)) {
+        let mut body = self.body();
+        change(&mut body);
+        store_body(&mut self.record, &body);
+    }
+
+    /// Moves it, and lets views blend there.
+    pub fn set_position(&mut self, position: Vec3) {
+        self.change_body(|body| body.position = Body::at(position).position);
+        Ride::store(None, &mut self.record);
+    }
+
+    /// Turns it. A character's next command turns it back.
+    pub fn set_aim(&mut self, aim: Aim) {
+        self.record.set_aim(aim);
+    }
+
+    /// Adds to its velocity.
+    pub fn push(&mut self, impulse: Vec3) {
+        self.change_body(|body| body.push(impulse));
+    }
+
+    /// Puts it elsewhere, at rest, without any view blending across. Its player turns to face the same way.
+    pub fn teleport(&mut self, to: Placement) {
+        let mut body = self.body();
+        teleport(&mut self.record, &mut body, to);
+        store_body(&mut self.record, &body);
+        self.shown = Default::default();
+    }
+
+    /// Starts one of its rig's upper-body animations.
+    pub fn play_gesture(&mut self, gesture: usize) {
+        play_gesture(&mut self.record, gesture);
+    }
+
+    /// The value of one of the game's fields.
+    pub fn field(&self, game: &Game, field: usize) -> Value {
+        let layout = game.layout_of(self.identity);
+        match layout.fields()[field].frequency {
+            Frequency::Snapshot => layout.get(field, self.record.as_ref()),
+            Frequency::Low => self.low[field].clone(),
+        }
+    }
+
+    /// Sets one of the game's fields, clamped to its range.
+    pub fn set_field(&mut self, game: &Game, field: usize, value: &Value) -> Result<(), ValueError> {
+        let layout = game.layout_of(self.identity);
+        if layout.fields()[field].frequency == Frequency::Snapshot {
+            return layout.set(field, &mut self.record, value);
+        }
+        let value = layout.fields()[field].value_type.conform(value)?;
+        self.changed |= u64::from(value != self.low[field]) << field;
+        self.low[field] = value;
+        Ok(())
+    }
+
+    /// The low-frequency fields among `wanted` that a receiver may see.
+    pub(crate) fn low_values(&self, game: &Game, wanted: u64, detail: bool) -> FieldValues {
+        let fields = game.layout_of(self.identity).fields().iter().enumerate().filter(|(index, field)| {
+            wanted >> index & 1 == 1
+                && field.frequency == Frequency::Low
+                && (detail || field.audience == Audience::Public)
+        });
+        FieldValues {
+            entity: self.identity,
+            values: fields.map(|(index, _)| (index, self.low[index].clone())).collect(),
+        }
+    }
+}
+
+/// Every entity, in the order of their ids.
+#[derive(Debug, Default)]
+pub(crate) struct Entities(pub Vec<ServerEntity>);
+
+impl Entities {
+    fn place(&self, id: EntityId) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&id, |entity| entity.identity.id)
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<&ServerEntity> {
+        self.place(id).ok().map(|index| &self.0[index])
+    }
+
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut ServerEntity> {
+        self.place(id).ok().map(|index| &mut self.0[index])
+    }
+
+    /// Whether an entity still has the life that it had on the tick that a shooter saw.
+    pub fn has_lived_since(&self, entity: Identity, seen: Tick) -> bool {
+        let since = self.get(entity.id).filter(|live| live.identity == entity).and_then(|live| live.alive_since);
+        since.is_some_and(|since| seen - since >= 0)
+    }
+
+    pub fn are_team_mates(&self, a: EntityId, b: EntityId) -> bool {
+        let team = |id| self.get(id).map_or(0, |entity| entity.team);
+        team(a) != 0 && team(a) == team(b)
+    }
+
+    pub fn insert(&mut self, entity: ServerEntity) {
+        let index = self.place(entity.identity.id).expect_err("the id is free");
+        self.0.insert(index, entity);
+    }
+
+    pub fn remove(&mut self, id: EntityId) -> Option<ServerEntity> {
+        self.place(id).ok().map(|index| self.0.remove(index))
+    }
+}

@@ -1,0 +1,147 @@
+//! What the server tells a game's rules, and why it may refuse them.
+
+use std::cell::RefCell;
+
+use glam::Vec3;
+use tickwire_wire::{Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
+
+use super::Server;
+use crate::settings::MAX_BOTS;
+use crate::step::{Abilities, Firing};
+
+/// A game's authority. Every call but [`Rules::abilities`] may borrow the server, and change it.
+pub trait Rules {
+    /// Hears of something that happened.
+    fn event(&mut self, server: &RefCell<Server>, event: ServerEvent);
+
+    /// Runs once a tick, after every command and before the tick is recorded.
+    fn tick(&mut self, server: &RefCell<Server>);
+
+    /// May change the commands that the bots have just chosen.
+    fn steer_bots(&mut self, server: &RefCell<Server>);
+
+    /// The game's predicted logic.
+    fn abilities(&mut self) -> &mut dyn Abilities;
+}
+
+/// A hitscan shot, checked against what its shooter saw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shot {
+    /// Who fired it.
+    pub shooter: Identity,
+    /// The weapon, as an index among those of the shooter's type.
+    pub weapon: u8,
+    /// Where it left from.
+    pub origin: Vec3,
+    /// Where it ended.
+    pub contact: Contact,
+    /// Whether the rewind was cut short.
+    pub capped: bool,
+}
+
+/// The end of a projectile. Its pushes have been applied; its damage is for the rules.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Blast {
+    /// Who fired it. That entity may have gone since.
+    pub shooter: Identity,
+    /// The weapon, as an index among those of the shooter's type.
+    pub weapon: u8,
+    /// Where it left from.
+    pub origin: Vec3,
+    /// Where it ended, and what it met directly.
+    pub contact: Contact,
+    /// Each entity in the splash, with a strength that falls from 1 at the centre to 0 at the edge.
+    pub splashed: Vec<(EntityId, f32)>,
+}
+
+/// Something that happened in the match.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ServerEvent {
+    /// A human or a bot entered the roster.
+    PlayerJoined(PlayerInfo),
+    /// A player is in the level and can be given a character: after joining, and after each change of level.
+    PlayerReady(EntityId),
+    /// A player left. Its character goes once the rules have heard.
+    PlayerLeft(PlayerInfo, Reason),
+    /// The server removed an entity by itself, with its player or its level.
+    Removed(Identity),
+    /// The match moved to another level.
+    LevelChanged,
+    /// A hitscan weapon fired.
+    Shot(Shot),
+    /// A projectile ended.
+    Blast(Blast),
+    /// A character entered the level's trigger of this index.
+    TriggerEntered(usize, EntityId),
+    /// A player sent a message.
+    Message(EntityId, Message),
+    /// The round clock reached zero.
+    RoundClockEnded,
+    /// A player sent one of Godot's own multiplayer packets.
+    EnginePacket {
+        /// The player.
+        from: EntityId,
+        /// Whether it was sent reliably.
+        reliable: bool,
+        /// The packet.
+        bytes: Vec<u8>,
+    },
+}
+
+/// An event in waiting. Shots are checked only when their turn comes, so that each sees what the last one did.
+pub(super) enum Pending {
+    Event(ServerEvent),
+    Shot(Identity, Source, Firing),
+    RemoveCharacter(EntityId),
+}
+
+/// A request of the rules that the server cannot carry out.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RulesError {
+    /// No player has the id.
+    #[error("there is no player {}", .0.0)]
+    NoPlayer(EntityId),
+    /// The player has a character.
+    #[error("player {} already has a character: despawn it first, or teleport it", .0.0)]
+    HasCharacter(EntityId),
+    /// The type is not for characters.
+    #[error("the entity type \"{0}\" has no movement, so it cannot be a character")]
+    NotACharacter(String),
+    /// The match is full of entities.
+    #[error("a match may have at most {MAX_ENTITIES} entities, its platforms and triggers included")]
+    TooManyEntities,
+    /// The match is full of bots.
+    #[error("a match may have at most {MAX_BOTS} bots")]
+    TooManyBots,
+    /// The AI does not drive the player's character.
+    #[error("player {} is not driven by the AI", .0.0)]
+    NotDrivenByAi(EntityId),
+    /// The player is a bot, and the request is for humans.
+    #[error("player {} is a bot", .0.0)]
+    IsBot(EntityId),
+    /// The message may not go this way, or does not fit its type.
+    #[error("{0}")]
+    BadMessage(String),
+}
+
+impl Server {
+    pub(super) fn raise(&mut self, event: ServerEvent) {
+        self.pending.push_back(Pending::Event(event));
+    }
+
+    pub(super) fn next_event(&mut self) -> Option<ServerEvent> {
+        loop {
+            match self.pending.pop_front()? {
+                Pending::Event(event) => return Some(event),
+                Pending::Shot(shooter, source, firing) => {
+                    return Some(ServerEvent::Shot(self.check_shot(shooter, source, firing)));
+                }
+                Pending::RemoveCharacter(id) => {
+                    if let Some(identity) = self.despawn(id) {
+                        return Some(ServerEvent::Removed(identity));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Drives the level's platforms and triggers.
+
+use tickwire_sim::Placement;
+use tickwire_wire::{EntityId, Identity, Tick, Value};
+
+use super::{Server, ServerEntity, ServerEvent};
+use crate::level::{PROGRESS_FIELD, PROGRESS_STEPS, PlatformMotion, TriggerAction};
+
+#[derive(Debug, Default)]
+pub(super) struct Fixtures {
+    /// For each platform, its progress from 0 to 1, and whether the rules have opened it.
+    platforms: Vec<(f64, bool)>,
+    /// For each trigger, the tick on which it is enabled again.
+    returns: Vec<Option<Tick>>,
+}
+
+impl Server {
+    pub(super) fn spawn_fixtures(&mut self) {
+        let (game, level) = (&self.setting.game, &self.setting.level);
+        self.fixtures = Fixtures {
+            platforms: vec![(0.0, false); level.platforms.len()],
+            returns: vec![None; level.triggers.len()],
+        };
+        for index in 0..level.platforms.len() + level.triggers.len() {
+            let identity =
+                Identity { id: level.platform_id(index), generation: 0, kind: game.fixture_kind(), owner: None };
+            let mut entity = ServerEntity::new(identity, game.layout_of(identity), Placement::default());
+            entity.announced = true;
+            self.entities.insert(entity);
+        }
+    }
+
+    pub(super) fn advance_fixtures(&mut self) {
+        let stage = self.setting.stage();
+        for (index, (progress, is_open)) in self.fixtures.platforms.iter_mut().enumerate() {
+            let platform = &stage.level.platforms[index];
+            let step = 1.0 / f64::from(platform.cycle_seconds() * stage.rate.per_second() as f32);
+            *progress = match platform.motion {
+                PlatformMotion::OnDemand => (*progress + if *is_open { step } else { -step }).clamp(0.0, 1.0),
+                _ => (*progress + step).fract(),
+            };
+            let steps = Value::Int((*progress * f64::from(PROGRESS_STEPS)) as i64);
+            if let Some(entity) = self.entities.get_mut(stage.level.platform_id(index)) {
+                entity.set_field(stage.game, PROGRESS_FIELD, &steps).expect("progress is a whole number");
+            }
+        }
+        for index in 0..self.fixtures.returns.len() {
+            if self.fixtures.returns[index].is_some_and(|tick| self.tick - tick >= 0) {
+                self.set_trigger_enabled(index, true);
+            }
+        }
+    }
+
+    /// Sends a platform that moves on demand to its far end, or back.
+    pub fn set_platform_open(&mut self, platform: usize, open: bool) {
+        self.fixtures.platforms[platform].1 = open;
+    }
+
+    /// Turns a trigger on or off.
+    pub fn set_trigger_enabled(&mut self, trigger: usize, enabled: bool) {
+        self.fixtures.returns[trigger] = None;
+        if let Some(entity) = self.entities.get_mut(self.setting.level.trigger_id(trigger)) {
+            entity.set_alive(enabled);
+        }
+    }
+
+    /// A character entered a trigger that its player saw enabled. Returns false if another took the pickup first.
+    pub(super) fn enter_trigger(&mut self, trigger: usize, character: EntityId) -> bool {
+        if let TriggerAction::PickUp(seconds) = self.level().triggers[trigger].action {
+            if !self.entities.get(self.level().trigger_id(trigger)).is_some_and(ServerEntity::is_alive) {
+                return false;
+            }
+            self.set_trigger_enabled(trigger, false);
+            self.fixtures.returns[trigger] = (seconds > 0.0).then(|| self.tick_after(seconds));
+        }
+        self.raise(ServerEvent::TriggerEntered(trigger, character));
+        true
+    }
+}

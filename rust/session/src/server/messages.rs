@@ -1,0 +1,123 @@
+//! The game's messages, owner-written fields, spectating and the round clock.
+
+use std::time::Duration;
+
+use tickwire_wire::{Channel, EntityId, FieldValues, Message, Route, Tick, ToClient};
+
+use super::conduct::Fault;
+use super::{RulesError, Server, ServerEvent};
+use crate::settings::MAX_OWNER_WRITES_PER_SECOND;
+
+impl Server {
+    /// Sends a message to one player, or to all. A bot gets nothing.
+    pub fn send_message(&mut self, to: Option<EntityId>, message: Message) -> Result<(), RulesError> {
+        self.game().check_message(&message, Route::is_to_clients, "the server").map_err(RulesError::BadMessage)?;
+        if let Some(to) = to.filter(|&to| self.player(to).is_none()) {
+            return Err(RulesError::NoPlayer(to));
+        }
+        self.deliver(None, message, |id| to.is_none_or(|to| to == id));
+        Ok(())
+    }
+
+    fn deliver(&mut self, sender: Option<EntityId>, message: Message, wanted: impl Fn(EntityId) -> bool) {
+        // A message may speak of an entity that was spawned on this very tick.
+        self.announce_entities();
+        let channel = self.game().channel_of(&message);
+        ToClient::Message(self.tick, sender, message).write(self.setting.game.schema(), self.writer.clear());
+        let peers = self.peers.iter().filter(|peer| peer.is_member && wanted(peer.id));
+        self.outbox.broadcast(peers.map(|peer| peer.connection), channel, self.writer.finish());
+    }
+
+    pub(super) fn take_message(
+        &mut self,
+        index: usize,
+        at: Duration,
+        channel: Channel,
+        message: Message,
+    ) -> Result<(), Fault> {
+        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let kind = &game.spec().messages[message.kind];
+        if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
+            return Err(Fault::Forbidden);
+        }
+        // The client keeps to the rate by its own clock. Twice its burst lets a bunching link lose nothing.
+        if !peer.message_rates[message.kind].take(at, 1.0, kind.max_per_second, 2.0 * kind.max_per_second.max(1.0)) {
+            return Err(Fault::Flood);
+        }
+        let from = peer.id;
+        self.stats.messages_received += 1;
+        if kind.route == Route::PassedOn {
+            self.deliver(Some(from), message.clone(), |id| id != from);
+        }
+        self.raise(ServerEvent::Message(from, message));
+        Ok(())
+    }
+
+    pub(super) fn take_write(&mut self, index: usize, at: Duration, write: FieldValues) -> Result<(), Fault> {
+        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let fields = game.layout_of(write.entity).fields();
+        if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
+            return Err(Fault::Forbidden);
+        }
+        if !peer.write_rate.take(at, 1.0, MAX_OWNER_WRITES_PER_SECOND, MAX_OWNER_WRITES_PER_SECOND) {
+            return Err(Fault::Flood);
+        }
+        // An entity may go while a write to it is on the way. One that is there must be the very one that was named.
+        let Some(entity) = self.entities.get_mut(write.entity.id) else { return Ok(()) };
+        if entity.identity().owner != Some(peer.id) {
+            return Err(Fault::Forbidden);
+        }
+        if entity.identity() == write.entity {
+            for (field, value) in &write.values {
+                entity.set_field(game, *field, value).map_err(|_| Fault::Malformed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends one of Godot's own multiplayer packets to a player.
+    pub fn send_engine_packet(&mut self, to: EntityId, reliable: bool, bytes: &[u8]) {
+        if let Some(peer) = self.peer_index(to).map(|index| &self.peers[index]).filter(|peer| peer.is_member) {
+            self.outbox.send(peer.connection, Channel::for_engine(reliable), &[bytes]);
+        }
+    }
+
+    /// Lets a human spectate another player and get its detail fields or, with none, ends that.
+    pub fn watch(&mut self, spectator: EntityId, watched: Option<EntityId>) -> Result<(), RulesError> {
+        if let Some(missing) = [Some(spectator), watched].into_iter().flatten().find(|&id| self.player(id).is_none()) {
+            return Err(RulesError::NoPlayer(missing));
+        }
+        let index = self.peer_index(spectator).ok_or(RulesError::IsBot(spectator))?;
+        self.announce_entities();
+        let peer = &mut self.peers[index];
+        if std::mem::replace(&mut peer.watched, watched) != watched && watched.is_some() && peer.seat().is_some() {
+            let connection = peer.connection;
+            let owned = self.entities().filter(|entity| entity.identity().owner == watched);
+            let details: Vec<_> = owned.map(|entity| entity.low_values(self.game(), u64::MAX, true)).collect();
+            details.into_iter().for_each(|values| self.send_to(connection, &ToClient::Changed(self.tick, values)));
+        }
+        Ok(())
+    }
+
+    /// The tick that is so many seconds after this one, and at least the next.
+    pub fn tick_after(&self, seconds: f32) -> Tick {
+        self.tick + ((seconds * self.rate().per_second() as f32).round() as i32).clamp(1, i32::MAX / 2)
+    }
+
+    /// Starts the round clock or, with none, stops it. It is kept as its last tick, so it cannot drift.
+    pub fn set_round_clock(&mut self, seconds: Option<f32>) {
+        self.round_end = seconds.map(|seconds| self.tick_after(seconds));
+        self.send_to_members(&ToClient::RoundEnd(self.round_end), |_| true);
+    }
+
+    /// What the round clock shows.
+    pub fn round_seconds_left(&self) -> f32 {
+        self.round_end.map_or(0.0, |end| (end - self.tick) as f32 * self.rate().seconds())
+    }
+
+    pub(super) fn check_round_clock(&mut self) {
+        if self.round_end.take_if(|end| self.tick - *end >= 0).is_some() {
+            self.raise(ServerEvent::RoundClockEnded);
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! The authoritative server: it takes bytes and a time, and hands back bytes and events.
+
+mod admission;
+mod bots;
+mod commands;
+mod conduct;
+mod entities;
+mod events;
+mod fixtures;
+mod input_buffer;
+mod messages;
+mod peer;
+mod priority;
+mod projectiles;
+mod publish;
+mod receive;
+mod rewind;
+mod sent;
+mod snapshot_rate;
+mod snapshots;
+mod spawning;
+mod stats;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use bots::CHEST;
+pub use conduct::Fault;
+use entities::Entities;
+pub use entities::ServerEntity;
+pub use events::{Blast, Rules, RulesError, ServerEvent, Shot};
+use peer::Peer;
+pub use peer::Player;
+pub use stats::{ConnectionStats, ServerStats};
+use tickwire_sim::Target;
+use tickwire_wire::{BitWriter, ConnectionId, EntityId, Frame, Identity, Occurrence, Tick, TickRate};
+
+use crate::game::Game;
+use crate::level::Level;
+use crate::moment::Stage;
+use crate::outbox::Outbox;
+use crate::ring::Ring;
+use crate::settings::{DEFAULT_MAX_REWIND, MAX_SERVER_DEBT};
+use crate::step::Stepper;
+use crate::tracer::Tracer;
+
+/// How one server runs its game.
+#[derive(Clone, Debug)]
+pub struct ServerOptions {
+    /// Ticks a second.
+    pub rate: TickRate,
+    /// The most humans. Bots take no seat.
+    pub max_players: usize,
+    /// How far back a shot may be checked. Zero turns lag compensation off.
+    pub max_rewind: Duration,
+    /// The fewest ticks from one snapshot to the next, from 1 to 3.
+    pub snapshot_interval: i32,
+    /// Runs each ability twice, and reports one whose two runs differ.
+    pub check_abilities: bool,
+    /// The tick that the match starts on.
+    pub first_tick: Tick,
+    /// Seeds the bots.
+    pub seed: u64,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        Self {
+            rate: TickRate::DEFAULT,
+            max_players: 24,
+            max_rewind: DEFAULT_MAX_REWIND,
+            snapshot_interval: 1,
+            check_abilities: false,
+            first_tick: Tick(0),
+            seed: 0,
+        }
+    }
+}
+
+/// The game and the level, kept apart from the rest so that they can be borrowed beside it.
+struct Setting {
+    game: Arc<Game>,
+    level: Arc<Level>,
+    options: ServerOptions,
+}
+
+impl Setting {
+    fn stage(&self) -> Stage<'_> {
+        Stage { game: &self.game, level: &self.level, rate: self.options.rate }
+    }
+}
+
+/// One match.
+pub struct Server {
+    setting: Setting,
+    /// The tick that is running, or that ran last.
+    tick: Tick,
+    /// The newest tick in history.
+    recorded: Tick,
+    /// When the schedule began, and how many ticks it has had since.
+    schedule: (Duration, u64),
+    now: Duration,
+    /// Counts the levels that have been offered.
+    offer: u8,
+    round_end: Option<Tick>,
+    /// Why new connections are refused, if they are.
+    closed_to_joins: Option<tickwire_wire::Reason>,
+
+    peers: Vec<Peer>,
+    peer_ids: HashMap<ConnectionId, EntityId>,
+    players: Vec<Player>,
+    next_ids: spawning::NextIds,
+    entities: Entities,
+    despawned: Vec<Identity>,
+    fixtures: fixtures::Fixtures,
+    projectiles: Vec<projectiles::Projectile>,
+    history: Ring<Frame>,
+
+    pending: VecDeque<events::Pending>,
+    occurrences: Vec<Occurrence>,
+    outbox: Outbox,
+    stats: ServerStats,
+
+    stepper: Stepper,
+    tracer: Tracer,
+    targets: Vec<Target>,
+    enemies: Vec<Target>,
+    writer: BitWriter,
+}
+
+impl Server {
+    /// A match that starts at `now`, with its first tick due one tick later.
+    pub fn new(game: Arc<Game>, level: Arc<Level>, options: ServerOptions, now: Duration) -> Self {
+        let mut server = Self {
+            tick: options.first_tick,
+            recorded: options.first_tick,
+            schedule: (now, 0),
+            now,
+            offer: 0,
+            round_end: None,
+            closed_to_joins: None,
+            peers: Vec::new(),
+            peer_ids: HashMap::new(),
+            players: Vec::new(),
+            next_ids: Default::default(),
+            entities: Entities::default(),
+            despawned: Vec::new(),
+            fixtures: Default::default(),
+            projectiles: Vec::new(),
+            history: Ring::new(options.rate),
+            pending: VecDeque::new(),
+            occurrences: Vec::new(),
+            outbox: Outbox::default(),
+            stats: ServerStats::default(),
+            stepper: Stepper::new(options.check_abilities),
+            tracer: Tracer::default(),
+            targets: Vec::new(),
+            enemies: Vec::new(),
+            writer: BitWriter::default(),
+            setting: Setting { game, level, options },
+        };
+        server.set_up_level();
+        server
+    }
+
+    /// Runs the tick that is due. The rules get the cell, because their scripts call back into the server.
+    pub fn run_tick(cell: &RefCell<Self>, rules: &mut dyn Rules, now: Duration) {
+        cell.borrow_mut().begin_tick(now);
+        Self::tell_rules(cell, rules);
+
+        cell.borrow_mut().think();
+        rules.steer_bots(cell);
+        cell.borrow_mut().fly_projectiles();
+        cell.borrow_mut().run_commands(rules.abilities());
+        Self::tell_rules(cell, rules);
+
+        rules.tick(cell);
+        Self::tell_rules(cell, rules);
+
+        let server = &mut *cell.borrow_mut();
+        server.record();
+        server.publish();
+    }
+
+    /// Hands the rules every event that is waiting.
+    pub fn tell_rules(cell: &RefCell<Self>, rules: &mut dyn Rules) {
+        // The borrow must end before the rules run.
+        while let Some(event) = { cell.borrow_mut().next_event() } {
+            rules.event(cell, event);
+        }
+    }
+
+    fn begin_tick(&mut self, now: Duration) {
+        let late_by = now.saturating_sub(self.next_tick_due());
+        self.schedule = if late_by > MAX_SERVER_DEBT { (now, 0) } else { (self.schedule.0, self.schedule.1 + 1) };
+        (self.tick, self.now) = (self.tick + 1, now);
+        self.stats.ticks += 1;
+        self.stats.late_ticks += u64::from(late_by > self.rate().duration(1));
+        self.expire_joins();
+        self.advance_fixtures();
+        self.check_round_clock();
+    }
+
+    /// Counts ticks from `now`, so that the time which setting up took makes none of them late.
+    pub fn start_schedule(&mut self, now: Duration) {
+        (self.schedule, self.now) = ((now, 0), now);
+    }
+
+    /// When the next tick should run.
+    pub fn next_tick_due(&self) -> Duration {
+        self.schedule.0 + self.rate().duration(self.schedule.1 + 1)
+    }
+
+    /// How many ticks are due at `now` and have not begun.
+    fn ticks_owed(&self, now: Duration) -> usize {
+        self.rate().ticks_in(now.saturating_sub(self.schedule.0)).saturating_sub(self.schedule.1) as usize
+    }
+
+    /// The packets to send.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.outbox
+    }
+
+    /// The tick that is running, or that ran last.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// When that tick began.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// Ticks a second.
+    pub fn rate(&self) -> TickRate {
+        self.setting.options.rate
+    }
+
+    /// How it runs.
+    pub fn options(&self) -> &ServerOptions {
+        &self.setting.options
+    }
+
+    /// The game.
+    pub fn game(&self) -> &Arc<Game> {
+        &self.setting.game
+    }
+
+    /// The level.
+    pub fn level(&self) -> &Arc<Level> {
+        &self.setting.level
+    }
+
+    /// The roster, in the order of ids.
+    pub fn players(&self) -> &[Player] {
+        &self.players
+    }
+
+    /// A player of the roster.
+    pub fn player(&self, id: EntityId) -> Option<&Player> {
+        self.players.get(self.player_index(id)?)
+    }
+
+    fn player_index(&self, id: EntityId) -> Option<usize> {
+        peer::place_of(&self.players, id, |player| player.info.id)
+    }
+
+    fn peer_index(&self, id: EntityId) -> Option<usize> {
+        peer::place_of(&self.peers, id, |peer| peer.id)
+    }
+}

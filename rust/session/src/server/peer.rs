@@ -1,0 +1,104 @@
+//! What the server keeps for one connection, and for one player.
+
+use std::time::Duration;
+
+use tickwire_wire::{Command, ConnectionId, EntityId, PlayerInfo, Tick, TickRate, ViewTime, Viewer};
+
+use super::bots::Bot;
+use super::conduct::Conduct;
+use super::input_buffer::InputBuffer;
+use super::snapshots::SnapshotSender;
+use crate::bucket::Bucket;
+
+/// How far a connection has come.
+#[derive(Debug)]
+pub(crate) enum Progress {
+    /// It has said nothing since this time.
+    Connected(Duration),
+    /// It was offered a level at this time.
+    Loading(Duration),
+    Playing(Box<Seat>),
+}
+
+/// One connection.
+#[derive(Debug)]
+pub(crate) struct Peer {
+    pub connection: ConnectionId,
+    /// The id that its player has, or will have.
+    pub id: EntityId,
+    pub name: String,
+    /// Whether its player is in the roster. It stays there through a change of level.
+    pub is_member: bool,
+    pub progress: Progress,
+    pub conduct: Conduct,
+    pub message_rates: Vec<Bucket>,
+    pub write_rate: Bucket,
+    pub watched: Option<EntityId>,
+    pub wants_checked: bool,
+}
+
+impl Peer {
+    pub fn seat(&self) -> Option<&Seat> {
+        if let Progress::Playing(seat) = &self.progress { Some(seat) } else { None }
+    }
+
+    pub fn seat_mut(&mut self) -> Option<&mut Seat> {
+        if let Progress::Playing(seat) = &mut self.progress { Some(seat) } else { None }
+    }
+
+    pub fn viewer(&self) -> Viewer {
+        Viewer { player: self.id, watched: self.watched }
+    }
+}
+
+/// A connection's part in one level.
+#[derive(Debug)]
+pub(crate) struct Seat {
+    pub input: InputBuffer,
+    /// The last command that ran, which neutral commands keep the aim and the view of.
+    pub last: Command,
+    pub sender: SnapshotSender,
+    /// How many of its character's occurrences it has been sent.
+    pub own_occurrences: u8,
+    /// Whether it has yet to be told of the projectiles that were in flight when it came.
+    pub is_new: bool,
+    /// Whether the AI has its character.
+    pub is_handed_over: bool,
+}
+
+impl Seat {
+    pub fn new(rate: TickRate, since: Tick) -> Self {
+        Self {
+            input: InputBuffer::new(rate),
+            last: Command { view: ViewTime::at(since), ..Command::default() },
+            sender: SnapshotSender::new(rate, since),
+            own_occurrences: 0,
+            is_new: true,
+            is_handed_over: false,
+        }
+    }
+}
+
+/// A human or a bot in the roster.
+pub struct Player {
+    /// Its id and name.
+    pub info: PlayerInfo,
+    /// When it joined.
+    pub joined_at: Duration,
+    /// The brain that drives its character, for a bot or after a hand-over.
+    pub(crate) bot: Option<Bot>,
+    /// Counts its characters.
+    pub(crate) generation: u8,
+}
+
+impl Player {
+    /// Whether the AI drives its character.
+    pub fn is_driven_by_ai(&self) -> bool {
+        self.bot.is_some()
+    }
+}
+
+/// Finds the item with an id in a list that is in the order of ids.
+pub(crate) fn place_of<T>(items: &[T], id: EntityId, id_of: impl Fn(&T) -> EntityId) -> Option<usize> {
+    items.binary_search_by_key(&id, id_of).ok()
+}

@@ -1,0 +1,170 @@
+//! The snapshots that one client was sent, which of them it got, and what that says of its link.
+
+use std::time::Duration;
+
+use tickwire_wire::{
+    Acknowledgement, Base, Frame, Identity, RecordRef, Selection, SentWorld, Tick, TickRate, ViewTime, Viewer,
+};
+
+use super::snapshot_rate::LinkQuality;
+use crate::moment::{Moment, Sight};
+use crate::ring::Ring;
+use crate::settings::{LOSS_WINDOW, MAX_BASELINE_TICKS};
+
+/// The loss that a player is shown follows about this many packets, so that it moves visibly.
+const SHOWN_LOSS_WINDOW: f32 = 100.0;
+
+#[derive(Debug, Default)]
+pub(crate) struct Sent {
+    pub selection: Selection,
+    pub viewer: Viewer,
+    pub at: Duration,
+    pub packets: u8,
+    pub received: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct SentLog {
+    rate: TickRate,
+    pub ring: Ring<Sent>,
+    /// The tick on which the client entered the level. It has no snapshot up to here.
+    since: Tick,
+    acknowledged: Option<Tick>,
+    loss: f32,
+    pub shown_loss: f32,
+    pub round_trip: Duration,
+    /// The round trip without queueing: it falls at once, and rises over several seconds.
+    least_round_trip: Duration,
+}
+
+impl SentLog {
+    pub fn new(rate: TickRate, since: Tick) -> Self {
+        let (round_trip, least_round_trip) = (Duration::ZERO, Duration::ZERO);
+        Self {
+            rate,
+            ring: Ring::new(rate),
+            since,
+            acknowledged: None,
+            loss: 0.0,
+            shown_loss: 0.0,
+            round_trip,
+            least_round_trip,
+        }
+    }
+
+    /// Whether a tick is one of a snapshot that was sent, or too old to tell. A client can know of no other.
+    pub fn may_know(&self, tick: Tick, now: Tick) -> bool {
+        self.ring.get(tick).is_some() || tick - self.since <= 0 || now - tick >= self.ring.span()
+    }
+
+    pub fn acknowledge(&mut self, acknowledgement: Acknowledgement, at: Duration) {
+        let previous = self.acknowledged.unwrap_or(acknowledgement.newest - 1);
+        let Some(newest) = self.ring.get(acknowledgement.newest).filter(|_| acknowledgement.newest - previous > 0)
+        else {
+            return;
+        };
+        let sample = at.saturating_sub(newest.at).saturating_sub(acknowledgement.held);
+        if self.acknowledged.replace(acknowledgement.newest).is_none() {
+            (self.round_trip, self.least_round_trip) = (sample, sample);
+        }
+        self.round_trip = (self.round_trip * 15 + sample) / 16;
+        self.least_round_trip = sample.min((self.least_round_trip * 255 + sample) / 256);
+
+        // A client applies snapshots in order, so whatever it skipped on the way to this one is lost for good.
+        for age in (0..(acknowledgement.newest - previous).min(self.ring.span())).rev() {
+            let tick = acknowledgement.newest - age;
+            if let Some((sent, received)) = self.ring.get_mut(tick).zip(acknowledgement.covers(tick)) {
+                sent.received = received;
+                let (lost, packets) = (f32::from(!received), f32::from(sent.packets));
+                self.loss += (lost - self.loss * packets) / LOSS_WINDOW;
+                self.shown_loss += (lost - self.shown_loss * packets) / SHOWN_LOSS_WINDOW;
+            }
+        }
+    }
+
+    pub fn quality(&self, now: Tick) -> LinkQuality {
+        let explained = self.rate.ticks_in(self.least_round_trip).min(i32::MAX as u64) as i32;
+        let lateness = self.acknowledged.map_or(0, |tick| (now - tick).saturating_sub(explained));
+        LinkQuality { loss: self.loss, lateness }
+    }
+
+    /// The snapshot that the one of `now` is a delta against, if the client acknowledged one lately.
+    pub fn baseline(&self, now: Tick) -> Option<Tick> {
+        self.acknowledged.filter(|&tick| (1..=self.rate.scale(MAX_BASELINE_TICKS)).contains(&(now - tick)))
+    }
+}
+
+/// The world of the last second or two, as one client had it or, without a log, as it was.
+#[derive(Clone, Copy)]
+pub(crate) struct Past<'a> {
+    pub history: &'a Ring<Frame>,
+    pub log: Option<&'a SentLog>,
+}
+
+impl<'a> Past<'a> {
+    pub fn world(self, tick: Tick) -> Option<SentWorld<'a>> {
+        let sent = self.log?.ring.get(tick)?;
+        Some(SentWorld { frame: self.history.get(tick)?, selection: &sent.selection, viewer: sent.viewer })
+    }
+
+    /// The newest snapshot before `tick` that brought the client an entity's state.
+    fn last_fresh(self, entity: Identity, tick: Tick) -> Option<(SentWorld<'a>, usize)> {
+        let log = self.log?;
+        let received =
+            (1..log.ring.span()).map(|age| tick - age).filter(|&at| log.ring.get(at).is_some_and(|sent| sent.received));
+        let found = received.map_while(|at| self.world(at).and_then(|world| Some((world, world.index_of(entity, 0)?))));
+        found.into_iter().find(|(world, index)| world.selection.fresh[*index])
+    }
+
+    /// What to code an entity against, when the baseline deferred it.
+    pub fn held(self, entity: Identity, baseline: Tick, now: &Frame) -> Option<Base<'a>> {
+        let (world, index) = self.last_fresh(entity, baseline)?;
+        let oldest = self.log?.rate.scale(MAX_BASELINE_TICKS);
+        Some(world.base(index, now)).filter(|base| base.age <= oldest)
+    }
+
+    pub fn moment(self, view: ViewTime) -> Option<Moment<PastSight<'a>>> {
+        let sight = |tick| {
+            let selection = match self.log {
+                Some(log) => Some(&log.ring.get(tick)?.selection),
+                None => None,
+            };
+            Some(PastSight { past: self, frame: self.history.get(tick)?, selection })
+        };
+        Some(Moment { view, older: sight(view.older)?, newer: sight(view.newer())? })
+    }
+
+    /// The world as it was at the end of a tick that history is sure to hold.
+    pub fn whole(self, tick: Tick) -> Moment<PastSight<'a>> {
+        Self { log: None, ..self }.moment(ViewTime::at(tick)).expect("history holds the last completed tick")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PastSight<'a> {
+    past: Past<'a>,
+    frame: &'a Frame,
+    selection: Option<&'a Selection>,
+}
+
+impl<'a> Sight<'a> for PastSight<'a> {
+    fn frame(self) -> &'a Frame {
+        self.frame
+    }
+
+    #[inline]
+    fn record(self, index: usize) -> Option<RecordRef<'a>> {
+        match self.selection {
+            Some(selection) if !selection.fresh[index] => self.deferred(selection, index),
+            _ => Some(self.frame.at(index).record),
+        }
+    }
+}
+
+impl<'a> PastSight<'a> {
+    #[cold]
+    fn deferred(self, selection: &Selection, index: usize) -> Option<RecordRef<'a>> {
+        let entity = selection.present[index].then(|| self.frame.at(index).identity)?;
+        self.past.last_fresh(entity, self.frame.tick()).map(|(world, index)| world.frame.at(index).record)
+    }
+}

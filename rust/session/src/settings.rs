@@ -1,0 +1,126 @@
+//! Every number that tunes the netcode. Counts of ticks are given at 60 Hz, and scale with the rate.
+
+use std::time::Duration;
+
+const fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+/// How many commands a packet carries at rest.
+pub const MIN_REDUNDANCY: usize = 3;
+/// How many more it carries after each starvation.
+pub const REDUNDANCY_STEP: usize = 2;
+/// How long without a starvation before it carries fewer.
+pub const REDUNDANCY_CALM: Duration = ms(5000);
+
+/// The server refuses a command that is more ticks old than this.
+pub const MAX_COMMAND_AGE: i32 = 60;
+/// How many ticks a client's clock may run ahead of the server's.
+pub const CLOCK_ERROR_ALLOWANCE: i32 = 2;
+/// The deepest that the input buffer stays to absorb jitter. Beyond it, the server catches up at once.
+pub const MAX_CUSHION: i32 = 4;
+/// Depth that goes unused for this many ticks is drained.
+pub const UNUSED_DEPTH_WINDOW: i32 = 60;
+/// The most extra commands that starved ticks can earn.
+pub const MAX_CREDIT: i32 = 15;
+/// One extra command is earned in this many ticks at any rate, for a client whose clock runs fast.
+pub const CREDIT_TRICKLE: u32 = 1000;
+/// After this many starved ticks, the server runs neutral commands.
+pub const STARVED_TICKS_BEFORE_NEUTRAL: i32 = 15;
+
+/// A client leaves its clock alone within this error.
+pub const CLOCK_DEAD_BAND: Duration = ms(10);
+/// The share by which a client's clock may run fast or slow to close an error.
+pub const CLOCK_SLEW: f64 = 0.1;
+/// An error beyond this resets the clock, if it lasts.
+pub const CLOCK_RESET_ERROR: Duration = ms(250);
+/// For how many frames it must last.
+pub const CLOCK_RESET_FRAMES: u8 = 3;
+/// The most ticks that a frame runs beyond those it earned.
+pub const MAX_CATCH_UP_TICKS: i64 = 2;
+/// The most ticks in a frame.
+pub const MAX_TICKS_PER_FRAME: i64 = 8;
+/// A server that falls further behind than this gives the time up. It is beyond [`CLOCK_RESET_ERROR`], so that
+/// clients reset their clocks instead of slewing for seconds.
+pub const MAX_SERVER_DEBT: Duration = ms(500);
+
+/// With no acknowledgement for this many ticks, a snapshot is a full one.
+pub const MAX_BASELINE_TICKS: i32 = 66;
+/// History holds at least this many ticks.
+pub const HISTORY_TICKS: i32 = 90;
+/// Feedback rides in a snapshot after this many ticks.
+pub const FEEDBACK_TICKS: i32 = 6;
+/// The most ticks from one snapshot to the next.
+pub const MAX_SNAPSHOT_INTERVAL: i32 = 3;
+/// Loss at which the snapshot rate steps down.
+pub const STEP_DOWN_LOSS: f32 = 0.05;
+/// The rate also steps down when acknowledgements are this many ticks later than the round trip explains.
+pub const STEP_DOWN_LATENESS: i32 = 20;
+/// The rate waits this many ticks after stepping down, to see if that helped.
+pub const STEP_DOWN_PAUSE: i32 = 120;
+/// Loss under which the rate may step up.
+pub const STEP_UP_LOSS: f32 = 0.04;
+/// For how many ticks it must stay under.
+pub const STEP_UP_TICKS: i32 = 600;
+/// About how many packets loss is measured over.
+pub const LOSS_WINDOW: f32 = 600.0;
+
+/// The fewest ticks that ghosts play behind.
+pub const MIN_INTERPOLATION_TICKS: i32 = 2;
+/// The most, unless two snapshot intervals and a tick are more.
+pub const MAX_INTERPOLATION_TICKS: i32 = 6;
+/// How long calm takes to ease the delay from its most to its least.
+pub const INTERPOLATION_EASE: Duration = ms(3000);
+/// The share by which playback may stretch.
+pub const PLAYBACK_STRETCH: f64 = 0.1;
+/// Playback snaps when it is more ticks behind than this.
+pub const PLAYBACK_SNAP_TICKS: i32 = 8;
+
+/// With this many commands to replay, prediction snaps instead.
+pub const MAX_REPLAY: i32 = 90;
+/// A drawn offset under this many metres fades over [`FADE_SNAPSHOTS`].
+pub const SMALL_OFFSET: f32 = 0.1;
+/// Over how many snapshots a small offset fades.
+pub const FADE_SNAPSHOTS: u32 = 10;
+/// How long a larger offset takes to blend in.
+pub const BLEND_TIME: Duration = ms(100);
+/// An offset over this many metres snaps.
+pub const SNAP_OFFSET: f32 = 2.0;
+/// So do [`LARGE_OFFSETS_IN_A_ROW`] offsets over this many metres.
+pub const LARGE_OFFSET: f32 = 0.5;
+/// How many large offsets in a row snap.
+pub const LARGE_OFFSETS_IN_A_ROW: u8 = 10;
+/// A predicted shot or effect matches one that the server made up to this many commands sooner or later.
+pub const OCCURRENCE_TOLERANCE: i32 = 6;
+/// A projectile that seemed to hit stays hidden for the round trip and this much more.
+pub const IMPACT_PATIENCE: Duration = ms(150);
+
+/// The longest rewind, unless a game sets another.
+pub const DEFAULT_MAX_REWIND: Duration = ms(300);
+/// The longest rewind that a game may set.
+pub const LONGEST_REWIND: Duration = ms(1000);
+
+/// How long a new connection may take to say hello, and the server to answer.
+pub const HELLO_TIMEOUT: Duration = ms(10_000);
+/// How long a client may take to load a level.
+pub const LOAD_TIMEOUT: Duration = ms(120_000);
+/// The most humans in a match.
+pub const MAX_PLAYERS: usize = 512;
+/// The most bots in a match.
+pub const MAX_BOTS: usize = 512;
+/// The most projectiles in flight. Past it, the oldest one ends.
+pub const MAX_PROJECTILES: usize = 1024;
+/// The most packets that a client may send in a second, and in a burst.
+pub const MAX_PACKETS_PER_SECOND: f32 = 1000.0;
+/// The most bytes that a client may send in a second, and in a burst.
+pub const MAX_BYTES_PER_SECOND: f32 = 512.0 * 1024.0;
+/// A client sends owner-written fields at most this often.
+pub const OWNER_WRITE_INTERVAL: Duration = ms(200);
+/// The most owner writes that the server takes from a client in a second, and in a burst.
+pub const MAX_OWNER_WRITES_PER_SECOND: f32 = 64.0;
+/// A client is disconnected when its faults add up to this.
+pub const FAULT_LIMIT: f32 = 600.0;
+/// How much of that is forgiven each second.
+pub const FAULTS_FORGIVEN_PER_SECOND: f32 = 10.0;
+/// The most events that wait for a client's view to reach their tick. Past it, the oldest plays early.
+pub const MAX_WAITING_EVENTS: usize = 4096;

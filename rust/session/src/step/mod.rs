@@ -1,0 +1,149 @@
+//! Runs one command on one character. The server, prediction and replay all come through [`Stepper::step`].
+
+mod ability;
+mod animation;
+mod blasts;
+mod nearby;
+mod state;
+mod triggers;
+mod weapons;
+
+pub use ability::{Abilities, NoAbilities, Turn};
+pub(crate) use animation::{advance_gesture, play_gesture};
+pub(crate) use blasts::{OwnBlast, cancel_blast};
+use glam::Vec3;
+use nearby::Nearby;
+pub(crate) use state::{Ride, body_of, store_body, teleport};
+use tickwire_sim::{Ballistics, Body, MoveInput, MovementSettings, Mover};
+use tickwire_wire::{Button, Command, Effect, Flag, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
+
+use crate::game::{EntityType, Game};
+use crate::moment::{Moment, Sight, Stage};
+use crate::tracer::Ray;
+
+/// A weapon went off.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Firing {
+    pub weapon: u8,
+    pub origin: Vec3,
+    pub direction: Vec3,
+    /// What the player saw just then.
+    pub view: ViewTime,
+    /// For a projectile, the push on the shooter that the shooter's own commands will apply.
+    pub own_blast: Option<OwnBlast>,
+}
+
+impl Firing {
+    /// What the weapon launches, unless it is hitscan.
+    pub fn ballistics<'a>(&self, game: &'a Game, shooter: Identity) -> Option<&'a Ballistics> {
+        game.weapon(shooter, self.weapon)?.projectile.as_ref()
+    }
+
+    pub fn ray(&self, game: &Game, shooter: Identity) -> Ray {
+        let length = game.weapon(shooter, self.weapon).map_or(0.0, |weapon| weapon.range);
+        Ray { origin: self.origin, direction: self.direction, length, radius: 0.0 }
+    }
+}
+
+/// What a command did besides changing its character.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Deed {
+    Fired(Firing),
+    Effect(Effect, Vec3),
+}
+
+/// The character that a command runs on.
+pub(crate) struct Pawn<'a> {
+    pub stage: Stage<'a>,
+    pub identity: Identity,
+    pub kind: &'a EntityType,
+    pub movement: &'a MovementSettings,
+    pub command: &'a Command,
+    pub record: &'a mut RecordBuf,
+    pub body: Body,
+}
+
+/// Working memory for steps. Nothing in it carries over from one to the next.
+#[derive(Default)]
+pub(crate) struct Stepper {
+    mover: Mover,
+    nearby: Nearby,
+    deeds: Vec<Deed>,
+    /// Runs each ability twice, and reports one whose two runs differ.
+    check_abilities: bool,
+    /// Skips weapons, for a step that is only drawn.
+    pub hold_fire: bool,
+}
+
+impl Stepper {
+    pub fn new(check_abilities: bool) -> Self {
+        Self { check_abilities, ..Self::default() }
+    }
+
+    /// Runs a command among the entities that its player saw. Returns the metres moved, teleports aside.
+    pub fn step<'a>(
+        &mut self,
+        stage: Stage,
+        moment: Moment<impl Sight<'a>>,
+        identity: Identity,
+        record: &mut RecordBuf,
+        command: &Command,
+        abilities: &mut dyn Abilities,
+    ) -> f32 {
+        self.deeds.clear();
+        let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
+        let Some(movement) = kind.movement.as_ref().filter(|_| !record.is(Flag::Dead)) else { return 0.0 };
+        record.set_aim(command.aim);
+        let mut pawn = Pawn { stage, identity, kind, movement, command, body: body_of(record.as_ref()), record };
+
+        advance_gesture(kind, stage.rate, pawn.record);
+        count_down(&mut pawn);
+        blasts::apply_due(&mut pawn);
+        if !self.hold_fire {
+            weapons::operate(&mut pawn, &mut self.deeds);
+        }
+        let carried = state::carry(&mut self.mover, &mut pawn, moment);
+        self.nearby.gather(&pawn, moment);
+        let (start, teleports) = (pawn.body.position, pawn.record.teleports());
+        ability::run_all(self, &mut pawn, abilities);
+        if !kind.moved_by_abilities {
+            self.walk(&mut pawn);
+        }
+        let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
+        state::update_ride(&mut pawn, &self.nearby, carried);
+        triggers::enter(&mut pawn, moment, &mut self.deeds);
+        animation::ease_stance(&mut pawn);
+        store_body(pawn.record, &pawn.body);
+        moved
+    }
+
+    /// One of the things that the last step did, with the name that every machine gives it.
+    pub fn deed(&self, index: u8, identity: Identity, command: &Command) -> Option<(Source, Deed)> {
+        Some((Source { entity: identity.id, command: command.number, index }, *self.deeds.get(usize::from(index))?))
+    }
+
+    /// Moves the character, and starts a jump at the very moment in the tick that it was pressed.
+    fn walk(&mut self, pawn: &mut Pawn) {
+        let (command, tick) = (pawn.command, pawn.stage.rate.seconds());
+        let jump = command.events.iter().find(|event| event.button == Button::JUMP && event.pressed);
+        let before_jump = jump.map_or(0.0, |event| tick * f32::from(event.fraction) / SUB_TICKS as f32);
+        let obstacles = self.nearby.obstacles(pawn.stage);
+        let (direction, yaw, crouch) = (command.stick.vector(), command.aim.yaw(), command.held.has(Button::CROUCH));
+        for (seconds, jump) in [(before_jump, false), (tick - before_jump, command.pressed.has(Button::JUMP))] {
+            let input = MoveInput { direction, yaw, jump, crouch };
+            self.mover.step(&mut pawn.body, &input, pawn.movement, obstacles, seconds);
+        }
+    }
+}
+
+fn count_down(pawn: &mut Pawn) {
+    let layout = pawn.stage.game.layout_of(pawn.identity);
+    for (index, _) in layout.fields().iter().enumerate().filter(|(_, field)| field.counts_down) {
+        let lower = match layout.get(index, pawn.record.as_ref()) {
+            Value::Int(count) if count > 0 => Value::Int(count - 1),
+            Value::Float(seconds) if seconds > 0.0 => Value::Float((seconds - pawn.stage.rate.seconds()).max(0.0)),
+            _ => continue,
+        };
+        layout.set(index, pawn.record, &lower).expect("the value has the field's own type");
+    }
+}

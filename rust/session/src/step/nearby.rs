@@ -1,0 +1,53 @@
+//! The characters and solids that one command can run into, where its player saw them.
+
+use tickwire_sim::{Capsule, Obstacles, Solid};
+use tickwire_wire::{EntityId, Flag, Identity, RecordRef};
+
+use super::Pawn;
+use crate::moment::{Moment, Sight, Stage};
+
+/// How far beyond its own size and speed a character looks, in metres. It covers what others move between two
+/// snapshots, and bounds how far an ability's sweep meets moving things.
+const MARGIN: f32 = 6.0;
+
+#[derive(Default)]
+pub(super) struct Nearby {
+    characters: Vec<Capsule>,
+    solids: Vec<Solid>,
+    solid_ids: Vec<EntityId>,
+}
+
+impl Nearby {
+    pub fn gather<'a>(&mut self, pawn: &Pawn, moment: Moment<impl Sight<'a>>) {
+        self.characters.clear();
+        self.solids.clear();
+        self.solid_ids.clear();
+        let (stage, feet) = (pawn.stage, pawn.body.position);
+        let reach = pawn.movement.height + pawn.body.velocity.length() * stage.rate.seconds() + MARGIN;
+        let is_near = |identity: Identity, record: RecordRef| {
+            let distance = record.position().distance_squared(feet);
+            let is_within = |size: f32| distance < (reach + size) * (reach + size);
+            let near = match stage.game.type_of(identity) {
+                Some(kind) => is_within(kind.solid.as_ref().map_or(0.0, |solid| solid.radius())),
+                None => stage.level.platform(identity.id).is_some_and(|platform| platform.may_reach(feet, reach)),
+            };
+            near && identity.id != pawn.identity.id && !record.is(Flag::Dead)
+        };
+        for seen in moment.select(is_near) {
+            if let Some(movement) = stage.game.type_of(seen.identity).and_then(|kind| kind.movement.as_ref()) {
+                self.characters.push(movement.capsule(seen.position(), seen.older.is(Flag::Crouched)));
+            } else if let Some(solid) = seen.solid(stage) {
+                self.solids.push(solid);
+                self.solid_ids.push(seen.identity.id);
+            }
+        }
+    }
+
+    pub fn obstacles<'a>(&'a self, stage: Stage<'a>) -> Obstacles<'a> {
+        Obstacles { world: &stage.level.world, solids: &self.solids, characters: &self.characters }
+    }
+
+    pub fn solids(&self) -> impl Iterator<Item = (EntityId, &Solid)> {
+        self.solid_ids.iter().copied().zip(&self.solids)
+    }
+}
