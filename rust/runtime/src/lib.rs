@@ -1,1 +1,28 @@
-//! The threads that join sessions to transports and to real time.
+//! Joins sessions to transports, and to threads and real time.
+
+mod client;
+mod hosting;
+mod priority;
+mod report;
+mod server_thread;
+mod termination;
+
+use std::time::Duration;
+
+pub use client::Joined;
+pub use hosting::{HostedRules, Hosting, Listing, Notice, Order};
+pub use priority::{raise_process_priority, raise_thread_priority};
+pub use report::{ServerReport, TickTimes};
+pub use server_thread::ServerThread;
+pub use termination::TerminationWatch;
+use tickwire_session::{Outbox, Output};
+use tickwire_transport::Transport;
+
+/// Gives a transport all that a session has queued.
+fn hand_over(outbox: &mut Outbox, transport: &mut impl Transport, now: Duration) {
+    outbox.drain(|output| match output {
+        Output::Packet(to, channel, bytes) => transport.send(now, to, channel, bytes),
+        Output::Disconnect(connection) => transport.disconnect(now, connection),
+    });
+    transport.flush(now);
+}

@@ -1,0 +1,244 @@
+//! Joins a server to its transports and its rules. It has no thread and no clock, so it also runs in virtual time.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwire_session::{Abilities, Level, Rules, Server, ServerEvent};
+use tickwire_transport::{Event, Link, Mix, PlayerInfo, ServerInfo, Transport};
+use tickwire_wire::{EntityId, Reason};
+
+use crate::hand_over;
+use crate::report::{ServerReport, TickTimes};
+
+/// The most notices that wait for the server's owner. Past it, an unreliable engine packet is dropped, and the sender
+/// of a reliable one is disconnected.
+const MAX_NOTICES: usize = 16_384;
+
+/// What a server's owner may tell it.
+#[derive(Debug)]
+pub enum Order {
+    /// Simulate this link to every player.
+    SetLink(Link),
+    /// Move to this level.
+    ChangeLevel(Arc<Level>),
+    /// Send one of Godot's own multiplayer packets to a player, reliably or not.
+    EnginePacket(EntityId, bool, Vec<u8>),
+    /// Take no more players, and finish once the guests have left or after this long.
+    Drain(Duration),
+}
+
+/// What a server tells its owner.
+#[derive(Debug, PartialEq)]
+pub enum Notice {
+    /// A human joined.
+    PlayerJoined(EntityId),
+    /// A human left.
+    PlayerLeft(EntityId),
+    /// A player sent one of Godot's own multiplayer packets, reliably or not.
+    EnginePacket(EntityId, bool, Vec<u8>),
+    /// The rules want this level, which only the owner can load.
+    LevelWanted(String),
+}
+
+/// A game's rules, as a host runs them.
+pub trait HostedRules: Rules {
+    /// The level that the rules have asked for since the last call.
+    fn take_wanted_level(&mut self) -> Option<String> {
+        None
+    }
+
+    /// The game's own figures, for the server's report.
+    fn figures(&self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+}
+
+/// What a server tells browsers about itself.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// The server's name.
+    pub name: String,
+    /// Whether it has no player of its own.
+    pub dedicated: bool,
+    /// Tells this run from every other.
+    pub instance: u64,
+}
+
+/// A running match.
+pub struct Hosting<R> {
+    /// The server, which the rules' scripts share.
+    pub server: Rc<RefCell<Server>>,
+    /// The game's rules.
+    pub rules: R,
+    /// What the owner has yet to hear.
+    pub notices: VecDeque<Notice>,
+    /// How long ticks have taken, for whoever has a clock to measure them.
+    pub times: TickTimes,
+    transport: Mix,
+    listing: Listing,
+    drain_until: Option<Duration>,
+}
+
+impl<R: HostedRules> Hosting<R> {
+    /// A match that nobody can reach yet.
+    pub fn new(server: Rc<RefCell<Server>>, rules: R, listing: Listing) -> Self {
+        let (notices, times, transport) = (VecDeque::new(), TickTimes::default(), Mix::default());
+        Self { server, rules, notices, times, transport, listing, drain_until: None }
+    }
+
+    /// Seats the hosting process's own player. It must come before any other transport.
+    pub fn add_host(&mut self, now: Duration, loopback: impl Transport + 'static) {
+        self.transport.add(Box::new(loopback));
+        if let Some(Event::Connected(connection)) = self.transport.poll(now) {
+            self.server.borrow_mut().connect_host(now, connection);
+        }
+    }
+
+    /// Takes players from a transport.
+    pub fn add_transport(&mut self, transport: impl Transport + 'static) {
+        self.transport.add(Box::new(transport));
+        self.advertise();
+    }
+
+    /// Takes what has arrived. A transport without a thread of its own needs this between ticks too.
+    pub fn receive(&mut self, now: Duration) {
+        let server = &mut *self.server.borrow_mut();
+        while let Some(event) = self.transport.poll(now) {
+            match event {
+                Event::Connected(connection) => server.connect(now, connection),
+                Event::Packet { from, channel, bytes, at } => server.receive(at, from, channel, bytes),
+                Event::Disconnected(connection, loss) => server.disconnected(connection, Reason::new(loss.to_string())),
+            }
+        }
+    }
+
+    /// Runs the tick that is due, from packets in to packets out.
+    pub fn tick(&mut self, now: Duration) {
+        self.receive(now);
+        let mut rules = Noticing { rules: &mut self.rules, notices: &mut self.notices };
+        Server::run_tick(&self.server, &mut rules, now);
+        self.notices.extend(self.rules.take_wanted_level().map(Notice::LevelWanted));
+        self.flush(now);
+        let server = self.server.borrow();
+        if server.stats().ticks.is_multiple_of(u64::from(server.rate().per_second() / 2)) {
+            drop(server);
+            self.advertise();
+        }
+    }
+
+    /// Sends what the server has queued.
+    pub fn flush(&mut self, now: Duration) {
+        hand_over(self.server.borrow_mut().outbox(), &mut self.transport, now);
+    }
+
+    /// Carries out an order.
+    pub fn obey(&mut self, now: Duration, order: Order) {
+        let server = &mut *self.server.borrow_mut();
+        match order {
+            Order::SetLink(link) => self.transport.set_link(link),
+            Order::ChangeLevel(level) => server.change_level(level),
+            Order::EnginePacket(to, reliable, bytes) => server.send_engine_packet(to, reliable, &bytes),
+            Order::Drain(limit) => {
+                server.close_to_joins(Reason::new("The server is shutting down."));
+                self.drain_until = Some(now + limit);
+            }
+        }
+    }
+
+    /// Whether it was told to drain, and has.
+    pub fn is_drained(&self, now: Duration) -> bool {
+        let server = self.server.borrow();
+        let guests = server.humans() - usize::from(server.player(EntityId::HOST).is_some());
+        self.drain_until.is_some_and(|until| now >= until || guests == 0)
+    }
+
+    /// Tells every player that the match is over.
+    pub fn close(&mut self, now: Duration) {
+        let why = if self.listing.dedicated { "The server shut down." } else { "The host ended the match." };
+        self.server.borrow_mut().disconnect_all(&Reason::new(why));
+        self.flush(now);
+    }
+
+    /// What has been measured so far.
+    pub fn report(&self) -> ServerReport {
+        let server = self.server.borrow();
+        let links =
+            server.connections().map(|link| (link, self.transport.traffic(link.connection).unwrap_or_default()));
+        ServerReport {
+            stats: server.stats().clone(),
+            tick: server.tick(),
+            tick_mean: self.times.mean(),
+            tick_p99: self.times.percentile(0.99),
+            players: server.humans(),
+            bots: server.players().len() - server.humans(),
+            entities: server.entities().count(),
+            links: links.collect(),
+            traffic: self.transport.total_traffic(),
+            figures: self.rules.figures(),
+        }
+    }
+
+    fn advertise(&mut self) {
+        let server = self.server.borrow();
+        let players = server.players().iter().map(|player| PlayerInfo {
+            name: player.info.name.clone(),
+            score: 0,
+            seconds: server.now().saturating_sub(player.joined_at).as_secs_f32(),
+            is_bot: player.info.id.is_bot(),
+        });
+        self.transport.advertise(&ServerInfo {
+            name: self.listing.name.clone(),
+            level: server.level().name.clone(),
+            game: server.game().spec().name.clone(),
+            version: tickwire_wire::PROTOCOL_VERSION.to_string(),
+            players: players.collect(),
+            max_players: server.options().max_players as u16,
+            dedicated: self.listing.dedicated,
+            instance: self.listing.instance,
+        });
+    }
+}
+
+/// Passes events on to the rules, and keeps those that the server's owner should hear of.
+struct Noticing<'a, R> {
+    rules: &'a mut R,
+    notices: &'a mut VecDeque<Notice>,
+}
+
+impl<R: Rules> Rules for Noticing<'_, R> {
+    fn event(&mut self, server: &RefCell<Server>, event: ServerEvent) {
+        match event {
+            ServerEvent::EnginePacket { from, reliable, bytes } => {
+                if self.notices.len() < MAX_NOTICES {
+                    self.notices.push_back(Notice::EnginePacket(from, reliable, bytes));
+                } else if reliable {
+                    server.borrow_mut().kick(from, Reason::new("The host cannot keep up with this player's calls."));
+                }
+                return;
+            }
+            ServerEvent::PlayerJoined(ref info) if !info.id.is_bot() => {
+                self.notices.push_back(Notice::PlayerJoined(info.id))
+            }
+            ServerEvent::PlayerLeft(ref info, _) if !info.id.is_bot() => {
+                self.notices.push_back(Notice::PlayerLeft(info.id))
+            }
+            _ => {}
+        }
+        self.rules.event(server, event);
+    }
+
+    fn tick(&mut self, server: &RefCell<Server>) {
+        self.rules.tick(server);
+    }
+
+    fn steer_bots(&mut self, server: &RefCell<Server>) {
+        self.rules.steer_bots(server);
+    }
+
+    fn abilities(&mut self) -> &mut dyn Abilities {
+        self.rules.abilities()
+    }
+}

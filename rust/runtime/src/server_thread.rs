@@ -1,0 +1,137 @@
+//! Runs a match on a thread of its own, which sleeps until each tick is due.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use tickwire_transport::monotonic_now;
+
+use crate::hosting::{HostedRules, Hosting, Notice, Order};
+use crate::report::ServerReport;
+
+/// A game's scripts run on this thread, and the engine's interpreter needs far more than the default.
+const STACK_BYTES: usize = 16 << 20;
+/// The length of the queue each way. What does not fit waits with its sender.
+const QUEUE: usize = 1024;
+/// How many reports go out in a second. One that finds the last unread is skipped.
+const REPORTS_PER_SECOND: u32 = 10;
+
+/// The owner's end of a server's thread. Dropping it stops the match and joins the thread.
+pub struct ServerThread {
+    thread: Option<JoinHandle<ServerReport>>,
+    stop: Arc<AtomicBool>,
+    orders: Sender<Order>,
+    unsent: VecDeque<Order>,
+    notices: Receiver<Notice>,
+    reports: Receiver<ServerReport>,
+    report: ServerReport,
+}
+
+impl ServerThread {
+    /// Starts the thread. The match is made on it, and dropped on it, so its rules need not be `Send`.
+    pub fn start<R: HostedRules>(make: impl FnOnce() -> Hosting<R> + Send + 'static) -> std::io::Result<Self> {
+        let ((orders, take_orders), (notify, notices), (publish, reports)) =
+            (bounded(QUEUE), bounded(QUEUE), bounded(1));
+        let stop = Arc::new(AtomicBool::new(false));
+        let ends = Ends { stop: stop.clone(), orders: take_orders, notices: notify, reports: publish };
+        let thread = thread::Builder::new()
+            .name("tickwire-server".into())
+            .stack_size(STACK_BYTES)
+            .spawn(move || ends.run(make()))?;
+        Ok(Self {
+            thread: Some(thread),
+            stop,
+            orders,
+            unsent: VecDeque::new(),
+            notices,
+            reports,
+            report: ServerReport::default(),
+        })
+    }
+
+    /// Sends an order, which the server carries out before its next tick.
+    pub fn order(&mut self, order: Order) {
+        self.unsent.push_back(order);
+        pass_on(&mut self.unsent, &self.orders);
+    }
+
+    /// The next thing that the server has to tell.
+    pub fn poll(&mut self) -> Option<Notice> {
+        pass_on(&mut self.unsent, &self.orders);
+        self.notices.try_recv().ok()
+    }
+
+    /// The newest report. After [`Self::stop`] it is the final one.
+    pub fn report(&mut self) -> &ServerReport {
+        if let Some(report) = self.reports.try_recv().ok().filter(|_| self.thread.is_some()) {
+            self.report = report;
+        }
+        &self.report
+    }
+
+    /// Whether the match has ended by itself.
+    pub fn has_ended(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    /// Ends the match and joins the thread. Returns false if the thread had panicked.
+    pub fn stop(&mut self) -> bool {
+        let Some(thread) = self.thread.take() else { return true };
+        self.stop.store(true, Ordering::Release);
+        thread.thread().unpark();
+        thread.join().map(|report| self.report = report).is_ok()
+    }
+}
+
+impl Drop for ServerThread {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Moves items into a queue until it is full. If its reader has gone, they are dropped.
+fn pass_on<T>(waiting: &mut VecDeque<T>, queue: &Sender<T>) {
+    while !queue.is_full()
+        && let Some(item) = waiting.pop_front()
+    {
+        let _ = queue.try_send(item);
+    }
+}
+
+/// The server's end of each queue.
+struct Ends {
+    stop: Arc<AtomicBool>,
+    orders: Receiver<Order>,
+    notices: Sender<Notice>,
+    reports: Sender<ServerReport>,
+}
+
+impl Ends {
+    fn run<R: HostedRules>(self, mut hosting: Hosting<R>) -> ServerReport {
+        hosting.server.borrow_mut().start_schedule(monotonic_now());
+        let report_every = u64::from(hosting.server.borrow().rate().per_second() / REPORTS_PER_SECOND);
+        while !self.stop.load(Ordering::Acquire) {
+            let (now, due) = (monotonic_now(), hosting.server.borrow().next_tick_due());
+            if now < due {
+                thread::park_timeout(due - now);
+                continue;
+            }
+            self.orders.try_iter().take(QUEUE).for_each(|order| hosting.obey(now, order));
+            hosting.tick(now);
+            hosting.times.add(monotonic_now() - now);
+            pass_on(&mut hosting.notices, &self.notices);
+            if hosting.server.borrow().stats().ticks.is_multiple_of(report_every) && self.reports.is_empty() {
+                let _ = self.reports.try_send(hosting.report());
+            }
+            if hosting.is_drained(now) {
+                break;
+            }
+        }
+        let (report, now) = (hosting.report(), monotonic_now());
+        self.orders.try_iter().take(QUEUE).for_each(|order| hosting.obey(now, order));
+        hosting.close(now);
+        report
+    }
+}

@@ -1,0 +1,67 @@
+//! Turns SIGTERM and SIGINT into a request that a game can answer in its own time.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+#[derive(Default)]
+struct Flags {
+    /// Whether a signal does what it would have without us.
+    is_fatal: Arc<AtomicBool>,
+    requested: Arc<AtomicBool>,
+    watches: AtomicUsize,
+}
+
+/// A handler cannot be taken out again, so there is one for the process.
+static FLAGS: OnceLock<Result<Flags, io::ErrorKind>> = OnceLock::new();
+
+fn install() -> io::Result<Flags> {
+    let flags = Flags::default();
+    for signal in [SIGTERM, SIGINT] {
+        signal_hook::flag::register_conditional_default(signal, flags.is_fatal.clone())?;
+        signal_hook::flag::register(signal, flags.is_fatal.clone())?;
+        signal_hook::flag::register(signal, flags.requested.clone())?;
+    }
+    Ok(flags)
+}
+
+/// While one exists, the first signal only sets a flag. A second one ends the process, so a hung game can be stopped.
+pub struct TerminationWatch(&'static Flags);
+
+impl TerminationWatch {
+    /// Starts to watch.
+    pub fn new() -> io::Result<Self> {
+        let flags = FLAGS.get_or_init(|| install().map_err(|error| error.kind())).as_ref().map_err(|&kind| kind)?;
+        flags.watches.fetch_add(1, Ordering::SeqCst);
+        flags.is_fatal.store(flags.requested.load(Ordering::SeqCst), Ordering::SeqCst);
+        Ok(Self(flags))
+    }
+
+    /// Whether a signal has come.
+    pub fn is_requested(&self) -> bool {
+        self.0.requested.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for TerminationWatch {
+    fn drop(&mut self) {
+        if self.0.watches.fetch_sub(1, Ordering::SeqCst) == 1 {
+            self.0.is_fatal.store(true, Ordering::SeqCst);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_watched_signal_is_a_request_and_not_the_end() {
+        let watch = TerminationWatch::new().unwrap();
+        assert!(!watch.is_requested());
+        signal_hook::low_level::raise(SIGTERM).unwrap();
+        assert!(watch.is_requested());
+    }
+}
