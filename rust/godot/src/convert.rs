@@ -1,0 +1,78 @@
+//! Carries plain values between Godot's types and the core's.
+
+use glam::{Affine3A, Mat3, Vec3};
+use godot::prelude::*;
+use tickwire_sim::{Placement, aim_angles};
+use tickwire_wire::{Value, ValueType};
+
+/// A vector for the core.
+pub fn vec3(vector: Vector3) -> Vec3 {
+    Vec3::from_array(vector.to_array())
+}
+
+/// A vector for Godot.
+pub fn vector3(vector: Vec3) -> Vector3 {
+    Vector3::from_array(vector.to_array())
+}
+
+/// A transform for the core.
+pub fn affine(transform: Transform3D) -> Affine3A {
+    let [x, y, z] = transform.basis.to_cols().map(vec3);
+    Affine3A::from_mat3_translation(Mat3::from_cols(x, y, z), vec3(transform.origin))
+}
+
+/// A transform for Godot.
+pub fn transform(affine: Affine3A) -> Transform3D {
+    let [x, y, z, origin] = affine.to_cols_array_2d().map(Vector3::from_array);
+    Transform3D::from_cols(x, y, z, origin)
+}
+
+/// Where a transform is, and which way its -Z faces.
+pub fn placement(transform: Transform3D) -> Result<Placement, String> {
+    if !transform.is_finite() {
+        return Err("the transform is not finite".into());
+    }
+    Ok(Placement::new(vec3(transform.origin), aim_angles(-vec3(transform.basis.col_c())).0))
+}
+
+/// A vector for the simulation, which takes only finite ones.
+pub fn finite(vector: Vector3) -> Result<Vec3, String> {
+    if vector.is_finite() { Ok(vec3(vector)) } else { Err(format!("{vector} is not finite")) }
+}
+
+/// A field's value for Godot.
+pub fn variant(value: &Value) -> Variant {
+    match value {
+        Value::Bool(value) => value.to_variant(),
+        Value::Int(value) => value.to_variant(),
+        Value::Float(value) => value.to_variant(),
+        Value::Vector(value) => vector3(*value).to_variant(),
+        &Value::Color([r, g, b, a]) => Color::from_rgba8(r, g, b, a).to_variant(),
+        Value::Text(value) => value.to_variant(),
+    }
+}
+
+/// A script's value for a field. Numbers convert as they do in GDScript; anything else must have the field's type.
+pub fn value(value_type: ValueType, given: &Variant) -> Result<Value, String> {
+    let number = || given.try_to::<f64>().ok().or(given.try_to::<i64>().ok().map(|whole| whole as f64));
+    let (value, wanted) = match value_type {
+        ValueType::Bool => (given.try_to().ok().map(Value::Bool), "a bool"),
+        ValueType::Int { .. } => {
+            let truncated = || number().filter(|number| number.is_finite()).map(|number| number as i64);
+            (given.try_to().ok().or_else(truncated).map(Value::Int), "a finite number")
+        }
+        ValueType::Float(_) => {
+            (number().map(|number| number as f32).filter(|number| number.is_finite()).map(Value::Float), "a finite number")
+        }
+        ValueType::Vector(_) => (given.try_to().ok().and_then(|vector| finite(vector).ok()).map(Value::Vector), "a finite Vector3"),
+        ValueType::Color => {
+            let channels = |Color { r, g, b, a }| [r, g, b, a].map(|channel| (channel * 255.0).round() as u8);
+            (given.try_to().ok().map(channels).map(Value::Color), "a Color")
+        }
+        ValueType::Text { .. } => {
+            let is_text = matches!(given.get_type(), VariantType::STRING | VariantType::STRING_NAME);
+            (is_text.then(|| Value::Text(given.stringify().to_string())), "a String")
+        }
+    };
+    value.ok_or_else(|| format!("it takes {wanted}, and got {given:?}"))
+}

@@ -1,0 +1,1 @@
+//! Finds what cannot work on the server thread.
