@@ -1,1 +1,44 @@
-//! The nodes that make a level.
+//! The nodes of a level's scene, and their bake into the core's level.
+
+mod bake;
+mod colliders;
+mod platform;
+mod shapes;
+mod trigger;
+
+pub use bake::{BakedLevel, bake};
+use godot::prelude::*;
+pub use platform::NetPlatform;
+pub use shapes::shape_world;
+pub use trigger::NetTrigger;
+
+/// The root of a level's scene.
+///
+/// When the level loads, its static colliders are baked into the world that characters and shots collide with: each
+/// [StaticBody3D], each [GridMap], and each CSG shape that has [member CSGShape3D.use_collision]. Moving or freeing one
+/// later changes only what is drawn, so use a [NetPlatform] for what moves. A collider that cannot be baked is named in
+/// a warning.
+///
+/// The rules find the level's [Marker3D] nodes by group, with [method NetRules.get_markers]. Bots can walk wherever the
+/// markers lead.
+#[derive(GodotClass)]
+#[class(init, base = Node3D)]
+pub struct NetLevel {
+    /// Also makes each [MeshInstance3D] solid, which suits an imported map that has no colliders. Meshes under a
+    /// [NetTrigger] are left out. A dedicated server's export must then keep the meshes, and not strip them.
+    #[export]
+    collision_from_meshes: bool,
+    /// The physics layers to bake. A body, CSG shape or [GridMap] on none of them is left out, with no warning.
+    #[export(flags_3d_physics)]
+    #[init(val = u32::MAX)]
+    collision_mask: u32,
+}
+
+/// A node's groups in a fixed order, without the engine's own.
+fn groups_of(node: &Node) -> Vec<String> {
+    let groups = node.get_groups();
+    let mut groups: Vec<_> =
+        groups.iter_shared().map(|name| name.to_string()).filter(|name| !name.starts_with('_')).collect();
+    groups.sort();
+    groups
+}

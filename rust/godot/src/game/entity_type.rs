@@ -1,0 +1,124 @@
+//! The resource that describes one kind of entity.
+
+use std::sync::Arc;
+
+use godot::classes::Shape3D;
+use godot::prelude::*;
+use tickwire_session::EntityType;
+use tickwire_wire::Layout;
+
+use super::field::NetField;
+use super::movement::NetMovement;
+use super::weapon::NetWeapon;
+use super::{entries, names, scripts, strings};
+use crate::ability::NetAbility;
+use crate::level::shape_world;
+use crate::rig::NetRig;
+
+/// One kind of entity, such as a soldier, a flag or a wall that players build.
+///
+/// The rules spawn it by name. It is a [NetEntity] on the server, and a [NetView3D] for each player.
+#[derive(GodotClass)]
+#[class(tool, init, base = Resource)]
+pub struct NetEntityType {
+    /// What scripts call it, as in [method NetRules.spawn].
+    #[export]
+    type_name: StringName,
+    /// The game's own values, such as health and ammo: at most 48. Position, velocity and aim are built in.
+    #[export]
+    fields: Array<Option<Gd<NetField>>>,
+    /// The scene of each entity on the server, with a [NetEntity] as its root. It runs on the server's thread, so it
+    /// holds logic, and no meshes, physics bodies or timers. If empty, the entity is a plain [NetEntity].
+    #[export]
+    server_scene: Option<Gd<PackedScene>>,
+    /// The scene that players see, with a [NetView3D] as its root. If empty, the view is a plain [NetView3D].
+    #[export]
+    view_scene: Option<Gd<PackedScene>>,
+    /// The names of the effects that abilities and rules may emit, which reach [signal NetView3D.effect]: at most 32.
+    #[export]
+    effects: PackedStringArray,
+
+    /// Makes the type a character, which a player or a bot controls.
+    #[export_group(name = "Character")]
+    #[export]
+    movement: Option<Gd<NetMovement>>,
+    /// The skeleton and hitboxes that shots are checked against. A character without one is hit as its capsule.
+    #[export]
+    rig: Option<Gd<NetRig>>,
+    /// A character's weapons, at most 32.
+    #[export]
+    weapons: Array<Option<Gd<NetWeapon>>>,
+    /// A character's predicted logic, run in this order on its commands: at most 32.
+    #[export]
+    abilities: Array<Option<Gd<NetAbility>>>,
+
+    /// Makes an entity that is no character block movement and shots.
+    #[export_group(name = "Solid")]
+    #[export]
+    shape: Option<Gd<Shape3D>>,
+    /// Where the centre of [member shape] is, from the entity's origin.
+    #[export]
+    shape_offset: Vector3,
+}
+
+/// The parts of an entity type that stay in the engine.
+pub struct TypeAssets {
+    /// Its root is a `NetEntity`.
+    pub server_scene: Option<Gd<PackedScene>>,
+    /// Its root is a `NetView3D`.
+    pub view_scene: Option<Gd<PackedScene>>,
+    /// In the order of the core's names.
+    pub abilities: Vec<Gd<NetAbility>>,
+    /// One for each weapon. Each root is a `Node3D`.
+    pub projectile_scenes: Vec<Option<Gd<PackedScene>>>,
+}
+
+impl NetEntityType {
+    pub(super) fn name(&self) -> String {
+        self.type_name.to_string()
+    }
+
+    /// The layout of its records, which needs no scene or rig.
+    pub(super) fn layout(&self) -> Result<Layout, String> {
+        let fields = NetField::bake_all(&self.fields, "fields").map_err(|fault| self.blame(fault))?;
+        Layout::new(&self.name(), fields).map_err(|error| error.to_string())
+    }
+
+    /// The type, in a game that has these actions.
+    pub(super) fn bake(&self, actions: &[&str]) -> Result<(EntityType, TypeAssets), String> {
+        self.describe(actions).map_err(|fault| self.blame(fault))
+    }
+
+    fn blame(&self, fault: String) -> String {
+        format!("entity type \"{}\": {fault}", self.type_name)
+    }
+
+    fn describe(&self, actions: &[&str]) -> Result<(EntityType, TypeAssets), String> {
+        let fields = NetField::bake_all(&self.fields, "fields")?;
+        names::check_fields(&fields, &["NetEntity", "NetView3D", "NetCharacter"])?;
+        scripts::check_scene(self.server_scene.as_ref(), "server_scene", "NetEntity", &fields)?;
+        scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;
+
+        let rig = self.rig.as_ref().map(|rig| rig.bind().bake()).transpose()?;
+        let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset)).transpose();
+        let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;
+        let weapons = entries(&self.weapons, "weapons")?;
+        let weapons = weapons.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
+        let (weapons, projectile_scenes) = weapons.collect::<Result<_, _>>()?;
+        let abilities = entries(&self.abilities, "abilities")?;
+
+        let core = EntityType {
+            name: self.name(),
+            fields,
+            movement: self.movement.as_ref().map(|movement| movement.bind().bake()),
+            moved_by_abilities: self.movement.as_ref().is_some_and(|movement| movement.bind().moved_by_abilities),
+            rig: rig.map(Arc::new),
+            solid: solid.map(Arc::new),
+            weapons,
+            effects: strings(&self.effects),
+            abilities: names::of_abilities(&abilities, actions)?,
+        };
+        let (server_scene, view_scene) = (self.server_scene.clone(), self.view_scene.clone());
+        Ok((core, TypeAssets { server_scene, view_scene, abilities, projectile_scenes }))
+    }
+}

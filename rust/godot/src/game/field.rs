@@ -1,0 +1,292 @@
+//! The resource that describes one replicated value.
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
+use tickwire_wire::{Audience, Blend, Field, Frequency, MAX_MESSAGE_DEPTH, Scale, Value, ValueType};
+
+use super::message_codec::Part;
+use super::{choice, entries, strings};
+use crate::convert;
+
+/// One value of an entity, a command or a message.
+///
+/// An entity's field reads and writes as a property of its [NetEntity], its [NetView3D] and its [NetCharacter]. A
+/// narrow range and a coarse precision take fewer bits, and a field that has not changed takes at most one.
+#[derive(GodotClass)]
+#[class(tool, init, base = Resource)]
+pub struct NetField {
+    /// What scripts call it, such as [code]health[/code].
+    #[export]
+    field_name: StringName,
+    /// Its type: one of the [code]KIND_[/code] constants.
+    #[export(enum = (Bool, Int, Float, Vector3, Color, String, Enum, Bytes, List, Record))]
+    #[var(set)]
+    #[init(val = Self::KIND_INT)]
+    kind: i32,
+    /// The lowest value of a number, or of each axis of a vector.
+    #[export]
+    min_value: f64,
+    /// The highest value of a number, or of each axis of a vector.
+    #[export]
+    #[init(val = 100.0)]
+    max_value: f64,
+    /// The step to which a float or a vector is rounded. The range may hold up to 16,777,216 steps.
+    #[export(range = (0.0001, 1.0, 0.0001, or_greater, or_less))]
+    #[init(val = 0.01)]
+    precision: f64,
+    /// The most bytes of a string (as UTF-8, up to 1,024) or of a byte array, or the most items of a list.
+    #[export(range = (1.0, 1024.0, 1.0, or_greater))]
+    #[init(val = 64)]
+    max_length: i32,
+    /// The names of an enum's values, at least two. Scripts read and write the index.
+    #[export]
+    options: PackedStringArray,
+    /// The fields of a record, or the one field that describes each item of a list.
+    #[export]
+    children: Array<Option<Gd<NetField>>>,
+    /// The value of a new entity, and of a message that leaves the field out. If null, it is false, empty, black, or
+    /// the number in range that is nearest to zero.
+    #[export]
+    default_value: Variant,
+
+    /// Who gets an entity's field: one of the [code]AUDIENCE_[/code] constants.
+    #[export_group(name = "On an Entity")]
+    #[export(enum = (Public, Detail))]
+    audience: i32,
+    /// How an entity's field travels: one of the [code]FREQUENCY_[/code] constants. A string always travels as
+    /// [constant FREQUENCY_LOW].
+    #[export(enum = (Snapshot, Low))]
+    frequency: i32,
+    /// How other players see a float or a vector between two snapshots: one of the [code]BLEND_[/code] constants.
+    #[export(enum = (Step, Linear, Angle))]
+    blending: i32,
+    /// Makes a cooldown of a character's number: each command lowers it toward zero, an int by one and a float by the
+    /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT].
+    #[export]
+    counts_down: bool,
+    /// Lets the entity's owner set the field on its [NetView3D], as for a chosen colour. It needs
+    /// [constant FREQUENCY_LOW].
+    #[export]
+    owner_writes: bool,
+
+    base: Base<Resource>,
+}
+
+#[godot_api]
+impl NetField {
+    /// A [bool].
+    #[constant]
+    const KIND_BOOL: i32 = 0;
+    /// An [int] from [member min_value] to [member max_value].
+    #[constant]
+    const KIND_INT: i32 = 1;
+    /// A [float] from [member min_value] to [member max_value], in steps of [member precision].
+    #[constant]
+    const KIND_FLOAT: i32 = 2;
+    /// A [Vector3], each of whose axes is like a [constant KIND_FLOAT].
+    #[constant]
+    const KIND_VECTOR3: i32 = 3;
+    /// A [Color], with 8 bits for each channel.
+    #[constant]
+    const KIND_COLOR: i32 = 4;
+    /// A [String] of up to [member max_length] bytes. Commands cannot carry one.
+    #[constant]
+    const KIND_STRING: i32 = 5;
+    /// An [int] that is an index into [member options].
+    #[constant]
+    const KIND_ENUM: i32 = 6;
+    /// A [PackedByteArray] of up to [member max_length] bytes. For messages only.
+    #[constant]
+    const KIND_BYTES: i32 = 7;
+    /// An [Array] of up to [member max_length] items, each described by the one entry of [member children]. For
+    /// messages only.
+    #[constant]
+    const KIND_LIST: i32 = 8;
+    /// A [Dictionary] with a key for each of [member children]. For messages only.
+    #[constant]
+    const KIND_RECORD: i32 = 9;
+
+    /// Every player gets the field.
+    #[constant]
+    const AUDIENCE_PUBLIC: i32 = 0;
+    /// Only the entity's owner gets the field, and whoever spectates the owner. Others see its default.
+    #[constant]
+    const AUDIENCE_DETAIL: i32 = 1;
+
+    /// The field travels in snapshots, in step with movement. Abilities can use it, and it is predicted.
+    #[constant]
+    const FREQUENCY_SNAPSHOT: i32 = 0;
+    /// The field is sent reliably when it changes, and costs nothing otherwise. It suits scores and names.
+    #[constant]
+    const FREQUENCY_LOW: i32 = 1;
+
+    /// The field keeps its older value until the newer one is due.
+    #[constant]
+    const BLEND_STEP: i32 = 0;
+    /// The field moves evenly from one value to the next.
+    #[constant]
+    const BLEND_LINEAR: i32 = 1;
+    /// The field is a float angle in radians, and turns the short way round.
+    #[constant]
+    const BLEND_ANGLE: i32 = 2;
+
+    /// Sets [member kind].
+    #[func]
+    fn set_kind(&mut self, kind: i32) {
+        // The inspector cannot show a default of the former type, which would then fail the bake unseen.
+        if kind != self.kind && Engine::singleton().is_editor_hint() {
+            self.default_value = Variant::nil();
+        }
+        self.kind = kind;
+        self.base_mut().notify_property_list_changed();
+    }
+}
+
+#[godot_api]
+impl IResource for NetField {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let name = property.property_name.to_string();
+        if !self.uses(&name) {
+            property.usage = PropertyUsageFlags::NO_EDITOR;
+        } else if name == "default_value" {
+            property.variant_type = match self.kind {
+                Self::KIND_BOOL => VariantType::BOOL,
+                Self::KIND_FLOAT => VariantType::FLOAT,
+                Self::KIND_VECTOR3 => VariantType::VECTOR3,
+                Self::KIND_COLOR => VariantType::COLOR,
+                Self::KIND_STRING => VariantType::STRING,
+                _ => VariantType::INT,
+            };
+            property.usage = PropertyUsageFlags::DEFAULT;
+            if self.kind == Self::KIND_ENUM {
+                let hint_string = strings(&self.options).join(",").as_str().into();
+                property.hint_info = PropertyHintInfo { hint: PropertyHint::ENUM, hint_string };
+            }
+        }
+    }
+}
+
+impl NetField {
+    /// Whether a property means anything for the field's kind. The bake ignores what the inspector hides.
+    fn uses(&self, property: &str) -> bool {
+        let is_value = self.kind < Self::KIND_BYTES;
+        let is_number = matches!(self.kind, Self::KIND_INT | Self::KIND_FLOAT);
+        match property {
+            "min_value" | "max_value" => is_number || self.kind == Self::KIND_VECTOR3,
+            "precision" | "blending" => matches!(self.kind, Self::KIND_FLOAT | Self::KIND_VECTOR3),
+            "max_length" => matches!(self.kind, Self::KIND_STRING | Self::KIND_BYTES | Self::KIND_LIST),
+            "options" => self.kind == Self::KIND_ENUM,
+            "children" => matches!(self.kind, Self::KIND_LIST | Self::KIND_RECORD),
+            "default_value" | "audience" | "owner_writes" => is_value,
+            "frequency" => is_value && self.kind != Self::KIND_STRING,
+            "counts_down" => is_number,
+            _ => true,
+        }
+    }
+
+    /// The fields of an entity type or of a command.
+    pub(super) fn bake_all(fields: &Array<Option<Gd<Self>>>, property: &str) -> Result<Vec<Field>, String> {
+        let bake = |field: &Self| field.bake().map_err(|fault| field.blame(fault));
+        entries(fields, property)?.iter().map(|field| bake(&field.bind())).collect()
+    }
+
+    /// The fields of a message, or of a record that lies `depth` levels inside one.
+    pub(super) fn bake_record(fields: &[Gd<Self>], depth: usize) -> Result<Part, String> {
+        let bake = |field: &Self| match field.part(depth + 1) {
+            Ok(part) => Ok((field.field_name.to_string(), part)),
+            Err(fault) => Err(field.blame(fault)),
+        };
+        fields.iter().map(|field| bake(&field.bind())).collect::<Result<_, _>>().map(Part::Record)
+    }
+
+    fn blame(&self, fault: String) -> String {
+        format!("field \"{}\": {fault}", self.field_name)
+    }
+
+    fn bake(&self) -> Result<Field, String> {
+        let value_type = self.value_type()?;
+        let frequency = if self.uses("frequency") { self.frequency } else { Self::FREQUENCY_LOW };
+        let blending = if self.uses("blending") { self.blending } else { Self::BLEND_STEP };
+        Ok(Field {
+            name: self.field_name.to_string(),
+            value_type,
+            default: self.default(value_type)?,
+            audience: choice("audience", self.audience, "AUDIENCE", &[Audience::Public, Audience::Detail])?,
+            frequency: choice("frequency", frequency, "FREQUENCY", &[Frequency::Snapshot, Frequency::Low])?,
+            blend: choice("blending", blending, "BLEND", &[Blend::Step, Blend::Linear, Blend::Angle])?,
+            counts_down: self.counts_down && self.uses("counts_down"),
+            owner_writes: self.owner_writes,
+        })
+    }
+
+    fn part(&self, depth: usize) -> Result<Part, String> {
+        // This also ends the descent into a field that contains itself.
+        if depth > MAX_MESSAGE_DEPTH {
+            return Err(format!("lists and records may nest {MAX_MESSAGE_DEPTH} deep; flatten the message"));
+        }
+        match self.kind {
+            Self::KIND_BYTES => Ok(Part::Bytes { max: self.length()? }),
+            Self::KIND_LIST => match entries(&self.children, "children")?.as_slice() {
+                [item] => Ok(Part::List { item: Box::new(item.bind().part(depth + 1)?), max: self.length()? }),
+                others => Err(format!("a list needs one child, which describes its items, and has {}", others.len())),
+            },
+            Self::KIND_RECORD => Self::bake_record(&entries(&self.children, "children")?, depth),
+            _ => {
+                let value_type = self.value_type()?;
+                Ok(Part::Value { value_type, default: self.default(value_type)? })
+            }
+        }
+    }
+
+    fn length(&self) -> Result<usize, String> {
+        let length = usize::try_from(self.max_length).ok().filter(|&length| length > 0);
+        length.ok_or_else(|| format!("`max_length` is {}, but must be at least 1", self.max_length))
+    }
+
+    fn value_type(&self) -> Result<ValueType, String> {
+        let (min, max) = (self.min_value, self.max_value);
+        let scale = Scale { min, max, precision: self.precision };
+        let value_type = match self.kind {
+            Self::KIND_BOOL => ValueType::Bool,
+            Self::KIND_INT if min.fract() == 0.0 && max.fract() == 0.0 => {
+                ValueType::Int { min: min as i64, max: max as i64 }
+            }
+            Self::KIND_INT => return Err(format!("an int cannot run from {min} to {max}; use whole numbers")),
+            Self::KIND_FLOAT => ValueType::Float(scale),
+            Self::KIND_VECTOR3 => ValueType::Vector(scale),
+            Self::KIND_COLOR => ValueType::Color,
+            Self::KIND_STRING => ValueType::Text { max_bytes: self.length()? },
+            Self::KIND_ENUM if self.options.len() < 2 => return Err("an enum needs at least two `options`".into()),
+            Self::KIND_ENUM => ValueType::Int { min: 0, max: self.options.len() as i64 - 1 },
+            Self::KIND_BYTES | Self::KIND_LIST | Self::KIND_RECORD => {
+                return Err("only a message can hold bytes, a list or a record; choose another `kind`".into());
+            }
+            kind => return Err(format!("`kind` is {kind}; use one of the KIND_ constants")),
+        };
+        value_type.validate().map(|()| value_type)
+    }
+
+    fn default(&self, value_type: ValueType) -> Result<Value, String> {
+        if self.default_value.is_nil() {
+            return value_type.conform(&value_type.zero()).map_err(|error| error.to_string());
+        }
+        value_within(value_type, &self.default_value).map_err(|fault| format!("`default_value` does not fit: {fault}"))
+    }
+}
+
+/// A script's value, which is refused and not clamped if it lies outside the field's limits.
+pub(super) fn value_within(value_type: ValueType, given: &Variant) -> Result<Value, String> {
+    let value = convert::value(value_type, given)?;
+    match (value_type, &value) {
+        _ if value_type.contains(&value) => Ok(value),
+        (ValueType::Text { max_bytes }, Value::Text(text)) => {
+            Err(format!("it takes up to {max_bytes} bytes of text, and got {}", text.len()))
+        }
+        (ValueType::Int { min, max }, _) => Err(format!("it takes {min} to {max}, and got {given}")),
+        (ValueType::Float(Scale { min, max, .. }) | ValueType::Vector(Scale { min, max, .. }), _) => {
+            Err(format!("it takes {min} to {max}, and got {given}"))
+        }
+        _ => Err(format!("it cannot take {given}")),
+    }
+}

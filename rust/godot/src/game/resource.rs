@@ -1,0 +1,182 @@
+//! The resource that holds a whole game, and its bake.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use godot::classes::{ProjectSettings, Script};
+use godot::prelude::*;
+use tickwire_session::settings::LONGEST_REWIND;
+use tickwire_session::{Game, GameSpec, ServerOptions};
+use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
+
+use super::entity_type::{NetEntityType, TypeAssets};
+use super::field::NetField;
+use super::message::NetMessage;
+use super::{MessageCodec, entries, names, one_of, scripts, strings};
+
+/// Everything that a server and its players must agree on: entity types, levels, actions and messages.
+///
+/// Give it to [member NetSession.game]. It is read when a match starts, so a later change waits for the next match. A
+/// player whose game differs from the server's is turned away, and told the first difference.
+#[derive(GodotClass)]
+#[class(tool, init, base = Resource)]
+pub struct NetGame {
+    /// Tells this game's servers from those of other games, in up to 64 bytes. If empty, it is the project's name.
+    #[export]
+    game_name: GString,
+    /// How many times a second the server steps the game. Players adopt the rate of the server that they join.
+    #[export(range = (20.0, 128.0, 1.0, suffix = "Hz"))]
+    #[init(val = TickRate::DEFAULT.per_second() as i32)]
+    tick_rate: i32,
+    /// The game's authority: a script that extends [NetRules]. It runs only on the server.
+    #[export]
+    rules_script: Option<Gd<Script>>,
+    /// The kinds of entity that the rules can spawn, at most 255. Bots find their paths for the first character.
+    #[export]
+    entity_types: Array<Option<Gd<NetEntityType>>>,
+    /// Each level's name, and its scene, whose root is a [NetLevel]. A match starts on the first, unless
+    /// [member NetSession.level_name] names another.
+    #[export]
+    levels: Dictionary<GString, Option<Gd<PackedScene>>>,
+    /// The InputMap actions that commands carry as the game's own buttons, at most 27. [code]fire[/code],
+    /// [code]alt_fire[/code], [code]jump[/code], [code]crouch[/code] and [code]reload[/code] are built in.
+    #[export]
+    actions: PackedStringArray,
+    /// The game's own values in each command, set with [method PredictionDriver.set_command_field] and read as
+    /// properties of a [NetCommand].
+    #[export]
+    command_fields: Array<Option<Gd<NetField>>>,
+    /// The messages that players and the rules can send, at most 255.
+    #[export]
+    messages: Array<Option<Gd<NetMessage>>>,
+
+    /// How far back the server looks to check a shot against what its player saw. A player with more delay than this
+    /// must lead targets. At 0, lag compensation is off.
+    #[export_group(name = "Server")]
+    #[export(range = (0.0, LONGEST_REWIND.as_millis() as f64, 1.0, suffix = "ms"))]
+    #[init(val = ServerOptions::default().max_rewind.as_millis() as i32)]
+    max_rewind_ms: i32,
+    /// The fewest ticks from one snapshot to the next. More saves bandwidth, and shows other players later.
+    #[export(range = (1.0, 3.0, 1.0))]
+    #[init(val = 1)]
+    snapshot_interval: i32,
+    /// Runs each ability twice on the server, and reports one whose runs differ, since it cannot be predicted. Use it
+    /// while developing.
+    #[export]
+    check_abilities: bool,
+}
+
+/// A game that has passed every check, and the engine's objects that go with it.
+pub struct BakedGame {
+    /// What the server and the client share.
+    pub core: Arc<Game>,
+    /// The game's own settings. The rest are at their defaults.
+    pub options: ServerOptions,
+    /// It extends `NetRules`.
+    pub rules_script: Option<Gd<Script>>,
+    /// In the order of the core's types.
+    pub types: Vec<TypeAssets>,
+    /// At least one, in the order in which the game lists them.
+    pub levels: Vec<(String, Gd<PackedScene>)>,
+    /// Converts the game's messages.
+    pub messages: MessageCodec,
+}
+
+impl NetGame {
+    /// Checks the whole description. Call it on the main thread.
+    pub fn bake(&self) -> Result<BakedGame, String> {
+        self.assemble().map_err(|fault| format!("NetGame: {fault}"))
+    }
+
+    /// The name that the game's servers announce.
+    pub fn name(&self) -> String {
+        if !self.game_name.is_empty() {
+            return self.game_name.to_string();
+        }
+        let project = ProjectSettings::singleton().get_setting("application/config/name");
+        printable(&project.to_string(), MAX_NAME_BYTES)
+    }
+
+    pub(super) fn rate(&self) -> Result<TickRate, String> {
+        let per_second = within("tick_rate", self.tick_rate, TickRate::RANGE)?;
+        Ok(TickRate::new(per_second).expect("it is in range"))
+    }
+
+    pub(super) fn layout(&self, type_name: &str) -> Result<Layout, String> {
+        let types = entries(&self.entity_types, "entity_types")?;
+        let names: Vec<_> = types.iter().map(|kind| kind.bind().name()).collect();
+        let unknown =
+            || format!("the game has no entity type \"{type_name}\"; {}", one_of(names.iter().map(|name| &**name)));
+        types[names.iter().position(|name| name == type_name).ok_or_else(unknown)?].bind().layout()
+    }
+
+    pub(super) fn schema(&self) -> Result<Schema, String> {
+        let (types, messages) = (entries(&self.entity_types, "entity_types")?, entries(&self.messages, "messages")?);
+        Ok(Schema {
+            layouts: types.iter().map(|kind| kind.bind().layout()).collect::<Result<_, _>>()?,
+            messages: messages.iter().map(|message| Ok(message.bind().bake()?.0)).collect::<Result<_, String>>()?,
+        })
+    }
+
+    fn assemble(&self) -> Result<BakedGame, String> {
+        let (name, options) = (self.name(), self.options()?);
+        if !(1..=MAX_NAME_BYTES).contains(&name.len()) {
+            return Err(format!("set `game_name` to a name of 1 to {MAX_NAME_BYTES} bytes"));
+        }
+        self.rules_script.iter().try_for_each(scripts::check_rules)?;
+
+        let actions = strings(&self.actions);
+        let buttons: Vec<_> = Button::BUILT_IN.into_iter().chain(actions.iter().map(String::as_str)).collect();
+        let types = entries(&self.entity_types, "entity_types")?;
+        let (types, assets) = types.iter().map(|kind| kind.bind().bake(&buttons)).collect::<Result<_, _>>()?;
+
+        let command_fields = NetField::bake_all(&self.command_fields, "command_fields")?;
+        names::check_fields(&command_fields, &["NetCommand"]).map_err(|fault| format!("command {fault}"))?;
+
+        let messages = entries(&self.messages, "messages")?;
+        let (messages, bodies): (Vec<_>, Vec<_>) =
+            messages.iter().map(|message| message.bind().bake()).collect::<Result<_, _>>()?;
+        let codec = MessageCodec::new(messages.iter().map(|message| message.name.clone()).zip(bodies).collect());
+
+        let core = Game::new(GameSpec { name, types, actions, command_fields, messages });
+        Ok(BakedGame {
+            core: Arc::new(core.map_err(|error| error.to_string())?),
+            options,
+            rules_script: self.rules_script.clone(),
+            types: assets,
+            levels: self.level_scenes()?,
+            messages: codec,
+        })
+    }
+
+    fn options(&self) -> Result<ServerOptions, String> {
+        let rewind_ms = within("max_rewind_ms", self.max_rewind_ms, 0..=LONGEST_REWIND.as_millis() as u32)?;
+        Ok(ServerOptions {
+            rate: self.rate()?,
+            max_rewind: Duration::from_millis(rewind_ms.into()),
+            snapshot_interval: within("snapshot_interval", self.snapshot_interval, 1..=3)? as i32,
+            check_abilities: self.check_abilities,
+            ..ServerOptions::default()
+        })
+    }
+
+    fn level_scenes(&self) -> Result<Vec<(String, Gd<PackedScene>)>, String> {
+        let level = |(name, scene): (GString, Option<Gd<PackedScene>>)| match scene {
+            Some(scene) => Ok((name.to_string(), scene)),
+            None => Err(format!("level \"{name}\" has no scene; give it one in `levels`, or remove it")),
+        };
+        let levels = self.levels.iter_shared().map(level).collect::<Result<Vec<_>, _>>()?;
+        if levels.is_empty() {
+            return Err("`levels` is empty; add a scene whose root is a NetLevel".into());
+        }
+        let names = levels.iter().map(|(name, _)| name.as_str());
+        check_names("level", names, usize::MAX).map_err(|error| error.to_string())?;
+        Ok(levels)
+    }
+}
+
+fn within(property: &str, value: i32, range: RangeInclusive<u32>) -> Result<u32, String> {
+    let allowed = u32::try_from(value).ok().filter(|value| range.contains(value));
+    allowed.ok_or_else(|| format!("`{property}` is {value}, but must be between {} and {}", range.start(), range.end()))
+}

@@ -1,0 +1,76 @@
+//! Lists what a packed scene holds without making an instance, which would run its scripts.
+
+use godot::classes::object::ConnectFlags;
+use godot::classes::{SceneState, Script};
+use godot::prelude::*;
+
+/// A scene, with those that it inherits and instances unfolded.
+#[derive(Default)]
+pub struct SceneOutline {
+    /// The root comes first.
+    pub nodes: Vec<OutlinedNode>,
+    /// The node's path and the signal of each deferred connection.
+    pub deferred_signals: Vec<(String, StringName)>,
+}
+
+/// One node, as an instance would have it.
+pub struct OutlinedNode {
+    /// From the root, which is ".".
+    pub path: String,
+    /// Its class in the engine.
+    pub class: StringName,
+    /// Its script, after every override.
+    pub script: Option<Gd<Script>>,
+}
+
+impl SceneOutline {
+    /// Reads a scene. An empty one has no nodes.
+    pub fn of(scene: &Gd<PackedScene>) -> Self {
+        let mut outline = Self::default();
+        outline.unfold(scene, ".");
+        outline
+    }
+
+    fn unfold(&mut self, scene: &Gd<PackedScene>, root: &str) {
+        let Some(state) = scene.get_state() else { return };
+        for index in 0..state.get_node_count() {
+            let (path, class) = (join(root, &state.get_node_path(index)), state.get_node_type(index));
+            // An inherited scene's root is an instance of its base. An entry with neither overrides an earlier node.
+            if let Some(instance) = state.get_node_instance(index) {
+                self.unfold(&instance, &path);
+            } else if !class.is_empty() {
+                self.nodes.push(OutlinedNode { path: path.clone(), class, script: None });
+            }
+            if let Some(script) = script_property(&state, index)
+                && let Some(node) = self.nodes.iter_mut().rfind(|node| node.path == path)
+            {
+                node.script = script.try_to().ok();
+            }
+        }
+        for index in 0..state.get_connection_count() {
+            if state.get_connection_flags(index) as u64 & ConnectFlags::DEFERRED.ord() != 0 {
+                let source = join(root, &state.get_connection_source(index));
+                self.deferred_signals.push((source, state.get_connection_signal(index)));
+            }
+        }
+    }
+}
+
+/// Where a resource is saved, for a message.
+pub fn file_of<T: Inherits<Resource>>(resource: &Gd<T>) -> String {
+    let resource = resource.upcast_ref::<Resource>();
+    let path = resource.get_path();
+    if path.is_empty() { format!("an unsaved {}", resource.get_class()) } else { path.to_string() }
+}
+
+fn script_property(state: &Gd<SceneState>, node: i32) -> Option<Variant> {
+    let mut properties = 0..state.get_node_property_count(node);
+    let property = properties.find(|&property| state.get_node_property_name(node, property) == "script")?;
+    Some(state.get_node_property_value(node, property))
+}
+
+fn join(root: &str, path: &NodePath) -> String {
+    let path = path.to_string();
+    let steps: Vec<_> = root.split('/').chain(path.split('/')).filter(|step| !matches!(*step, "." | "")).collect();
+    if steps.is_empty() { ".".into() } else { steps.join("/") }
+}

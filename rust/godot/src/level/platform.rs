@@ -1,0 +1,105 @@
+//! The node for a part of the level that moves.
+
+use std::sync::Arc;
+
+use godot::classes::node::PhysicsInterpolationMode;
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use tickwire_session::{Platform, PlatformMotion};
+use tickwire_sim::{Placement, World};
+
+use crate::convert::{vec3, vector3};
+use crate::game::choice;
+
+/// A lift, a door or a turntable, which carries the characters that stand on it.
+///
+/// Put it at its starting place under a [NetLevel]. The colliders under it are its shape: bodies, CSG shapes, or plain
+/// [CollisionShape3D] nodes. Tickwire moves the node, with its children. The rules name it by its path from the level's
+/// root.
+#[derive(GodotClass)]
+#[class(tool, init, base = Node3D)]
+pub struct NetPlatform {
+    /// What drives it: one of the [code]MOTION_[/code] constants.
+    #[export]
+    #[var(set, hint = ENUM, hint_string = "Back and Forth,Spin,On Demand")]
+    motion: i32,
+    /// From its start to its far end, along the level's axes. A spinning platform stays where it is.
+    #[export]
+    travel: Vector3,
+    /// How far it has turned about the vertical at its far end, in radians, counter-clockwise from above. A spinning
+    /// platform takes only its direction from this.
+    #[export(range = (-360.0, 360.0, 0.1, or_greater, or_less, radians_as_degrees))]
+    turn: f32,
+    /// How long it takes to go one way, or to spin once.
+    #[export(range = (0.05, 600.0, 0.01, suffix = "s"))]
+    #[init(val = 3.0)]
+    seconds: f32,
+    /// How long it waits at each end, with [constant MOTION_BACK_AND_FORTH].
+    #[export(range = (0.0, 600.0, 0.01, suffix = "s"))]
+    #[init(val = 1.0)]
+    pause: f32,
+
+    /// The core's turn is measured from this.
+    start_basis: Basis,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl NetPlatform {
+    /// It goes to its far end and back for ever.
+    #[constant]
+    const MOTION_BACK_AND_FORTH: i32 = 0;
+    /// It turns about the vertical for ever: clockwise from above if [member turn] is negative.
+    #[constant]
+    const MOTION_SPIN: i32 = 1;
+    /// It goes to its far end and back as the rules call [method NetRules.set_platform_open].
+    #[constant]
+    const MOTION_ON_DEMAND: i32 = 2;
+
+    /// Sets [member motion].
+    #[func]
+    fn set_motion(&mut self, motion: i32) {
+        self.motion = motion;
+        self.base_mut().notify_property_list_changed();
+    }
+}
+
+#[godot_api]
+impl INode3D for NetPlatform {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let name = property.property_name.to_string();
+        if (name == "pause" && self.motion != Self::MOTION_BACK_AND_FORTH)
+            || (name == "travel" && self.motion == Self::MOTION_SPIN)
+        {
+            property.usage = PropertyUsageFlags::NO_EDITOR;
+        }
+    }
+}
+
+impl NetPlatform {
+    /// Draws the platform where the core has it.
+    pub fn show_at(this: &Gd<Self>, placement: Placement) {
+        let basis = Basis::from_axis_angle(Vector3::UP, placement.yaw()) * this.bind().start_basis;
+        this.clone().upcast::<Node3D>().set_global_transform(Transform3D::new(basis, vector3(placement.position)));
+    }
+
+    pub(super) fn bake(&mut self, name: String, start: Transform3D, shape: World) -> Result<Platform, String> {
+        let motions = [PlatformMotion::BackAndForth(self.pause), PlatformMotion::Spin, PlatformMotion::OnDemand];
+        let motion = choice("motion", self.motion, "MOTION", &motions)?;
+        if shape.triangle_count() == 0 {
+            return Err("the platform has no collider; add a CollisionShape3D under it".into());
+        }
+        self.start_basis = start.basis;
+        // It is placed on every frame, so the engine's own smoothing would only draw it late.
+        self.base_mut().set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+        Ok(Platform {
+            name,
+            shape: Arc::new(shape),
+            start: vec3(start.origin),
+            travel: vec3(if motion == PlatformMotion::Spin { Vector3::ZERO } else { self.travel }),
+            turn: self.turn,
+            seconds: self.seconds,
+            motion,
+        })
+    }
+}
