@@ -7,6 +7,7 @@ use tickwire_rig::{HitboxDescription, Shape};
 use tickwire_sim::Capsule;
 
 use super::{nodes, placement};
+use crate::convert;
 
 /// The hitboxes of a model, and the skeleton that carries them.
 pub fn read(root: &Gd<Node>) -> Result<(Gd<Skeleton3D>, Vec<HitboxDescription>), String> {
@@ -74,7 +75,7 @@ fn shape_of(node: &Gd<CollisionShape3D>) -> Result<Shape, String> {
         let end = Vec3::Y * (capsule.get_height() / 2.0 - radius).max(0.0);
         Ok(Shape::Capsule(Capsule { a: -end, b: end, radius }))
     } else if let Ok(block) = shape.clone().try_cast::<BoxShape3D>() {
-        let half_size = placement::vector(block.get_size()).as_vec3() / 2.0;
+        let half_size = convert::vec3(block.get_size()) / 2.0;
         Ok(Shape::Box { centre: Vec3::ZERO, rotation: Quat::IDENTITY, half_size })
     } else if let Ok(sphere) = shape.clone().try_cast::<SphereShape3D>() {
         Ok(Shape::Sphere { centre: Vec3::ZERO, radius: sphere.get_radius() })

@@ -4,11 +4,13 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use godot::prelude::*;
 use tickwire_rig::BoneTransform;
 
+use crate::convert;
+
 /// How far from uniform a node's scale may be: 0.02 mm over a character's height.
 const SKEW: f64 = 1e-5;
 
 pub fn vector(vector: Vector3) -> DVec3 {
-    DVec3::new(vector.x.into(), vector.y.into(), vector.z.into())
+    convert::vec3(vector).as_dvec3()
 }
 
 pub fn rotation(rotation: Quaternion) -> DQuat {
@@ -53,8 +55,7 @@ pub fn of_node(node: &Gd<Node>, ancestor: Option<&Gd<Node>>) -> Result<BoneTrans
 }
 
 fn affine(transform: Transform3D) -> DAffine3 {
-    let [x, y, z] = transform.basis.to_cols().map(vector);
-    DAffine3::from_cols(x, y, z, vector(transform.origin))
+    convert::affine(transform).as_daffine3()
 }
 
 fn decompose(transform: DAffine3) -> BoneTransform {

@@ -6,6 +6,7 @@ use godot::prelude::*;
 use tickwire_rig::{BoneTransform, Pose, Rig};
 
 use super::{nodes, placement};
+use crate::convert;
 
 /// How far a view's model may stand from where the rig has it, in metres.
 const MISPLACEMENT: f64 = 1e-4;
@@ -77,7 +78,7 @@ impl SkeletonPoser {
         let skeleton = &mut *self.skeleton;
         for (bone, local) in self.bones.iter_mut().zip(pose.locals()) {
             let (translation, turn) = (local.translation, local.rotation);
-            let position = Vector3::new(translation.x as f32, translation.y as f32, translation.z as f32);
+            let position = convert::vector3(translation.as_vec3());
             let rotation = Quaternion::new(turn.x as f32, turn.y as f32, turn.z as f32, turn.w as f32);
             let scale = local.scale as f32;
             if bone.position.replace(position) != Some(position) {
