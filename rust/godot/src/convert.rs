@@ -61,10 +61,13 @@ pub fn value(value_type: ValueType, given: &Variant) -> Result<Value, String> {
             let truncated = || number().filter(|number| number.is_finite()).map(|number| number as i64);
             (given.try_to().ok().or_else(truncated).map(Value::Int), "a finite number")
         }
-        ValueType::Float(_) => {
-            (number().map(|number| number as f32).filter(|number| number.is_finite()).map(Value::Float), "a finite number")
+        ValueType::Float(_) => (
+            number().map(|number| number as f32).filter(|number| number.is_finite()).map(Value::Float),
+            "a finite number",
+        ),
+        ValueType::Vector(_) => {
+            (given.try_to().ok().and_then(|vector| finite(vector).ok()).map(Value::Vector), "a finite Vector3")
         }
-        ValueType::Vector(_) => (given.try_to().ok().and_then(|vector| finite(vector).ok()).map(Value::Vector), "a finite Vector3"),
         ValueType::Color => {
             let channels = |Color { r, g, b, a }| [r, g, b, a].map(|channel| (channel * 255.0).round() as u8);
             (given.try_to().ok().map(channels).map(Value::Color), "a Color")

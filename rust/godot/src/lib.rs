@@ -1,12 +1,23 @@
 //! The Godot classes: conversion and forwarding, no netcode.
 
 mod ability;
+mod authority;
 mod browser;
+mod client;
+mod clock;
 mod convert;
 mod game;
+mod hitbox;
 mod level;
+mod names;
+mod or_null;
+mod player;
+mod refusal;
 mod rig;
 mod server_check;
+mod session;
+mod test_match;
+mod transport;
 
 // The attribute writes the entry point, and drops any lint attribute of its own item.
 #[allow(unsafe_code)]

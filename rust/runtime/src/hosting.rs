@@ -26,6 +26,8 @@ pub enum Order {
     ChangeLevel(Arc<Level>),
     /// Send one of Godot's own multiplayer packets to a player, reliably or not.
     EnginePacket(EntityId, bool, Vec<u8>),
+    /// Disconnect a player.
+    Kick(EntityId),
     /// Take no more players, and finish once the guests have left or after this long.
     Drain(Duration),
 }
@@ -141,6 +143,7 @@ impl<R: HostedRules> Hosting<R> {
             Order::SetLink(link) => self.transport.set_link(link),
             Order::ChangeLevel(level) => server.change_level(level),
             Order::EnginePacket(to, reliable, bytes) => server.send_engine_packet(to, reliable, &bytes),
+            Order::Kick(player) => server.kick(player, Reason::new("Removed by the server.")),
             Order::Drain(limit) => {
                 server.close_to_joins(Reason::new("The server is shutting down."));
                 self.drain_until = Some(now + limit);

@@ -1,12 +1,98 @@
-//! A game's predicted logic.
+//! Runs a game's predicted logic, on whichever side asks.
 
+mod character;
+mod command;
+
+use std::sync::Arc;
+
+pub use character::NetCharacter;
+pub use command::NetCommand;
 use godot::prelude::*;
+use tickwire_session::{Abilities, Game, Turn};
+use tickwire_wire::{Button, Identity};
 
-/// Predicted game logic.
+use crate::game::BakedGame;
+
+/// Predicted game logic, such as a dash. Extend it with a script, and add it to a [NetEntityType].
+///
+/// [method _command] runs on the server, in prediction on the owner's machine, and again whenever commands are
+/// replayed or a frame is drawn between ticks. So it may depend only on its two arguments and its exported settings:
+/// keep state in the type's fields, and play sounds through [method NetCharacter.emit_effect].
+/// [member NetGame.check_abilities] finds an ability that breaks this.
 #[derive(GodotClass)]
-#[class(init, tool, base = Resource)]
+#[class(init, base = Resource)]
 pub struct NetAbility {
-    /// The action that wakes it.
+    /// An action. The ability then runs only on commands in which that action is pressed or held, which saves the
+    /// server a script call for each character on every other tick. Leave it empty to run on every command.
     #[export]
     pub run_on: StringName,
+    base: Base<Resource>,
+}
+
+#[godot_api]
+impl NetAbility {
+    /// Runs for one command, after weapons and before the character moves.
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, unused_variables)]
+    fn command(this: Gd<Self>, me: Gd<NetCharacter>, cmd: Gd<NetCommand>) {}
+}
+
+/// A private copy of each ability of each type, so that no two threads share a script's instance.
+pub fn copy_abilities(game: &BakedGame) -> Vec<Vec<Gd<NetAbility>>> {
+    game.types.iter().map(|kind| kind.abilities.iter().map(Gd::duplicate_resource).collect()).collect()
+}
+
+struct Loaded {
+    resource: Gd<NetAbility>,
+    run_on: Option<Button>,
+    is_reported: bool,
+}
+
+/// The abilities of one side.
+pub struct ScriptAbilities {
+    game: Arc<Game>,
+    types: Vec<Vec<Loaded>>,
+    method: StringName,
+    character: Variant,
+    command: Gd<NetCommand>,
+}
+
+impl ScriptAbilities {
+    pub fn new(game: Arc<Game>, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
+        let load = |resource: Gd<NetAbility>| {
+            let run_on = game.find_button(&resource.bind().run_on.to_string());
+            Loaded { resource, run_on, is_reported: false }
+        };
+        Self {
+            types: abilities.into_iter().map(|abilities| abilities.into_iter().map(load).collect()).collect(),
+            method: "_command".into(),
+            character: NetCharacter::create(&game).to_variant(),
+            command: NetCommand::create(game.clone(), false),
+            game,
+        }
+    }
+}
+
+impl Abilities for ScriptAbilities {
+    fn run(&mut self, ability: usize, turn: &mut Turn) {
+        let (ability, command) = (&mut self.types[usize::from(turn.identity().kind)][ability], turn.command());
+        let is_wanted = ability.run_on.is_none_or(|button| command.pressed.has(button) || command.held.has(button));
+        if is_wanted && ability.resource.has_method(&self.method) {
+            self.command.bind_mut().load(command, turn.seconds());
+            let arguments = [self.character.clone(), self.command.to_variant()];
+            character::during(turn, || drop(ability.resource.try_call(&self.method, &arguments)));
+        }
+    }
+
+    fn report_mismatch(&mut self, entity: Identity, ability: usize, field: &str) {
+        let Some(kind) = self.game.type_of(entity) else { return };
+        if !std::mem::replace(&mut self.types[usize::from(entity.kind)][ability].is_reported, true) {
+            godot_error!(
+                "The ability {} of \"{}\" ran twice from one state and left \"{field}\" different, so it cannot be \
+                 predicted. Keep its state in fields, and read no clock, random number or node.",
+                kind.abilities[ability],
+                kind.name
+            );
+        }
+    }
 }

@@ -1,0 +1,269 @@
+//! The server's copy of an entity, as a node.
+
+use godot::prelude::*;
+use tickwire_session::{Game, ServerEntity};
+use tickwire_sim::Placement;
+use tickwire_wire::{Aim, Identity};
+
+use super::{Handle, NetRules};
+use crate::convert::{self, finite, placement, variant, vector3};
+use crate::names;
+use crate::player::NetPlayer;
+
+/// The server's copy of an entity: the truth that every [NetView3D] follows.
+///
+/// It is the root of a type's [member NetEntityType.server_scene], or a plain node if the type has none. The type's
+/// fields read and write as properties, clamped to their range: `entity.health -= 25`, or `self.health` in its own
+/// script. It lives on the server's thread, in a tree that the engine does not run: see [NetRules].
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct NetEntity {
+    /// The match's rules.
+    #[var(no_set, get = get_rules)]
+    rules: PhantomVar<Option<Gd<NetRules>>>,
+    /// The entity's id. A character has the id of its player.
+    #[var(no_set)]
+    entity_id: i64,
+    /// The name of its type.
+    #[var(no_set)]
+    type_name: StringName,
+    /// The player that owns it and gets its detail fields, or null.
+    #[var(no_set, get = get_player)]
+    player: PhantomVar<Option<Gd<NetPlayer>>>,
+    /// While false, it neither moves, fires, blocks nor can be hit. A despawned entity is not alive.
+    #[var(get = is_alive, set = set_alive)]
+    alive: PhantomVar<bool>,
+    /// Entities with the same number from 1 to 255 are on one side, and 0 is no side. Bots spare their own side.
+    #[var(get = get_team, set = set_team)]
+    team: PhantomVar<i64>,
+    /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.
+    #[var(get = get_position, set = set_position)]
+    position: PhantomVar<Vector3>,
+    /// Its velocity. Only a character moves by it.
+    #[var(get = get_velocity, set = set_velocity)]
+    velocity: PhantomVar<Vector3>,
+    /// Radians counter-clockwise from -Z, seen from above. A character's next command turns it back.
+    #[var(get = get_yaw, set = set_yaw)]
+    yaw: PhantomVar<f32>,
+    /// Radians above the horizon.
+    #[var(get = get_pitch, set = set_pitch)]
+    pitch: PhantomVar<f32>,
+    /// Whether it stands on something.
+    #[var(no_set, get = is_grounded)]
+    grounded: PhantomVar<bool>,
+    /// Whether it is crouching.
+    #[var(no_set, get = is_crouched)]
+    crouched: PhantomVar<bool>,
+    /// The weapon slot in hand.
+    #[var(no_set, get = get_weapon_slot)]
+    weapon_slot: PhantomVar<i64>,
+    /// Where its eye is, if it is a character.
+    #[var(no_set, get = get_eye_position)]
+    eye_position: PhantomVar<Vector3>,
+    /// Its position and yaw.
+    #[var(no_set, get = get_transform)]
+    transform: PhantomVar<Transform3D>,
+    handle: Handle,
+    identity: Identity,
+    fields: Vec<StringName>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for NetEntity {
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        let field = self.fields.iter().position(|name| *name == property)?;
+        Some(self.act(|entity, game| Ok(variant(&entity.field(game, field)))))
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        let Some(field) = self.fields.iter().position(|name| *name == property) else { return false };
+        self.act(|entity, game| {
+            let value = convert::value(game.layout_of(self.identity).fields()[field].value_type, &value);
+            let stored =
+                value.and_then(|value| entity.set_field(game, field, &value).map_err(|error| error.to_string()));
+            stored.map_err(|problem| format!("\"{property}\": {problem}"))
+        });
+        true
+    }
+}
+
+#[godot_api]
+impl NetEntity {
+    /// Runs once a tick, after every command. Each call costs about a microsecond, so leave it out where a callback of
+    /// the rules will do.
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, unused_variables)]
+    fn tick(this: Gd<Self>, delta: f64) {}
+
+    /// Puts it elsewhere, at rest, facing the transform's -Z. No view blends across, and its player turns with it.
+    #[func]
+    fn teleport(&self, to: Transform3D) {
+        self.act(|entity, _| placement(to).map(|to| entity.teleport(to)));
+    }
+
+    /// Adds to a character's velocity. An upward push takes it off the ground.
+    #[func]
+    fn push(&self, impulse: Vector3) {
+        self.act(|entity, _| finite(impulse).map(|impulse| entity.push(impulse)));
+    }
+
+    /// Has every view of it emit [signal NetView3D.effect]. The name must be among [member NetEntityType.effects].
+    #[func]
+    fn emit_effect(&self, name: StringName) {
+        let found =
+            self.act(|entity, game| Ok(Some((names::effect(game, self.identity, &name)?, entity.body().position))));
+        if let Some((effect, position)) = found {
+            self.handle.on_server("NetEntity.emit_effect", |server| {
+                server.emit_effect(self.identity.id, effect, position);
+                Ok(())
+            });
+        }
+    }
+
+    /// Starts one of [member NetRig.gestures].
+    #[func]
+    fn play_gesture(&self, name: StringName) {
+        self.act(|entity, game| names::gesture(game, self.identity, &name).map(|gesture| entity.play_gesture(gesture)));
+    }
+
+    /// Removes it from the match. The node is freed by the end of the tick. Calling this twice does no harm.
+    #[func]
+    fn despawn(&self) {
+        self.handle.with("NetEntity.despawn", |authority| {
+            let mut server = authority.server()?;
+            if server.entity(self.identity.id).is_some_and(|entity| entity.identity() == self.identity) {
+                server.despawn(self.identity.id);
+            }
+            authority.retire(self.identity);
+            Ok(())
+        });
+    }
+
+    #[func]
+    fn get_rules(&self) -> Option<Gd<NetRules>> {
+        self.handle.with("NetEntity.rules", |authority| Ok(Some(authority.rules.clone())))
+    }
+
+    #[func]
+    fn get_player(&self) -> Option<Gd<NetPlayer>> {
+        self.handle
+            .with("NetEntity.player", |authority| Ok(self.identity.owner.and_then(|owner| authority.player(owner))))
+    }
+
+    #[func]
+    fn is_alive(&self) -> bool {
+        self.handle.on_server("NetEntity.alive", |server| {
+            Ok(server
+                .entity(self.identity.id)
+                .is_some_and(|entity| entity.identity() == self.identity && entity.is_alive()))
+        })
+    }
+
+    #[func]
+    fn set_alive(&mut self, alive: bool) {
+        self.read(|entity| entity.set_alive(alive));
+    }
+
+    #[func]
+    fn get_team(&self) -> i64 {
+        self.read(|entity| entity.team.into())
+    }
+
+    #[func]
+    fn set_team(&mut self, team: i64) {
+        let team = u8::try_from(team).map_err(|_| format!("the team is {team}, but must be from 0 to 255"));
+        self.act(|entity, _| team.map(|team| entity.team = team));
+    }
+
+    #[func]
+    fn get_position(&self) -> Vector3 {
+        self.read(|entity| vector3(entity.body().position))
+    }
+
+    #[func]
+    fn set_position(&mut self, position: Vector3) {
+        self.act(|entity, _| finite(position).map(|position| entity.set_position(position)));
+    }
+
+    #[func]
+    fn get_velocity(&self) -> Vector3 {
+        self.read(|entity| vector3(entity.body().velocity))
+    }
+
+    #[func]
+    fn set_velocity(&mut self, velocity: Vector3) {
+        self.act(|entity, _| finite(velocity).map(|wanted| entity.push(wanted - entity.body().velocity)));
+    }
+
+    #[func]
+    fn get_yaw(&self) -> f32 {
+        self.read(|entity| entity.aim().yaw())
+    }
+
+    #[func]
+    fn set_yaw(&mut self, yaw: f32) {
+        self.read(|entity| entity.set_aim(Aim::new(yaw, entity.aim().pitch())));
+    }
+
+    #[func]
+    fn get_pitch(&self) -> f32 {
+        self.read(|entity| entity.aim().pitch())
+    }
+
+    #[func]
+    fn set_pitch(&mut self, pitch: f32) {
+        self.read(|entity| entity.set_aim(Aim::new(entity.aim().yaw(), pitch)));
+    }
+
+    #[func]
+    fn is_grounded(&self) -> bool {
+        self.read(|entity| entity.body().grounded)
+    }
+
+    #[func]
+    fn is_crouched(&self) -> bool {
+        self.read(|entity| entity.body().crouched)
+    }
+
+    #[func]
+    fn get_weapon_slot(&self) -> i64 {
+        self.read(|entity| entity.weapon_slot().into())
+    }
+
+    #[func]
+    fn get_eye_position(&self) -> Vector3 {
+        self.act(|entity, game| {
+            let (body, movement) = (entity.body(), game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()));
+            Ok(vector3(movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched))))
+        })
+    }
+
+    #[func]
+    pub(super) fn get_transform(&self) -> Transform3D {
+        self.read(|entity| convert::transform(Placement::new(entity.body().position, entity.aim().yaw()).affine()))
+    }
+
+    pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {
+        let layout = game.layout_of(identity);
+        (self.handle, self.identity, self.fields) = (handle, identity, names::field_names(layout));
+        (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    fn act<T: Default>(&self, act: impl FnOnce(&mut ServerEntity, &Game) -> Result<T, String>) -> T {
+        self.handle.with("NetEntity", |authority| {
+            let mut server = authority.server()?;
+            let entity = server.entity_mut(self.identity.id).filter(|entity| entity.identity() == self.identity);
+            act(entity.ok_or("the entity has been despawned")?, &authority.game)
+        })
+    }
+
+    /// As [`Self::act`], for what cannot fail.
+    fn read<T: Default>(&self, read: impl FnOnce(&mut ServerEntity) -> T) -> T {
+        self.act(|entity, _| Ok(read(entity)))
+    }
+}

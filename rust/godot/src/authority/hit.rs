@@ -1,0 +1,91 @@
+//! A shot or a blast, as the rules see it.
+
+use godot::prelude::*;
+use tickwire_session::{Blast, Shot};
+
+use super::{Authority, NetEntity};
+use crate::convert::vector3;
+use crate::names;
+
+/// Where a shot or a projectile ended on the server, for [method NetRules._shot] and
+/// [method NetRules._projectile_hit]. The damage is for the rules to decide.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct NetHit {
+    /// Who fired, or null if that entity has gone.
+    #[var(no_set, get = get_shooter)]
+    shooter: Option<Gd<NetEntity>>,
+    /// The id of whoever fired.
+    #[var(no_set)]
+    shooter_id: i64,
+    /// The weapon's name.
+    #[var(no_set)]
+    weapon: StringName,
+    /// Where it left from.
+    #[var(no_set)]
+    origin: Vector3,
+    /// Where it ended.
+    #[var(no_set)]
+    position: Vector3,
+    /// The surface that it met, or zero if it met nothing.
+    #[var(no_set)]
+    normal: Vector3,
+    /// The living entity that it hit, or null.
+    #[var(no_set, get = get_target)]
+    target: Option<Gd<NetEntity>>,
+    /// The name of the hitbox that it hit. It is empty unless the target has a rig.
+    #[var(no_set)]
+    hitbox: StringName,
+    /// Whether [member NetGame.max_rewind_ms] cut the rewind short.
+    #[var(no_set)]
+    capped: bool,
+    /// For a projectile, each [NetEntity] in its splash, with a strength from 1 at the centre to 0 at the edge. They
+    /// have been pushed already.
+    #[var(no_set)]
+    splash: VarDictionary,
+}
+
+#[godot_api]
+impl NetHit {
+    #[func]
+    fn get_shooter(&self) -> Option<Gd<NetEntity>> {
+        self.shooter.as_ref().filter(|node| node.is_instance_valid()).cloned()
+    }
+
+    #[func]
+    fn get_target(&self) -> Option<Gd<NetEntity>> {
+        self.target.as_ref().filter(|node| node.is_instance_valid()).cloned()
+    }
+}
+
+impl NetHit {
+    pub(super) fn of_shot(
+        authority: &Authority,
+        &Shot { shooter, weapon, origin, contact, capped }: &Shot,
+    ) -> Gd<Self> {
+        let target = contact.target.and_then(|id| authority.entity(id));
+        Gd::from_object(Self {
+            shooter: authority.entity(shooter.id).filter(|node| node.bind().identity() == shooter),
+            shooter_id: shooter.id.0.into(),
+            weapon: names::weapon_name(&authority.game, shooter, weapon),
+            origin: vector3(origin),
+            position: vector3(contact.point),
+            normal: vector3(contact.normal),
+            hitbox: names::hitbox_name(&authority.game, target.as_ref().map(|node| node.bind().identity()), contact),
+            target,
+            capped,
+            splash: VarDictionary::new(),
+        })
+    }
+
+    pub(super) fn of_blast(authority: &Authority, blast: &Blast) -> Gd<Self> {
+        let Blast { shooter, weapon, origin, contact, .. } = *blast;
+        let mut hit = Self::of_shot(authority, &Shot { shooter, weapon, origin, contact, capped: false });
+        for &(id, strength) in &blast.splashed {
+            if let Some(node) = authority.entity(id) {
+                hit.bind_mut().splash.set(&node, strength);
+            }
+        }
+        hit
+    }
+}

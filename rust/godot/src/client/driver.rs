@@ -1,0 +1,263 @@
+//! Works the local player's controls, and places the camera.
+
+use std::rc::{Rc, Weak};
+
+use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
+use godot::classes::input::MouseMode;
+use godot::classes::{Camera3D, Input, InputEvent, InputEventMouseMotion};
+use godot::prelude::*;
+use tickwire_session::{Client, Role, View};
+use tickwire_sim::{BotMode, aim_angles};
+use tickwire_wire::{Flag, MAX_COMMAND_DATA, WEAPON_SLOTS};
+
+use super::devices::{Change, Devices};
+use crate::ability::NetCommand;
+use crate::convert::{self, finite};
+use crate::names;
+use crate::refusal::{OrReport, index_of};
+use crate::session::Running;
+
+/// How long the camera takes to make up most of a stair, in seconds.
+const STAIR_EASE: f32 = 0.07;
+/// The furthest that it lags behind one, in metres.
+const MAX_STAIR_LAG: f32 = 0.5;
+
+/// Gathers the local player's input into commands, which the session predicts, reconciles and smooths.
+///
+/// A [NetSession] makes one, unless it has one as a child. It reads the InputMap's `move_left`, `move_right`,
+/// `move_forward`, `move_back`, `look_left`, `look_right`, `look_up`, `look_down`, `fire`, `alt_fire`, `jump`,
+/// `crouch`, `reload`, `weapon_1` to `weapon_9` and the game's own [member NetGame.actions]. Any of those that the
+/// project lacks gets the usual controls. The mouse aims while it is captured. Scripts can work the same controls, for
+/// touch screens and tests.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct PredictionDriver {
+    /// A camera to keep at [member eye_transform].
+    #[export]
+    camera: Option<Gd<Camera3D>>,
+    /// Whether keyboard, mouse and gamepad play. Turn it off while a menu or a chat box is open.
+    #[export]
+    #[init(val = true)]
+    use_devices: bool,
+    /// Other InputMap actions to read, by the usual name: `{&"fire": &"shoot"}`. It is read when a match starts.
+    #[export]
+    action_map: Dictionary<StringName, StringName>,
+    /// Radians for each pixel that the mouse moves.
+    #[export(range = (0.0001, 0.02, 0.0001, or_greater))]
+    #[init(val = 0.0022)]
+    mouse_sensitivity: f32,
+    /// Radians a second at the stick's full tilt.
+    #[export(range = (0.1, 10.0, 0.1, or_greater))]
+    #[init(val = 3.2)]
+    stick_sensitivity: f32,
+    /// Whether pushing forward aims down.
+    #[export]
+    invert_y: bool,
+    /// Has a bot's brain work the controls, from what is drawn. For tests and attract modes.
+    #[export(enum = (Off, Fight, Roam))]
+    #[var(set = set_autopilot)]
+    autopilot: i64,
+    /// The aim, in radians counter-clockwise from -Z, seen from above.
+    #[var(get = get_yaw, set = set_yaw)]
+    yaw: PhantomVar<f32>,
+    /// The aim, in radians above the horizon.
+    #[var(get = get_pitch, set = set_pitch)]
+    pitch: PhantomVar<f32>,
+    /// A direction of movement that is added to the devices', with x to the right and y forward.
+    #[var]
+    direction: Vector2,
+    /// The weapon slot that is asked for.
+    #[var(get = get_weapon_slot, set = set_weapon_slot)]
+    weapon_slot: PhantomVar<i64>,
+    /// The eye of the watched character or else the local one, in this frame, with stairs smoothed out.
+    #[var(no_set)]
+    eye_transform: Transform3D,
+    running: Weak<Running>,
+    devices: Option<Devices>,
+    data: arrayvec::ArrayVec<u8, MAX_COMMAND_DATA>,
+    /// Where the feet were in the last frame, if they were on the ground, and how far the eye lags behind them.
+    stairs: (Option<Vec3>, f32),
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for PredictionDriver {
+    fn input(&mut self, event: Gd<InputEvent>) {
+        match event.try_cast::<InputEventMouseMotion>() {
+            Ok(motion) if self.use_devices && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
+                self.turn(-motion.get_screen_relative() * self.mouse_sensitivity);
+            }
+            Ok(_) => {}
+            // Each event is read as it comes, so that a tap between two frames still counts, at the aim that it had.
+            Err(_) => self.read_buttons(),
+        }
+    }
+}
+
+#[godot_api]
+impl PredictionDriver {
+    /// The devices and scripts have the controls.
+    #[constant]
+    const AUTOPILOT_OFF: i64 = 0;
+    /// Hunts, and shoots at ghosts as they are drawn.
+    #[constant]
+    const AUTOPILOT_FIGHT: i64 = 1;
+    /// Runs about and never fires.
+    #[constant]
+    const AUTOPILOT_ROAM: i64 = 2;
+
+    /// A snapshot put the character so many metres from where it was predicted. What is drawn eases there.
+    #[signal]
+    fn corrected(distance: f32);
+
+    /// Presses or releases an action. However brief, a press reaches the server.
+    #[func]
+    fn set_button(&self, action: StringName, down: bool) {
+        self.with_client(|client| {
+            names::button(client.game(), &action)
+                .map(|button| client.input().set_button(button, down))
+                .or_report("PredictionDriver.set_button");
+        });
+    }
+
+    /// Sets one of [member NetGame.command_fields] for every command from now on, until the match ends.
+    #[func]
+    fn set_command_field(&mut self, name: String, value: Variant) {
+        let data = self.with_client(|client| {
+            let fields = client.game().spec().command_fields.iter().map(|field| field.name.as_str());
+            let data = index_of("command field", &name, fields)
+                .and_then(|field| NetCommand::set_field(client.game(), &self.data, field, &value));
+            data.map(Some)
+                .or_report("PredictionDriver.set_command_field")
+                .inspect(|data| client.input().set_data(data.clone()))
+        });
+        self.data = data.unwrap_or_else(|| self.data.clone());
+    }
+
+    /// Aims from the local character's eye at a point.
+    #[func]
+    fn look_toward(&self, point: Vector3) {
+        let Some(point) = finite(point).map(Some).or_report("PredictionDriver.look_toward") else { return };
+        self.with_client(|client| {
+            if let Some(eye) = client.player().and_then(|id| client.view(id)).map(|view| view.eye(client.game())) {
+                let (yaw, pitch) = aim_angles(point - eye);
+                client.input().set_aim(yaw, pitch);
+            }
+        });
+    }
+
+    #[func]
+    fn set_autopilot(&mut self, autopilot: i64) {
+        self.autopilot = autopilot.clamp(Self::AUTOPILOT_OFF, Self::AUTOPILOT_ROAM);
+        let mode = [None, Some(BotMode::Fight), Some(BotMode::Roam)][self.autopilot as usize];
+        if let Some(running) = self.running.upgrade() {
+            running.with_client(|client| {
+                client.set_autopilot(mode, running.seed);
+                ["fire", "jump", "crouch"]
+                    .into_iter()
+                    .filter_map(|name| running.game.core.find_button(name))
+                    .for_each(|button| client.input().set_button(button, false));
+            });
+        }
+    }
+
+    #[func]
+    fn get_yaw(&self) -> f32 {
+        self.with_client(|client| client.input().aim().0)
+    }
+
+    #[func]
+    fn set_yaw(&mut self, yaw: f32) {
+        let pitch = self.get_pitch();
+        self.with_client(|client| client.input().set_aim(yaw, pitch));
+    }
+
+    #[func]
+    fn get_pitch(&self) -> f32 {
+        self.with_client(|client| client.input().aim().1)
+    }
+
+    #[func]
+    fn set_pitch(&mut self, pitch: f32) {
+        let yaw = self.get_yaw();
+        self.with_client(|client| client.input().set_aim(yaw, pitch));
+    }
+
+    #[func]
+    fn get_weapon_slot(&self) -> i64 {
+        self.with_client(|client| client.input().weapon_slot().into())
+    }
+
+    #[func]
+    fn set_weapon_slot(&mut self, slot: i64) {
+        self.with_client(|client| client.input().set_weapon_slot(slot.clamp(0, WEAPON_SLOTS as i64 - 1) as u8));
+    }
+
+    pub fn attach(&mut self, running: &Rc<Running>) {
+        (self.running, self.stairs) = (Rc::downgrade(running), (None, 0.0));
+        self.devices = Some(Devices::new(&running.game.core, &self.action_map));
+        self.data.clear();
+        self.set_autopilot(self.autopilot);
+    }
+
+    /// Reads the devices, before the frame's commands are made.
+    pub fn gather(&mut self, seconds: f32) {
+        self.read_buttons();
+        let devices = self.devices.as_ref().filter(|_| self.use_devices);
+        let (movement, look) = devices.map(|devices| (devices.movement(), devices.look())).unwrap_or_default();
+        // The square of the tilt leaves the middle of the stick for fine aim.
+        self.turn(look * look.length() * self.stick_sensitivity * seconds);
+        self.with_client(|client| {
+            client.input().set_direction(Vec2::from_array((movement + self.direction).to_array()))
+        });
+    }
+
+    /// Finds the frame's eye. Returns the camera, if there is one, and where to put it.
+    pub fn find_eye(&mut self, client: &Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
+        let watched = client.watched().and_then(|id| client.view(id));
+        let view = watched.or_else(|| client.view(client.player()?))?;
+        let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(view, seconds);
+        let rotation = Quat::from_euler(EulerRot::YXZ, view.placement.yaw(), view.pitch, 0.0);
+        self.eye_transform = convert::transform(Affine3A::from_rotation_translation(rotation, eye));
+        let camera = self.camera.as_ref().filter(|camera| camera.is_instance_valid() && camera.is_inside_tree())?;
+        Some((camera.clone(), self.eye_transform))
+    }
+
+    /// A stair lifts the feet within a tick or two. A rise that is steeper than a gentle ramp is spread out.
+    fn stair_lag(&mut self, view: &View, seconds: f32) -> f32 {
+        let feet = view.seen().older.is(Flag::Grounded).then_some(view.placement.position);
+        let (before, lag) = self.stairs;
+        let step = feet.zip(before).map(|(feet, before)| feet - before).filter(|_| view.role == Role::Predictive);
+        let is_stair = |step: &Vec3| {
+            view.seen().velocity() != Vec3::ZERO
+                && step.y.abs() > step.with_y(0.0).length() / 2.0
+                && step.length() < 1.5
+        };
+        let lag = (lag - step.filter(is_stair).map_or(0.0, |step| step.y)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG);
+        self.stairs = (feet, lag * (-seconds / STAIR_EASE).exp());
+        self.stairs.1
+    }
+
+    fn turn(&self, by: Vector2) {
+        let pitch_by = if self.invert_y { -by.y } else { by.y };
+        self.with_client(|client| {
+            let (yaw, pitch) = client.input().aim();
+            client.input().set_aim(yaw + by.x, pitch + pitch_by);
+        });
+    }
+
+    fn read_buttons(&mut self) {
+        let (Some(devices), Some(running)) = (&mut self.devices, self.running.upgrade()) else { return };
+        running.with_client(|client| {
+            devices.poll(self.use_devices, |change| match change {
+                Change::Button(button, down) => client.input().set_button(button, down),
+                Change::Slot(slot) => client.input().set_weapon_slot(slot),
+            });
+        });
+    }
+
+    /// Outside a match, nothing happens and the answer is zero.
+    fn with_client<T: Default>(&self, act: impl FnOnce(&mut Client) -> T) -> T {
+        self.running.upgrade().and_then(|running| running.with_client(act)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,57 @@
+//! One use of a weapon, as a client sees it.
+
+use godot::prelude::*;
+use tickwire_session::{Client, ShotView};
+
+use crate::convert::vector3;
+use crate::names;
+
+/// One use of a weapon, for tracers, impacts and hit markers. It decides nothing: damage is the server's.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct NetShot {
+    /// The id of whoever fired.
+    #[var(no_set)]
+    shooter_id: i64,
+    /// The weapon's name.
+    #[var(no_set)]
+    weapon: StringName,
+    /// Whether the weapon launches a projectile.
+    #[var(no_set)]
+    is_projectile: bool,
+    /// Where it left from: the shooter's eye.
+    #[var(no_set)]
+    origin: Vector3,
+    /// Where it ended. For a projectile that has just left, this is [member origin].
+    #[var(no_set)]
+    position: Vector3,
+    /// The surface that it met, or zero if it met nothing.
+    #[var(no_set)]
+    normal: Vector3,
+    /// The id of the entity that it hit, or 0.
+    #[var(no_set)]
+    target_id: i64,
+    /// The name of the hitbox that it hit. It is empty unless the target has a rig.
+    #[var(no_set)]
+    hitbox: StringName,
+    /// Whether the server cut the rewind short, so that it may not have checked what the shooter saw.
+    #[var(no_set)]
+    capped: bool,
+}
+
+impl NetShot {
+    pub fn create(client: &Client, &ShotView { shooter, weapon, origin, contact, capped, .. }: &ShotView) -> Gd<Self> {
+        let (game, target) = (client.game(), contact.target.and_then(|id| client.view(id)));
+        Gd::from_object(Self {
+            shooter_id: shooter.id.0.into(),
+            weapon: names::weapon_name(game, shooter, weapon),
+            is_projectile: game.weapon(shooter, weapon).is_some_and(|weapon| weapon.projectile.is_some()),
+            origin: vector3(origin),
+            position: vector3(contact.point),
+            normal: vector3(contact.normal),
+            target_id: names::id_number(contact.target),
+            hitbox: names::hitbox_name(game, target.map(|view| view.identity), contact),
+            capped,
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! Turns the names that scripts use into the core's indices, and back.
+
+use godot::prelude::*;
+use tickwire_session::Game;
+use tickwire_wire::{Button, Contact, EntityId, Identity, Layout};
+
+use crate::refusal::index_of;
+
+/// An id for a script, where 0 means nobody.
+pub fn id_number(id: Option<EntityId>) -> i64 {
+    id.map_or(0, |id| id.0.into())
+}
+
+/// A script's id. One that nothing can have becomes 0.
+pub fn entity_id(number: i64) -> EntityId {
+    EntityId(number.try_into().unwrap_or(0))
+}
+
+pub fn field_names(layout: &Layout) -> Vec<StringName> {
+    layout.fields().iter().map(|field| StringName::from(&field.name)).collect()
+}
+
+pub fn weapon_name(game: &Game, shooter: Identity, weapon: u8) -> StringName {
+    game.weapon(shooter, weapon).map(|weapon| StringName::from(&weapon.name)).unwrap_or_default()
+}
+
+/// The name of the hitbox that a contact is on. It is empty unless the target has a rig.
+pub fn hitbox_name(game: &Game, target: Option<Identity>, contact: Contact) -> StringName {
+    let rig = target.and_then(|target| game.type_of(target)?.rig.as_ref());
+    rig.and_then(|rig| rig.hitbox_names().get(usize::from(contact.hitbox))).map(StringName::from).unwrap_or_default()
+}
+
+pub fn button(game: &Game, action: &StringName) -> Result<Button, String> {
+    let action = action.to_string();
+    let unknown = || format!("there is no action \"{action}\": add it to the NetGame's `actions`");
+    game.find_button(&action).ok_or_else(unknown)
+}
+
+pub fn effect(game: &Game, entity: Identity, name: &StringName) -> Result<u8, String> {
+    let effects = game.type_of(entity).map_or(&[][..], |kind| &kind.effects);
+    index_of("effect", &name.to_string(), effects.iter().map(String::as_str)).map(|index| index as u8)
+}
+
+pub fn gesture(game: &Game, entity: Identity, name: &StringName) -> Result<usize, String> {
+    let gestures = game.type_of(entity).and_then(|kind| kind.rig.as_ref()).map_or(&[][..], |rig| rig.gesture_names());
+    index_of("gesture", &name.to_string(), gestures.iter().map(String::as_str))
+}

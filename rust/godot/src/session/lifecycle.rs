@@ -1,0 +1,110 @@
+//! Ties a session to its tree, and ends its match.
+//!
+//! It listens to signals and overrides no callback, so a game's script on the session may have its own `_process` and
+//! `_exit_tree` without stopping the netcode.
+
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::obj::bounds::DeclUser;
+use godot::obj::{Bounds, NewAlloc};
+use godot::prelude::*;
+
+use super::scenery::discard;
+use super::{NetSession, State};
+
+impl NetSession {
+    /// The session's child of a class, which is made if there is none.
+    pub(super) fn part<T: Inherits<Node> + NewAlloc + Bounds<Declarer = DeclUser>>(&self) -> Gd<T> {
+        let mut session = self.to_gd();
+        let children = session.get_children_ex().include_internal(true).done();
+        children.iter_shared().find_map(|child| child.try_cast().ok()).unwrap_or_else(|| {
+            let part = T::new_alloc();
+            let mut node = part.clone().upcast::<Node>();
+            node.set_process_mode(ProcessMode::ALWAYS);
+            session.add_child_ex(&node).force_readable_name(true).internal(InternalMode::FRONT).done();
+            part
+        })
+    }
+
+    /// Has the tree call the session on each frame, and when it is taken out.
+    pub(super) fn follow_tree(&mut self) {
+        let mut session = self.to_gd();
+        if self.on_frame.is_none() {
+            let hook = |name: &'static str, act: fn(Gd<Self>)| {
+                let this = session.clone();
+                Callable::from_linked_fn(name, &session, move |_| act(this.clone()))
+            };
+            let (frame, entered) =
+                (hook("frame", Self::frame), hook("entered", |mut this| this.bind_mut().follow_tree()));
+            let exiting = hook("exiting", Self::leave);
+            session.connect("tree_entered", &entered);
+            session.connect("tree_exiting", &exiting);
+            self.on_frame = Some(frame);
+        }
+        if let Some((mut tree, frame)) = session.get_tree_or_null().zip(self.on_frame.as_ref())
+            && !tree.is_connected("process_frame", frame)
+        {
+            tree.connect("process_frame", frame);
+        }
+    }
+
+    fn frame(mut this: Gd<Self>) {
+        let is_requested = this
+            .bind_mut()
+            .termination
+            .as_mut()
+            .is_some_and(|(watch, told)| watch.is_requested() && !std::mem::replace(told, true));
+        if is_requested {
+            this.emit_signal("termination_requested", &[]);
+        }
+        let running = this.is_instance_valid().then(|| this.bind().running()).flatten();
+        running.filter(|running| running.virtual_time.is_none()).inspect(|running| running.frame());
+    }
+
+    pub(super) fn set_state(this: &Gd<Self>, state: State) {
+        let mut this = this.clone();
+        let before = std::mem::replace(&mut this.bind_mut().state, state as i64);
+        if before != state as i64 {
+            this.emit_signal("state_changed", &[(state as i64).to_variant()]);
+        }
+    }
+
+    pub(super) fn forget_last_match(&mut self) {
+        (self.last_stats, self.disconnect_reason, self.is_draining) = Default::default();
+    }
+
+    /// Takes the match down whole, and only then tells the game, so that a handler may start the next.
+    pub(super) fn end(this: &Gd<Self>, reason: &str) {
+        let (mut this, mut views) = (this.clone(), Vec::new());
+        let running = this.bind().running();
+        if let Some(running) = running {
+            let client_stats = this.bind().get_client_stats();
+            running.stop();
+            let server_stats = this.bind().get_server_stats();
+            running.release();
+            running.transport.clone().bind_mut().detach();
+            let mut session = this.bind_mut();
+            (session.running, session.last_stats, session.listening_address) =
+                (None, [client_stats, server_stats], GString::new());
+            drop(session);
+            views = running.scenery.clear();
+        }
+        let mut session = this.bind_mut();
+        let was_offline = std::mem::replace(&mut session.state, State::Offline as i64) == State::Offline as i64;
+        session.disconnect_reason = reason.into();
+        drop(session);
+
+        let mut emit = |signal: &str, argument: Variant| {
+            if this.is_instance_valid() {
+                this.emit_signal(signal, &[argument]);
+            }
+        };
+        for view in views.into_iter().filter(Gd::is_instance_valid) {
+            discard(view.clone().upcast());
+            emit("view_despawned", view.to_variant());
+        }
+        if !was_offline {
+            emit("state_changed", Self::STATE_OFFLINE.to_variant());
+        }
+        emit("ended", reason.to_variant());
+    }
+}

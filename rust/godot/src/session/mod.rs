@@ -1,0 +1,385 @@
+//! The one node that a game adds.
+
+mod lifecycle;
+mod running;
+mod scenery;
+mod signals;
+mod start;
+mod stats;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use godot::global::Error;
+use godot::prelude::*;
+pub use running::{Running, VirtualTime};
+pub use scenery::stage_level;
+pub use start::{Part, bake_game, first_level, server_options};
+pub use stats::{describe_server, describe_traffic};
+use tickwire_runtime::{Order, TerminationWatch};
+use tickwire_session::{Client, Ray};
+
+use crate::client::{NetShot, NetView3D, PredictionDriver};
+use crate::clock::NetClock;
+use crate::convert::finite;
+use crate::game::NetGame;
+use crate::level::NetLevel;
+use crate::player::NetPlayer;
+use crate::refusal::{OrReport, error_code};
+use crate::transport::HostTransport;
+use crate::{hitbox, names};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Offline,
+    Connecting,
+    Loading,
+    Playing,
+    Serving,
+}
+
+/// Hosts, serves or joins one match at a time. Give it a [member game], add it to the tree, and call [method host] or
+/// [method join].
+///
+/// The level and every [NetView3D] become its children. It runs before any `_process`, in real time, also while the
+/// tree is paused. A handler of any of its signals may read it, send, or leave. Several sessions can share a process.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct NetSession {
+    /// The game. It is read when a match starts.
+    #[export]
+    pub game: Option<Gd<NetGame>>,
+    /// The local player's name, cut to 48 bytes.
+    #[export]
+    pub player_name: GString,
+    /// What browsers list a server as. Empty for the game's name.
+    #[export]
+    server_name: GString,
+    /// Which of [member NetGame.levels] a server starts on. Empty for the first.
+    #[export]
+    level_name: GString,
+    /// The UDP port that a server listens on, or 0 for any. It is also the port of an address that gives none.
+    #[export(range = (0.0, 65535.0))]
+    #[init(val = 27015)]
+    port: i64,
+    /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other.
+    #[export]
+    bind_address: GString,
+    /// The most humans, the host included. Bots take no seat.
+    #[export(range = (1.0, 512.0))]
+    #[init(val = 24)]
+    max_players: i64,
+    /// Plain data for the rules, which get a copy as [member NetRules.settings].
+    #[export]
+    rules_settings: VarDictionary,
+    /// Asks the system to run this process, its server and its sockets sooner than other work. Most systems allow
+    /// that only to a privileged user, and a refusal is a warning.
+    #[export]
+    raise_priority: bool,
+    /// Turns SIGTERM and SIGINT into [signal termination_requested]. A second signal still ends the process.
+    #[export]
+    #[var(set = set_handle_termination)]
+    handle_termination: bool,
+    /// Asks for [signal hitboxes_checked]. Each shot that comes near a target then costs about a kilobyte.
+    #[export]
+    #[var(set = set_check_hitboxes)]
+    check_hitboxes: bool,
+    /// One of the `STATE_` constants.
+    #[var(no_set)]
+    state: i64,
+    /// Why the last match ended or could not start, as a player should read it. Empty after [method leave].
+    #[var(no_set)]
+    disconnect_reason: GString,
+    /// The address and port that the server is listening on, or empty.
+    #[var(no_set)]
+    listening_address: GString,
+    /// The level, or null.
+    #[var(no_set, get = get_level)]
+    level: PhantomVar<Option<Gd<NetLevel>>>,
+    /// The local player's id, or 0.
+    #[var(no_set, get = get_local_player_id)]
+    local_player_id: PhantomVar<i64>,
+    /// The view of the local player's character, or null.
+    #[var(no_set, get = get_local_view)]
+    local_view: PhantomVar<Option<Gd<NetView3D>>>,
+    /// The player that the rules let the local one spectate, or 0.
+    #[var(no_set, get = get_watched_player_id)]
+    watched_player_id: PhantomVar<i64>,
+    /// What the round clock shows, or 0 if it is not running.
+    #[var(no_set, get = get_round_seconds_left)]
+    round_seconds_left: PhantomVar<f32>,
+    /// The local player's controls: the session's [PredictionDriver] child, which is made if there is none.
+    #[var(no_set, get = get_driver)]
+    driver: PhantomVar<Option<Gd<PredictionDriver>>>,
+    /// The session's [NetClock] child, which is made if there is none.
+    #[var(no_set, get = get_clock)]
+    clock: PhantomVar<Option<Gd<NetClock>>>,
+    /// Traffic, the link simulator, and the peer for `@rpc`. It is the same object from match to match.
+    #[var(no_set)]
+    #[init(val = Some(HostTransport::new_gd()))]
+    transport: Option<Gd<HostTransport>>,
+    running: Option<Rc<Running>>,
+    is_draining: bool,
+    /// What the tree calls on each frame, once the session follows it.
+    on_frame: Option<Callable>,
+    /// The watch, and whether its signal has been emitted.
+    termination: Option<(TerminationWatch, bool)>,
+    /// The client's and the server's statistics at the end of the last match.
+    last_stats: [VarDictionary; 2],
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl NetSession {
+    /// There is no match.
+    #[constant]
+    const STATE_OFFLINE: i64 = State::Offline as i64;
+    /// The client is reaching the server.
+    #[constant]
+    const STATE_CONNECTING: i64 = State::Connecting as i64;
+    /// The client is loading the server's level, on joining or when the level changes.
+    #[constant]
+    const STATE_LOADING: i64 = State::Loading as i64;
+    /// The client is in the level.
+    #[constant]
+    const STATE_PLAYING: i64 = State::Playing as i64;
+    /// The session is a dedicated server.
+    #[constant]
+    const STATE_SERVING: i64 = State::Serving as i64;
+
+    /// [member state] has changed.
+    #[signal]
+    fn state_changed(state: i64);
+
+    /// The match has ended, or could not start. The reason is empty after [method leave] or [method drain].
+    #[signal]
+    fn ended(reason: GString);
+
+    /// A level is in the tree, in place of the last one.
+    #[signal]
+    fn level_loaded(level: Gd<NetLevel>);
+
+    /// A player is in the roster. On joining, this comes for everyone who is there, the local player included.
+    #[signal]
+    fn player_joined(player: Gd<NetPlayer>);
+
+    /// A player has gone.
+    #[signal]
+    fn player_left(player: Gd<NetPlayer>, reason: GString);
+
+    /// An entity has a view, which is in the tree and ready.
+    #[signal]
+    fn view_spawned(view: Gd<NetView3D>);
+
+    /// A view is about to be freed. Its fields still read as they last were.
+    #[signal]
+    fn view_despawned(view: Gd<NetView3D>);
+
+    /// A weapon fired: the local player's at once, as predicted, and anyone else's when the view reaches that tick.
+    #[signal]
+    fn shot_fired(shot: Gd<NetShot>);
+
+    /// The server's verdict on one of the local player's hitscan shots, or on a projectile that met something that
+    /// moves. Show a hit marker if [member NetShot.target_id] is not 0.
+    #[signal]
+    fn shot_confirmed(shot: Gd<NetShot>);
+
+    /// One of the local player's shots was predicted, and never happened.
+    #[signal]
+    fn shot_cancelled(shot: Gd<NetShot>);
+
+    /// A projectile went off. It comes once for each.
+    #[signal]
+    fn projectile_hit(shot: Gd<NetShot>);
+
+    /// A [NetMessage] has come from the rules or, if `sender_id` is not 0, was passed on from that player.
+    #[signal]
+    fn message_received(name: StringName, data: VarDictionary, sender_id: i64);
+
+    /// With [member check_hitboxes], the hitboxes that one of the local player's shots was tested against: as they
+    /// were drawn, and as the server checked them. Each is as [method NetView3D.get_hitboxes] gives it.
+    #[signal]
+    fn hitboxes_checked(entity_id: i64, drawn: Array<VarDictionary>, checked: Array<VarDictionary>);
+
+    /// With [member handle_termination], the system has asked the process to end.
+    #[signal]
+    fn termination_requested();
+
+    /// Starts a server on a thread of its own, and joins it. Others can join on [member port].
+    #[func(gd_self)]
+    fn host(this: Gd<Self>) -> Error {
+        Self::start(&this, Part::Server { plays: true, listens: true })
+    }
+
+    /// As [method host], but opens no socket: for single player and practice.
+    #[func(gd_self)]
+    fn host_private(this: Gd<Self>) -> Error {
+        Self::start(&this, Part::Server { plays: true, listens: false })
+    }
+
+    /// Starts a dedicated server: the same as [method host], without a player of its own.
+    #[func(gd_self)]
+    fn serve(this: Gd<Self>) -> Error {
+        Self::start(&this, Part::Server { plays: false, listens: true })
+    }
+
+    /// Joins the server at `host:port`, `[IPv6]:port`, or a host alone. If that fails, [signal ended] says why.
+    #[func(gd_self)]
+    fn join(this: Gd<Self>, address: String) -> Error {
+        Self::start(&this, Part::Guest(address))
+    }
+
+    /// Ends the match at once. A server tells its players why.
+    #[func(gd_self)]
+    fn leave(this: Gd<Self>) {
+        if this.bind().running.is_some() {
+            Self::end(&this, "");
+        }
+    }
+
+    /// Has a server refuse new players, and end once the others have left or after so many seconds. A client leaves.
+    #[func(gd_self)]
+    fn drain(mut this: Gd<Self>, seconds: f64) {
+        let Some(running) = this.bind().running.clone().filter(|running| running.is_server()) else {
+            return Self::leave(this);
+        };
+        this.bind_mut().is_draining = true;
+        running.order(Order::Drain(Duration::try_from_secs_f64(seconds.clamp(0.0, 1e9)).unwrap_or_default()));
+    }
+
+    /// The roster, humans first.
+    #[func]
+    fn get_players(&self) -> Array<Gd<NetPlayer>> {
+        self.running.iter().flat_map(|running| running.scenery.players.borrow().clone().into_values()).collect()
+    }
+
+    /// The player with this id, or null.
+    #[func]
+    fn get_player(&self, id: i64) -> Option<Gd<NetPlayer>> {
+        self.running.as_ref()?.scenery.players.borrow().get(&names::entity_id(id)).cloned()
+    }
+
+    /// Every view, in the order of their ids.
+    #[func]
+    fn get_views(&self) -> Array<Gd<NetView3D>> {
+        self.running.iter().flat_map(|running| running.scenery.views()).collect()
+    }
+
+    /// The view of the entity with this id, or null. A player's id gives its character's.
+    #[func]
+    fn get_view(&self, id: i64) -> Option<Gd<NetView3D>> {
+        self.running.as_ref()?.scenery.view(names::entity_id(id))
+    }
+
+    /// The first thing between two points as it is drawn, without the local character: `position`, `normal`, `view`
+    /// (null for the level) and `hitbox`, or an empty dictionary.
+    #[func]
+    fn intersect_ray(&self, from: Vector3, to: Vector3) -> VarDictionary {
+        let ray = finite(from)
+            .and_then(|from| Ok(Some(Ray::between(from, finite(to)?, 0.0))))
+            .or_report("NetSession.intersect_ray");
+        self.with_client(|client| {
+            let Some(contact) = ray.and_then(|ray| client.trace(ray)) else { return VarDictionary::new() };
+            let (target, mut hit) =
+                (contact.target.and_then(|id| client.view(id)), hitbox::surface(contact.point, contact.normal));
+            hit.set("hitbox", &names::hitbox_name(client.game(), target.map(|view| view.identity), contact));
+            hit.set("view", &self.get_view(names::id_number(contact.target)).to_variant());
+            hit
+        })
+    }
+
+    /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit, or one
+    /// message too many for its rate, is an error, and nothing is sent.
+    #[func]
+    fn send_message(&self, name: String, data: VarDictionary) -> Error {
+        let sent = self.running.as_ref().and_then(|running| {
+            running
+                .with_client(|client| client.send_message(running.now(), running.game.messages.encode(&name, &data)?))
+        });
+        error_code(sent.unwrap_or(Err("the session has no player in a match".into())), "NetSession.send_message")
+    }
+
+    /// What the client has measured, in this match or else the last. It is empty for a dedicated server.
+    #[func]
+    fn get_client_stats(&self) -> VarDictionary {
+        let Some(running) = &self.running else { return self.last_stats[0].duplicate_deep() };
+        let traffic = running.client_traffic().unwrap_or_default();
+        self.with_client(|client| stats::describe_client(client.stats(), traffic))
+    }
+
+    /// What this session's server has measured, to within a tenth of a second, in this match or else the last.
+    #[func]
+    fn get_server_stats(&self) -> VarDictionary {
+        let Some(running) = &self.running else { return self.last_stats[1].duplicate_deep() };
+        running.with_report(describe_server).unwrap_or_default()
+    }
+
+    #[func]
+    fn set_handle_termination(&mut self, enabled: bool) {
+        self.handle_termination = enabled;
+        let watch = enabled.then(|| TerminationWatch::new().map_err(|error| error.to_string())).transpose();
+        self.termination = watch.or_report("NetSession.handle_termination").map(|watch| (watch, false));
+        self.follow_tree();
+    }
+
+    #[func]
+    fn set_check_hitboxes(&mut self, enabled: bool) {
+        self.check_hitboxes = enabled;
+        self.with_client(|client| client.set_wants_checked(enabled));
+    }
+
+    #[func]
+    fn get_level(&self) -> Option<Gd<NetLevel>> {
+        self.running
+            .as_ref()?
+            .scenery
+            .level
+            .borrow()
+            .as_ref()
+            .filter(|(level, _)| level.is_instance_valid())
+            .map(|(level, _)| level.clone())
+    }
+
+    #[func]
+    pub fn get_local_player_id(&self) -> i64 {
+        self.with_client(|client| names::id_number(client.player()))
+    }
+
+    #[func]
+    fn get_local_view(&self) -> Option<Gd<NetView3D>> {
+        self.get_view(self.get_local_player_id())
+    }
+
+    #[func]
+    fn get_watched_player_id(&self) -> i64 {
+        self.with_client(|client| names::id_number(client.watched()))
+    }
+
+    #[func]
+    fn get_round_seconds_left(&self) -> f32 {
+        self.with_client(|client| client.round_seconds_left())
+    }
+
+    #[func]
+    pub fn get_driver(&self) -> Option<Gd<PredictionDriver>> {
+        Some(self.part())
+    }
+
+    #[func]
+    fn get_clock(&self) -> Option<Gd<NetClock>> {
+        Some(self.part())
+    }
+
+    pub fn transport_peer(&self) -> Gd<HostTransport> {
+        self.transport.clone().expect("it is made with the session")
+    }
+
+    /// The match that is running.
+    pub fn running(&self) -> Option<Rc<Running>> {
+        self.running.clone()
+    }
+
+    fn with_client<T: Default>(&self, act: impl FnOnce(&mut Client) -> T) -> T {
+        self.running.as_ref().and_then(|running| running.with_client(act)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,197 @@
+//! One match, from its start to its end. All of it is dropped then, so nothing of one match reaches the next.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use godot::prelude::*;
+use tickwire_runtime::{Joined, Notice, Order, ServerReport, ServerThread};
+use tickwire_session::Client;
+use tickwire_transport::{Link, Traffic, monotonic_now};
+use tickwire_wire::{EntityId, Reason};
+
+use super::NetSession;
+use super::scenery::Scenery;
+use crate::ability::{NetAbility, ScriptAbilities};
+use crate::authority::SecondTree;
+use crate::client::PredictionDriver;
+use crate::clock::Reading;
+use crate::game::BakedGame;
+use crate::transport::HostTransport;
+
+/// A server's thread, and what it borrows from the main one. The thread is joined before the rest is dropped.
+pub(super) struct OwnServer {
+    pub thread: ServerThread,
+    pub _tree: SecondTree,
+    pub _abilities: Vec<Vec<Gd<NetAbility>>>,
+}
+
+/// The time that a [`crate::test_match::NetTestMatch`] has reached.
+pub type VirtualTime = Rc<Cell<Duration>>;
+
+/// No borrow of any part is held while a script runs, but for the client while its abilities do.
+pub struct Running {
+    pub session: Gd<NetSession>,
+    pub(super) driver: Gd<PredictionDriver>,
+    pub(super) transport: Gd<HostTransport>,
+    pub(super) server: RefCell<Option<OwnServer>>,
+    pub(super) joined: RefCell<Option<Joined>>,
+    pub(super) abilities: RefCell<ScriptAbilities>,
+    pub(super) scenery: Scenery,
+    pub(super) virtual_time: Option<VirtualTime>,
+    pub(super) last_frame: Cell<Duration>,
+    pub(super) is_over: Cell<bool>,
+    pub seed: u64,
+    pub game: BakedGame,
+}
+
+impl Running {
+    pub(super) fn now(&self) -> Duration {
+        self.virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())
+    }
+
+    fn with_joined<T>(&self, act: impl FnOnce(&mut Joined) -> T) -> Option<T> {
+        let Ok(mut joined) = self.joined.try_borrow_mut() else {
+            godot_error!("An ability used the session or a view. It may use only its two arguments.");
+            return None;
+        };
+        joined.as_mut().map(act)
+    }
+
+    /// Acts on the client, if the session has one.
+    pub fn with_client<T>(&self, act: impl FnOnce(&mut Client) -> T) -> Option<T> {
+        self.with_joined(|joined| act(&mut joined.client))
+    }
+
+    pub(super) fn with_report<T>(&self, read: impl FnOnce(&ServerReport) -> T) -> Option<T> {
+        self.server.borrow_mut().as_mut().map(|server| read(server.thread.report()))
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.server.borrow().is_some()
+    }
+
+    pub fn order(&self, order: Order) {
+        if let Some(server) = &mut *self.server.borrow_mut() {
+            server.thread.order(order);
+        }
+    }
+
+    pub fn set_link(&self, link: Link) {
+        if self.is_server() {
+            self.order(Order::SetLink(link));
+        } else {
+            self.with_joined(|joined| joined.transport.set_link(link));
+        }
+    }
+
+    pub fn send_engine_packet(&self, to: EntityId, reliable: bool, bytes: &[u8]) {
+        if self.is_server() {
+            self.order(Order::EnginePacket(to, reliable, bytes.to_vec()));
+        } else {
+            self.with_client(|client| client.send_engine_packet(reliable, bytes));
+        }
+    }
+
+    /// The traffic with one peer, or with all.
+    pub fn traffic(&self, peer: Option<EntityId>) -> Option<Traffic> {
+        let of_server = |report: &ServerReport| match peer {
+            Some(peer) => report.links.iter().find(|(link, _)| link.player == peer).map(|(_, traffic)| *traffic),
+            None => Some(report.traffic),
+        };
+        self.with_report(of_server)
+            .unwrap_or_else(|| self.client_traffic().filter(|_| peer.is_none_or(|peer| peer == EntityId::HOST)))
+    }
+
+    pub(super) fn client_traffic(&self) -> Option<Traffic> {
+        self.with_joined(|joined| joined.traffic())
+    }
+
+    pub fn read_clock(&self) -> Reading {
+        let of_client = self.with_client(|client| {
+            let ((tick, fraction), stats) = (client.time()?, client.stats());
+            let (round_trip_ms, drift_ms) = (stats.feedback.round_trip.as_secs_f64() * 1000.0, stats.drift * 1000.0);
+            Some(Reading { tick: tick.0, fraction, rate: client.stage()?.rate.per_second(), round_trip_ms, drift_ms })
+        });
+        let rate = self.game.options.rate.per_second();
+        of_client
+            .unwrap_or_else(|| self.with_report(|report| Reading { tick: report.tick.0, rate, ..Reading::default() }))
+            .unwrap_or_default()
+    }
+
+    /// One frame: hear the server, play, move what is on screen, and only then tell the game.
+    pub fn frame(self: &Rc<Self>) {
+        let now = self.now();
+        let seconds = now.saturating_sub(self.last_frame.replace(now)).as_secs_f32();
+        self.hear_own_server();
+        if self.is_over.get() || self.joined.borrow().is_none() {
+            return;
+        }
+        let mut driver = Some(self.driver.clone()).filter(Gd::is_instance_valid);
+        driver.iter_mut().for_each(|driver| driver.bind_mut().gather(seconds));
+        self.with_joined(|joined| joined.frame(now, &mut *self.abilities.borrow_mut()));
+
+        self.show_frame();
+        let eye = driver.and_then(|mut driver| self.with_client(|client| driver.bind_mut().find_eye(client, seconds)));
+        if let Some((mut camera, eye)) = eye.flatten() {
+            camera.set_global_transform(eye);
+        }
+        while !self.is_over.get()
+            && let Some(event) = self.with_client(Client::poll_event).flatten()
+        {
+            self.tell_game(event);
+        }
+        self.with_joined(|joined| joined.flush(now));
+    }
+
+    /// Does between frames what a socket's thread would, for a transport that has none.
+    pub fn service_network(&self) {
+        self.with_joined(|joined| {
+            joined.receive(self.now());
+            joined.flush(self.now());
+        });
+    }
+
+    fn hear_own_server(self: &Rc<Self>) {
+        let next = || self.server.borrow_mut().as_mut().and_then(|server| server.thread.poll());
+        let mut transport = self.transport.clone();
+        while let Some(notice) = next() {
+            match notice {
+                Notice::PlayerJoined(player) => transport.bind_mut().set_peer(player, true),
+                Notice::PlayerLeft(player) => transport.bind_mut().set_peer(player, false),
+                Notice::EnginePacket(from, reliable, bytes) => transport.bind_mut().deliver(from, reliable, bytes),
+                Notice::LevelWanted(name) => match self.load_level(&name) {
+                    Ok(level) => self.order(Order::ChangeLevel(level)),
+                    Err(problem) => godot_error!("The match stays on its level: {problem}"),
+                },
+            }
+        }
+        let ended = self
+            .server
+            .borrow_mut()
+            .as_mut()
+            .filter(|server| server.thread.has_ended())
+            .map(|server| server.thread.stop());
+        if let Some(ended_well) = ended {
+            NetSession::end(&self.session, if ended_well { "" } else { "The server stopped after an internal error." });
+        }
+    }
+
+    /// Says goodbye, and stops the server. Its report is final from here on.
+    pub(super) fn stop(&self) {
+        self.is_over.set(true);
+        if let Some(server) = &mut *self.server.borrow_mut() {
+            server.thread.stop();
+        }
+        self.with_joined(|joined| {
+            joined.client.leave(Reason::new("Left the match."));
+            joined.flush(self.now());
+        });
+    }
+
+    /// Closes the sockets and frees the server's tree now, although a caller further up may still hold the match.
+    pub(super) fn release(&self) {
+        drop(self.server.take());
+        drop(self.joined.try_borrow_mut().map(|mut joined| joined.take()));
+    }
+}

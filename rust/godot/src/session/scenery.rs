@@ -1,0 +1,224 @@
+//! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use godot::prelude::*;
+use tickwire_rig::Pose;
+use tickwire_session::{Client, Level, View};
+use tickwire_wire::{EntityId, Identity, Source};
+
+use super::running::Running;
+use crate::client::NetView3D;
+use crate::convert::{transform, vector3};
+use crate::game::BakedGame;
+use crate::level::{self, BakedLevel, NetLevel, NetPlatform};
+use crate::player::NetPlayer;
+use crate::rig::SkeletonPoser;
+
+struct Shown {
+    identity: Identity,
+    node: Gd<NetView3D>,
+    poser: Option<SkeletonPoser>,
+}
+
+#[derive(Default)]
+pub(super) struct Scenery {
+    pub level: RefCell<Option<(Gd<NetLevel>, BakedLevel)>>,
+    pub players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
+    views: RefCell<BTreeMap<EntityId, Shown>>,
+    projectiles: RefCell<Vec<(Source, Gd<Node3D>)>>,
+    pose: RefCell<Pose>,
+    /// The types whose views have been reported for lacking their rig's skeleton.
+    reported: RefCell<Vec<u8>>,
+}
+
+/// Takes a node off the screen now, and frees it when no script can be in the middle of using it.
+pub(super) fn discard(mut node: Gd<Node3D>) {
+    if node.is_instance_valid() {
+        node.hide();
+        let name = format!("Gone{}", node.instance_id());
+        node.set_name(&name);
+        node.queue_free();
+    }
+}
+
+/// Adds one of the game's levels under `parent`, and bakes it.
+pub fn stage_level(game: &BakedGame, name: &str, parent: &mut Gd<Node>) -> Result<(Gd<NetLevel>, BakedLevel), String> {
+    let scene = game.levels.iter().find(|(each, _)| each == name).map(|(_, scene)| scene);
+    let root = scene.ok_or_else(|| format!("This game has no level \"{name}\"."))?.instantiate();
+    let level = root
+        .ok_or_else(|| format!("The scene of the level \"{name}\" could not be loaded."))?
+        .try_cast::<NetLevel>()
+        .map_err(|root| {
+            root.free();
+            format!("The root of the level \"{name}\" must be a NetLevel.")
+        })?;
+    parent.add_child(&level);
+    match level::bake(&level, name) {
+        Ok(baked) => Ok((level, baked)),
+        Err(problem) => {
+            discard(level.upcast());
+            Err(problem)
+        }
+    }
+}
+
+impl Scenery {
+    pub fn view(&self, id: EntityId) -> Option<Gd<NetView3D>> {
+        self.views.borrow().get(&id).filter(|shown| shown.node.is_instance_valid()).map(|shown| shown.node.clone())
+    }
+
+    pub fn views(&self) -> Vec<Gd<NetView3D>> {
+        self.views
+            .borrow()
+            .values()
+            .filter(|shown| shown.node.is_instance_valid())
+            .map(|shown| shown.node.clone())
+            .collect()
+    }
+
+    pub fn take_view(&self, entity: Identity) -> Option<Gd<NetView3D>> {
+        let mut views = self.views.borrow_mut();
+        views.get(&entity.id).filter(|shown| shown.identity == entity)?;
+        views.remove(&entity.id).map(|shown| shown.node).filter(Gd::is_instance_valid)
+    }
+
+    /// Discards the level and the projectiles, and hands over the views.
+    pub fn clear(&self) -> Vec<Gd<NetView3D>> {
+        self.level.take().into_iter().for_each(|(level, _)| discard(level.upcast()));
+        self.projectiles.take().into_iter().for_each(|(_, node)| discard(node));
+        self.views.take().into_values().map(|shown| shown.node).collect()
+    }
+
+    fn place(&self, client: &Client, view: &View, shown: &mut Shown) {
+        shown.node.set_transform(transform(view.placement.affine()));
+        let rig = client.game().type_of(view.identity).and_then(|kind| kind.rig.as_ref());
+        if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
+            let pose = &mut *self.pose.borrow_mut();
+            rig.pose(&view.rig_input(stage.rate), pose);
+            poser.apply(pose);
+        }
+    }
+}
+
+impl Running {
+    /// Loads a level in place of the present one, which stays if the new one cannot be loaded.
+    pub(super) fn load_level(&self, name: &str) -> Result<Arc<Level>, String> {
+        let (mut node, baked) = stage_level(&self.game, name, &mut self.session.clone().upcast())?;
+        let core = baked.core.clone();
+        if self.is_over.get() {
+            discard(node.upcast());
+            return Ok(core);
+        }
+        self.scenery.level.replace(Some((node.clone(), baked))).into_iter().for_each(|(old, _)| discard(old.upcast()));
+        // The same path on every machine, for `@rpc`.
+        node.set_name("Level");
+        self.emit("level_loaded", &[node.to_variant()]);
+        Ok(core)
+    }
+
+    /// Gives an entity its view, placed and posed before its script is ready.
+    pub(super) fn add_view(self: &Rc<Self>, identity: Identity) -> Option<Gd<NetView3D>> {
+        let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);
+        let scene = self.game.types[usize::from(identity.kind)].view_scene.as_ref();
+        let mut node =
+            scene.and_then(|scene| scene.try_instantiate_as::<NetView3D>()).unwrap_or_else(NetView3D::new_alloc);
+        let owner = identity.owner.and_then(|owner| scenery.players.borrow().get(&owner).cloned());
+        node.bind_mut().attach(self, identity, owner);
+        node.set_name(&format!("View{}", identity.id.0));
+        node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
+
+        let poser =
+            kind.rig.as_ref().filter(|_| scene.is_some()).map(|rig| SkeletonPoser::find(&node.clone().upcast(), rig));
+        let poser = poser.transpose().unwrap_or_else(|problem| {
+            if !scenery.reported.borrow().contains(&identity.kind) {
+                scenery.reported.borrow_mut().push(identity.kind);
+                godot_warn!("The view of \"{}\" will not be animated: {problem}", kind.name);
+            }
+            None
+        });
+        let mut shown = Shown { identity, node: node.clone(), poser };
+        self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
+        scenery.views.borrow_mut().insert(identity.id, shown);
+        self.session.clone().add_child(&node);
+        node.is_instance_valid().then_some(node)
+    }
+
+    /// Moves everything on screen to where this frame has it.
+    pub(super) fn show_frame(&self) {
+        let (mut toggled, mut launched) = (Vec::new(), Vec::new());
+        self.with_client(|client| {
+            for shown in self.scenery.views.borrow_mut().values_mut().filter(|shown| shown.node.is_instance_valid()) {
+                if let Some(view) = client.view(shown.identity.id).filter(|view| view.identity == shown.identity) {
+                    self.scenery.place(client, view, shown);
+                }
+            }
+            self.move_fixtures(client, &mut toggled);
+            self.move_projectiles(client, &mut toggled, &mut launched);
+        });
+        // These run scripts, so they wait until nothing is borrowed.
+        for (mut node, visible) in toggled.into_iter().filter(|(node, _)| node.is_instance_valid()) {
+            node.set_visible(visible);
+        }
+        for (source, scene, place) in launched {
+            if let Some(mut node) = scene.try_instantiate_as::<Node3D>().filter(|_| !self.is_over.get()) {
+                node.set_transform(place);
+                self.scenery.projectiles.borrow_mut().push((source, node.clone()));
+                self.session.clone().add_child(&node);
+            }
+        }
+    }
+
+    fn move_fixtures(&self, client: &Client, toggled: &mut Vec<(Gd<Node3D>, bool)>) {
+        let level = self.scenery.level.borrow();
+        // A host has the next level loaded a moment before its own client moves to it.
+        let is_played =
+            |baked: &&BakedLevel| client.stage().is_some_and(|stage| std::ptr::eq(stage.level, &*baked.core));
+        let Some(baked) = level.as_ref().map(|(_, baked)| baked).filter(is_played) else { return };
+        for (index, platform) in baked.platforms.iter().enumerate().filter(|(_, node)| node.is_instance_valid()) {
+            client.platform(index).into_iter().for_each(|placement| NetPlatform::show_at(platform, placement));
+        }
+        for (index, trigger) in baked.triggers.iter().enumerate().filter(|(_, node)| node.is_instance_valid()) {
+            let is_enabled = client.is_trigger_enabled(index);
+            toggled.extend((trigger.is_visible() != is_enabled).then(|| (trigger.clone().upcast(), is_enabled)));
+        }
+    }
+
+    fn move_projectiles(
+        &self,
+        client: &Client,
+        toggled: &mut Vec<(Gd<Node3D>, bool)>,
+        launched: &mut Vec<(Source, Gd<PackedScene>, Transform3D)>,
+    ) {
+        let mut nodes = self.scenery.projectiles.borrow_mut();
+        let has_ended =
+            |(source, _): &mut (Source, _)| !client.projectiles().iter().any(|each| each.shot.source == *source);
+        nodes
+            .extract_if(.., has_ended)
+            .filter(|(_, node)| node.is_instance_valid())
+            .for_each(|(_, mut node)| node.queue_free());
+        for projectile in client.projectiles() {
+            let (shot, heading) = (projectile.shot, tickwire_sim::aim_angles(projectile.velocity()));
+            let basis = Basis::from_euler(EulerOrder::YXZ, Vector3::new(heading.1, heading.0, 0.0));
+            let place = Transform3D::new(basis, vector3(projectile.position));
+            match nodes.iter_mut().find(|(source, _)| *source == shot.source) {
+                Some((_, node)) if node.is_instance_valid() => {
+                    node.set_transform(place);
+                    toggled.extend(
+                        (node.is_visible() != projectile.is_visible()).then(|| (node.clone(), projectile.is_visible())),
+                    );
+                }
+                Some(_) => {}
+                None => {
+                    let scenes = &self.game.types[usize::from(shot.shooter.kind)].projectile_scenes;
+                    let scene =
+                        scenes.get(usize::from(shot.weapon)).cloned().flatten().filter(|_| projectile.is_visible());
+                    launched.extend(scene.map(|scene| (shot.source, scene, place)));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Turns a client's events into signals. A handler may do anything, even end the match.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use tickwire_session::{ClientEvent, Role, ShotView};
+use tickwire_wire::{Effect, EntityId, Identity, Reason};
+
+use super::running::Running;
+use super::scenery::discard;
+use super::{NetSession, State};
+use crate::client::NetShot;
+use crate::convert::vector3;
+use crate::player::NetPlayer;
+use crate::{hitbox, names};
+
+impl Running {
+    /// Emits one of the session's signals, unless an earlier handler has ended the match.
+    pub(super) fn emit(&self, signal: &str, arguments: &[Variant]) {
+        if !self.is_over.get() {
+            self.session.clone().emit_signal(signal, arguments);
+        }
+    }
+
+    fn emit_on_view(&self, entity: Identity, signal: &str, arguments: &[Variant]) {
+        if let Some(mut view) = self.scenery.view(entity.id) {
+            view.emit_signal(signal, arguments);
+        }
+    }
+
+    fn shot(&self, shot: &ShotView) -> [Variant; 1] {
+        [self.with_client(|client| NetShot::create(client, shot)).to_variant()]
+    }
+
+    pub(super) fn tell_game(self: &Rc<Self>, event: ClientEvent) {
+        match event {
+            ClientEvent::LoadLevel(name) => self.answer_offer(&name),
+            ClientEvent::Entered(player) => {
+                self.transport.clone().bind_mut().joined_as(player);
+                NetSession::set_state(&self.session, State::Playing);
+            }
+            ClientEvent::PlayerJoined(info) => {
+                let player = NetPlayer::create(&info);
+                self.scenery.players.borrow_mut().insert(info.id, player.clone());
+                self.emit("player_joined", &[player.to_variant()]);
+            }
+            ClientEvent::PlayerLeft(info, reason) => {
+                let player = self.scenery.players.borrow_mut().remove(&info.id);
+                self.emit("player_left", &[player.to_variant(), reason.as_str().to_variant()]);
+            }
+            ClientEvent::Shown(entity) => {
+                self.add_view(entity).into_iter().for_each(|view| self.emit("view_spawned", &[view.to_variant()]))
+            }
+            ClientEvent::Hidden(entity) => {
+                if let Some(view) = self.scenery.take_view(entity) {
+                    self.emit("view_despawned", &[view.to_variant()]);
+                    discard(view.upcast());
+                }
+            }
+            ClientEvent::RoleChanged(entity) => {
+                let role = self.with_client(|client| client.view(entity.id).map(|view| view.role)).flatten();
+                self.emit_on_view(entity, "role_changed", &[(role == Some(Role::Predictive)).to_variant()]);
+            }
+            ClientEvent::AliveChanged(entity, alive) => {
+                self.emit_on_view(entity, "alive_changed", &[alive.to_variant()])
+            }
+            ClientEvent::FieldChanged(entity, field) => {
+                if let Some((name, value)) = self.scenery.view(entity.id).map(|mut view| view.bind_mut().refresh(field))
+                {
+                    self.emit_on_view(entity, "field_changed", &[name.to_variant(), value]);
+                }
+            }
+            ClientEvent::Fired(shot) => {
+                let arguments = self.shot(&shot);
+                self.emit_on_view(shot.shooter, "fired", &arguments);
+                self.emit("shot_fired", &arguments);
+            }
+            ClientEvent::ShotCancelled(shot) => self.emit("shot_cancelled", &self.shot(&shot)),
+            ClientEvent::ShotConfirmed(shot) => self.emit("shot_confirmed", &self.shot(&shot)),
+            ClientEvent::Impact(shot) => self.emit("projectile_hit", &self.shot(&shot)),
+            ClientEvent::Effect(entity, effect, position) => self.play_effect(entity, effect, Some(vector3(position))),
+            ClientEvent::EffectCancelled(entity, effect) => self.play_effect(entity, effect, None),
+            ClientEvent::Corrected(distance) if self.driver.is_instance_valid() => {
+                self.driver.clone().emit_signal("corrected", &[distance.to_variant()]);
+            }
+            ClientEvent::Corrected(_) => {}
+            ClientEvent::HitboxesChecked { entity, drawn, checked } => {
+                let [drawn, checked] = [drawn, checked].map(|shapes| hitbox::describe_all(&shapes).to_variant());
+                self.emit("hitboxes_checked", &[entity.0.to_variant(), drawn, checked]);
+            }
+            ClientEvent::Message(sender, message) => {
+                let (name, data) = self.game.messages.decode(&message);
+                self.emit(
+                    "message_received",
+                    &[name.to_variant(), data.to_variant(), names::id_number(sender).to_variant()],
+                );
+            }
+            ClientEvent::EnginePacket { reliable, bytes } => {
+                self.transport.clone().bind_mut().deliver(EntityId::HOST, reliable, bytes)
+            }
+            ClientEvent::Closed(reason) => {
+                // A host's own server says goodbye when it has drained, which is no failure.
+                let is_drained = self.is_server() && self.session.bind().is_draining;
+                NetSession::end(&self.session, if is_drained { "" } else { reason.as_str() });
+            }
+        }
+    }
+
+    fn answer_offer(&self, name: &str) {
+        NetSession::set_state(&self.session, State::Loading);
+        if self.is_over.get() {
+            return;
+        }
+        let loaded = self.scenery.level.borrow().as_ref().map(|(_, baked)| baked.core.clone());
+        // A host's server may have moved on again. Then the next offer is for the level that is loaded.
+        let level = match loaded.filter(|_| self.is_server()) {
+            Some(level) => Ok(level),
+            None => self.load_level(name),
+        };
+        self.with_client(|client| match level {
+            Ok(level) => client.level_loaded(level),
+            Err(problem) => client.leave(Reason::new(format!("The server's level could not be loaded. {problem}"))),
+        });
+    }
+
+    /// Plays an effect at a place or, with none, cancels it.
+    fn play_effect(&self, entity: Identity, effect: Effect, position: Option<Vector3>) {
+        match effect {
+            Effect::Named(index) => {
+                let name = self.game.core.type_of(entity).and_then(|kind| kind.effects.get(usize::from(index)));
+                match (name.map(|name| StringName::from(name).to_variant()), position) {
+                    (Some(name), Some(position)) => self.emit_on_view(entity, "effect", &[name, position.to_variant()]),
+                    (Some(name), None) => self.emit_on_view(entity, "effect_cancelled", &[name]),
+                    (None, _) => {}
+                }
+            }
+            Effect::Trigger(index) => {
+                let level = self.scenery.level.borrow();
+                let trigger = level.as_ref().and_then(|(_, baked)| {
+                    baked.triggers.get(usize::from(index)).filter(|node| node.is_instance_valid()).cloned()
+                });
+                drop(level);
+                if let Some((mut trigger, view)) = trigger.zip(self.scenery.view(entity.id)) {
+                    trigger.emit_signal(
+                        if position.is_some() { "entered" } else { "entry_cancelled" },
+                        &[view.to_variant()],
+                    );
+                }
+            }
+        }
+    }
+}

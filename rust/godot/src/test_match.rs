@@ -1,0 +1,258 @@
+//! A whole match in virtual time, for a game's own tests.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use godot::global::Error;
+use godot::prelude::*;
+use tickwire_runtime::{Hosting, Listing, Notice, Order};
+use tickwire_session::settings::MAX_PLAYERS;
+use tickwire_transport::VirtualNetwork;
+
+use crate::ability::{NetAbility, copy_abilities};
+use crate::authority::{NetRules, ScriptRules, SecondTree, Shipment};
+use crate::game::{BakedGame, NetGame};
+use crate::refusal::{OrReport, error_code};
+use crate::session::{self, NetSession, Part, VirtualTime};
+
+/// How often the network is serviced, which bounds how exactly a link's delay is kept.
+const NETWORK_STEP: Duration = Duration::from_millis(1);
+/// How long a player may take to join.
+const JOIN_SECONDS: f64 = 30.0;
+/// After this many snapshots, a player has every view and its first commands have run.
+const SETTLING_SNAPSHOTS: u64 = 30;
+/// The longest single run, so that a mistaken number cannot hang a test.
+const MAX_RUN_SECONDS: f64 = 86_400.0;
+
+/// The server is dropped before what it borrows.
+struct Stage {
+    hosting: RefCell<Hosting<ScriptRules>>,
+    rules: Gd<NetRules>,
+    network: VirtualNetwork,
+    time: VirtualTime,
+    next_frame: Cell<Duration>,
+    sessions: RefCell<Vec<Gd<NetSession>>>,
+    game: BakedGame,
+    _abilities: Vec<Vec<Gd<NetAbility>>>,
+    _tree: SecondTree,
+}
+
+/// Runs a server and several clients in virtual time, on a chosen link, for a game's own tests.
+///
+/// Nothing happens between calls of [method run], and a minute of match takes a fraction of a second. The same seed
+/// gives the same match. The server runs on the calling thread here, so a test may read and change [member rules] and
+/// its entities directly. No socket is opened.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct NetTestMatch {
+    /// The game.
+    #[export]
+    game: Option<Gd<NetGame>>,
+    /// The level to start on. Empty for the first.
+    #[export]
+    level_name: GString,
+    /// Plain data for the rules.
+    #[export]
+    rules_settings: VarDictionary,
+    /// The most humans.
+    #[export(range = (1.0, 512.0))]
+    #[init(val = 24)]
+    max_players: i64,
+    /// The round trip of each player that is added from now on. Change one's link later through its
+    /// [member NetSession.transport].
+    #[export]
+    lag_ms: f64,
+    /// The spread of each packet's delay.
+    #[export]
+    jitter_ms: f64,
+    /// The share of packets to lose, each way.
+    #[export]
+    loss_percent: f32,
+    /// The share of packets to deliver twice.
+    #[export]
+    duplication_percent: f32,
+    /// The share of packets to deliver out of order.
+    #[export]
+    reordering_percent: f32,
+    /// How often the clients draw, from 1 to 1,000.
+    #[export(range = (1.0, 1000.0))]
+    #[init(val = 60)]
+    frames_per_second: i64,
+    /// Seeds the links, the bots and the autopilots.
+    #[export]
+    random_seed: i64,
+    /// The game's rules, once the match has started.
+    #[var(no_set, get = get_rules)]
+    rules: PhantomVar<Option<Gd<NetRules>>>,
+    stage: Option<Rc<Stage>>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl NetTestMatch {
+    /// Starts the server, and runs its first tick. The node must be in the tree. [method add_player] and [method run]
+    /// call this if need be.
+    #[func(gd_self)]
+    fn start(this: Gd<Self>) -> Error {
+        error_code(Self::stage(&this).map(drop), "NetTestMatch")
+    }
+
+    /// Adds a player, and runs until it is in the match with something to draw, or has been refused. Its devices are
+    /// off: play it through [member NetSession.driver].
+    #[func(gd_self)]
+    fn add_player(mut this: Gd<Self>, #[opt(default = "")] name: GString) -> Option<Gd<NetSession>> {
+        let stage = Self::stage(&this).map(Some).or_report("NetTestMatch")?;
+        let (settings, mut session) = (this.bind(), NetSession::new_alloc());
+        let seed = (settings.random_seed as u64).wrapping_add(stage.sessions.borrow().len() as u64 + 1);
+        session.bind_mut().game = settings.game.clone();
+        session.bind_mut().player_name = name;
+        drop(settings);
+        let (mut transport, driver) = (session.bind().transport_peer(), session.bind().get_driver());
+        for setting in ["lag_ms", "jitter_ms", "loss_percent", "duplication_percent", "reordering_percent"] {
+            transport.set(setting, &this.get(setting));
+        }
+        driver.into_iter().for_each(|mut driver| driver.set("use_devices", &false.to_variant()));
+
+        this.add_child(&session);
+        stage.sessions.borrow_mut().push(session.clone());
+        NetSession::start(
+            &session,
+            Part::Virtual(Box::new(stage.network.connect(stage.time.get())), stage.time.clone(), seed),
+        );
+        let is_settled = || {
+            let running = session.is_instance_valid().then(|| session.bind().running()).flatten();
+            running.is_none_or(|running| {
+                running.with_client(|client| client.stats().snapshots >= SETTLING_SNAPSHOTS) != Some(false)
+            })
+        };
+        Self::advance(&this, JOIN_SECONDS, is_settled);
+        session.is_instance_valid().then_some(session)
+    }
+
+    /// Runs the match for so many seconds of virtual time.
+    #[func(gd_self)]
+    fn run(this: Gd<Self>, seconds: f64) {
+        Self::advance(&this, seconds, || false);
+    }
+
+    /// Runs until the condition returns true after a frame, or the time is up. Returns whether it did.
+    #[func(gd_self)]
+    fn run_until(this: Gd<Self>, condition: Callable, max_seconds: f64) -> bool {
+        Self::advance(&this, max_seconds, || condition.call(&[]).booleanize())
+    }
+
+    /// As [method NetSession.get_server_stats], up to this moment. No time passes in a tick here.
+    #[func]
+    fn get_server_stats(&self) -> VarDictionary {
+        let hosting = self.stage.as_ref().and_then(|stage| stage.hosting.try_borrow().ok());
+        hosting.map(|hosting| session::describe_server(&hosting.report())).unwrap_or_default()
+    }
+
+    #[func]
+    fn get_rules(&self) -> Option<Gd<NetRules>> {
+        self.stage.as_ref().map(|stage| stage.rules.clone())
+    }
+
+    fn stage(this: &Gd<Self>) -> Result<Rc<Stage>, String> {
+        if let Some(stage) = &this.bind().stage {
+            return Ok(stage.clone());
+        } else if !this.is_inside_tree() {
+            return Err("add it to the scene tree first".into());
+        }
+        let settings = this.bind();
+        let (seed, game) = (settings.random_seed as u64, session::bake_game(settings.game.as_ref(), true)?);
+        let (options, level) = (
+            session::server_options(&game, settings.max_players, seed)?,
+            session::first_level(&game, &settings.level_name)?,
+        );
+        let rules_settings = settings.rules_settings.clone();
+        drop(settings);
+
+        let (level, tree, abilities) =
+            (Self::bake_level(this, &game, &level)?, SecondTree::new(), copy_abilities(&game));
+        let (server, rules) =
+            Shipment::new(&game, level, options, &abilities, &rules_settings, tree.root()).unpack(Duration::ZERO);
+        let (node, network, first_tick) = (rules.node(), VirtualNetwork::new(seed), server.borrow().next_tick_due());
+        let mut hosting = Hosting::new(server, rules, Listing { dedicated: true, ..Listing::default() });
+        hosting.add_transport(network.listen(Duration::ZERO, MAX_PLAYERS));
+        hosting.tick(first_tick);
+        let stage = Rc::new(Stage {
+            hosting: RefCell::new(hosting),
+            rules: node,
+            network,
+            time: Rc::new(Cell::new(first_tick)),
+            next_frame: Cell::new(first_tick),
+            sessions: RefCell::default(),
+            game,
+            _abilities: abilities,
+            _tree: tree,
+        });
+        this.clone().bind_mut().stage = Some(stage.clone());
+        Ok(stage)
+    }
+
+    /// The server needs only the bake, so the level's nodes go at once.
+    fn bake_level(
+        this: &Gd<Self>,
+        game: &BakedGame,
+        name: &str,
+    ) -> Result<std::sync::Arc<tickwire_session::Level>, String> {
+        let (node, baked) = session::stage_level(game, name, &mut this.clone().upcast())?;
+        node.free();
+        Ok(baked.core)
+    }
+
+    /// Runs until `is_done` after a frame, or the time is up.
+    fn advance(this: &Gd<Self>, seconds: f64, mut is_done: impl FnMut() -> bool) -> bool {
+        let checked = match (0.0..=MAX_RUN_SECONDS).contains(&seconds) {
+            true => Self::stage(this),
+            false => Err(format!("a run lasts from 0 to {MAX_RUN_SECONDS} seconds, not {seconds}")),
+        };
+        let is_idle = |stage: Rc<Stage>| {
+            let is_idle = stage.hosting.try_borrow_mut().is_ok();
+            is_idle.then_some(Some(stage)).ok_or("the server's own scripts cannot run the match".into())
+        };
+        let Some(stage) = checked.and_then(is_idle).or_report("NetTestMatch") else { return false };
+        let end = stage.time.get() + Duration::from_secs_f64(seconds);
+        let frame = Duration::from_secs(1) / this.bind().frames_per_second.clamp(1, 1000) as u32;
+        while stage.time.get() < end && this.is_instance_valid() {
+            let tick_due = stage.hosting.borrow().server.borrow().next_tick_due();
+            let now = (stage.time.get() + NETWORK_STEP).min(end).min(tick_due).min(stage.next_frame.get());
+            stage.time.set(now);
+            Self::run_server(this, &stage, now, now >= tick_due);
+            let is_frame = now >= stage.next_frame.get();
+            if is_frame {
+                stage.next_frame.set(now + frame);
+            }
+            let sessions = stage.sessions.borrow().clone();
+            for running in sessions
+                .iter()
+                .filter(|session| session.is_instance_valid())
+                .filter_map(|session| session.bind().running())
+            {
+                if is_frame { running.frame() } else { running.service_network() }
+            }
+            if is_frame && is_done() {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn run_server(this: &Gd<Self>, stage: &Stage, now: Duration, is_tick: bool) {
+        let hosting = &mut *stage.hosting.borrow_mut();
+        if is_tick {
+            hosting.tick(now);
+        } else {
+            hosting.receive(now);
+            hosting.flush(now);
+        }
+        while let Some(notice) = hosting.notices.pop_front() {
+            if let Notice::LevelWanted(name) = notice {
+                let level = Self::bake_level(this, &stage.game, &name).map(Some).or_report("NetTestMatch");
+                level.into_iter().for_each(|level| hosting.obey(now, Order::ChangeLevel(level)));
+            }
+        }
+    }
+}
