@@ -10,7 +10,7 @@ use tickwire_wire::Layout;
 use super::field::NetField;
 use super::movement::NetMovement;
 use super::weapon::NetWeapon;
-use super::{entries, names, scripts, strings};
+use super::{entries, names, scripts, strings, untyped};
 use crate::ability::NetAbility;
 use crate::level::shape_world;
 use crate::rig::NetRig;
@@ -71,6 +71,18 @@ pub struct TypeAssets {
     pub abilities: Vec<Gd<NetAbility>>,
     /// One for each weapon. Each root is a `Node3D`.
     pub projectile_scenes: Vec<Option<Gd<PackedScene>>>,
+}
+
+#[godot_api]
+impl IResource for NetEntityType {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        match property.to_string().as_str() {
+            "fields" => untyped::assign_array(&mut self.fields, &value),
+            "weapons" => untyped::assign_array(&mut self.weapons, &value),
+            "abilities" => untyped::assign_array(&mut self.abilities, &value),
+            _ => false,
+        }
+    }
 }
 
 impl NetEntityType {

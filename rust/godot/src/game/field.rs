@@ -6,7 +6,7 @@ use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, Proper
 use tickwire_wire::{Audience, Blend, Field, Frequency, MAX_MESSAGE_DEPTH, Scale, Value, ValueType};
 
 use super::message_codec::Part;
-use super::{choice, entries, strings};
+use super::{choice, entries, strings, untyped};
 use crate::convert;
 
 /// One value of an entity, a command or a message.
@@ -134,30 +134,27 @@ impl NetField {
     /// Sets [member kind].
     #[func]
     fn set_kind(&mut self, kind: i32) {
-        // The inspector cannot show a default of the former type, which would then fail the bake unseen.
-        if kind != self.kind && Engine::singleton().is_editor_hint() {
+        self.kind = kind;
+        // The inspector cannot show a default of another type, which would then fail the bake unseen.
+        if Engine::singleton().is_editor_hint() && self.default_value.get_type() != self.default_type() {
             self.default_value = Variant::nil();
         }
-        self.kind = kind;
         self.base_mut().notify_property_list_changed();
     }
 }
 
 #[godot_api]
 impl IResource for NetField {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        property == "children" && untyped::assign_array(&mut self.children, &value)
+    }
+
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         if !self.uses(&name) {
             property.usage = PropertyUsageFlags::NO_EDITOR;
         } else if name == "default_value" {
-            property.variant_type = match self.kind {
-                Self::KIND_BOOL => VariantType::BOOL,
-                Self::KIND_FLOAT => VariantType::FLOAT,
-                Self::KIND_VECTOR3 => VariantType::VECTOR3,
-                Self::KIND_COLOR => VariantType::COLOR,
-                Self::KIND_STRING => VariantType::STRING,
-                _ => VariantType::INT,
-            };
+            property.variant_type = self.default_type();
             property.usage = PropertyUsageFlags::DEFAULT;
             if self.kind == Self::KIND_ENUM {
                 let hint_string = strings(&self.options).join(",").as_str().into();
@@ -182,6 +179,17 @@ impl NetField {
             "frequency" => is_value && self.kind != Self::KIND_STRING,
             "counts_down" => is_number,
             _ => true,
+        }
+    }
+
+    fn default_type(&self) -> VariantType {
+        match self.kind {
+            Self::KIND_BOOL => VariantType::BOOL,
+            Self::KIND_FLOAT => VariantType::FLOAT,
+            Self::KIND_VECTOR3 => VariantType::VECTOR3,
+            Self::KIND_COLOR => VariantType::COLOR,
+            Self::KIND_STRING => VariantType::STRING,
+            _ => VariantType::INT,
         }
     }
 

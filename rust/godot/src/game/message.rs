@@ -5,7 +5,7 @@ use tickwire_wire::{MessageType, Route};
 
 use super::field::NetField;
 use super::message_codec::Part;
-use super::{choice, entries};
+use super::{choice, entries, untyped};
 
 /// One kind of message between players and the rules, such as chat or a vote.
 ///
@@ -49,6 +49,13 @@ impl NetMessage {
     /// As [constant ROUTE_BOTH], and what a player sends also reaches the other players.
     #[constant]
     const ROUTE_PASSED_ON: i32 = 3;
+}
+
+#[godot_api]
+impl IResource for NetMessage {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        property == "fields" && untyped::assign_array(&mut self.fields, &value)
+    }
 }
 
 impl NetMessage {

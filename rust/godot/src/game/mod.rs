@@ -11,9 +11,9 @@ mod resource;
 pub mod scene_outline;
 mod scripts;
 mod snapshot_codec;
+pub mod untyped;
 mod weapon;
 
-pub use entity_type::TypeAssets;
 use godot::prelude::*;
 pub use message_codec::MessageCodec;
 pub use resource::{BakedGame, NetGame};

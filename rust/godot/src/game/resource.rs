@@ -13,7 +13,7 @@ use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_name
 use super::entity_type::{NetEntityType, TypeAssets};
 use super::field::NetField;
 use super::message::NetMessage;
-use super::{MessageCodec, entries, names, one_of, scripts, strings};
+use super::{MessageCodec, entries, names, one_of, scripts, strings, untyped};
 
 /// Everything that a server and its players must agree on: entity types, levels, actions and messages.
 ///
@@ -81,6 +81,19 @@ pub struct BakedGame {
     pub levels: Vec<(String, Gd<PackedScene>)>,
     /// Converts the game's messages.
     pub messages: MessageCodec,
+}
+
+#[godot_api]
+impl IResource for NetGame {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        match property.to_string().as_str() {
+            "entity_types" => untyped::assign_array(&mut self.entity_types, &value),
+            "command_fields" => untyped::assign_array(&mut self.command_fields, &value),
+            "messages" => untyped::assign_array(&mut self.messages, &value),
+            "levels" => untyped::assign_dictionary(&mut self.levels, &value),
+            _ => false,
+        }
+    }
 }
 
 impl NetGame {

@@ -4,6 +4,7 @@ use godot::prelude::*;
 use tickwire_rig::{Rig, RigDescription, StanceDescription};
 
 use super::bake;
+use crate::game::untyped;
 
 /// A character's skeleton, animations and hitboxes.
 ///
@@ -77,6 +78,13 @@ pub struct NetRig {
     /// Animations that play once on the upper body, such as firing and reloading: at most 15, of at most 8 seconds.
     #[export]
     gestures: PackedStringArray,
+}
+
+#[godot_api]
+impl IResource for NetRig {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        property == "aim_bones" && untyped::assign_dictionary(&mut self.aim_bones, &value)
+    }
 }
 
 impl NetRig {

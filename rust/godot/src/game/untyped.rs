@@ -1,0 +1,28 @@
+//! Lets scripts assign plain arrays and dictionaries to typed properties, as the engine's own classes do.
+//!
+//! The bindings' setters refuse them. Each function here tells whether it made the assignment, and leaves a value that
+//! has the exact type, or that cannot be converted, to the setter.
+
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::meta::Element;
+use godot::prelude::*;
+
+pub fn assign_array<T: Element>(property: &mut Array<T>, value: &Variant) -> bool {
+    let Some(given) = value.try_to::<AnyArray>().ok().filter(|_| value.try_to::<Array<T>>().is_err()) else {
+        return false;
+    };
+    let items: Result<_, _> = given.iter_shared().map(|item| item.try_to::<T>()).collect();
+    items.map(|items| *property = items).is_ok()
+}
+
+pub fn assign_dictionary<V: Element>(property: &mut Dictionary<GString, V>, value: &Variant) -> bool {
+    let is_exact = value.try_to::<Dictionary<GString, V>>().is_ok();
+    let Some(given) = value.try_to::<AnyDictionary>().ok().filter(|_| !is_exact) else { return false };
+    let mut entries = Dictionary::<GString, V>::new();
+    for (key, item) in given.iter_shared() {
+        let (Ok(key), Ok(item)) = (key.try_to_relaxed::<GString>(), item.try_to_relaxed::<V>()) else { return false };
+        entries.set(&key, godot::meta::owned_into_arg(item));
+    }
+    *property = entries;
+    true
+}
