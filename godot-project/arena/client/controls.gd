@@ -1,0 +1,67 @@
+extends Node
+## Handles the keys that are not part of a command, and decides whether the devices drive the soldier or the menus.
+
+const WEAPON_SLOTS: int = 2
+
+@onready var _screen: ArenaScreen = owner
+@onready var _session: NetSession = _screen.session
+
+
+func _ready() -> void:
+	%PauseMenu.visibility_changed.connect(_route_devices)
+	%ChatEntry.visibility_changed.connect(_route_devices)
+	_route_devices()
+
+
+func _exit_tree() -> void:
+	Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if event.is_action_pressed(&"pause") or (%PauseMenu.visible and event.is_action_pressed(&"ui_cancel")):
+		%PauseMenu.visible = not %PauseMenu.visible
+	elif not _is_in_menu() and _session.state == NetSession.STATE_PLAYING:
+		_handle_overlay_key(event)
+		if _session.local_view != null:
+			_handle_soldier_key(event)
+
+
+func _handle_overlay_key(event: InputEvent) -> void:
+	if event.is_action_pressed(&"chat"):
+		%Chat.open()
+		get_viewport().set_input_as_handled()
+	elif event.is_action_pressed(&"toggle_help"):
+		%KeyHelp.visible = not %KeyHelp.visible
+	elif event.is_action_pressed(&"toggle_net_graph"):
+		%NetGraph.visible = not %NetGraph.visible
+	elif event.is_action_pressed(&"toggle_hitboxes"):
+		%HitboxView.visible = not %HitboxView.visible
+		_screen.tell(
+			(
+				"Hitboxes on: shoot somebody. Blue is what you saw, red what the server checked."
+				if %HitboxView.visible
+				else "Hitboxes off."
+			)
+		)
+	elif event.is_action(&"scoreboard"):
+		%Scoreboard.is_pinned = event.is_pressed()
+
+
+func _handle_soldier_key(event: InputEvent) -> void:
+	if event.is_action_pressed(&"switch_weapon"):
+		_session.driver.weapon_slot = (_session.driver.weapon_slot + 1) % WEAPON_SLOTS
+	elif event.is_action_pressed(&"place_barrier"):
+		_screen.send(&"place_barrier", {})
+	elif event.is_action_pressed(&"hand_over"):
+		_screen.send(&"hand_over", {"to_ai": _session.local_view.predictive})
+
+
+func _route_devices() -> void:
+	_session.driver.use_devices = not _is_in_menu()
+	%Scoreboard.is_pinned = false
+	var wants_mouse: bool = not %PauseMenu.visible and _session.driver.autopilot == PredictionDriver.AUTOPILOT_OFF
+	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED if wants_mouse else Input.MOUSE_MODE_VISIBLE
+
+
+func _is_in_menu() -> bool:
+	return %PauseMenu.visible or %ChatEntry.visible

@@ -1,0 +1,80 @@
+extends Node3D
+## Shows and sounds what happens in the world: shots, impacts, explosions, dashes, pickups and deaths.
+
+const TRACER: PackedScene = preload("tracer.tscn")
+const MUZZLE_FLASH: PackedScene = preload("muzzle_flash.tscn")
+const IMPACT: PackedScene = preload("impact.tscn")
+const EXPLOSION: PackedScene = preload("explosion.tscn")
+const SHATTER: PackedScene = preload("shatter.tscn")
+const SWIRL: PackedScene = preload("swirl.tscn")
+const SPARK_COLOR: Color = Color(1.0, 0.8, 0.4)
+const CHEST: Vector3 = Vector3(0.0, 1.1, 0.0)
+## A crowded fight drops effects rather than frames.
+const MAX_EFFECTS: int = 160
+
+@onready var _screen: ArenaScreen = owner
+@onready var _session: NetSession = _screen.session
+@onready var _sounds: ArenaSounds = %Sounds
+
+
+func _ready() -> void:
+	_session.shot_fired.connect(_on_shot_fired)
+	_session.projectile_hit.connect(_on_projectile_hit)
+	_session.view_spawned.connect(_watch)
+	_session.view_despawned.connect(_on_view_despawned)
+	for view: NetView3D in _session.get_views():
+		_watch(view)
+
+
+func _watch(view: NetView3D) -> void:
+	view.effect.connect(_on_effect.bind(view))
+	view.alive_changed.connect(_on_alive_changed.bind(view))
+
+
+func _on_shot_fired(shot: NetShot) -> void:
+	var muzzle: Vector3 = shot.origin
+	var shooter: SoldierView = _session.get_view(shot.shooter_id) as SoldierView
+	if _screen.is_subject(shot.shooter_id):
+		muzzle = %HeldWeapon.muzzle_position()
+	elif shooter != null:
+		muzzle = shooter.model.muzzle.global_position
+		_burst(MUZZLE_FLASH, muzzle, SPARK_COLOR)
+	_sounds.play_at(shot.weapon, muzzle)
+	if shot.is_projectile:
+		return
+	if get_child_count() < MAX_EFFECTS:
+		var tracer: ArenaTracer = TRACER.instantiate()
+		add_child(tracer)
+		tracer.fly(muzzle, shot.position)
+	if shot.normal != Vector3.ZERO and not _screen.is_subject(shot.target_id):
+		var color: Color = SPARK_COLOR if shot.target_id == 0 else _screen.color_of(shot.target_id)
+		_burst(IMPACT, shot.position + shot.normal * 0.05, color)
+
+
+func _on_projectile_hit(shot: NetShot) -> void:
+	_burst(EXPLOSION, shot.position + shot.normal * 0.3, Color.WHITE)
+	_sounds.play_at(&"explosion", shot.position)
+
+
+func _on_effect(effect: StringName, at: Vector3, view: NetView3D) -> void:
+	_burst(SWIRL, at, view.color)
+	_sounds.play_at(effect, at + CHEST)
+
+
+func _on_alive_changed(is_alive: bool, view: NetView3D) -> void:
+	if view != _screen.subject:
+		_burst(SWIRL if is_alive else SHATTER, view.global_position + (Vector3.ZERO if is_alive else CHEST), view.color)
+
+
+func _on_view_despawned(view: NetView3D) -> void:
+	if view is not SoldierView and _session.state == NetSession.STATE_PLAYING:
+		_burst(SHATTER, view.position + CHEST, view.color)
+
+
+func _burst(scene: PackedScene, at: Vector3, color: Color) -> void:
+	if get_child_count() >= MAX_EFFECTS:
+		return
+	var burst: CPUParticles3D = scene.instantiate()
+	burst.position = at
+	burst.color = color
+	add_child(burst)

@@ -1,0 +1,40 @@
+extends Control
+## The round clock, and the banner that says why the player is not fighting: dead, watching, or between rounds.
+
+var _result: String = ""
+var _last_death: String = ""
+
+@onready var _screen: ArenaScreen = owner
+@onready var _session: NetSession = _screen.session
+
+
+func _ready() -> void:
+	_session.message_received.connect(_on_message)
+
+
+func _process(_delta: float) -> void:
+	var seconds: int = maxi(ceili(_session.round_seconds_left), 0)
+	var is_intermission: bool = seconds == 0 and _session.state == NetSession.STATE_PLAYING
+	%Clock.text = "%d:%02d" % [floori(seconds / 60.0), seconds % 60]
+	%Banner.text = _result if is_intermission else _describe_player()
+	%Scoreboard.is_forced = is_intermission
+
+
+func _describe_player() -> String:
+	if _session.state == NetSession.STATE_LOADING:
+		return "Loading..."
+	if _session.watched_player_id != 0:
+		return "Watching %s until the next round" % _screen.name_of(_session.watched_player_id)
+	var soldier: NetView3D = _session.local_view
+	if soldier == null:
+		return ""
+	if not soldier.alive:
+		return _last_death
+	return "" if soldier.predictive else "The AI is playing for you. H takes over again"
+
+
+func _on_message(message: StringName, data: Dictionary, _sender_id: int) -> void:
+	if message == &"round_over":
+		_result = "The round is a draw" if data.winner == 0 else "%s wins the round" % _screen.name_of(data.winner)
+	elif message == &"kill" and data.victim == _session.local_player_id:
+		_last_death = "You died" if data.killer in [0, data.victim] else "Killed by %s" % _screen.name_of(data.killer)

@@ -1,0 +1,99 @@
+class_name ArenaEnding
+extends Node
+## Ends the process: when its time is up, on a signal or on a failure. It writes the screenshot and the report first.
+
+## The process is about to quit, and what is on screen is no longer needed.
+signal closing
+
+const DRAIN_SECONDS: float = 10.0
+## The mixer needs a moment to let go of stopped sounds, which Godot would otherwise report as leaks.
+const MIXER_SECONDS: float = 0.1
+const USEC: float = 1e6
+
+var _session: NetSession
+var _flags: ArenaFlags
+var _report: ArenaReport
+var _deadline_usec: int = 0
+var _is_draining: bool = false
+var _is_quitting: bool = false
+
+
+func _ready() -> void:
+	set_process(false)
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_WM_CLOSE_REQUEST and _session != null:
+		quit()
+
+
+# Godot shortens the delta of a slow frame, so a timer would run late on a busy machine.
+func _process(_delta: float) -> void:
+	if Time.get_ticks_usec() >= _deadline_usec:
+		quit()
+
+
+## Call it before the session starts.
+func watch(session: NetSession, flags: ArenaFlags) -> void:
+	_session = session
+	_flags = flags
+	_report = ArenaReport.new(session)
+	get_tree().auto_accept_quit = false
+	session.state_changed.connect(_on_state_changed)
+	session.ended.connect(_on_ended)
+	session.termination_requested.connect(_terminate)
+	if flags.mode().is_empty():
+		_start_countdown()
+
+
+func quit(exit_code: int = 0) -> void:
+	if _is_quitting:
+		return
+	_is_quitting = true
+	if _flags.has("screenshot"):
+		await RenderingServer.frame_post_draw
+		var frame: Image = get_viewport().get_texture().get_image()
+		exit_code = maxi(exit_code, _check_written("screenshot", frame.save_png(_flags.values.screenshot)))
+	if _session.state != NetSession.STATE_OFFLINE:
+		_session.leave()
+	if _flags.has("report"):
+		var status: Error = _report.save(_flags.values.report, _flags.mode() == "join")
+		exit_code = maxi(exit_code, _check_written("report", status))
+	closing.emit()
+	if not ArenaMain.is_headless():
+		await get_tree().create_timer(MIXER_SECONDS).timeout
+	get_tree().quit(exit_code)
+
+
+func _on_state_changed(state: int) -> void:
+	if state in [NetSession.STATE_PLAYING, NetSession.STATE_SERVING]:
+		_start_countdown()
+
+
+func _on_ended(reason: String) -> void:
+	if not reason.is_empty():
+		ArenaMain.complain(reason)
+	if _is_draining or ArenaMain.is_headless():
+		quit.call_deferred(0 if reason.is_empty() else 1)
+	else:
+		_start_countdown()
+
+
+func _terminate() -> void:
+	if _session.state == NetSession.STATE_SERVING and not _is_draining:
+		_is_draining = true
+		_session.drain(DRAIN_SECONDS)
+	else:
+		quit()
+
+
+func _start_countdown() -> void:
+	if _flags.has("seconds") and not is_processing():
+		_deadline_usec = Time.get_ticks_usec() + int(_flags.values.seconds * USEC)
+		set_process(true)
+
+
+func _check_written(flag: String, status: Error) -> int:
+	if status != OK:
+		ArenaMain.complain("--%s: cannot write '%s': %s" % [flag, _flags.values[flag], error_string(status)])
+	return 0 if status == OK else 1

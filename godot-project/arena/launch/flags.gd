@@ -1,0 +1,153 @@
+class_name ArenaFlags
+extends RefCounted
+## Reads the demo's command line. One table gives each flag's value, its check and its line of help.
+
+## Each flag's placeholder and help. No placeholder makes a switch, and one with bars lists the choices.
+const FLAGS: Dictionary[String, Array] = {
+	"host": ["", "Play and host"],
+	"server": ["", "Run a dedicated server; implies --headless"],
+	"join": ["HOST:PORT", "Join a server, by name, IPv4 or [IPv6] address"],
+	"port": ["N", "The port to listen on and to search; 27015 by default, 0 for any"],
+	"bind": ["ADDRESS", "The IP address to listen on and to send from"],
+	"headless": ["", "No window and no sound"],
+	"name": ["TEXT", "The player's or the server's name"],
+	"max-players": ["N", "24 by default"],
+	"level": ["NAME", "The first level: foundry or rooftop"],
+	"map": ["FILE.glb", "Play this file as the only level. Clients give the same file"],
+	"spawn": ["X,Y,Z", "A point over the map's floor. Spawns spread from it"],
+	"bots": ["N", "How many bots to add"],
+	"bot-mode": ["fight|roam", "Roaming bots never fire"],
+	"autopilot": ["fight|roam", "Play the local character automatically"],
+	"late-join": ["spawn|watch", "Whether late joiners watch until the next round"],
+	"round-seconds": ["S", "The length of a round; 300 by default"],
+	"snapshot-interval": ["N", "Ticks between snapshots; 1 by default"],
+	"rewind": ["MS", "The most that a shot is rewound; 300 by default"],
+	"lag": ["MS", "Simulate this much more round trip"],
+	"jitter": ["MS", "Simulate jitter"],
+	"loss": ["PERCENT", "Simulate packet loss"],
+	"show": ["scoreboard|net-graph|hitboxes", "Start with this overlay on"],
+	"seconds": ["S", "Quit after this much of the match, or of the menu"],
+	"report": ["FILE", "Write statistics as JSON when quitting"],
+	"screenshot": ["FILE", "Save the last frame as PNG when quitting"],
+	"help": ["", "Print this list"],
+}
+## The least and the greatest value of each number. Whole bounds ask for a whole number.
+const RANGES: Dictionary[String, Array] = {
+	"port": [0, 65535],
+	"max-players": [1, 512],
+	"bots": [0, 512],
+	"snapshot-interval": [1, 3],
+	"rewind": [0, 1000],
+	"round-seconds": [1.0, 86400.0],
+	"lag": [0.0, 4000.0],
+	"jitter": [0.0, 1000.0],
+	"loss": [0.0, 100.0],
+	"seconds": [0.0, 1000000.0],
+}
+const MODES: Array[String] = ["host", "server", "join"]
+
+## What is wrong with the command line, in one line, or empty.
+var error: String = ""
+## The value of each flag that was given, by its name without dashes. Paths are absolute.
+var values: Dictionary[String, Variant] = {}
+
+
+func _init(arguments: PackedStringArray) -> void:
+	var rest: Array = Array(arguments)
+	while not rest.is_empty() and error.is_empty():
+		var argument: String = rest.pop_front()
+		var flag: String = argument.trim_prefix("--")
+		if flag == argument or not FLAGS.has(flag):
+			error = "unknown flag '%s'; --help lists the flags" % argument
+		elif FLAGS[flag][0].is_empty():
+			values[flag] = true
+		elif rest.is_empty() or rest[0].is_empty() or rest[0].begins_with("--"):
+			error = "%s needs a value: %s" % [argument, FLAGS[flag][0]]
+		else:
+			values[flag] = _read(flag, rest.pop_front())
+	if error.is_empty():
+		error = _conflict()
+
+
+static func help() -> String:
+	var lines: PackedStringArray = ["The Tickwire arena. With no flags, it opens its menu.", ""]
+	for flag: String in FLAGS:
+		lines.append("  %-38s %s" % ["--%s %s" % [flag, FLAGS[flag][0]], FLAGS[flag][1]])
+	return "\n".join(lines)
+
+
+func has(flag: String) -> bool:
+	return values.has(flag)
+
+
+## "host", "server" or "join", or empty for the menu.
+func mode() -> String:
+	var given: Array = MODES.filter(has)
+	return "" if given.is_empty() else given[0]
+
+
+func _read(flag: String, text: String) -> Variant:
+	var placeholder: String = FLAGS[flag][0]
+	if RANGES.has(flag):
+		return _read_number(flag, text)
+	if placeholder.begins_with("FILE"):
+		return _read_path(flag, text)
+	if flag == "spawn":
+		return _read_point(flag, text)
+	if "|" in placeholder and text not in placeholder.split("|"):
+		_refuse(flag, text, placeholder.replace("|", " or "))
+	if flag == "bind" and not text.is_valid_ip_address():
+		_refuse(flag, text, "an IP address")
+	return text
+
+
+func _read_number(flag: String, text: String) -> Variant:
+	var bounds: Array = RANGES[flag]
+	var is_whole: bool = bounds[0] is int
+	var is_number: bool = text.is_valid_int() if is_whole else text.is_valid_float()
+	if not is_number or text.to_float() < bounds[0] or text.to_float() > bounds[1]:
+		_refuse(flag, text, "a %s from %d to %d" % ["whole number" if is_whole else "number", bounds[0], bounds[1]])
+		return null
+	return type_convert(text, typeof(bounds[0]))
+
+
+func _read_point(flag: String, text: String) -> Vector3:
+	var parts: Array = Array(text.split(","))
+	if parts.size() == 3 and parts.all(func(part: String) -> bool: return part.is_valid_float()):
+		var point: Vector3 = Vector3(float(parts[0]), float(parts[1]), float(parts[2]))
+		if point.is_finite():
+			return point
+	_refuse(flag, text, "three numbers, as X,Y,Z")
+	return Vector3.ZERO
+
+
+func _read_path(flag: String, text: String) -> String:
+	# Godot changes to the project's folder as it starts, so whoever launches it passes on the player's own.
+	var folder: String = OS.get_environment("TICKWIRE_CALLER_DIR")
+	if folder.is_empty():
+		folder = DirAccess.open(".").get_current_dir()
+	var path: String = text if text.is_absolute_path() else folder.path_join(text).simplify_path()
+	if flag == "map":
+		if not FileAccess.file_exists(path):
+			error = "--map: there is no file '%s'" % path
+	elif DirAccess.dir_exists_absolute(path) or not DirAccess.dir_exists_absolute(path.get_base_dir()):
+		_refuse(flag, path, "a file in a folder that exists")
+	return path
+
+
+func _refuse(flag: String, text: String, wanted: String) -> void:
+	error = "--%s must be %s, not '%s'" % [flag, wanted, text]
+
+
+func _conflict() -> String:
+	if MODES.filter(has).size() > 1:
+		return "give only one of --host, --server and --join"
+	if has("spawn") and not has("map"):
+		return "--spawn needs --map"
+	if has("map") and not has("spawn") and mode() != "join":
+		return "--map needs --spawn X,Y,Z, a point over its floor"
+	if has("map") and has("level"):
+		return "give only one of --map and --level"
+	if has("screenshot") and (has("headless") or has("server")):
+		return "--screenshot needs a window, so it cannot go with --headless or --server"
+	return ""

@@ -1,0 +1,41 @@
+class_name ArenaReport
+extends RefCounted
+## Gathers a session's public statistics into the JSON that [code]--report[/code] writes.
+
+var _session: NetSession
+var _entity_ids: Array[int] = []
+
+
+func _init(session: NetSession) -> void:
+	_session = session
+	session.view_spawned.connect(_note_view)
+
+
+## Has "server", "client" or both. [param is_joining] asks for a client even if the join never got far enough for one.
+func to_dictionary(is_joining: bool = false) -> Dictionary:
+	var report: Dictionary = {}
+	var server: Dictionary = _session.get_server_stats()
+	if not server.is_empty():
+		server.kills = int(server.game.get("kills", 0))
+		report.server = server
+	var client: Dictionary = _session.get_client_stats()
+	if not client.is_empty() or is_joining:
+		client.entity_ids = _entity_ids
+		client.disconnect_reason = _session.disconnect_reason
+		report.client = client
+	return report
+
+
+func save(path: String, is_joining: bool) -> Error:
+	var file: FileAccess = FileAccess.open(path, FileAccess.WRITE)
+	if file == null:
+		return FileAccess.get_open_error()
+	var is_stored: bool = file.store_line(JSON.stringify(to_dictionary(is_joining), "  ", true, true))
+	file.flush()
+	return file.get_error() if is_stored else ERR_FILE_CANT_WRITE
+
+
+func _note_view(view: NetView3D) -> void:
+	var is_own: bool = view is SoldierView and view.player != null and view.player.id == _session.local_player_id
+	if is_own and view.entity_id not in _entity_ids:
+		_entity_ids.append(view.entity_id)

@@ -1,0 +1,44 @@
+extends Control
+## The first screen: the addon's server browser, a private practice match, and quit, over a view of the level.
+
+## The player has chosen to quit the demo.
+signal quit_requested
+
+const BACKDROP: PackedScene = preload("backdrop.tscn")
+const PRACTICE_BOTS: int = 7
+
+## Set it before the menu enters the tree.
+var session: NetSession
+
+var _backdrop: Node
+
+
+func _ready() -> void:
+	%Browser.session = session
+	%Practice.pressed.connect(_practise)
+	%Quit.pressed.connect(quit_requested.emit)
+	%Bots.value = session.rules_settings.get("bots", PRACTICE_BOTS)
+	%Bots.value_changed.connect(_set_bots)
+	visibility_changed.connect(_on_visibility_changed)
+	_on_visibility_changed()
+
+
+func _practise() -> void:
+	if session.state == NetSession.STATE_OFFLINE:
+		session.host_private()
+
+
+func _set_bots(count: float) -> void:
+	%BotCount.text = "1 bot" if count == 1 else "%d bots" % count
+	session.rules_settings = session.rules_settings.merged({"bots": int(count)}, true)
+
+
+func _on_visibility_changed() -> void:
+	if visible and _backdrop == null:
+		_set_bots(%Bots.value)
+		_backdrop = BACKDROP.instantiate()
+		add_child(_backdrop)
+	elif not visible and _backdrop != null:
+		# At once, since the match's level brings an environment and a camera of its own.
+		_backdrop.free()
+		_backdrop = null

@@ -1,0 +1,79 @@
+class_name ArenaRules
+extends NetRules
+## The deathmatch, as the server runs it. Each callback goes to the part of the rules that it concerns.
+##
+## There is no [code]_tick[/code]: everything follows from an event or a [method NetRules.wait], so a full server costs
+## no more script time per tick than an empty one.
+##
+## The keys of [member NetRules.settings], all optional:
+## [code]bots[/code] (a count), [code]bot_mode[/code] ("fight" or "roam"), [code]late_join[/code] ("spawn" or "watch"),
+## [code]round_seconds[/code], and [code]levels[/code] (the names to play in turn).
+
+const BOT_SKILLS: Array[float] = [0.35, 0.5, 0.25, 0.6]
+
+var soldiers: ArenaSoldiers = ArenaSoldiers.new(self)
+var rounds: ArenaRounds = ArenaRounds.new(self)
+var combat: ArenaCombat = ArenaCombat.new(self)
+var barriers: ArenaBarriers = ArenaBarriers.new(self)
+var fixtures: ArenaFixtures = ArenaFixtures.new(self)
+var watchers: ArenaWatchers = ArenaWatchers.new(self)
+
+
+func _ready() -> void:
+	set_stat("kills", 0)
+	_level_changed()
+	for index: int in settings.get("bots", 0):
+		var bot: NetPlayer = add_bot(
+			"Bot %d" % (index + 1), BOT_ROAM if settings.get("bot_mode") == "roam" else BOT_FIGHT
+		)
+		if bot != null:
+			set_bot_skill(bot, BOT_SKILLS[index % BOT_SKILLS.size()])
+	combat.watch_for_falls()
+
+
+func _level_changed() -> void:
+	soldiers.survey_level()
+	barriers.forget_all()
+	rounds.begin()
+
+
+func _player_joined(player: NetPlayer) -> void:
+	watchers.note_arrival(player)
+
+
+func _player_ready(player: NetPlayer) -> void:
+	if not watchers.seat(player):
+		soldiers.spawn(player)
+
+
+func _player_left(player: NetPlayer, _reason: String) -> void:
+	barriers.remove_for(player)
+	soldiers.forget(player)
+	watchers.note_departure(player)
+
+
+func _shot(hit: NetHit) -> void:
+	combat.score_bullet(hit)
+
+
+func _projectile_hit(hit: NetHit) -> void:
+	combat.score_blast(hit)
+
+
+func _trigger_entered(trigger: StringName, entity: NetEntity) -> void:
+	fixtures.use(trigger, entity)
+
+
+func _message(player: NetPlayer, message: StringName, data: Dictionary) -> void:
+	match message:
+		&"place_barrier":
+			barriers.place_for(player)
+		&"hand_over" when soldiers.of(player) != null:
+			if data.to_ai:
+				hand_to_ai(player)
+			else:
+				hand_back(player)
+
+
+func _round_clock_ended() -> void:
+	rounds.finish()

@@ -1,0 +1,74 @@
+class_name ArenaCombat
+extends RefCounted
+## Turns the hits that Tickwire reports into damage, deaths and score.
+
+const BULLET_DAMAGE: int = 14
+const HEADSHOT_DAMAGE: int = 40
+const BLAST_DAMAGE: Dictionary[StringName, int] = {&"rocket": 100, &"grenade": 110}
+## Low enough that a rocket jump is worth its price.
+const SELF_DAMAGE_SHARE: float = 0.3
+const RESPAWN_SECONDS: float = 2.5
+## The kill height lies this far below the level's lowest collider.
+const FALL_DEPTH: float = 8.0
+const FALL_CHECK_SECONDS: float = 0.5
+
+var _rules: ArenaRules
+var _kills: int = 0
+
+
+func _init(rules: ArenaRules) -> void:
+	_rules = rules
+
+
+func score_bullet(hit: NetHit) -> void:
+	if hit.target != null:
+		var is_headshot: bool = hit.hitbox == "head"
+		_hurt(hit.target, HEADSHOT_DAMAGE if is_headshot else BULLET_DAMAGE, hit, is_headshot)
+
+
+func score_blast(hit: NetHit) -> void:
+	for entity: NetEntity in hit.splash:
+		var strength: float = 1.0 if entity == hit.target else hit.splash[entity]
+		if entity == hit.shooter:
+			strength *= SELF_DAMAGE_SHARE
+		_hurt(entity, ceili(BLAST_DAMAGE[hit.weapon] * strength), hit, false)
+
+
+## Kills whoever has fallen off the level, for as long as the match lasts. A fall is slow, so it looks twice a second.
+func watch_for_falls() -> void:
+	while true:
+		await _rules.wait(FALL_CHECK_SECONDS)
+		var kill_height: float = _rules.get_level_bounds().position.y - FALL_DEPTH
+		for soldier: NetEntity in _rules.soldiers.all():
+			if soldier.position.y < kill_height and soldier.alive:
+				_kill(soldier, null, &"fall", false)
+
+
+func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> void:
+	if not entity.alive or _rules.rounds.is_intermission:
+		return
+	entity.health -= damage
+	if entity.health > 0:
+		return
+	if entity.type_name == ArenaBarriers.TYPE:
+		_rules.barriers.remove_for(entity.player)
+	else:
+		_kill(entity, hit.shooter, hit.weapon, is_headshot)
+
+
+func _kill(victim: NetEntity, killer: NetEntity, cause: StringName, is_headshot: bool) -> void:
+	victim.alive = false
+	victim.health = 0
+	victim.deaths += 1
+	if killer != null and killer != victim:
+		killer.kills += 1
+		_kills += 1
+		_rules.set_stat("kills", _kills)
+	var killer_id: int = 0 if killer == null else killer.entity_id
+	_rules.send_message(
+		&"kill", {"killer": killer_id, "victim": victim.entity_id, "cause": cause, "headshot": is_headshot}
+	)
+	await _rules.wait(RESPAWN_SECONDS)
+	# Meanwhile its player may have left, or a new round may have revived it.
+	if is_instance_valid(victim) and victim in _rules.soldiers.all() and not victim.alive:
+		_rules.soldiers.respawn(victim)
