@@ -18,10 +18,11 @@ const BUILT_IN: [&str; 4] = ["position", "velocity", "yaw", "pitch"];
 /// [code]position[/code], [code]velocity[/code], [code]yaw[/code], [code]pitch[/code] and the type's snapshot fields,
 /// detail fields included. Values are clamped and rounded as in a match. A key that a state leaves out has the
 /// baseline's value, and one that the baseline leaves out has its default.
-/// [codeblock]
+///
+/// ```gdscript
 /// var bytes := codec.encode("soldier", {"health": 75}, {"health": 100})
 /// print(codec.decode("soldier", bytes, {"health": 100}).health)  # 75
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(tool, init, base = Resource)]
 pub struct SnapshotCodec {
