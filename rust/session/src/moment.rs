@@ -7,7 +7,7 @@ use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::{Placement, Solid, wrap_angle};
 use tickwire_wire::{
-    Blend, EntityId, Flag, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime, word,
+    Blend, Effect, EntityId, Flag, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime, word,
 };
 
 use crate::game::Game;
@@ -22,6 +22,18 @@ pub struct Stage<'a> {
     pub level: &'a Level,
     /// The rate of the match.
     pub rate: TickRate,
+}
+
+impl Stage<'_> {
+    /// Whether an effect is one that the entity's type names, or the entry of one of the level's triggers.
+    pub(crate) fn has_effect(self, entity: Identity, effect: Effect) -> bool {
+        match effect {
+            Effect::Named(index) => {
+                self.game.type_of(entity).is_some_and(|kind| usize::from(index) < kind.effects.len())
+            }
+            Effect::Trigger(index) => usize::from(index) < self.level.triggers.len(),
+        }
+    }
 }
 
 /// One snapshot, as some client holds it.

@@ -48,6 +48,8 @@ pub const MAX_SERVER_DEBT: Duration = ms(500);
 pub const MAX_BASELINE_TICKS: i32 = 66;
 /// History holds at least this many ticks.
 pub const HISTORY_TICKS: i32 = 90;
+/// A remembered tick that is older than this is moved up to it: older than any packet, and clear of the wrap.
+pub const LONG_AGO: i32 = 1 << 20;
 /// Feedback rides in a snapshot after this many ticks.
 pub const FEEDBACK_TICKS: i32 = 6;
 /// The most ticks from one snapshot to the next.

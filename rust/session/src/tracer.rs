@@ -1,9 +1,9 @@
 //! Rays, sweeps and overlaps against the world at a view time. Nothing in the live world moves.
 
 use glam::Vec3;
-use tickwire_rig::{Pose, Rig, Shape};
+use tickwire_rig::{Pose, Rig, RigInput, Shape};
 use tickwire_sim::{Capsule, Hit, Placement};
-use tickwire_wire::{Contact, EntityId, Flag, Identity, ViewTime};
+use tickwire_wire::{Contact, EntityId, Flag, Identity};
 
 use crate::moment::{Moment, Seen, Sight, Stage};
 
@@ -41,7 +41,8 @@ impl Ray {
 /// The hitboxes of one entity at one moment.
 #[derive(Default)]
 struct Posed {
-    key: Option<(Identity, ViewTime, Placement)>,
+    /// All that a rig's pose depends on. The view time would not do: two clients can hold different states for it.
+    key: Option<(Identity, Placement, RigInput)>,
     shapes: Vec<Shape>,
 }
 
@@ -53,8 +54,8 @@ pub(crate) struct Tracer {
     next: usize,
     /// How many skeletons have been posed.
     pub posed: u64,
-    /// The last entity whose hitboxes the latest trace came near enough to test.
-    reached: Option<EntityId>,
+    /// The entities whose bounds the latest trace met, and how far along it, nearest first.
+    near: Vec<(f32, EntityId)>,
 }
 
 impl Tracer {
@@ -79,21 +80,25 @@ impl Tracer {
         mut ray: Ray,
         can_hit: impl Fn(Identity) -> bool,
     ) -> Option<Contact> {
+        let meets = |shape: &Shape, ray: Ray| shape.sweep_sphere(ray.origin, ray.radius, ray.direction, ray.length);
         let mut contact = None;
-        self.reached = None;
+        self.near.clear();
         for seen in moment.select(|identity, record| !record.is(Flag::Dead) && can_hit(identity)) {
-            let target = stage.game.type_of(seen.identity).map(|_| seen.identity.id);
-            let meets = |shape: &Shape, ray: Ray| shape.sweep_sphere(ray.origin, ray.radius, ray.direction, ray.length);
             if let Some(bounds) = bounds(stage, &seen) {
-                if meets(&Shape::Capsule(bounds), ray).is_some() {
-                    self.reached = target;
-                    for (hitbox, shape) in self.hitboxes(stage, &seen).iter().enumerate() {
-                        contact = meets(shape, ray).map(|hit| ray.stop_at(hit, target, hitbox)).or(contact);
-                    }
-                }
+                self.near.extend(meets(&Shape::Capsule(bounds), ray).map(|hit| (hit.distance, seen.identity.id)));
             } else if let Some(solid) = seen.solid(stage) {
+                let target = stage.game.type_of(seen.identity).map(|_| seen.identity.id);
                 let hit = solid.sweep_sphere(ray.origin, ray.radius, ray.direction, ray.length);
                 contact = hit.map(|hit| ray.stop_at(hit, target, 0)).or(contact);
+            }
+        }
+        // Nearest first, so that nobody who stands behind a hit is posed.
+        self.near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        for index in 0..self.near.len() {
+            let (distance, id) = self.near[index];
+            let Some(seen) = moment.find(id).filter(|_| distance <= ray.length) else { break };
+            for (hitbox, shape) in self.hitboxes(stage, &seen).iter().enumerate() {
+                contact = meets(shape, ray).map(|hit| ray.stop_at(hit, Some(id), hitbox)).or(contact);
             }
         }
         contact
@@ -106,7 +111,7 @@ impl Tracer {
         moment: Moment<impl Sight<'a>>,
         contact: Contact,
     ) -> Option<(EntityId, &[Shape])> {
-        let id = contact.target.or(self.reached)?;
+        let id = contact.target.or(self.near.first().map(|&(_, id)| id))?;
         Some((id, self.hitboxes(stage, &moment.find(id)?)))
     }
 
@@ -137,15 +142,16 @@ impl Tracer {
     /// An entity's hitboxes, in the level's frame: its rig's, or else the capsule of its stance.
     pub fn hitboxes(&mut self, stage: Stage, seen: &Seen) -> &[Shape] {
         let root = seen.placement(stage);
-        let key = Some((seen.identity, seen.view, root));
-        let slot = self.recent.iter().position(|posed| posed.key == key).unwrap_or_else(|| {
+        let posing = rig_of(stage, seen).map(|rig| (rig, seen.rig_input(root, stage.rate)));
+        let key = posing.map(|(_, input)| (seen.identity, root, input));
+        let slot = self.recent.iter().position(|posed| key.is_some() && posed.key == key).unwrap_or_else(|| {
             self.next = (self.next + 1) % self.recent.len();
             let posed = &mut self.recent[self.next];
             posed.key = key;
             posed.shapes.clear();
-            if let Some(rig) = rig_of(stage, seen) {
+            if let Some((rig, input)) = posing {
                 self.posed += 1;
-                rig.pose(&seen.rig_input(root, stage.rate), &mut self.pose);
+                rig.pose(&input, &mut self.pose);
                 posed.shapes.extend(rig.hitboxes(&self.pose).map(|shape| shape.transformed(root.affine())));
             } else {
                 posed.shapes.extend(bounds(stage, seen).map(Shape::Capsule));

@@ -271,6 +271,7 @@ pub struct Field {
     /// How ghosts show it between snapshots.
     pub blend: Blend,
     /// Whether each command lowers it toward zero: a whole number by one, a fraction by the length of a tick.
+    /// Such a fraction is kept to a tenth of a millisecond, whatever precision it asks for.
     pub counts_down: bool,
     /// Whether the entity's owner may set it.
     pub owner_writes: bool,

@@ -255,7 +255,8 @@ pub struct Entity<'a> {
 #[inline]
 pub(crate) fn drift(from: &[u32], to: &[u32], ticks: i32, rate: TickRate) -> [u32; 3] {
     // Fixed point, with one division for all three axes.
-    let scale = i64::from(ticks) * ((POSITION_STEPS / VELOCITY_STEPS) as i64) * (1 << 15) / i64::from(rate.per_second());
+    let scale =
+        i64::from(ticks) * ((POSITION_STEPS / VELOCITY_STEPS) as i64) * (1 << 15) / i64::from(rate.per_second());
     [0, 1, 2].map(|axis| {
         let speed = |words: &[u32]| i64::from(sign_extend(words[word::VELOCITY.start + axis], VELOCITY_BITS));
         (((speed(from) + speed(to)) * scale + (1 << 15)) >> 16) as u32

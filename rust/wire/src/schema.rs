@@ -12,6 +12,11 @@ pub const MAX_ENTITY_TYPES: usize = 255;
 pub const MAX_FIELDS: usize = 48;
 /// The longest name of a type, field, weapon, action or level, in bytes.
 pub const MAX_NAME_BYTES: usize = 64;
+/// A fraction that counts down is rounded after every tick, so a coarse precision would bend time or stop it. It is
+/// kept in steps of this many seconds, which divide a tick exactly at the usual rates.
+const COUNTDOWN_STEP: f64 = 1.0 / 9600.0;
+/// The most seconds that an `f32` still counts in such steps.
+const LONGEST_COUNTDOWN: f64 = 1000.0;
 
 /// A game's description that cannot be used. It says where, and what to change.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -78,6 +83,13 @@ impl Layout {
         for field in &mut fields {
             let place = format!("entity type \"{name}\", field \"{}\"", field.name);
             field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
+            if let (true, ValueType::Float(scale)) = (field.counts_down, &mut field.value_type) {
+                if scale.max - scale.min > LONGEST_COUNTDOWN {
+                    let problem = format!("a fraction that counts down may span {LONGEST_COUNTDOWN} seconds at most");
+                    return Err(SchemaError::new(place, problem));
+                }
+                scale.precision = COUNTDOWN_STEP.min(scale.max - scale.min);
+            }
             if matches!((field.value_type, field.frequency), (ValueType::Text { .. }, Frequency::Snapshot)) {
                 return Err(SchemaError::new(place, "text must be a low-frequency field"));
             }

@@ -12,7 +12,7 @@ use super::presence::{Presence, Setting};
 use super::timeline::Timed;
 use super::{Client, ClientEvent};
 use crate::level::Level;
-use crate::settings::HELLO_TIMEOUT;
+use crate::settings::{HELLO_TIMEOUT, MAX_BOTS, MAX_PLAYERS};
 
 /// The most packets that wait for the welcome, when they overtake it on another channel.
 const MAX_EARLY_PACKETS: usize = 1024;
@@ -158,6 +158,9 @@ impl Client {
                     .into_iter()
                     .for_each(|(channel, bytes)| self.receive(at, channel, &bytes));
             }
+            (ToClient::PlayerJoined(_), _) if self.players.len() == MAX_PLAYERS + MAX_BOTS => {
+                return Err(WireError::Invalid("count of players"));
+            }
             (ToClient::PlayerJoined(info), _) => {
                 self.players.insert(info.id, info.clone());
                 events.push_back(ClientEvent::PlayerJoined(info));
@@ -169,7 +172,9 @@ impl Client {
                 presence.timeline.add(tick, Timed::Message(sender, message))
             }
             (ToClient::Message(_, sender, message), _) => events.push_back(ClientEvent::Message(sender, message)),
-            (ToClient::Spawned(values), Phase::Playing(presence)) => presence.views.spawn(&self.game, values, events),
+            (ToClient::Spawned(values), Phase::Playing(presence)) => {
+                presence.views.spawn(&self.game, values, events)?
+            }
             (ToClient::Changed(tick, values), Phase::Playing(presence)) => {
                 presence.timeline.add(tick, Timed::Changed(values))
             }

@@ -2,6 +2,7 @@
 
 mod autopilot;
 mod clock;
+mod drawing;
 mod events;
 mod input;
 mod joining;
@@ -219,7 +220,7 @@ impl Client {
 
     /// One of the game's fields, as the screen shows it.
     pub fn field(&self, id: EntityId, field: usize) -> Option<Value> {
-        Some(self.presence()?.views.field(&self.game, self.view(id)?, field))
+        self.presence()?.views.field(&self.game, self.view(id)?, field)
     }
 
     /// Every projectile in flight.
@@ -229,14 +230,14 @@ impl Client {
 
     /// Where to draw one of the level's platforms.
     pub fn platform(&self, index: usize) -> Option<Placement> {
-        let presence = self.presence()?;
+        let presence = self.presence().filter(|presence| index < presence.setting.level.platforms.len())?;
         let platform = presence.received.moment(presence.view).find(presence.setting.level.platform_id(index))?;
         Some(platform.placement(presence.setting.stage()))
     }
 
     /// Whether one of the level's triggers is enabled. A pickup is not, from the moment that the player seems to take it.
     pub fn is_trigger_enabled(&self, index: usize) -> bool {
-        self.presence().is_some_and(|presence| {
+        self.presence().filter(|presence| index < presence.setting.level.triggers.len()).is_some_and(|presence| {
             let id = presence.setting.level.trigger_id(index);
             let is_on = |view| presence.received.moment(view).find(id).is_some_and(|trigger| trigger.is_alive());
             if !matches!(presence.setting.level.triggers[index].action, TriggerAction::PickUp(_)) {

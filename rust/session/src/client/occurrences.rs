@@ -59,10 +59,15 @@ impl Presence {
         if source.entity != self.player {
             return self.timeline.add(tick, Timed::Occurrence(occurrence));
         }
-        let guess = match kind {
-            OccurrenceKind::Impact(_) => None,
-            _ => self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE)),
-        };
+        if let OccurrenceKind::Impact(contact) = kind {
+            let Some(shot) = self.projectiles.predicted_as(source) else {
+                return self.timeline.add(tick, Timed::Occurrence(occurrence));
+            };
+            // A predicted copy is ahead of the view, so it must not wait for it.
+            self.projectiles.impact(source, contact, &mut shared.events);
+            return shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { contact, ..shot }));
+        }
+        let guess = self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
         match (guess, kind) {
             (
                 Some(Entry { guess: Guess::Shot(shot), .. }),
@@ -74,15 +79,10 @@ impl Presence {
                 shared.stats.shots_capped += u64::from(capped);
                 shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { origin, contact, capped, ..shot }));
             }
-            (Some(guess), OccurrenceKind::Launch { origin, velocity, .. }) => {
-                self.projectiles.confirm(self.setting.stage(), guess.source, source, Flight::new(origin, velocity));
+            (Some(Entry { guess: Guess::Shot(shot), .. }), OccurrenceKind::Launch { origin, velocity, .. }) => {
+                self.projectiles.confirm(self.setting.stage(), shot, source, Flight::new(origin, velocity));
             }
             (Some(_), _) => {}
-            // The shooter's copy is ahead of the view, so it must not wait for it.
-            (None, OccurrenceKind::Impact(contact)) if self.prediction.identity.is_some() => {
-                let shot = self.projectiles.impact(source, contact, &mut shared.events);
-                shared.events.extend(shot.map(ClientEvent::ShotConfirmed));
-            }
             (None, _) => self.timeline.add(tick, Timed::Occurrence(occurrence)),
         }
     }
@@ -115,23 +115,44 @@ impl Presence {
         });
     }
 
-    pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
-        let patience = self.setting.rate.scale(SPAWN_PATIENCE);
-        while let Some((tick, event)) = self.timeline.next(reached, patience, |id| self.views.identity(id).is_some()) {
-            match event {
-                Timed::Changed(values) => self.views.change(values, &mut shared.events),
-                Timed::Despawned(entity) => self.views.despawn(entity, &mut shared.events),
-                Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
-                Timed::Occurrence(occurrence) => self.play(shared, tick, occurrence),
-            }
+    /// Plays the last shots and effects of the entities that this frame will hide, while they still have a view.
+    pub(super) fn play_last_acts(&mut self, shared: &mut Shared, reached: Tick) {
+        while let Some((tick, event)) = self.timeline.next(reached, |_, event| {
+            let is_leaving = |id| self.views.get(id).is_some() && self.received.moment(self.view).find(id).is_none();
+            matches!(event, Timed::Occurrence(occurrence) if is_leaving(occurrence.source.entity))
+        }) {
+            self.play(shared, tick, event);
         }
     }
 
-    fn play(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
-        if let OccurrenceKind::Impact(contact) = kind {
-            self.projectiles.impact(source, contact, &mut shared.events);
+    /// Plays all that the view has reached. An occurrence waits a while for its entity to spawn.
+    pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
+        let patience = self.setting.rate.scale(SPAWN_PATIENCE);
+        while let Some((tick, event)) = self.timeline.next(reached, |tick, event| {
+            let Timed::Occurrence(Occurrence { source, .. }) = *event else { return true };
+            self.views.identity(source.entity, tick).is_some()
+                || self.projectiles.is_flying(source)
+                || reached - tick > patience
+        }) {
+            self.play(shared, tick, event);
         }
-        let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity)) else { return };
+    }
+
+    fn play(&mut self, shared: &mut Shared, tick: Tick, event: Timed) {
+        match event {
+            Timed::Changed(values) => self.views.change(values, &mut shared.events),
+            Timed::Despawned(entity) => self.views.despawn(entity, tick, &mut shared.events),
+            Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
+            Timed::Occurrence(occurrence) => self.play_occurrence(shared, tick, occurrence),
+        }
+    }
+
+    fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
+        if let OccurrenceKind::Impact(contact) = kind {
+            let shot = self.projectiles.impact(source, contact, &mut shared.events);
+            return shared.events.extend(shot.filter(|_| source.entity == self.player).map(ClientEvent::ShotConfirmed));
+        }
+        let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
             OccurrenceKind::Shot { weapon, origin, contact, capped, .. } if game.weapon(shooter, weapon).is_some() => {
                 let shot = ShotView { source, shooter, weapon, origin, contact, capped };
@@ -147,7 +168,7 @@ impl Presence {
                 self.projectiles.launch(shot, ballistics, Flight { age, ..Flight::new(origin, velocity) }, Some(tick));
                 shared.events.extend((age == 0).then_some(ClientEvent::Fired(shot)));
             }
-            OccurrenceKind::Effect { effect, position } => {
+            OccurrenceKind::Effect { effect, position } if self.setting.stage().has_effect(shooter, effect) => {
                 shared.events.push_back(ClientEvent::Effect(shooter, effect, position))
             }
             _ => {}

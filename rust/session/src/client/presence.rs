@@ -5,10 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_rig::Shape;
-use tickwire_sim::{Placement, wrap_angle};
-use tickwire_wire::{
-    Channel, CommandNumber, Entity, EntityId, Flag, SUB_TICKS, Source, Tick, TickRate, ViewTime, WireError,
-};
+use tickwire_sim::wrap_angle;
+use tickwire_wire::{Channel, Entity, EntityId, Flag, Source, Tick, TickRate, ViewTime, WireError};
 
 use super::clock::Clock;
 use super::ledger::Ledger;
@@ -18,11 +16,12 @@ use super::projectiles::Projectiles;
 use super::received::Received;
 use super::sender::CommandSender;
 use super::timeline::Timeline;
-use super::views::{Role, Showing, Views};
+use super::views::Views;
 use super::{ClientEvent, Shared};
 use crate::game::Game;
 use crate::level::Level;
-use crate::moment::{Seen, Stage};
+use crate::moment::Stage;
+use crate::settings::LONG_AGO;
 use crate::step::{Abilities, Ride};
 use crate::tracer::Tracer;
 
@@ -94,6 +93,7 @@ impl Presence {
         };
         shared.stats.snapshots += 1;
         self.has_news = true;
+        self.since = tick - (tick - self.since).min(LONG_AGO);
         let Some((clock, playback)) = &mut self.time else {
             (self.time, self.view) =
                 (Some((Clock::new(rate, tick, at), Playback::new(rate, tick))), ViewTime::at(tick));
@@ -137,11 +137,12 @@ impl Presence {
         shared.input.show(self.view);
         self.turn_with_platform(shared);
         let fraction = time.fraction() as f32;
-        if shared.options.draws {
-            self.draw(shared, fraction, abilities);
-        }
         let ticks_in = f32::from(self.view.gap) * self.view.blend();
         let flown = (self.view.older + ticks_in as i32, ticks_in.fract());
+        if shared.options.draws {
+            self.play_last_acts(shared, flown.0);
+            self.draw(shared, fraction, abilities);
+        }
         self.play_timeline(shared, flown.0);
         self.projectiles.draw(self.setting.stage(), now, flown, fraction, &mut shared.events);
     }
@@ -209,51 +210,5 @@ impl Presence {
             let (aim, pitch) = shared.input.aim();
             shared.input.set_aim(aim + wrap_angle(yaw - before), pitch);
         }
-    }
-
-    fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
-        let (stage, player) = (self.setting.stage(), self.player);
-        let mut pending = shared.input.peek();
-        (pending.number, pending.view) = (shared.next_command, self.view);
-        let mut world = Surroundings { stage, received: &self.received, abilities };
-        let position = self.prediction.draw(&mut world, &pending, self.view, fraction);
-        let own = self.prediction.identity.zip(position).map(|(identity, position)| {
-            let (older, newer) = (self.prediction.current.as_ref(), self.prediction.preview.as_ref());
-            // Commands count the player's own ticks evenly, whatever the clock does.
-            let CommandNumber(ticks) = shared.next_command;
-            let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
-            let (yaw, pitch) =
-                if older.is(Flag::Dead) { (older.aim().yaw(), older.aim().pitch()) } else { shared.input.aim() };
-            Showing {
-                seen: Seen { identity, older, newer, view },
-                role: Role::Predictive,
-                placement: Placement::new(position, yaw),
-                pitch,
-            }
-        });
-
-        // The player's own character is a ghost only while the AI has it, not for the moment after it is despawned.
-        let still_exists =
-            |identity| self.received.newest().is_some_and(|newest| newest.frame().index_of(identity, 0).is_some());
-        let is_predicting = own.is_some();
-        let ghosts = |before_player: bool| {
-            let wanted = move |identity: tickwire_wire::Identity| {
-                (identity.id < player) == before_player
-                    && (identity.id != player || !is_predicting && still_exists(identity))
-            };
-            let seen = self
-                .received
-                .moment(self.view)
-                .select(move |identity, _| wanted(identity) && stage.game.type_of(identity).is_some());
-            seen.map(move |seen| Showing {
-                seen,
-                role: Role::Ghost,
-                placement: seen.placement(stage),
-                pitch: seen.pitch(),
-            })
-        };
-        self.views.update(stage.game, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
-        let characters = self.views.shown.partition_point(|view| view.identity.id.is_player());
-        shared.stats.characters_seen = shared.stats.characters_seen.max(characters);
     }
 }

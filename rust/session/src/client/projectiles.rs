@@ -12,6 +12,9 @@ use crate::moment::Stage;
 use crate::settings::MAX_PROJECTILES;
 use crate::tracer::Ray;
 
+/// How many of the player's own launches are remembered.
+const MAX_OWN_LAUNCHES: usize = 256;
+
 /// A projectile to draw.
 #[derive(Clone, Debug)]
 pub struct ProjectileView {
@@ -52,6 +55,9 @@ impl ProjectileView {
 #[derive(Debug, Default)]
 pub(crate) struct Projectiles {
     pub flying: Vec<ProjectileView>,
+    /// The player's latest predicted launches, under the server's names. They outlast their projectiles, because one
+    /// can end at a wall here before the server's word arrives that it hit someone on the way.
+    own: VecDeque<(Source, ShotView)>,
 }
 
 impl Projectiles {
@@ -74,13 +80,24 @@ impl Projectiles {
     }
 
     /// The server launched a predicted projectile too. If from elsewhere, the flight is run again from there.
-    pub fn confirm(&mut self, stage: Stage, predicted: Source, source: Source, flight: Flight) {
-        if let Some(own) = self.flying.iter_mut().find(|each| each.confirmed.is_none() && each.shot.source == predicted)
-        {
+    pub fn confirm(&mut self, stage: Stage, predicted: ShotView, source: Source, flight: Flight) {
+        self.own.truncate(MAX_OWN_LAUNCHES - 1);
+        self.own.push_front((source, predicted));
+        let is_it = |each: &&mut ProjectileView| each.confirmed.is_none() && each.shot.source == predicted.source;
+        if let Some(own) = self.flying.iter_mut().find(is_it) {
             let age = std::mem::replace(&mut own.flight, flight).age;
             (own.confirmed, own.ended) = (Some(source), None);
             (0..age).for_each(|_| own.advance(stage));
         }
+    }
+
+    /// The player's predicted shot that the server gave this name.
+    pub fn predicted_as(&self, source: Source) -> Option<ShotView> {
+        self.own.iter().find(|(name, _)| *name == source).map(|(_, shot)| *shot)
+    }
+
+    pub fn is_flying(&self, source: Source) -> bool {
+        self.flying.iter().any(|each| each.confirmed == Some(source))
     }
 
     pub fn cancel(&mut self, predicted: Source) {

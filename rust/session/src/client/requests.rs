@@ -30,7 +30,7 @@ impl Client {
     /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.
     pub fn write_field(&mut self, entity: EntityId, field: usize, value: &Value) -> Result<(), String> {
         let entity = self.view(entity).ok_or("the entity is gone")?.identity;
-        let spec = &self.game.layout_of(entity).fields()[field];
+        let spec = self.game.layout_of(entity).fields().get(field).ok_or("the entity has no such field")?;
         if !spec.owner_writes {
             return Err(format!(
                 "only the server may set \"{}\", unless the field is marked as owner-written",

@@ -24,15 +24,13 @@ impl Timeline {
         self.0.insert(place, (tick, event));
     }
 
-    /// The next event that is due. An occurrence waits up to `patience` ticks for its entity to spawn.
-    pub fn next(&mut self, view: Tick, patience: i32, has_spawned: impl Fn(EntityId) -> bool) -> Option<(Tick, Timed)> {
+    /// The next event that is due and ready. One that is not ready holds up no other.
+    pub fn next(&mut self, view: Tick, is_ready: impl Fn(Tick, &Timed) -> bool) -> Option<(Tick, Timed)> {
         if self.0.len() > MAX_WAITING_EVENTS {
             return self.0.pop_front();
         }
-        let index = self.0.iter().take_while(|(tick, _)| view - *tick >= 0).position(|(tick, event)| match event {
-            Timed::Occurrence(occurrence) => has_spawned(occurrence.source.entity) || view - *tick > patience,
-            _ => true,
-        })?;
+        let mut due = self.0.iter().take_while(|(tick, _)| view - *tick >= 0);
+        let index = due.position(|(tick, event)| is_ready(*tick, event))?;
         self.0.remove(index)
     }
 
@@ -54,7 +52,10 @@ mod tests {
         let impact = Occurrence { source: Source::default(), kind: OccurrenceKind::Impact(Contact::default()) };
         timeline.add(Tick(12), Timed::Despawned(Identity::default()));
         timeline.add(Tick(10), Timed::Occurrence(impact));
-        let mut next = |view, has_spawned| timeline.next(Tick(view), 60, |_| has_spawned).map(|(tick, _)| tick.0);
+        let mut next = |view, has_spawned| {
+            let is_ready = |_, event: &Timed| has_spawned || !matches!(event, Timed::Occurrence(_));
+            timeline.next(Tick(view), is_ready).map(|(tick, _)| tick.0)
+        };
         assert_eq!([next(9, true), next(11, false), next(12, false), next(12, true)], [None, None, Some(12), Some(10)]);
     }
 }

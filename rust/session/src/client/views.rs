@@ -5,11 +5,19 @@ use std::collections::{BTreeMap, VecDeque};
 use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
-use tickwire_wire::{EntityId, FieldValues, Flag, Frequency, Identity, RecordBuf, TickRate, Value, ViewTime};
+use tickwire_wire::{
+    EntityId, FieldValues, Flag, Frequency, Identity, MAX_ENTITIES, RecordBuf, Tick, TickRate, Value, ViewTime,
+    WireError,
+};
 
 use super::ClientEvent;
 use crate::game::Game;
 use crate::moment::Seen;
+
+/// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
+const MAX_ROSTER: usize = 8 * MAX_ENTITIES;
+/// How many despawned entities are remembered.
+const MAX_DEPARTED: usize = 256;
 
 /// What drives a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +77,8 @@ pub(crate) struct Showing<'a> {
 pub(crate) struct Views {
     /// Each entity that has spawned, with a value for every field, of which only the low-frequency ones are used.
     roster: BTreeMap<Identity, Vec<Value>>,
+    /// Those that were despawned lately, and on which tick. Their last shots may still be on the way.
+    departed: VecDeque<(Identity, Tick)>,
     pub shown: Vec<View>,
 }
 
@@ -77,27 +87,35 @@ impl Views {
         self.shown.binary_search_by_key(&id, |view| view.identity.id).ok().map(|index| &self.shown[index])
     }
 
-    /// The entity that has spawned with this id.
-    pub fn identity(&self, id: EntityId) -> Option<Identity> {
-        let from_id = self.roster.range(Identity { id, ..Identity::default() }..);
-        self.get(id)
-            .map(|view| view.identity)
-            .or(from_id.map(|(identity, _)| *identity).next().filter(|each| each.id == id))
+    /// The entity that has spawned with this id, or else the one that had it on a tick.
+    pub fn identity(&self, id: EntityId, tick: Tick) -> Option<Identity> {
+        let spawned = self.roster.range(Identity { id, ..Identity::default() }..).map(|(identity, _)| *identity);
+        let departed = self.departed.iter().filter(|(_, left)| *left - tick >= 0).map(|(identity, _)| *identity);
+        self.get(id).map(|view| view.identity).or_else(|| spawned.take(1).chain(departed).find(|each| each.id == id))
     }
 
-    pub fn field(&self, game: &Game, view: &View, field: usize) -> Value {
+    pub fn field(&self, game: &Game, view: &View, field: usize) -> Option<Value> {
         let layout = game.layout_of(view.identity);
-        match (layout.fields()[field].frequency, self.roster.get(&view.identity)) {
+        Some(match (layout.fields().get(field)?.frequency, self.roster.get(&view.identity)) {
             (Frequency::Snapshot, _) => view.seen().field(layout, field),
             (Frequency::Low, Some(values)) => values[field].clone(),
             (Frequency::Low, None) => layout.fields()[field].default.clone(),
-        }
+        })
     }
 
-    pub fn spawn(&mut self, game: &Game, spawned: FieldValues, events: &mut VecDeque<ClientEvent>) {
+    pub fn spawn(
+        &mut self,
+        game: &Game,
+        spawned: FieldValues,
+        events: &mut VecDeque<ClientEvent>,
+    ) -> Result<(), WireError> {
+        if self.roster.len() == MAX_ROSTER {
+            return Err(WireError::Invalid("count of entities"));
+        }
         let defaults = game.layout_of(spawned.entity).fields().iter().map(|field| field.default.clone());
         self.roster.insert(spawned.entity, defaults.collect());
         self.change(spawned, events);
+        Ok(())
     }
 
     pub fn change(&mut self, FieldValues { entity, values }: FieldValues, events: &mut VecDeque<ClientEvent>) {
@@ -111,8 +129,10 @@ impl Views {
         }
     }
 
-    pub fn despawn(&mut self, entity: Identity, events: &mut VecDeque<ClientEvent>) {
+    pub fn despawn(&mut self, entity: Identity, tick: Tick, events: &mut VecDeque<ClientEvent>) {
         self.roster.remove(&entity);
+        self.departed.truncate(MAX_DEPARTED - 1);
+        self.departed.push_front((entity, tick));
         if let Some(index) = self.shown.iter().position(|view| view.identity == entity) {
             self.hide(index, events);
         }

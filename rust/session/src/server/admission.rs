@@ -1,6 +1,5 @@
 //! Joining and leaving: version, then game and level, then the roster and the whole state.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{ConnectionId, EntityId, PROTOCOL_VERSION, PlayerInfo, Reason, ToClient};
@@ -9,7 +8,6 @@ use super::conduct::Fault;
 use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
 use super::{Server, ServerEvent};
-use crate::level::Level;
 use crate::settings::{HELLO_TIMEOUT, LOAD_TIMEOUT};
 
 impl Server {
@@ -70,40 +68,6 @@ impl Server {
         self.peer_ids.clear();
     }
 
-    /// Moves the match to another level. Every entity goes, and each player is ready again once it has loaded.
-    pub fn change_level(&mut self, level: Arc<Level>) {
-        self.pending.retain(|pending| {
-            !matches!(
-                pending,
-                Pending::Shot(..) | Pending::Event(ServerEvent::TriggerEntered(..) | ServerEvent::PlayerReady(_))
-            )
-        });
-        for entity in std::mem::take(&mut self.entities.0) {
-            if self.game().type_of(entity.identity()).is_some() {
-                self.raise(ServerEvent::Removed(entity.identity()));
-            }
-        }
-        self.despawned.clear();
-        self.projectiles.clear();
-        self.occurrences.clear();
-        (self.setting.level, self.offer) = (level, self.offer.wrapping_add(1));
-        self.set_up_level();
-        self.raise(ServerEvent::LevelChanged);
-        for index in 0..self.peers.len() {
-            if !matches!(self.peers[index].progress, Progress::Connected(_)) {
-                self.offer_level(index);
-            }
-        }
-        let bots = self.players.iter().map(|player| player.info.id).filter(|id| id.is_bot());
-        self.pending.extend(bots.map(|id| Pending::Event(ServerEvent::PlayerReady(id))));
-    }
-
-    pub(super) fn set_up_level(&mut self) {
-        self.history.clear();
-        self.spawn_fixtures();
-        self.record_as(self.recorded);
-    }
-
     pub(super) fn hello(&mut self, index: usize, version: u16, name: String) -> Result<(), Fault> {
         if !matches!(self.peers[index].progress, Progress::Connected(_)) {
             return Err(Fault::Malformed);
@@ -130,7 +94,7 @@ impl Server {
         Ok(())
     }
 
-    fn offer_level(&mut self, index: usize) {
+    pub(super) fn offer_level(&mut self, index: usize) {
         self.peers[index].progress = Progress::Loading(self.now);
         let (level, outline) = (self.level().info(), self.game().outline().to_vec());
         let offer = ToClient::Offer { offer: self.offer, rate: self.rate(), level, outline };

@@ -104,6 +104,9 @@ pub enum RulesError {
     /// The player has a character.
     #[error("player {} already has a character: despawn it first, or teleport it", .0.0)]
     HasCharacter(EntityId),
+    /// The game has no entity type of this index.
+    #[error("there is no entity type {0}")]
+    NoType(u8),
     /// The type is not for characters.
     #[error("the entity type \"{0}\" has no movement, so it cannot be a character")]
     NotACharacter(String),

@@ -51,14 +51,17 @@ impl Server {
         }
     }
 
-    /// Sends a platform that moves on demand to its far end, or back.
+    /// Sends a platform that moves on demand to its far end, or back. One that the level lacks is ignored.
     pub fn set_platform_open(&mut self, platform: usize, open: bool) {
-        self.fixtures.platforms[platform].1 = open;
+        if let Some((_, is_open)) = self.fixtures.platforms.get_mut(platform) {
+            *is_open = open;
+        }
     }
 
-    /// Turns a trigger on or off.
+    /// Turns a trigger on or off. One that the level lacks is ignored.
     pub fn set_trigger_enabled(&mut self, trigger: usize, enabled: bool) {
-        self.fixtures.returns[trigger] = None;
+        let Some(returns) = self.fixtures.returns.get_mut(trigger) else { return };
+        *returns = None;
         if let Some(entity) = self.entities.get_mut(self.setting.level.trigger_id(trigger)) {
             entity.set_alive(enabled);
         }

@@ -37,6 +37,7 @@ pub(crate) struct InputBuffer {
     queue: VecDeque<Command>,
     last_taken: Option<CommandNumber>,
     credit: i32,
+    /// Ticks toward the next trickle of credit. A dropped backlog is no drift of a clock, and restarts the count.
     ticks: u32,
     starved_for: i32,
     /// The least depth since the window began, and for how many ticks it has been open.
@@ -95,8 +96,8 @@ impl InputBuffer {
 
     /// Decides what this tick runs. A server that is `ticks_behind` will want that many more commands at once.
     pub fn ration(&mut self, ticks_behind: usize) -> Ration {
-        self.ticks = self.ticks.wrapping_add(1);
-        if self.ticks.is_multiple_of(CREDIT_TRICKLE) {
+        self.ticks = (self.ticks + 1) % CREDIT_TRICKLE;
+        if self.ticks == 0 {
             self.earn();
         }
         if self.queue.is_empty() {
@@ -149,7 +150,7 @@ impl InputBuffer {
         while self.queue.len() > keep
             && let Some(dropped) = self.pop()
         {
-            self.dropped += 1;
+            (self.dropped, self.ticks) = (self.dropped + 1, 0);
             let next = &mut self.queue[0];
             next.pressed.0 |= dropped.pressed.0;
             for event in dropped.events.iter().rev() {
@@ -237,10 +238,18 @@ mod tests {
     }
 
     #[test]
-    fn sending_faster_earns_only_the_trickle() {
+    fn sending_faster_earns_nothing() {
         let mut buffer = buffer();
         let ran: usize = (0..3000).map(|at| tick(&mut buffer, [2 * at, 2 * at + 1]).len()).sum();
-        assert_eq!(ran, 3003);
+        assert_eq!(ran, 3000);
+    }
+
+    #[test]
+    fn the_trickle_keeps_up_with_a_clock_that_drifts() {
+        let mut buffer = buffer();
+        let made_by = |at: u32| at + at / 2000;
+        (0..20_000).for_each(|at| _ = tick(&mut buffer, made_by(at)..made_by(at + 1)));
+        assert_eq!((buffer.depth(), buffer.dropped), (1, 0));
     }
 
     #[test]

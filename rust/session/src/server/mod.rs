@@ -8,6 +8,7 @@ mod entities;
 mod events;
 mod fixtures;
 mod input_buffer;
+mod level_change;
 mod messages;
 mod peer;
 mod priority;
@@ -42,7 +43,7 @@ use crate::level::Level;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::ring::Ring;
-use crate::settings::{DEFAULT_MAX_REWIND, MAX_SERVER_DEBT};
+use crate::settings::{DEFAULT_MAX_REWIND, LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
 use crate::step::Stepper;
 use crate::tracer::Tracer;
 
@@ -131,8 +132,11 @@ pub struct Server {
 }
 
 impl Server {
-    /// A match that starts at `now`, with its first tick due one tick later.
-    pub fn new(game: Arc<Game>, level: Arc<Level>, options: ServerOptions, now: Duration) -> Self {
+    /// A match that starts at `now`, with its first tick due one tick later. Options are clamped to their limits.
+    pub fn new(game: Arc<Game>, level: Arc<Level>, mut options: ServerOptions, now: Duration) -> Self {
+        options.max_players = options.max_players.min(MAX_PLAYERS);
+        options.max_rewind = options.max_rewind.min(LONGEST_REWIND);
+        options.snapshot_interval = options.snapshot_interval.clamp(1, MAX_SNAPSHOT_INTERVAL);
         let mut server = Self {
             tick: options.first_tick,
             recorded: options.first_tick,

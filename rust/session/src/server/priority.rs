@@ -56,12 +56,14 @@ impl Priorities {
         chosen.select_all(wanted.frame.len());
         chosen.present.fill(false);
         chosen.fresh.fill(false);
-        // Half of the room is kept for state, so that the list of what exists can never crowd it out.
-        let for_state = left / 2;
+        // The list of what exists must never crowd state out. It takes newcomers while it fills under half of the
+        // room, and keeps them up to three quarters, so that a header which grows by a few bits drops nobody.
+        let (mut listed, most_listed, newcomers_until) = (0, left * 3 / 4, left / 2);
         for Candidate { index, cost: (to_exist, _), .. } in &mut self.candidates {
             let was_shown =
                 previous.is_some_and(|world| world.index_of(wanted.frame.at(*index).identity, *index).is_some());
-            if *to_exist == 0 || was_shown && left >= for_state + *to_exist {
+            if *to_exist == 0 || was_shown && listed + *to_exist <= most_listed {
+                listed += *to_exist;
                 left -= std::mem::take(to_exist);
                 chosen.present.set(*index, true);
             }
@@ -69,9 +71,12 @@ impl Priorities {
 
         self.gathered.clear();
         for &Candidate { index, priority, cost: (to_exist, state) } in &self.candidates {
+            // A newcomer is listed again in every snapshot until one is acknowledged. It waits for room in the list,
+            // or it would push out another that is already on screen.
+            let fits = to_exist + state <= left && (to_exist == 0 || listed + to_exist <= newcomers_until);
             // The client's own character goes whatever it costs: prediction cannot wait.
-            if to_exist + state <= left || priority == f32::INFINITY {
-                left = left.saturating_sub(to_exist + state);
+            if fits || priority == f32::INFINITY {
+                (left, listed) = (left.saturating_sub(to_exist + state), listed + to_exist);
                 chosen.present.set(index, true);
                 chosen.fresh.set(index, true);
             } else {

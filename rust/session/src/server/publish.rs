@@ -10,12 +10,11 @@ use super::Server;
 use super::peer::Peer;
 use super::snapshots::SnapshotSource;
 use crate::moment::Seen;
+use crate::settings::LONG_AGO;
 use crate::step::{Ride, advance_gesture};
 
 /// How long a rider takes to close most of the gap between two times, when it steps on or off, in seconds.
 const RIDE_EASE: f32 = 0.12;
-/// A life that began this many ticks ago is as old as any view, and is kept so, clear of the wrap.
-const LONG_AGO: i32 = 1 << 20;
 
 impl Server {
     pub(super) fn record(&mut self) {

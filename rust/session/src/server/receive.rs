@@ -55,9 +55,11 @@ impl Server {
     fn take_commands(&mut self, index: usize, at: Duration, packet: &CommandPacket) -> Result<(), Fault> {
         let (recorded, now) = (self.recorded, self.tick + self.ticks_owed(at) as i32);
         // Commands are still on their way when the level changes.
-        let Some(seat) = self.peers[index].seat_mut() else { return Ok(()) };
-        let log = &seat.sender.log;
-        let was_sent = |view: ViewTime| log.may_know(view.older, recorded) && log.may_know(view.newer(), recorded);
+        let seat = self.peers[index].seat_mut();
+        let Some(seat) = seat.filter(|seat| !seat.sender.log.predates(packet.acknowledgement.newest, recorded)) else {
+            return Ok(());
+        };
+        let was_sent = |view| seat.sender.log.may_have_shown(view, recorded);
         if !was_sent(ViewTime::at(packet.acknowledgement.newest)) {
             return Err(Fault::ForgedView);
         }

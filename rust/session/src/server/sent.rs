@@ -52,9 +52,17 @@ impl SentLog {
         }
     }
 
-    /// Whether a tick is one of a snapshot that was sent, or too old to tell. A client can know of no other.
-    pub fn may_know(&self, tick: Tick, now: Tick) -> bool {
-        self.ring.get(tick).is_some() || tick - self.since <= 0 || now - tick >= self.ring.span()
+    /// Whether a tick is from before the client entered this level, while commands of then could still be timely.
+    pub fn predates(&self, tick: Tick, now: Tick) -> bool {
+        (0..self.ring.span()).contains(&(now - self.since)) && tick - self.since <= 0
+    }
+
+    /// Whether a screen can have shown a view time. Its two snapshots were sent, or are too old to tell, and the
+    /// client has acknowledged none between them.
+    pub fn may_have_shown(&self, view: ViewTime, now: Tick) -> bool {
+        let was_sent = |tick| self.ring.get(tick).is_some() || now - tick >= self.ring.span();
+        let is_skipped = |ahead| self.ring.get(view.older + ahead).is_some_and(|sent| sent.received);
+        was_sent(view.older) && was_sent(view.newer()) && !(1..view.gap.into()).any(is_skipped)
     }
 
     pub fn acknowledge(&mut self, acknowledgement: Acknowledgement, at: Duration) {

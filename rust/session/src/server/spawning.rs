@@ -7,6 +7,7 @@ use tickwire_sim::Placement;
 use tickwire_wire::{CommandNumber, Effect, EntityId, Identity, MAX_ENTITIES, Occurrence, OccurrenceKind, Source};
 
 use super::{RulesError, Server, ServerEntity};
+use crate::game::EntityType;
 use crate::level::{MAX_PLATFORMS, MAX_TRIGGERS};
 
 const HUMANS: Range<u32> = EntityId::HOST.0 + 1..EntityId::FIRST_BOT.0;
@@ -44,7 +45,7 @@ impl Server {
     /// Gives a player a character, which shares its id.
     pub fn spawn_character(&mut self, player: EntityId, kind: u8, at: Placement) -> Result<Identity, RulesError> {
         let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
-        let entity_type = &self.game().spec().types[usize::from(kind)];
+        let entity_type = self.entity_type(kind)?;
         if entity_type.movement.is_none() {
             return Err(RulesError::NotACharacter(entity_type.name.clone()));
         } else if self.entities.get(player).is_some() {
@@ -57,11 +58,16 @@ impl Server {
 
     /// Adds an entity that takes no commands. Its owner, if it has one, gets its detail fields.
     pub fn spawn(&mut self, kind: u8, owner: Option<EntityId>, at: Placement) -> Result<Identity, RulesError> {
+        self.entity_type(kind)?;
         if let Some(owner) = owner.filter(|&owner| self.player(owner).is_none()) {
             return Err(RulesError::NoPlayer(owner));
         }
         let id = next_free(&mut self.next_ids.objects, OBJECTS, |id| self.entities.get(id).is_some());
         self.add_entity(Identity { id, generation: 0, kind, owner }, at)
+    }
+
+    fn entity_type(&self, kind: u8) -> Result<&EntityType, RulesError> {
+        self.game().spec().types.get(usize::from(kind)).ok_or(RulesError::NoType(kind))
     }
 
     fn add_entity(&mut self, identity: Identity, at: Placement) -> Result<Identity, RulesError> {

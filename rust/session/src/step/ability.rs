@@ -100,7 +100,8 @@ impl Turn<'_, '_> {
     /// The value of a field that travels in snapshots. Low-frequency fields are not predicted, so they give none.
     pub fn field(&self, field: usize) -> Option<Value> {
         let layout = self.game().layout_of(self.pawn.identity);
-        (layout.fields()[field].frequency == Frequency::Snapshot).then(|| layout.get(field, self.pawn.record.as_ref()))
+        (layout.fields().get(field)?.frequency == Frequency::Snapshot)
+            .then(|| layout.get(field, self.pawn.record.as_ref()))
     }
 
     /// Sets a field that [`Self::field`] gives.
@@ -111,7 +112,7 @@ impl Turn<'_, '_> {
 
     /// Emits one of the type's effects. Each view hears of it once, however often the command is replayed.
     pub fn emit(&mut self, effect: u8, position: Vec3) {
-        if self.deeds.len() < MAX_DEEDS {
+        if self.deeds.len() < MAX_DEEDS && usize::from(effect) < self.pawn.kind.effects.len() {
             self.deeds.push(Deed::Effect(Effect::Named(effect), position));
         }
     }

@@ -1,5 +1,6 @@
 //! Advances the few numbers that drive a rig.
 
+use tickwire_rig::MAX_GESTURES;
 use tickwire_wire::{RecordBuf, TickRate, word};
 
 use super::Pawn;
@@ -17,9 +18,12 @@ pub(super) fn ease_stance(pawn: &mut Pawn) {
     }
 }
 
-/// Starts one of the rig's upper-body animations from its beginning.
+/// Starts one of the rig's upper-body animations from its beginning. An index that no rig can have would not fit the
+/// wire, and is ignored.
 pub(crate) fn play_gesture(record: &mut RecordBuf, gesture: usize) {
-    (record.0[word::GESTURE], record.0[word::GESTURE_AGE]) = (gesture as u32 + 1, 0);
+    if gesture < MAX_GESTURES {
+        (record.0[word::GESTURE], record.0[word::GESTURE_AGE]) = (gesture as u32 + 1, 0);
+    }
 }
 
 pub(crate) fn advance_gesture(kind: &EntityType, rate: TickRate, record: &mut RecordBuf) {

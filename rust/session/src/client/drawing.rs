@@ -1,0 +1,59 @@
+//! Works out what one frame shows: the player's own character as it is predicted, and ghosts at the view time.
+
+use tickwire_sim::Placement;
+use tickwire_wire::{CommandNumber, Flag, Identity, SUB_TICKS, Tick, ViewTime};
+
+use super::Shared;
+use super::prediction::Surroundings;
+use super::presence::Presence;
+use super::views::{Role, Showing};
+use crate::moment::Seen;
+use crate::step::Abilities;
+
+impl Presence {
+    pub(super) fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
+        let (stage, player) = (self.setting.stage(), self.player);
+        let mut pending = shared.input.peek();
+        (pending.number, pending.view) = (shared.next_command, self.view);
+        let mut world = Surroundings { stage, received: &self.received, abilities };
+        let position = self.prediction.draw(&mut world, &pending, self.view, fraction);
+        let own = self.prediction.identity.zip(position).map(|(identity, position)| {
+            let (older, newer) = (self.prediction.current.as_ref(), self.prediction.preview.as_ref());
+            // Commands count the player's own ticks evenly, whatever the clock does.
+            let CommandNumber(ticks) = shared.next_command;
+            let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
+            let (yaw, pitch) =
+                if older.is(Flag::Dead) { (older.aim().yaw(), older.aim().pitch()) } else { shared.input.aim() };
+            Showing {
+                seen: Seen { identity, older, newer, view },
+                role: Role::Predictive,
+                placement: Placement::new(position, yaw),
+                pitch,
+            }
+        });
+
+        // The player's own character is a ghost only while the AI has it, not for the moment after it is despawned.
+        let still_exists =
+            |identity| self.received.newest().is_some_and(|newest| newest.frame().index_of(identity, 0).is_some());
+        let is_predicting = own.is_some();
+        let ghosts = |before_player: bool| {
+            let wanted = move |identity: Identity| {
+                (identity.id < player) == before_player
+                    && (identity.id != player || !is_predicting && still_exists(identity))
+            };
+            let seen = self
+                .received
+                .moment(self.view)
+                .select(move |identity, _| wanted(identity) && stage.game.type_of(identity).is_some());
+            seen.map(move |seen| Showing {
+                seen,
+                role: Role::Ghost,
+                placement: seen.placement(stage),
+                pitch: seen.pitch(),
+            })
+        };
+        self.views.update(stage.game, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
+        let characters = self.views.shown.partition_point(|view| view.identity.id.is_player());
+        shared.stats.characters_seen = shared.stats.characters_seen.max(characters);
+    }
+}

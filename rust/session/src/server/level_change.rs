@@ -1,0 +1,44 @@
+//! Sets a level up, and moves the match from one to the next.
+
+use std::sync::Arc;
+
+use super::events::Pending;
+use super::peer::Progress;
+use super::{Server, ServerEvent};
+use crate::level::Level;
+
+impl Server {
+    /// Moves the match to another level. Every entity goes, and each player is ready again once it has loaded.
+    pub fn change_level(&mut self, level: Arc<Level>) {
+        self.pending.retain(|pending| {
+            !matches!(
+                pending,
+                Pending::Shot(..) | Pending::Event(ServerEvent::TriggerEntered(..) | ServerEvent::PlayerReady(_))
+            )
+        });
+        for entity in std::mem::take(&mut self.entities.0) {
+            if self.game().type_of(entity.identity()).is_some() {
+                self.raise(ServerEvent::Removed(entity.identity()));
+            }
+        }
+        self.despawned.clear();
+        self.projectiles.clear();
+        self.occurrences.clear();
+        (self.setting.level, self.offer) = (level, self.offer.wrapping_add(1));
+        self.set_up_level();
+        self.raise(ServerEvent::LevelChanged);
+        for index in 0..self.peers.len() {
+            if !matches!(self.peers[index].progress, Progress::Connected(_)) {
+                self.offer_level(index);
+            }
+        }
+        let bots = self.players.iter().map(|player| player.info.id).filter(|id| id.is_bot());
+        self.pending.extend(bots.map(|id| Pending::Event(ServerEvent::PlayerReady(id))));
+    }
+
+    pub(super) fn set_up_level(&mut self) {
+        self.history.clear();
+        self.spawn_fixtures();
+        self.record_as(self.recorded);
+    }
+}
