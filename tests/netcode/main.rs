@@ -1,4 +1,24 @@
 //! Whole matches in virtual time. A test whose name starts with `field_fault` keeps out a fault that users of other
 //! netcode have reported. Run with `--nocapture` for the measured figures.
 
+mod abilities;
+mod allocation;
+mod bad_input;
+mod barrage;
+mod characters;
+mod clocks;
+mod commands;
+mod crowded_snapshots;
+mod details;
 mod first_match;
+mod hitboxes;
+mod interpolation;
+mod joining;
+mod level_changes;
+mod messages;
+mod moving_world;
+mod prediction;
+mod projectiles;
+mod shots;
+mod snapshots;
+mod weapons;
