@@ -196,7 +196,7 @@ impl HostedRules for ScriptRules {
 impl Drop for ScriptRules {
     fn drop(&mut self) {
         if self.authority.rules.is_instance_valid() {
-            self.node().free();
+            self.authority.stepping.free_now(vec![self.authority.rules.clone().upcast()]);
         }
         // At the end of the process, the main thread's list may have gone first.
         let _ = AUTHORITIES.try_with(|all| all.borrow_mut().retain(|each| each.handle != self.authority.handle));

@@ -125,7 +125,18 @@ impl Stepping {
     }
 
     fn free_doomed(&self) {
-        self.doomed.take().into_iter().filter(Gd::is_instance_valid).for_each(Gd::free);
+        self.free_now(self.doomed.take());
+    }
+
+    /// Frees nodes whose scripts may be waiting on a timer. The engine (4.6) frees the locals of a suspended function
+    /// only if something else keeps that function alive while its object goes, so the timers' connections are held.
+    pub fn free_now(&self, nodes: Vec<Gd<Node>>) {
+        if nodes.is_empty() {
+            return;
+        }
+        let _suspended: Vec<_> =
+            self.timers.borrow().iter().map(|(_, timer)| timer.get_signal_connection_list("timeout")).collect();
+        nodes.into_iter().filter(Gd::is_instance_valid).for_each(Gd::free);
     }
 }
 
