@@ -20,7 +20,6 @@ func _ready() -> void:
 
 
 func _exit_tree() -> void:
-	session.state_changed.disconnect(_on_state_changed)
 	get_tree().set_multiplayer(null, get_path())
 
 

@@ -1,0 +1,80 @@
+extends GutTest
+## The demo's command line, and how it reaches the session.
+
+const GAME = preload("res://godot-project/arena/arena_game.tres")
+const REFUSALS = {
+	"--frobnicate": "unknown flag '--frobnicate'",
+	"host": "unknown flag 'host'",
+	"--join": "--join needs a value",
+	"--name --host": "--name needs a value",
+	"--port 70000": "--port must be a whole number from 0 to 65535, not '70000'",
+	"--bots 2.5": "--bots must be a whole number",
+	"--bots -1": "--bots must be a whole number",
+	"--loss 101": "--loss must be a number from 0 to 100",
+	"--seconds nan": "--seconds must be a number",
+	"--bot-mode dance": "--bot-mode must be fight or roam, not 'dance'",
+	"--bind everywhere": "--bind must be an IP address",
+	"--spawn 1,2": "--spawn must be three numbers",
+	"--spawn 1,2,3": "--spawn needs --map",
+	"--host --map res://project.godot": "--map needs --spawn",
+	"--map /no/such.glb": "there is no file '/no/such.glb'",
+	"--report /no/such/r.json": "a file in a folder that exists",
+	"--host --server": "only one of",
+	"--server --screenshot shot.png": "needs a window",
+}
+
+
+func _flags(line):
+	return ArenaFlags.new(line.split(" "))
+
+
+func _session():
+	var session = NetSession.new()
+	session.game = GAME
+	return add_child_autofree(session)
+
+
+func test_each_bad_line_is_refused_with_its_cause():
+	for line in REFUSALS:
+		assert_string_contains(_flags(line).error, REFUSALS[line])
+
+
+func test_values_have_their_types():
+	var flags = _flags("--join [::1]:5 --port 5 --seconds 0.5 --map res://project.godot --spawn -9.5,6,14")
+	assert_eq([flags.error, flags.mode(), flags.values.join], ["", "join", "[::1]:5"])
+	assert_eq([flags.values.port, flags.values.seconds, flags.values.spawn], [5, 0.5, Vector3(-9.5, 6, 14)])
+
+
+func test_a_relative_path_starts_at_the_callers_folder():
+	var before = OS.get_environment("TICKWIRE_CALLER_DIR")
+	OS.set_environment("TICKWIRE_CALLER_DIR", OS.get_temp_dir())
+	assert_eq(_flags("--report r.json").values.report, OS.get_temp_dir().path_join("r.json"))
+	OS.set_environment("TICKWIRE_CALLER_DIR", before)
+
+
+func test_flags_reach_the_session_and_leave_the_shared_game_alone():
+	var session = _session()
+	var line = "--name Kiln --max-players 5 --level rooftop --rewind 80 --snapshot-interval 2 --lag 70 --jitter 9"
+	assert_eq(ArenaSetup.apply(_flags(line + " --loss 3 --bots 4 --late-join watch --autopilot roam"), session), "")
+	assert_eq([session.player_name, session.server_name, session.max_players], ["Kiln", "Kiln", 5])
+	assert_eq([session.level_name, session.game.max_rewind_ms, session.game.snapshot_interval], ["rooftop", 80, 2])
+	assert_eq(
+		Vector3(session.transport.lag_ms, session.transport.jitter_ms, session.transport.loss_percent),
+		Vector3(70, 9, 3)
+	)
+	assert_eq([session.rules_settings.bots, session.rules_settings.late_join], [4, "watch"])
+	assert_eq(session.driver.autopilot, PredictionDriver.AUTOPILOT_ROAM)
+	assert_eq(GAME.max_rewind_ms, 300)
+
+
+func test_an_unknown_level_and_a_file_that_is_no_map_are_named():
+	assert_string_contains(ArenaSetup.apply(_flags("--level moon"), _session()), "foundry or rooftop, not 'moon'")
+	var problem = ArenaSetup.apply(_flags("--map res://project.godot --spawn 0,0,0"), _session())
+	assert_string_contains(problem, "'res://project.godot' is not a binary glTF")
+
+
+func test_the_help_and_the_guide_list_every_flag():
+	var guide = FileAccess.get_file_as_string("res://docs/demo.md")
+	for flag in ArenaFlags.FLAGS:
+		assert_string_contains(ArenaFlags.help(), "--" + flag)
+		assert_string_contains(guide, "--" + flag)
