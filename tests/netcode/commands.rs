@@ -130,3 +130,14 @@ fn aim_and_movement_that_are_not_finite_or_out_of_range_never_reach_the_simulati
     game.walk(player, Vec2::new(1e9, 1e9), seconds(1));
     assert!((game.settle().position(player).distance(start) - 6.0).abs() < 0.2);
 }
+
+#[test]
+fn a_round_trip_of_900_ms_still_plays_exactly_and_one_over_a_second_is_told_why_it_cannot() {
+    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(900));
+    let player = game.join();
+    game.strafe(player, seconds(10));
+    assert_eq!((game.stats(player).corrections, game.server().stats().faults), (0, [0; 6]));
+    game[player].joined.transport.set_link(Link::rtt_ms(1300));
+    game.run(seconds(20));
+    assert!(game[player].farewell().unwrap().contains("over a second late"));
+}

@@ -169,3 +169,17 @@ fn a_trigger_that_the_rules_disabled_does_nothing() {
     game.server().set_trigger_enabled(0, true);
     assert_eq!((entries(game.settle()), game.stats(player).corrections), (1, 0));
 }
+
+#[test]
+fn a_rider_shoots_another_rider_where_it_is_drawn() {
+    let (mut game, shooter) = rider(levels::slab(Vec3::new(8.0, 4.0, 0.0), 2.0, PlatformMotion::OnDemand), 200);
+    let target = game.join();
+    game.place(target, Vec3::new(-2.0, 0.3, -2.0));
+    game.server().set_platform_open(0, true);
+    for _ in 0..10 {
+        game.run(ms(200));
+        game.fire_at_drawn(shooter, target);
+    }
+    assert!(game.settle().position(target).y > 4.0);
+    assert_eq!(game.hits_on(target), 10);
+}
