@@ -53,7 +53,7 @@ pub struct HostTransport {
     /// The share of packets to deliver out of order.
     #[var(set = set_reordering_percent)]
     reordering_percent: f32,
-    link: Link,
+    pub link: Link,
     running: Weak<Running>,
     /// This process's peer id, once it has one.
     own_id: Option<EntityId>,
@@ -129,6 +129,10 @@ impl HostTransport {
     pub fn attach(&mut self, running: &Rc<Running>) {
         (self.running, self.own_id) = (Rc::downgrade(running), running.is_server().then_some(EntityId::HOST));
         running.set_link(self.link);
+        // An API that still has this peer must hear that the last match's peers went. Any other knows of none.
+        if !self.base().has_connections("peer_connected") {
+            self.told.clear();
+        }
     }
 
     pub fn detach(&mut self) {
@@ -270,9 +274,16 @@ impl IMultiplayerPeerExtension for HostTransport {
         }
     }
 
+    /// The engine may be in the middle of a poll, so leaving waits. A match that has started since is left alone.
     fn close(&mut self) {
         if let Some(running) = self.running.upgrade() {
-            running.session.clone().call_deferred("leave", &[]);
+            let closed = self.running.clone();
+            let leave = Callable::from_linked_fn("leave", &running.session, move |_| {
+                if let Some(running) = closed.upgrade() {
+                    running.session.clone().call("leave", &[]);
+                }
+            });
+            leave.call_deferred(&[]);
         }
     }
 }

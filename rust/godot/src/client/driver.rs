@@ -13,6 +13,7 @@ use tickwire_wire::{Flag, MAX_COMMAND_DATA, WEAPON_SLOTS};
 use super::devices::{Change, Devices};
 use crate::ability::NetCommand;
 use crate::convert::{self, finite};
+use crate::game::untyped;
 use crate::names;
 use crate::refusal::{OrReport, index_of};
 use crate::session::Running;
@@ -34,6 +35,7 @@ const MAX_STAIR_LAG: f32 = 0.5;
 pub struct PredictionDriver {
     /// A camera to keep at [member eye_transform].
     #[export]
+    #[var(get = get_camera)]
     camera: Option<Gd<Camera3D>>,
     /// Whether keyboard, mouse and gamepad play. Turn it off while a menu or a chat box is open.
     #[export]
@@ -82,6 +84,10 @@ pub struct PredictionDriver {
 
 #[godot_api]
 impl INode for PredictionDriver {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        property == "action_map" && untyped::assign_dictionary(&mut self.action_map, &value)
+    }
+
     fn input(&mut self, event: Gd<InputEvent>) {
         match event.try_cast::<InputEventMouseMotion>() {
             Ok(motion) if self.use_devices && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
@@ -144,6 +150,11 @@ impl PredictionDriver {
                 client.input().set_aim(yaw, pitch);
             }
         });
+    }
+
+    #[func]
+    fn get_camera(&self) -> Option<Gd<Camera3D>> {
+        self.camera.as_ref().filter(|camera| camera.is_instance_valid()).cloned()
     }
 
     #[func]
@@ -219,8 +230,8 @@ impl PredictionDriver {
         let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(view, seconds);
         let rotation = Quat::from_euler(EulerRot::YXZ, view.placement.yaw(), view.pitch, 0.0);
         self.eye_transform = convert::transform(Affine3A::from_rotation_translation(rotation, eye));
-        let camera = self.camera.as_ref().filter(|camera| camera.is_instance_valid() && camera.is_inside_tree())?;
-        Some((camera.clone(), self.eye_transform))
+        let camera = self.get_camera().filter(|camera| camera.is_inside_tree())?;
+        Some((camera, self.eye_transform))
     }
 
     /// A stair lifts the feet within a tick or two. A rise that is steeper than a gentle ramp is spread out.

@@ -15,13 +15,13 @@ pub fn assign_array<T: Element>(property: &mut Array<T>, value: &Variant) -> boo
     items.map(|items| *property = items).is_ok()
 }
 
-pub fn assign_dictionary<V: Element>(property: &mut Dictionary<GString, V>, value: &Variant) -> bool {
-    let is_exact = value.try_to::<Dictionary<GString, V>>().is_ok();
+pub fn assign_dictionary<K: Element, V: Element>(property: &mut Dictionary<K, V>, value: &Variant) -> bool {
+    let is_exact = value.try_to::<Dictionary<K, V>>().is_ok();
     let Some(given) = value.try_to::<AnyDictionary>().ok().filter(|_| !is_exact) else { return false };
-    let mut entries = Dictionary::<GString, V>::new();
+    let mut entries = Dictionary::<K, V>::new();
     for (key, item) in given.iter_shared() {
-        let (Ok(key), Ok(item)) = (key.try_to_relaxed::<GString>(), item.try_to_relaxed::<V>()) else { return false };
-        entries.set(&key, godot::meta::owned_into_arg(item));
+        let (Ok(key), Ok(item)) = (key.try_to_relaxed::<K>(), item.try_to_relaxed::<V>()) else { return false };
+        entries.set(godot::meta::owned_into_arg(key), godot::meta::owned_into_arg(item));
     }
     *property = entries;
     true

@@ -4,6 +4,7 @@
 //! `_exit_tree` without stopping the netcode.
 
 use godot::classes::node::{InternalMode, ProcessMode};
+use godot::classes::object::ConnectFlags;
 use godot::obj::bounds::DeclUser;
 use godot::obj::{Bounds, NewAlloc};
 use godot::prelude::*;
@@ -16,11 +17,27 @@ impl NetSession {
     pub(super) fn part<T: Inherits<Node> + NewAlloc + Bounds<Declarer = DeclUser>>(&self) -> Gd<T> {
         let mut session = self.to_gd();
         let children = session.get_children_ex().include_internal(true).done();
-        children.iter_shared().find_map(|child| child.try_cast().ok()).unwrap_or_else(|| {
+        let waiting = StringName::from(&format!("_waiting_{}", T::class_id()));
+        let found = children.iter_shared().find_map(|child| child.try_cast().ok());
+        found.or_else(|| session.has_meta(&waiting).then(|| session.get_meta(&waiting).to())).unwrap_or_else(|| {
             let part = T::new_alloc();
             let mut node = part.clone().upcast::<Node>();
             node.set_process_mode(ProcessMode::ALWAYS);
-            session.add_child_ex(&node).force_readable_name(true).internal(InternalMode::FRONT).done();
+            let adopt = move |session: &mut Gd<Self>| {
+                session.add_child_ex(&node).force_readable_name(true).internal(InternalMode::FRONT).done();
+            };
+            if session.is_inside_tree() && !session.is_node_ready() {
+                // A node takes no children while its own are getting ready, and one of those may be asking.
+                session.set_meta(&waiting, &part.clone().upcast::<Node>().to_variant());
+                let mut parent = session.clone();
+                let on_ready = Callable::from_linked_fn("adopt", &session, move |_| {
+                    parent.remove_meta(&waiting);
+                    adopt(&mut parent);
+                });
+                session.connect_flags("ready", &on_ready, ConnectFlags::ONE_SHOT);
+            } else {
+                adopt(&mut session);
+            }
             part
         })
     }

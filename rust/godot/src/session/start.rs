@@ -158,7 +158,10 @@ impl NetSession {
         let name = if name.is_empty() { running.game.core.spec().name.clone() } else { name };
         drop(session);
 
-        let level = running.load_level(&level_name).map_err(Failure::Player)?;
+        // A player may have typed the name, but only the developer can mend a level that the game has.
+        let is_listed = running.game.levels.iter().any(|(name, _)| *name == level_name);
+        let level =
+            running.load_level(&level_name).map_err(if is_listed { Failure::Developer } else { Failure::Player })?;
         if running.is_over.get() {
             return Ok(None);
         }
@@ -203,13 +206,13 @@ impl NetSession {
         Self::set_state(this, state);
     }
 
-    fn checked_port(&self) -> Result<u16, Failure> {
+    pub fn checked_port(&self) -> Result<u16, Failure> {
         self.port
             .try_into()
             .map_err(|_| Failure::Player(format!("The port must be from 0 to 65535, not {}.", self.port)))
     }
 
-    fn bind_ip(&self) -> Result<Option<IpAddr>, Failure> {
+    pub fn bind_ip(&self) -> Result<Option<IpAddr>, Failure> {
         let address = self.bind_address.to_string();
         let text = address.trim().trim_start_matches('[').trim_end_matches(']');
         let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
