@@ -78,7 +78,19 @@ func _open_window() -> void:
 	_menu.quit_requested.connect(_ending.quit)
 	add_child(_menu)
 	_session.state_changed.connect(_show_state)
-	_ending.closing.connect(_menu.hide)
+	_ending.closing.connect(_close_window)
+
+
+func _close_window() -> void:
+	_session.state_changed.disconnect(_show_state)
+	_menu.hide()
+	_close_screen()
+
+
+func _close_screen() -> void:
+	if _screen != null:
+		_screen.queue_free()
+		_screen = null
 
 
 func _show_state(state: int) -> void:
@@ -91,6 +103,5 @@ func _show_state(state: int) -> void:
 		_screen.quit_requested.connect(_ending.quit)
 		_greeting.received.connect(_screen.tell)
 		add_child(_screen)
-	elif not is_in_match and _screen != null:
-		_screen.queue_free()
-		_screen = null
+	elif not is_in_match:
+		_close_screen()

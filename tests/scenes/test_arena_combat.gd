@@ -127,9 +127,12 @@ func test_a_player_has_one_barrier_and_takes_it_along_when_leaving():
 
 func test_no_barrier_is_built_on_a_player_or_through_a_wall():
 	var players = arena.duel()
+	var refusals = players.map(arena.inbox.bind("no_room"))
 	arena.put(players[0], ArenaMatch.FAR + Vector3(1, 0, -2.5))
 	players[1].send_message("place_barrier", {})
+	arena.run(0.3)
 	arena.put(players[0], Vector3(-16, 0.05, -13.3))
 	players[0].send_message("place_barrier", {})
 	arena.run(0.5)
 	assert_eq(arena.barriers(players[0]), [])
+	assert_eq(refusals, [[{}], [{}]])

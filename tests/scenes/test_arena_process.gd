@@ -99,6 +99,13 @@ func test_a_map_is_played_by_a_client_that_has_it_and_named_to_one_that_lacks_it
 	assert_string_contains(_report(stranger).client.disconnect_reason, "slab")
 
 
+func test_a_spawn_with_no_floor_and_a_damaged_map_fail_in_one_line():
+	var map = _write_map()
+	await _assert_fails(_launch(["--server", "--map", map, "--spawn", "40,1,0"]), "no floor")
+	FileAccess.open(map, FileAccess.READ_WRITE).resize(300)
+	await _assert_fails(_launch(["--server", "--map", map, "--spawn", "0,1,0"]), "damaged")
+
+
 func test_a_bad_flag_and_a_taken_port_fail_in_one_line():
 	await _assert_fails(_launch(["--bots", "many"]), "--bots")
 	var port = (await _address_of(_launch(["--server"]))).get_slice(":", 1)

@@ -50,8 +50,7 @@ func test_a_capped_shot_warns_for_a_while():
 	await _shown(warnings)
 	arena.tap(player, "fire", 1.5)
 	assert_has(await _shown(warnings), "Rewind")
-	await wait_seconds(2.2)
-	assert_false(warnings.get_node("Rewind").visible)
+	assert_true(await wait_until(func(): return not warnings.get_node("Rewind").visible, 5.0))
 
 
 func test_the_graph_shows_the_round_trip_and_rests_while_hidden():

@@ -7,15 +7,16 @@ extends VBoxContainer
 
 const _SAMPLE_SECONDS: float = 0.25
 const _LOSS_PERCENT: float = 2.0
-## A single event must stay on screen long enough to be read.
-const _HOLD_SECONDS: float = 2.0
+## Events are counted over this many samples, so that a warning stays long enough to be read.
+const _WINDOW: int = 8
+## A stray late command is absorbed without the player noticing.
+const _STARVATIONS: int = 3
 
 ## The session whose [method NetSession.get_client_stats] is watched.
 @export var session: NetSession
 
 var _since_sample: float = 0.0
-var _counts: Dictionary[String, int] = {}
-var _seconds_left: Dictionary[String, float] = {}
+var _samples: Array[Dictionary] = []
 
 
 func _process(delta: float) -> void:
@@ -24,21 +25,19 @@ func _process(delta: float) -> void:
 		return
 	if session != null and session.state == NetSession.STATE_PLAYING:
 		var stats: Dictionary = session.get_client_stats()
+		_samples.append(stats)
+		if _samples.size() > _WINDOW:
+			_samples.pop_front()
 		$Loss.visible = stats.loss_percent >= _LOSS_PERCENT
-		$Starved.visible = _rose_lately(stats, "starvations")
+		$Starved.visible = _recent(stats, "starvations") >= _STARVATIONS
 		$SnapshotRate.visible = stats.snapshot_interval > session.game.snapshot_interval
-		$Rewind.visible = _rose_lately(stats, "shots_capped")
+		$Rewind.visible = _recent(stats, "shots_capped") > 0
 	else:
-		_counts.clear()
-		_seconds_left.clear()
+		_samples.clear()
 		for warning: Control in get_children():
 			warning.hide()
 	_since_sample = 0.0
 
 
-func _rose_lately(stats: Dictionary, counter: String) -> bool:
-	var count: int = stats[counter]
-	var has_risen: bool = count > _counts.get(counter, count)
-	_counts[counter] = count
-	_seconds_left[counter] = _HOLD_SECONDS if has_risen else _seconds_left.get(counter, 0.0) - _since_sample
-	return _seconds_left[counter] > 0.0
+func _recent(stats: Dictionary, counter: String) -> int:
+	return stats[counter] - _samples[0][counter]

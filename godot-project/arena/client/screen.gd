@@ -54,6 +54,10 @@ func send(message: StringName, data: Dictionary) -> bool:
 	return session.send_message(message, data) == OK
 
 
+func request_quit() -> void:
+	quit_requested.emit()
+
+
 func is_subject(entity_id: int) -> bool:
 	return subject != null and subject.entity_id == entity_id
 

@@ -24,6 +24,20 @@ func _ready() -> void:
 	_session.view_despawned.connect(_on_view_despawned)
 	for view: NetView3D in _session.get_views():
 		_watch(view)
+	_session.level_loaded.connect(_watch_level)
+	if _session.level != null:
+		_watch_level(_session.level)
+
+
+func _watch_level(level: NetLevel) -> void:
+	for trigger: NetTrigger in level.find_children("*", "NetTrigger"):
+		if trigger.action in [NetTrigger.ACTION_LAUNCH, NetTrigger.ACTION_TELEPORT]:
+			trigger.entered.connect(_on_pad_entered.bind(trigger))
+
+
+func _on_pad_entered(view: NetView3D, pad: NetTrigger) -> void:
+	_burst(SWIRL, pad.global_position, view.color)
+	_sounds.play_at(&"pad", view.position + CHEST)
 
 
 func _watch(view: NetView3D) -> void:

@@ -45,6 +45,8 @@ func _add_said(id: int, text: String) -> void:
 func _on_message(message: StringName, data: Dictionary, sender_id: int) -> void:
 	if message == &"chat":
 		_add_said(sender_id, data.text)
+	elif message == &"no_room":
+		add_line("A barrier needs clear, level floor in front of you.")
 
 
 func _on_player_joined(player: NetPlayer) -> void:

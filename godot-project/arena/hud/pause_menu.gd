@@ -16,7 +16,7 @@ func _ready() -> void:
 	%Sensitivity.value_changed.connect(func(value: float) -> void: _session.driver.mouse_sensitivity = value)
 	%Resume.pressed.connect(hide)
 	%Leave.pressed.connect(_session.leave)
-	%Quit.pressed.connect(_screen.quit_requested.emit)
+	%Quit.pressed.connect(_screen.request_quit)
 	# A new level brings a new soldier, in a colour of the server's choosing.
 	_screen.subject_changed.connect(_paint_soldier)
 	visibility_changed.connect(_take_focus)

@@ -5,7 +5,7 @@ const REFRESH_SECONDS: float = 0.25
 const ROWS_PER_TABLE: int = 12
 const MAX_TABLES: int = 2
 const NAME_WIDTH: float = 190.0
-const NUMBER_WIDTH: float = 60.0
+const NUMBER_WIDTH: float = 72.0
 const HEADING_COLOR: Color = Color(0.55, 0.65, 0.8)
 
 ## Whether the player is asking to see it.

@@ -6,8 +6,7 @@ extends Node
 signal closing
 
 const DRAIN_SECONDS: float = 10.0
-## The mixer needs a moment to let go of stopped sounds, which Godot would otherwise report as leaks.
-const MIXER_SECONDS: float = 0.1
+const MIXER_MSEC: int = 200
 const USEC: float = 1e6
 
 var _session: NetSession
@@ -54,15 +53,23 @@ func quit(exit_code: int = 0) -> void:
 		await RenderingServer.frame_post_draw
 		var frame: Image = get_viewport().get_texture().get_image()
 		exit_code = maxi(exit_code, _check_written("screenshot", frame.save_png(_flags.values.screenshot)))
+	closing.emit()
 	if _session.state != NetSession.STATE_OFFLINE:
 		_session.leave()
 	if _flags.has("report"):
 		var status: Error = _report.save(_flags.values.report, _flags.mode() == "join")
 		exit_code = maxi(exit_code, _check_written("report", status))
-	closing.emit()
 	if not ArenaMain.is_headless():
-		await get_tree().create_timer(MIXER_SECONDS).timeout
+		await _let_sounds_end()
 	get_tree().quit(exit_code)
+
+
+## The mixer's thread needs real time to let go of stopped sounds, which Godot would otherwise report as leaks.
+func _let_sounds_end() -> void:
+	await get_tree().process_frame
+	await get_tree().process_frame
+	OS.delay_msec(MIXER_MSEC)
+	await get_tree().process_frame
 
 
 func _on_state_changed(state: int) -> void:
@@ -80,7 +87,7 @@ func _on_ended(reason: String) -> void:
 
 
 func _terminate() -> void:
-	if _session.state == NetSession.STATE_SERVING and not _is_draining:
+	if not _session.listening_address.is_empty() and not _is_draining:
 		_is_draining = true
 		_session.drain(DRAIN_SECONDS)
 	else:

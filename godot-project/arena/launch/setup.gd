@@ -31,12 +31,12 @@ static func apply(flags: ArenaFlags, session: NetSession) -> String:
 		return "--level must be %s, not '%s'" % [" or ".join(game.levels.keys()), values.level]
 	var settings: Dictionary = {"levels": game.levels.keys()}
 	if values.has("map"):
-		var level: PackedScene = ArenaMapFile.load_level(values.map, values.get("spawn", Vector3.ZERO))
-		if level == null:
-			return "--map: '%s' is not a binary glTF file with a mesh" % values.map
-		session.level_name = ArenaMapFile.level_name(values.map)
-		game.levels[session.level_name] = level
-		settings.levels = [session.level_name]
+		var map: ArenaMapFile = ArenaMapFile.new(values.map, values.get("spawn", Vector3.INF))
+		if not map.error.is_empty():
+			return map.error
+		session.level_name = map.level_name
+		game.levels[map.level_name] = map.scene
+		settings.levels = [map.level_name]
 	for flag: String in RULES_FLAGS.filter(flags.has):
 		settings[flag.replace("-", "_")] = values[flag]
 	_copy(values, GAME_PROPERTIES, game)

@@ -9,7 +9,7 @@ extends NetRules
 ## [code]bots[/code] (a count), [code]bot_mode[/code] ("fight" or "roam"), [code]late_join[/code] ("spawn" or "watch"),
 ## [code]round_seconds[/code], and [code]levels[/code] (the names to play in turn).
 
-const BOT_SKILLS: Array[float] = [0.35, 0.5, 0.25, 0.6]
+const BOT_SKILLS: Array[float] = [0.25, 0.4, 0.15, 0.5]
 
 var soldiers: ArenaSoldiers = ArenaSoldiers.new(self)
 var rounds: ArenaRounds = ArenaRounds.new(self)

@@ -24,20 +24,15 @@ func place_for(player: NetPlayer) -> void:
 	if soldier == null or not soldier.alive:
 		return
 	var facing: Basis = Basis(Vector3.UP, soldier.yaw)
-	var above: Vector3 = soldier.position + facing * Vector3(0.0, FLOOR_RANGE, -DISTANCE)
-	# Shapes are hollow, so without this a barrier could be built inside a wall, or behind one.
-	if not _rules.history.intersect_ray(soldier.eye_position, above, player).is_empty():
+	var ground: Vector3 = _floor_ahead(soldier, facing)
+	if not ground.is_finite() or not _is_clear(Transform3D(facing, ground)):
+		_rules.send_message(&"no_room", {}, player)
 		return
-	var ground: Dictionary = _rules.history.intersect_ray(above, above + Vector3.DOWN * FLOOR_RANGE * 2.0)
-	if ground.is_empty() or ground.entity != null or ground.normal.y < LEVEL_ENOUGH:
-		return
-	var at: Transform3D = Transform3D(facing, ground.position)
-	if _is_clear(at):
-		remove_for(player)
-		var barrier: NetEntity = _rules.spawn(TYPE, at, player)
-		if barrier != null:
-			barrier.color = soldier.color
-			_id_by_player[player.id] = barrier.entity_id
+	remove_for(player)
+	var barrier: NetEntity = _rules.spawn(TYPE, Transform3D(facing, ground), player)
+	if barrier != null:
+		barrier.color = soldier.color
+		_id_by_player[player.id] = barrier.entity_id
 
 
 func remove_for(player: NetPlayer) -> void:
@@ -50,6 +45,17 @@ func remove_for(player: NetPlayer) -> void:
 ## Call it when a level begins, since barriers do not outlast their level.
 func forget_all() -> void:
 	_id_by_player.clear()
+
+
+## The level floor in front of a soldier, or [constant Vector3.INF] if there is none.
+func _floor_ahead(soldier: NetEntity, facing: Basis) -> Vector3:
+	var above: Vector3 = soldier.position + facing * Vector3(0.0, FLOOR_RANGE, -DISTANCE)
+	# Shapes are hollow, so without this a barrier could be built inside a wall, or behind one.
+	if not _rules.history.intersect_ray(soldier.eye_position, above, soldier.player).is_empty():
+		return Vector3.INF
+	var ground: Dictionary = _rules.history.intersect_ray(above, above + Vector3.DOWN * FLOOR_RANGE * 2.0)
+	var is_fit: bool = not ground.is_empty() and ground.entity == null and ground.normal.y >= LEVEL_ENOUGH
+	return ground.position if is_fit else Vector3.INF
 
 
 func _is_clear(at: Transform3D) -> bool:

@@ -26,6 +26,8 @@ func survey_level() -> void:
 	if _spawn_points.is_empty():
 		for point: Vector3 in _rules.get_walkable_points(SPREAD_POINTS):
 			_spawn_points.append(Transform3D(Basis(Vector3.UP, _spawn_points.size()), point))
+	if _spawn_points.is_empty():
+		push_error('Level "%s" has no marker over a floor that can be walked on.' % _rules.level_name)
 
 
 ## The player's character, or null for one who is loading or watching.
@@ -38,7 +40,7 @@ func all() -> Array[NetEntity]:
 
 
 func spawn(player: NetPlayer) -> void:
-	if of(player) != null:
+	if of(player) != null or _spawn_points.is_empty():
 		return
 	var soldier: NetEntity = _rules.spawn_character(player, TYPE, _safest_point())
 	if soldier != null:

@@ -19,5 +19,7 @@ void fragment() {
 	vec3 wall = mix(vec3(0.78, 0.6, 0.44), vec3(0.42, 0.6, 0.68), 0.5 + 0.5 * sin(place.y * 0.45));
 	ALBEDO = mix(wall * (0.8 + 0.2 * side.x), vec3(0.56, 0.58, 0.62), smoothstep(0.5, 0.8, side.y));
 	ALBEDO *= 1.0 - 0.22 * max(seams.x, seams.y) * nearness;
+	// The sun does not reach indoors, and a map brings no lamps.
+	EMISSION = ALBEDO * (0.3 + 0.25 * abs(dot(NORMAL, VIEW)));
 	ROUGHNESS = 0.9;
 }
