@@ -225,7 +225,8 @@ impl NetTestMatch {
             if is_frame {
                 stage.next_frame.set(now + frame);
             }
-            let sessions = stage.sessions.borrow().clone();
+            let sessions: Vec<_> =
+                stage.sessions.borrow().iter().filter(|each| each.is_instance_valid()).cloned().collect();
             for running in sessions
                 .iter()
                 .filter(|session| session.is_instance_valid())

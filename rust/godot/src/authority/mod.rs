@@ -95,7 +95,9 @@ impl Authority {
             scene.and_then(|scene| scene.try_instantiate_as::<NetEntity>()).unwrap_or_else(NetEntity::new_alloc);
         node.bind_mut().attach(self.handle, identity, &self.game);
         node.set_name(&format!("Entity{}", identity.id.0));
-        if let Some(replaced) = self.entities.borrow_mut().insert(identity.id, node.clone()) {
+        if let Some(replaced) =
+            self.entities.borrow_mut().insert(identity.id, node.clone()).filter(Gd::is_instance_valid)
+        {
             self.stepping.free_later(replaced.upcast());
         }
         self.stepping.add(&mut self.rules.clone().upcast(), node.clone().upcast());

@@ -110,8 +110,8 @@ impl Stepping {
         self.ticking.borrow_mut().retain(Gd::is_instance_valid);
         let (count, delta) = (self.ticking.borrow().len(), [seconds.to_variant()]);
         for index in 0..count {
-            let mut node = self.ticking.borrow()[index].clone();
-            if node.is_instance_valid() && !self.is_doomed(&node) {
+            let node = self.ticking.borrow().get(index).filter(|node| node.is_instance_valid()).cloned();
+            if let Some(mut node) = node.filter(|node| !self.is_doomed(node)) {
                 // The engine has already reported a script's error, with its line.
                 drop(node.try_call(method, &delta));
             }

@@ -127,7 +127,7 @@ impl Running {
         if self.is_over.get() || self.joined.borrow().is_none() {
             return;
         }
-        let mut driver = Some(self.driver.clone()).filter(Gd::is_instance_valid);
+        let mut driver = self.driver.is_instance_valid().then(|| self.driver.clone());
         driver.iter_mut().for_each(|driver| driver.bind_mut().gather(seconds));
         self.with_joined(|joined| joined.frame(now, &mut *self.abilities.borrow_mut()));
 

@@ -88,12 +88,21 @@ impl Scenery {
 
     /// Discards the level and the projectiles, and hands over the views.
     pub fn clear(&self) -> Vec<Gd<NetView3D>> {
-        self.level.take().into_iter().for_each(|(level, _)| discard(level.upcast()));
+        self.replace_level(None);
         self.projectiles.take().into_iter().for_each(|(_, node)| discard(node));
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
 
+    fn replace_level(&self, level: Option<(Gd<NetLevel>, BakedLevel)>) {
+        if let Some((old, _)) = self.level.replace(level).filter(|(old, _)| old.is_instance_valid()) {
+            discard(old.upcast());
+        }
+    }
+
     fn place(&self, client: &Client, view: &View, shown: &mut Shown) {
+        if !view.is_relevant {
+            return;
+        }
         shown.node.set_transform(transform(view.placement.affine()));
         let rig = client.game().type_of(view.identity).and_then(|kind| kind.rig.as_ref());
         if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
@@ -113,7 +122,7 @@ impl Running {
             discard(node.upcast());
             return Ok(core);
         }
-        self.scenery.level.replace(Some((node.clone(), baked))).into_iter().for_each(|(old, _)| discard(old.upcast()));
+        self.scenery.replace_level(Some((node.clone(), baked)));
         // The same path on every machine, for `@rpc`.
         node.set_name("Level");
         self.emit("level_loaded", &[node.to_variant()]);
@@ -144,6 +153,9 @@ impl Running {
         self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);
+        if node.is_instance_valid() && !node.bind().is_relevant() {
+            NetView3D::follow_relevance(node.clone(), false);
+        }
         node.is_instance_valid().then_some(node)
     }
 

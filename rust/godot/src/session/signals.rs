@@ -9,7 +9,7 @@ use tickwire_wire::{Effect, EntityId, Identity, Reason};
 use super::running::Running;
 use super::scenery::discard;
 use super::{NetSession, State};
-use crate::client::NetShot;
+use crate::client::{NetShot, NetView3D};
 use crate::convert::vector3;
 use crate::player::NetPlayer;
 use crate::{hitbox, names};
@@ -54,8 +54,14 @@ impl Running {
             ClientEvent::Hidden(entity) => {
                 if let Some(view) = self.scenery.take_view(entity) {
                     self.emit("view_despawned", &[view.to_variant()]);
-                    discard(view.upcast());
+                    if view.is_instance_valid() {
+                        discard(view.upcast());
+                    }
                 }
+            }
+            ClientEvent::RelevanceChanged(entity, is_relevant) => {
+                self.scenery.view(entity.id).into_iter().for_each(|view| NetView3D::follow_relevance(view, is_relevant));
+                self.emit_on_view(entity, "relevance_changed", &[is_relevant.to_variant()]);
             }
             ClientEvent::RoleChanged(entity) => {
                 let role = self.with_client(|client| client.view(entity.id).map(|view| view.role)).flatten();
