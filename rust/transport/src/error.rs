@@ -18,6 +18,9 @@ pub enum TransportError {
     /// The text is not a server's address.
     #[error("\"{0}\" is not a server address: {1}.")]
     BadAddress(String, &'static str),
+    /// This host name has no address.
+    #[error("{}", crate::Loss::Unresolved(.0.clone()))]
+    Unresolved(String),
     /// The target cannot be reached from the bound address.
     #[error("Cannot reach {target} while bound to {bind}{}.", if bind.is_loopback() { ", a loopback address" } else { "" })]
     OutOfReach {

@@ -1,6 +1,6 @@
 //! Carries packets between machines: loopback, ENet, their mix, and the link simulator.
 //!
-//! Time is an argument everywhere, so all but [`UdpTransport`] and [`Discovery`] run in seeded virtual time.
+//! Time is an argument everywhere, so all but the UDP transports and [`Discovery`] run in seeded virtual time.
 
 mod a2s;
 mod buffers;
@@ -30,5 +30,5 @@ pub use mix::Mix;
 pub use tickwire_wire::{Channel, ConnectionId};
 pub use traffic::Traffic;
 pub use transport::{Event, Loss, Transport};
-pub use udp::UdpTransport;
+pub use udp::{PolledUdp, UdpRoute, UdpTransport};
 pub use virtual_network::{VirtualNetwork, VirtualSocket};

@@ -1,10 +1,12 @@
-//! ENet on real sockets, on a thread of its own.
+//! ENet on real sockets: on a thread of its own, or polled by its owner.
 
 mod address;
 mod handle;
 mod messages;
+mod polled;
 mod socket_thread;
 mod sockets;
 
 pub use handle::UdpTransport;
+pub use polled::{PolledUdp, UdpRoute};
 pub(crate) use sockets::{Sockets, new_poller};
