@@ -208,9 +208,10 @@ fn a_client_leaves_a_server_that_announces_players_or_entities_without_end() {
         for id in (100..20_000).map(EntityId) {
             let message = match is_players {
                 true => ToClient::PlayerJoined(tickwire_wire::PlayerInfo { id, name: "Nobody".into() }),
-                false => {
-                    ToClient::Spawned(FieldValues { entity: tickwire_wire::Identity { id, ..soldier }, values: vec![] })
-                }
+                false => ToClient::Spawned(
+                    tickwire_wire::Tick(0),
+                    FieldValues { entity: tickwire_wire::Identity { id, ..soldier }, values: vec![] },
+                ),
             };
             let mut out = BitWriter::default();
             message.write(game.server().game().schema(), &mut out);

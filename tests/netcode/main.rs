@@ -19,6 +19,7 @@ mod messages;
 mod moving_world;
 mod prediction;
 mod projectiles;
+mod relevance;
 mod shots;
 mod snapshots;
 mod weapons;

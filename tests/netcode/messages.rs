@@ -23,7 +23,7 @@ fn heard_by_rules(game: &mut Match) -> Vec<Message> {
     messages.collect()
 }
 
-fn say(game: &mut Match, player: Player, message: Message) -> Result<(), String> {
+fn say(game: &mut Match, player: Player, message: Message) -> Result<bool, String> {
     let now = game.now();
     game.client(player).send_message(now, message)
 }
@@ -63,7 +63,7 @@ fn a_message_of_the_wrong_direction_shape_size_or_rate_is_refused_where_it_is_se
     ];
     assert!(refused.into_iter().all(|message| say(&mut game, player, message).is_err()));
     assert!(matches!(game.server().send_message(None, vote(1)), Err(RulesError::BadMessage(_))));
-    assert_eq!((0..20).filter(|_| say(&mut game, player, vote(1)).is_ok()).count(), 5);
+    assert_eq!((0..20).filter(|_| say(&mut game, player, vote(1)) == Ok(true)).count(), 5);
     assert_eq!(heard_by_rules(game.settle()).len(), 5);
     assert_eq!(game.server().stats().faults, [0; 6]);
 }

@@ -16,8 +16,6 @@ var first_overlay: String = ""
 ## The soldier whose eyes the camera has: the player's own, or the watched player's. It may be null.
 var subject: SoldierView
 
-var _next_send_tick: Dictionary[StringName, int] = {}
-
 @onready var camera: Camera3D = $Camera
 
 
@@ -46,12 +44,7 @@ func tell(text: String) -> void:
 
 ## Sends a message, unless that would exceed its rate, which a player who hammers a key can do. Says whether it went.
 func send(message: StringName, data: Dictionary) -> bool:
-	if session.state != NetSession.STATE_PLAYING or session.clock.tick < _next_send_tick.get(message, 0):
-		return false
-	for kind: NetMessage in session.game.messages:
-		if kind.message_name == message:
-			_next_send_tick[message] = session.clock.tick + ceili(session.clock.tick_rate / kind.max_per_second)
-	return session.send_message(message, data) == OK
+	return session.state == NetSession.STATE_PLAYING and session.send_message(message, data) == OK
 
 
 func request_quit() -> void:

@@ -1,4 +1,4 @@
-//! Joins a server to its transports and its rules. It has no thread and no clock, so it also runs in virtual time.
+//! Joins a server to its transports and its rules. It is told the time, so it also runs in virtual time.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -6,12 +6,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwire_session::{Abilities, Level, Rules, Server, ServerEvent};
+use tickwire_session::{Abilities, Level, Phase, Rules, Server, ServerEvent};
 use tickwire_transport::{Event, Link, Mix, PlayerInfo, ServerInfo, Transport};
 use tickwire_wire::{EntityId, Reason};
 
 use crate::hand_over;
-use crate::report::{ServerReport, TickTimes};
+use crate::report::{PhaseTimes, ServerReport, TickTimes};
+use crate::workers::Workers;
 
 /// The most notices that wait for the server's owner. Past it, an unreliable engine packet is dropped, and the sender
 /// of a reliable one is disconnected.
@@ -82,13 +83,25 @@ pub struct Hosting<R> {
     transport: Mix,
     listing: Listing,
     drain_until: Option<Duration>,
+    phases: PhaseTimes,
+    workers: Option<Workers>,
 }
 
 impl<R: HostedRules> Hosting<R> {
     /// A match that nobody can reach yet.
     pub fn new(server: Rc<RefCell<Server>>, rules: R, listing: Listing) -> Self {
         let (notices, times, transport) = (VecDeque::new(), TickTimes::default(), Mix::default());
-        Self { server, rules, notices, times, transport, listing, drain_until: None }
+        Self {
+            server,
+            rules,
+            notices,
+            times,
+            transport,
+            listing,
+            drain_until: None,
+            phases: PhaseTimes::default(),
+            workers: None,
+        }
     }
 
     /// Seats the hosting process's own player. It must come before any other transport.
@@ -119,11 +132,17 @@ impl<R: HostedRules> Hosting<R> {
 
     /// Runs the tick that is due, from packets in to packets out.
     pub fn tick(&mut self, now: Duration) {
+        self.phases.begin();
         self.receive(now);
-        let mut rules = Noticing { rules: &mut self.rules, notices: &mut self.notices };
+        if self.workers.is_none() && self.server.borrow().wants_workers() {
+            self.server.borrow_mut().set_workers(self.workers.insert(Workers::start()).lend());
+        }
+        self.phases.end(Phase::Receive);
+        let mut rules = Noticing { rules: &mut self.rules, notices: &mut self.notices, phases: &mut self.phases };
         Server::run_tick(&self.server, &mut rules, now);
         self.notices.extend(self.rules.take_wanted_level().map(Notice::LevelWanted));
         self.flush(now);
+        self.phases.end(Phase::Send);
         let server = self.server.borrow();
         if server.stats().ticks.is_multiple_of(u64::from(server.rate().per_second() / 2)) {
             drop(server);
@@ -175,6 +194,7 @@ impl<R: HostedRules> Hosting<R> {
             tick: server.tick(),
             tick_mean: self.times.mean(),
             tick_p99: self.times.percentile(0.99),
+            phases: self.phases.totals,
             players: server.humans(),
             bots: server.players().len() - server.humans(),
             entities: server.entities().count(),
@@ -209,6 +229,7 @@ impl<R: HostedRules> Hosting<R> {
 struct Noticing<'a, R> {
     rules: &'a mut R,
     notices: &'a mut VecDeque<Notice>,
+    phases: &'a mut PhaseTimes,
 }
 
 impl<R: Rules> Rules for Noticing<'_, R> {
@@ -243,5 +264,9 @@ impl<R: Rules> Rules for Noticing<'_, R> {
 
     fn abilities(&mut self) -> &mut dyn Abilities {
         self.rules.abilities()
+    }
+
+    fn phase_ended(&mut self, phase: Phase) {
+        self.phases.end(phase);
     }
 }

@@ -5,7 +5,9 @@ mod hosting;
 mod priority;
 mod report;
 mod server_thread;
+mod swarm;
 mod termination;
+mod workers;
 
 use std::time::Duration;
 
@@ -14,6 +16,7 @@ pub use hosting::{HostedRules, Hosting, Listing, Notice, Order};
 pub use priority::{raise_process_priority, raise_thread_priority};
 pub use report::{ServerReport, TickTimes};
 pub use server_thread::ServerThread;
+pub use swarm::{Connector, Swarm};
 pub use termination::TerminationWatch;
 use tickwire_session::{Outbox, Output};
 use tickwire_transport::Transport;

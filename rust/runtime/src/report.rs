@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use tickwire_session::{ConnectionStats, ServerStats};
-use tickwire_transport::Traffic;
+use tickwire_session::{ConnectionStats, Phase, ServerStats};
+use tickwire_transport::{Traffic, monotonic_now};
 use tickwire_wire::Tick;
 
 /// What a server has measured so far.
@@ -17,6 +17,8 @@ pub struct ServerReport {
     pub tick_mean: Duration,
     /// The time that 99 ticks in 100 stayed within.
     pub tick_p99: Duration,
+    /// The time that each [`Phase`] has taken, over all ticks.
+    pub phases: [Duration; Phase::NAMES.len()],
     /// Humans in the roster.
     pub players: usize,
     /// Bots in the roster.
@@ -29,6 +31,24 @@ pub struct ServerReport {
     pub traffic: Traffic,
     /// The game's own figures.
     pub figures: Vec<(String, f64)>,
+}
+
+/// Adds up the real time that each phase of a tick takes. Nothing in the match depends on it.
+#[derive(Debug, Default)]
+pub(crate) struct PhaseTimes {
+    pub totals: [Duration; Phase::NAMES.len()],
+    since: Duration,
+}
+
+impl PhaseTimes {
+    pub fn begin(&mut self) {
+        self.since = monotonic_now();
+    }
+
+    pub fn end(&mut self, phase: Phase) {
+        let began = std::mem::replace(&mut self.since, monotonic_now());
+        self.totals[phase as usize] += self.since - began;
+    }
 }
 
 /// Each doubling of time has this many buckets, so a percentile is within 3%.

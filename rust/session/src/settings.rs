@@ -66,6 +66,16 @@ pub const STEP_UP_LOSS: f32 = 0.04;
 pub const STEP_UP_TICKS: i32 = 600;
 /// About how many packets loss is measured over.
 pub const LOSS_WINDOW: f32 = 600.0;
+/// However small a budget, a snapshot has room for this many bytes of state.
+pub const LEAST_STATE_BYTES: usize = 64;
+/// Within how many metres a hidden entity is heard, unless a game sets another distance.
+pub const DEFAULT_HEARING_DISTANCE: f32 = 60.0;
+/// Snapshots are written in parallel from this many clients up, if there are also [`PARALLEL_ENTRIES`].
+pub const PARALLEL_CLIENTS: usize = 4;
+/// The count of clients times entities at which threads save more than waking them costs.
+pub const PARALLEL_ENTRIES: usize = 32_768;
+/// How many entries one counts as while line of sight is tested for it.
+pub const CULLED_ENTRY_COST: usize = 32;
 
 /// The fewest ticks that ghosts play behind.
 pub const MIN_INTERPOLATION_TICKS: i32 = 2;

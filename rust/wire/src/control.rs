@@ -219,8 +219,8 @@ pub enum ToClient {
     PlayerJoined(PlayerInfo),
     /// A player has gone.
     PlayerLeft(EntityId, Reason),
-    /// An entity exists, with these low-frequency fields.
-    Spawned(FieldValues),
+    /// An entity exists from a tick on, with these low-frequency fields.
+    Spawned(Tick, FieldValues),
     /// Low-frequency fields changed on a tick.
     Changed(Tick, FieldValues),
     /// An entity was removed on a tick.
@@ -266,8 +266,9 @@ impl ToClient {
                 id.write(out);
                 out.text(reason.as_str());
             }
-            Self::Spawned(values) => {
+            Self::Spawned(tick, values) => {
                 out.bits(5, 8);
+                out.bits(tick.0, 32);
                 values.write(layouts, out);
             }
             Self::Changed(tick, values) => {
@@ -316,7 +317,7 @@ impl ToClient {
             2 => Self::Welcome { player: EntityId::read(input)?, tick: Tick(input.bits(32)?) },
             3 => Self::PlayerJoined(PlayerInfo { id: EntityId::read(input)?, name: read_player_name(input)? }),
             4 => Self::PlayerLeft(EntityId::read(input)?, Reason::read(input)?),
-            5 => Self::Spawned(FieldValues::read(layouts, input)?),
+            5 => Self::Spawned(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
             6 => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
             7 => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
             8 => Self::Message(

@@ -110,7 +110,7 @@ fn control_messages_come_back() {
         ToClient::Welcome { player: EntityId(9), tick: Tick(u32::MAX) },
         ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),
         ToClient::PlayerLeft(EntityId(9), Reason::new("Left.")),
-        ToClient::Spawned(values.clone()),
+        ToClient::Spawned(Tick(3), values.clone()),
         ToClient::Changed(Tick(4), values),
         ToClient::Despawned(Tick(5), entity),
         ToClient::Message(Tick(6), Some(EntityId(2)), Message { kind: 0, body: Data::List(vec![entry]) }),

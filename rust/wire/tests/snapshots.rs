@@ -73,10 +73,15 @@ fn encode(layouts: &[Layout], now: &Sent, acknowledged: &[&Sent]) -> Vec<u8> {
             Some(sent.world().base(index, &now.frame))
         })
     };
-    let mut out = BitWriter::default();
-    let baseline = acknowledged.last().map(|sent| sent.world());
-    SnapshotWriter { layouts, rate: RATE, baseline, held }.write(now.world(), &mut out);
-    out.finish().to_vec()
+    let (baseline, mut shared) = (acknowledged.last().map(|sent| sent.world()), SharedDeltas::default());
+    baseline.inspect(|baseline| shared.fill(layouts, RATE, baseline.frame, &now.frame, &mut BitWriter::default()));
+    let [alone, sharing] = [None, Some(&shared)].map(|shared| {
+        let mut out = BitWriter::default();
+        SnapshotWriter { layouts, rate: RATE, baseline, held, shared }.write(now.world(), &mut out);
+        out.finish().to_vec()
+    });
+    assert_eq!(alone, sharing, "sharing deltas between clients changes no bit");
+    alone
 }
 
 fn decode(layouts: &[Layout], bytes: &[u8], now: &Sent, got: &[&Sent], acked: usize) -> Result<Snapshot, WireError> {

@@ -33,9 +33,13 @@ pub struct NetEntity {
     /// While false, it neither moves, fires, blocks nor can be hit. A despawned entity is not alive.
     #[var(get = is_alive, set = set_alive)]
     alive: PhantomVar<bool>,
-    /// Entities with the same number from 1 to 255 are on one side, and 0 is no side. Bots spare their own side.
+    /// Entities with the same number from 1 to 255 are on one side, and 0 is no side. Bots spare their own side, and
+    /// a player always gets the entities of its own.
     #[var(get = get_team, set = set_team)]
     team: PhantomVar<i64>,
+    /// Whether only the players of its [member team] get it.
+    #[var(get = is_team_only, set = set_team_only)]
+    team_only: PhantomVar<bool>,
     /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.
     #[var(get = get_position, set = set_position)]
     position: PhantomVar<Vector3>,
@@ -127,6 +131,18 @@ impl NetEntity {
         self.act(|entity, game| names::gesture(game, self.identity, &name).map(|gesture| entity.play_gesture(gesture)));
     }
 
+    /// Has a player always get it, or never, whatever team, distance and line of sight say. Its owner always gets it.
+    #[func]
+    fn set_relevant_to(&self, player: Option<Gd<NetPlayer>>, relevant: bool) {
+        self.act(|entity, _| NetPlayer::required(player).map(|id| entity.exposure.set_for(id, Some(relevant))));
+    }
+
+    /// Withdraws what [method set_relevant_to] said of a player.
+    #[func]
+    fn reset_relevant_to(&self, player: Option<Gd<NetPlayer>>) {
+        self.act(|entity, _| NetPlayer::required(player).map(|id| entity.exposure.set_for(id, None)));
+    }
+
     /// Removes it from the match. The node is freed by the end of the tick. Calling this twice does no harm.
     #[func]
     fn despawn(&self) {
@@ -174,6 +190,16 @@ impl NetEntity {
     fn set_team(&mut self, team: i64) {
         let team = u8::try_from(team).map_err(|_| format!("the team is {team}, but must be from 0 to 255"));
         self.act(|entity, _| team.map(|team| entity.team = team));
+    }
+
+    #[func]
+    fn is_team_only(&self) -> bool {
+        self.read(|entity| entity.exposure.team_only)
+    }
+
+    #[func]
+    fn set_team_only(&mut self, team_only: bool) {
+        self.read(|entity| entity.exposure.team_only = team_only);
     }
 
     #[func]

@@ -193,6 +193,13 @@ impl NetRules {
         });
     }
 
+    /// Gives one human a [member NetGame.snapshot_budget] of its own, or with 0 no limit.
+    #[func]
+    fn set_snapshot_budget(&self, player: Option<Gd<NetPlayer>>, bytes_per_second: i64) {
+        let budget = (bytes_per_second > 0).then(|| bytes_per_second.try_into().unwrap_or(u32::MAX));
+        self.for_player("NetRules.set_snapshot_budget", player, |server, id| server.set_budget(id, budget));
+    }
+
     /// Sends a [NetMessage] to one player or, without one, to all. It plays when their view reaches this tick.
     #[func]
     fn send_message(&self, name: String, data: VarDictionary, #[opt(default = OrNull::NULL)] to: OrNull<NetPlayer>) {

@@ -36,6 +36,10 @@ pub struct NetView3D {
     /// Whether this machine's own commands drive it, ahead of the server. Otherwise it is a ghost.
     #[var(no_set, get = is_predictive)]
     predictive: PhantomVar<bool>,
+    /// Whether the server is sending it to this player. While it is not, the view is hidden and keeps its last state,
+    /// but low-frequency fields stay current, and its shots and effects are still heard nearby.
+    #[var(no_set, get = is_relevant)]
+    relevant: PhantomVar<bool>,
     /// Whether it can move, fire and be hit. A dead entity stays visible unless its script hides it.
     #[var(no_set, get = is_alive)]
     alive: PhantomVar<bool>,
@@ -61,6 +65,8 @@ pub struct NetView3D {
     #[var(no_set, get = get_eye_position)]
     eye_position: PhantomVar<Vector3>,
     running: Weak<Running>,
+    /// While it is hidden for not being relevant, whether it was visible before.
+    was_visible: Option<bool>,
     identity: Identity,
     /// Each field's name, and the value that it was last seen with, which still reads after the entity has gone.
     fields: Vec<(StringName, Variant)>,
@@ -96,6 +102,10 @@ impl NetView3D {
     #[signal]
     fn alive_changed(alive: bool);
 
+    /// [member relevant] has changed.
+    #[signal]
+    fn relevance_changed(relevant: bool);
+
     /// The AI took this machine's character over, or handed it back.
     #[signal]
     fn role_changed(predictive: bool);
@@ -123,6 +133,11 @@ impl NetView3D {
     #[func]
     fn is_predictive(&self) -> bool {
         self.read(|_, view| view.role == Role::Predictive)
+    }
+
+    #[func]
+    pub fn is_relevant(&self) -> bool {
+        self.read(|_, view| view.is_relevant)
     }
 
     #[func]
@@ -175,6 +190,14 @@ impl NetView3D {
             .zip(layout.fields().iter().map(|each| variant(&each.default)))
             .collect();
         (0..self.fields.len()).for_each(|field| drop(self.refresh(field)));
+    }
+
+    /// Hides a view that is not relevant, or makes one that is as visible as its script had it.
+    pub fn follow_relevance(mut this: Gd<Self>, is_relevant: bool) {
+        let is_visible = this.is_visible();
+        let was_visible = this.bind_mut().was_visible.take().unwrap_or(is_visible);
+        this.bind_mut().was_visible = (!is_relevant).then_some(was_visible);
+        this.set_visible(is_relevant && was_visible);
     }
 
     /// Notes a field's value, and returns it with its name.

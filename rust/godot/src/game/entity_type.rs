@@ -34,6 +34,10 @@ pub struct NetEntityType {
     /// The scene that players see, with a [NetView3D] as its root. If empty, the view is a plain [NetView3D].
     #[export]
     view_scene: Option<Gd<PackedScene>>,
+    /// A player gets the entity only while its eye is this near, or with 0 at any distance. Its owner and its team
+    /// always get it.
+    #[export(range = (0.0, 1000.0, 1.0, or_greater, suffix = "m"))]
+    relevance_distance: f32,
     /// The names of the effects that abilities and rules may emit, which reach [signal NetView3D.effect]: at most 32.
     #[export]
     effects: PackedStringArray,
@@ -126,6 +130,7 @@ impl NetEntityType {
             moved_by_abilities: self.movement.as_ref().is_some_and(|movement| movement.bind().moved_by_abilities),
             rig: rig.map(Arc::new),
             solid: solid.map(Arc::new),
+            relevance_distance: Some(self.relevance_distance).filter(|&distance| distance > 0.0),
             weapons,
             effects: strings(&self.effects),
             abilities: names::of_abilities(&abilities, actions)?,

@@ -62,7 +62,8 @@ pub struct NetField {
     #[export(enum = (Step, Linear, Angle))]
     blending: i32,
     /// Makes a cooldown of a character's number: each command lowers it toward zero, an int by one and a float by the
-    /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT].
+    /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT]. A float is then kept in steps of
+    /// 1/9600 s whatever its [member precision], and may span at most 1,000 s.
     #[export]
     counts_down: bool,
     /// Lets the entity's owner set the field on its [NetView3D], as for a chosen colour. It needs

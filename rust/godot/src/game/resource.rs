@@ -61,7 +61,19 @@ pub struct NetGame {
     #[export(range = (1.0, 3.0, 1.0))]
     #[init(val = 1)]
     snapshot_interval: i32,
-    /// Runs each ability twice on the server, and reports one whose runs differ, since it cannot be predicted. Use it
+    /// The most bytes a second that each player's snapshots should take, or 0 for no limit. Past it, entities take
+    /// turns, near ones more often. [method NetRules.set_snapshot_budget] sets one player's.
+    #[export(range = (0.0, 300_000.0, 1.0, suffix = "B/s"))]
+    snapshot_budget: i32,
+    /// Keeps from each player the characters and structures that the level hides from it, so that a wall hack has
+    /// nothing to draw. A player's own [member NetEntity.team] is never kept from it.
+    #[export]
+    cull_hidden: bool,
+    /// A player gets the shots and effects of an entity that is not relevant to it only when they come this near.
+    #[export(range = (0.0, 500.0, 1.0, or_greater, suffix = "m"))]
+    #[init(val = ServerOptions::default().hearing_distance as i32)]
+    hearing_distance: i32,
+    /// Runs each ability twice, on the server and in prediction, and reports one whose runs differ, since it cannot be predicted. Use it
     /// while developing.
     #[export]
     check_abilities: bool,
@@ -169,6 +181,10 @@ impl NetGame {
             rate: self.rate()?,
             max_rewind: Duration::from_millis(rewind_ms.into()),
             snapshot_interval: within("snapshot_interval", self.snapshot_interval, 1..=3)? as i32,
+            budget: Some(within("snapshot_budget", self.snapshot_budget, 0..=i32::MAX as u32)?)
+                .filter(|&bytes| bytes > 0),
+            cull_hidden: self.cull_hidden,
+            hearing_distance: within("hearing_distance", self.hearing_distance, 0..=i32::MAX as u32)? as f32,
             check_abilities: self.check_abilities,
             ..ServerOptions::default()
         })

@@ -1,6 +1,7 @@
 //! The one node that a game adds.
 
 mod lifecycle;
+mod monitors;
 mod running;
 mod scenery;
 mod signals;
@@ -14,8 +15,8 @@ use godot::global::Error;
 use godot::prelude::*;
 pub use running::{Running, VirtualTime};
 pub use scenery::stage_level;
-pub use start::{Part, bake_game, first_level, server_options};
-pub use stats::{describe_server, describe_traffic};
+pub use start::{Failure, Part, bake_game, first_level, server_options};
+pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
 use tickwire_session::{Client, Ray};
 
@@ -25,7 +26,7 @@ use crate::convert::finite;
 use crate::game::NetGame;
 use crate::level::NetLevel;
 use crate::player::NetPlayer;
-use crate::refusal::{OrReport, error_code};
+use crate::refusal::OrReport;
 use crate::transport::HostTransport;
 use crate::{hitbox, names};
 
@@ -288,15 +289,21 @@ impl NetSession {
         })
     }
 
-    /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit, or one
-    /// message too many for its rate, is an error, and nothing is sent.
+    /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit is an
+    /// error. One message too many for its rate returns [constant @GlobalScope.ERR_BUSY] quietly, since a player can
+    /// cause that. Either way nothing is sent.
     #[func]
     fn send_message(&self, name: String, data: VarDictionary) -> Error {
         let sent = self.running.as_ref().and_then(|running| {
-            running
-                .with_client(|client| client.send_message(running.now(), running.game.messages.encode(&name, &data)?))
+            running.with_client(|client| {
+                let message = running.game.messages.encode(&name, &data)?;
+                let (kind, is_sent) = (message.kind, client.send_message(running.now(), message)?);
+                is_sent.then(|| running.monitors.count_message(kind, false));
+                Ok(Some(if is_sent { Error::OK } else { Error::ERR_BUSY }))
+            })
         });
-        error_code(sent.unwrap_or(Err("the session has no player in a match".into())), "NetSession.send_message")
+        let sent = sent.unwrap_or(Err("the session has no player in a match".into()));
+        sent.or_report("NetSession.send_message").unwrap_or(Error::FAILED)
     }
 
     /// What the client has measured, in this match or else the last. It is empty for a dedicated server.

@@ -11,6 +11,7 @@ use tickwire_transport::{Link, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
 
 use super::NetSession;
+use super::monitors::Monitors;
 use super::scenery::Scenery;
 use crate::ability::{NetAbility, ScriptAbilities};
 use crate::authority::SecondTree;
@@ -38,6 +39,7 @@ pub struct Running {
     pub(super) joined: RefCell<Option<Joined>>,
     pub(super) abilities: RefCell<ScriptAbilities>,
     pub(super) scenery: Scenery,
+    pub(super) monitors: Monitors,
     pub(super) virtual_time: Option<VirtualTime>,
     pub(super) last_frame: Cell<Duration>,
     pub(super) is_over: Cell<bool>,
@@ -191,6 +193,7 @@ impl Running {
 
     /// Closes the sockets and frees the server's tree now, although a caller further up may still hold the match.
     pub(super) fn release(&self) {
+        self.monitors.remove();
         drop(self.server.take());
         drop(self.joined.try_borrow_mut().map(|mut joined| joined.take()));
     }

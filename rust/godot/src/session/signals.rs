@@ -60,7 +60,10 @@ impl Running {
                 }
             }
             ClientEvent::RelevanceChanged(entity, is_relevant) => {
-                self.scenery.view(entity.id).into_iter().for_each(|view| NetView3D::follow_relevance(view, is_relevant));
+                self.scenery
+                    .view(entity.id)
+                    .into_iter()
+                    .for_each(|view| NetView3D::follow_relevance(view, is_relevant));
                 self.emit_on_view(entity, "relevance_changed", &[is_relevant.to_variant()]);
             }
             ClientEvent::RoleChanged(entity) => {
@@ -95,6 +98,7 @@ impl Running {
                 self.emit("hitboxes_checked", &[entity.0.to_variant(), drawn, checked]);
             }
             ClientEvent::Message(sender, message) => {
+                self.monitors.count_message(message.kind, true);
                 let (name, data) = self.game.messages.decode(&message);
                 self.emit(
                     "message_received",

@@ -105,6 +105,7 @@ impl NetSession {
             joined: RefCell::new(None),
             abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
             scenery: Default::default(),
+            monitors: Default::default(),
             last_frame: Cell::new(virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())),
             virtual_time,
             is_over: Cell::new(false),
@@ -200,6 +201,7 @@ impl NetSession {
             running.driver.clone().bind_mut().attach(running);
         }
         running.transport.clone().bind_mut().attach(running);
+        running.add_monitors();
         let clock = this.bind().get_clock();
         clock.into_iter().for_each(|mut clock| clock.bind_mut().source = TimeSource::Session(Rc::downgrade(running)));
         this.clone().bind_mut().follow_tree();

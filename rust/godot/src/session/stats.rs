@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use godot::prelude::*;
 use tickwire_runtime::ServerReport;
-use tickwire_session::{ClientStats, Fault};
+use tickwire_session::{ClientStats, Fault, Phase};
 use tickwire_transport::Traffic;
 
 fn ms(time: Duration) -> f64 {
@@ -23,7 +23,7 @@ pub fn describe_traffic(traffic: Traffic) -> VarDictionary {
     }
 }
 
-pub(super) fn describe_client(stats: &ClientStats, traffic: Traffic) -> VarDictionary {
+pub fn describe_client(stats: &ClientStats, traffic: Traffic) -> VarDictionary {
     vdict! {
         "snapshots" => stats.snapshots as i64,
         "snapshots_per_s" => if stats.seconds > 0.0 { stats.snapshots as f64 / stats.seconds } else { 0.0 },
@@ -74,12 +74,18 @@ pub fn describe_server(report: &ServerReport) -> VarDictionary {
         described.set("buffered_commands", link.buffered as i64);
         links.set(link.player.0, &described);
     }
+    let mut phases = VarDictionary::new();
+    Phase::NAMES
+        .into_iter()
+        .zip(report.phases)
+        .for_each(|(name, total)| phases.set(name, ms(total) / stats.ticks.max(1) as f64));
     report.figures.iter().for_each(|(name, value)| game.set(name.as_str(), *value));
     vdict! {
         "ticks" => stats.ticks as i64,
         "late_ticks" => stats.late_ticks as i64,
         "tick_ms_mean" => ms(report.tick_mean),
         "tick_ms_p99" => ms(report.tick_p99),
+        "phase_ms" => &phases,
         "players" => report.players as i64,
         "players_peak" => stats.players_peak as i64,
         "bots" => report.bots as i64,

@@ -35,8 +35,9 @@ impl Autopilot {
             self.brain.reset(input.aim().0);
         }
         self.targets.clear();
-        let others =
-            views.iter().filter(|view| self.mode == BotMode::Fight && view.identity != own && view.seen().is_alive());
+        let others = views.iter().filter(|view| {
+            self.mode == BotMode::Fight && view.is_relevant && view.identity != own && view.seen().is_alive()
+        });
         self.targets.extend(others.filter_map(|view| {
             let movement = stage.game.type_of(view.identity)?.movement.as_ref()?;
             let height = movement.height + (movement.crouch_height - movement.height) * view.seen().crouch();

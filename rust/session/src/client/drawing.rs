@@ -52,8 +52,14 @@ impl Presence {
                 pitch: seen.pitch(),
             })
         };
-        self.views.update(stage.game, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
-        let characters = self.views.shown.partition_point(|view| view.identity.id.is_player());
+        self.views.update(
+            stage.game,
+            self.view.older,
+            ghosts(true).chain(own).chain(ghosts(false)),
+            &mut shared.events,
+        );
+        let characters =
+            self.views.shown.iter().filter(|view| view.is_relevant && view.identity.id.is_player()).count();
         shared.stats.characters_seen = shared.stats.characters_seen.max(characters);
     }
 }

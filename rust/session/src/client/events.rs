@@ -37,6 +37,8 @@ pub enum ClientEvent {
     Shown(Identity),
     /// An entity's view is gone.
     Hidden(Identity),
+    /// The server stopped or began sending an entity that has a view.
+    RelevanceChanged(Identity, bool),
     /// A view changed between predictive and ghost.
     RoleChanged(Identity),
     /// A view died or came alive.

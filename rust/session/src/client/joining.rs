@@ -80,7 +80,7 @@ impl Client {
                     self.shared.events.push_back(ClientEvent::Message(sender, message));
                 }
             }
-            presence.views.update(&self.game, std::iter::empty(), &mut self.shared.events);
+            presence.views.clear(&mut self.shared.events);
             self.writes.clear();
         }
     }
@@ -172,8 +172,8 @@ impl Client {
                 presence.timeline.add(tick, Timed::Message(sender, message))
             }
             (ToClient::Message(_, sender, message), _) => events.push_back(ClientEvent::Message(sender, message)),
-            (ToClient::Spawned(values), Phase::Playing(presence)) => {
-                presence.views.spawn(&self.game, values, events)?
+            (ToClient::Spawned(tick, values), Phase::Playing(presence)) => {
+                presence.views.spawn(&self.game, tick, values, events)?
             }
             (ToClient::Changed(tick, values), Phase::Playing(presence)) => {
                 presence.timeline.add(tick, Timed::Changed(values))

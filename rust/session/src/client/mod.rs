@@ -208,12 +208,12 @@ impl Client {
         left().unwrap_or(0.0)
     }
 
-    /// Every entity on screen, in the order of their ids.
+    /// The view of every entity, relevant or not, in the order of their ids.
     pub fn views(&self) -> &[View] {
         self.presence().map_or(&[], |presence| &presence.views.shown)
     }
 
-    /// One entity on screen.
+    /// The view of one entity.
     pub fn view(&self, id: EntityId) -> Option<&View> {
         self.presence()?.views.get(id)
     }

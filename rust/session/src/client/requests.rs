@@ -13,18 +13,19 @@ impl Client {
         self.shared.outbox.send(self.shared.connection, channel, &[self.shared.writer.finish()]);
     }
 
-    /// Sends one of the game's messages, or says why not. What the server would refuse is refused here.
-    pub fn send_message(&mut self, now: Duration, message: Message) -> Result<(), String> {
+    /// Sends one of the game's messages, or says why not. What the server would refuse is refused here. Returns false
+    /// for one that is over its rate, which is no mistake of the game's.
+    pub fn send_message(&mut self, now: Duration, message: Message) -> Result<bool, String> {
         self.game.check_message(&message, Route::is_from_clients, "a player")?;
         let kind = &self.game.spec().messages[message.kind];
         if self.player().is_none() {
             return Err("the player is not in a match".into());
         }
         if !self.message_rates[message.kind].take(now, 1.0, kind.max_per_second, kind.max_per_second.max(1.0)) {
-            return Err(format!("the message \"{}\" may be sent {} times a second", kind.name, kind.max_per_second));
+            return Ok(false);
         }
         self.send(self.game.channel_of(&message), &ToServer::Message(message));
-        Ok(())
+        Ok(true)
     }
 
     /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.

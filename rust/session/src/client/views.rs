@@ -6,8 +6,8 @@ use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
-    EntityId, FieldValues, Flag, Frequency, Identity, MAX_ENTITIES, RecordBuf, Tick, TickRate, Value, ViewTime,
-    WireError,
+    EntityId, FieldValues, Flag, Frequency, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick, TickRate,
+    Value, ViewTime, WireError,
 };
 
 use super::ClientEvent;
@@ -39,12 +39,20 @@ pub struct View {
     pub placement: Placement,
     /// How far up it aims.
     pub pitch: f32,
+    /// Whether the server is sending it. While it is not, the view keeps the state that it last had.
+    pub is_relevant: bool,
     older: RecordBuf,
     newer: RecordBuf,
     time: ViewTime,
 }
 
 impl View {
+    fn new(identity: Identity, record: RecordRef) -> Self {
+        let (older, newer) = (Record(record.0.to_vec()), Record(record.0.to_vec()));
+        let (placement, time) = (Placement::default(), ViewTime::default());
+        Self { identity, role: Role::Ghost, placement, pitch: 0.0, is_relevant: false, older, newer, time }
+    }
+
     /// The two states that it blends.
     pub fn seen(&self) -> Seen<'_> {
         Seen { identity: self.identity, older: self.older.as_ref(), newer: self.newer.as_ref(), view: self.time }
@@ -72,13 +80,15 @@ pub(crate) struct Showing<'a> {
     pub pitch: f32,
 }
 
-/// An entity has a view while it is both in the roster, which comes reliably, and in the snapshot being drawn.
+/// An entity has a view from when the view time reaches its spawn, which comes reliably, until its despawn.
 #[derive(Debug, Default)]
 pub(crate) struct Views {
     /// Each entity that has spawned, with a value for every field, of which only the low-frequency ones are used.
     roster: BTreeMap<Identity, Vec<Value>>,
     /// Those that were despawned lately, and on which tick. Their last shots may still be on the way.
     departed: VecDeque<(Identity, Tick)>,
+    /// Those that have no view yet, and the tick from which a snapshot without them means that they are hidden.
+    awaited: Vec<(Identity, Tick)>,
     pub shown: Vec<View>,
 }
 
@@ -106,6 +116,7 @@ impl Views {
     pub fn spawn(
         &mut self,
         game: &Game,
+        tick: Tick,
         spawned: FieldValues,
         events: &mut VecDeque<ClientEvent>,
     ) -> Result<(), WireError> {
@@ -113,7 +124,9 @@ impl Views {
             return Err(WireError::Invalid("count of entities"));
         }
         let defaults = game.layout_of(spawned.entity).fields().iter().map(|field| field.default.clone());
-        self.roster.insert(spawned.entity, defaults.collect());
+        if self.roster.insert(spawned.entity, defaults.collect()).is_none() {
+            self.awaited.push((spawned.entity, tick));
+        }
         self.change(spawned, events);
         Ok(())
     }
@@ -131,9 +144,12 @@ impl Views {
 
     pub fn despawn(&mut self, entity: Identity, tick: Tick, events: &mut VecDeque<ClientEvent>) {
         self.roster.remove(&entity);
+        self.awaited.retain(|(awaited, _)| *awaited != entity);
         self.departed.truncate(MAX_DEPARTED - 1);
         self.departed.push_front((entity, tick));
         if let Some(index) = self.shown.iter().position(|view| view.identity == entity) {
+            // It left the snapshot in this same frame because it was despawned, not because it was hidden.
+            events.retain(|event| *event != ClientEvent::RelevanceChanged(entity, false));
             self.hide(index, events);
         }
     }
@@ -142,43 +158,67 @@ impl Views {
         events.push_back(ClientEvent::Hidden(self.shown.remove(index).identity));
     }
 
-    /// Brings the views in line with what should be on screen, which comes in the order of ids.
+    /// Ends every view.
+    pub fn clear(&mut self, events: &mut VecDeque<ClientEvent>) {
+        events.extend(self.shown.drain(..).map(|view| ClientEvent::Hidden(view.identity)));
+    }
+
+    /// Brings the views in line with what is on screen at a tick, which comes in the order of ids.
     pub fn update<'a>(
         &mut self,
         game: &Game,
+        tick: Tick,
         wanted: impl Iterator<Item = Showing<'a>>,
         events: &mut VecDeque<ClientEvent>,
     ) {
         let mut next = 0;
         for Showing { seen, role, placement, pitch } in wanted {
             let identity = seen.identity;
-            while self.shown.get(next).is_some_and(|view| view.identity != identity && view.identity.id <= identity.id)
-            {
-                self.hide(next, events);
-            }
+            next = self.pass_over(next, Some(identity.id), events);
             if self.shown.get(next).is_none_or(|view| view.identity != identity) {
                 if !self.roster.contains_key(&identity) {
                     continue;
                 }
-                let (mut older, newer) = (RecordBuf::default(), RecordBuf::default());
-                older.copy_from(seen.older);
-                self.shown.insert(next, View { identity, role, placement, pitch, older, newer, time: seen.view });
+                if self.shown.get(next).is_some_and(|view| view.identity.id == identity.id) {
+                    self.hide(next, events);
+                }
+                self.shown.insert(next, View { role, is_relevant: true, ..View::new(identity, seen.older) });
                 events.push_back(ClientEvent::Shown(identity));
             }
             let view = &mut self.shown[next];
             report_changes(game, view, &seen, role, events);
-            (view.role, view.placement, view.pitch, view.time) = (role, placement, pitch, seen.view);
+            (view.role, view.placement, view.pitch, view.time, view.is_relevant) =
+                (role, placement, pitch, seen.view, true);
             view.older.copy_from(seen.older);
             view.newer.copy_from(seen.newer);
             next += 1;
         }
-        while next < self.shown.len() {
-            self.hide(next, events);
+        self.pass_over(next, None, events);
+
+        for (identity, _) in self.awaited.extract_if(.., |(_, since)| tick - *since >= 0) {
+            if let Err(place) = self.shown.binary_search_by_key(&identity.id, |view| view.identity.id) {
+                self.shown.insert(place, View::new(identity, game.layout_of(identity).defaults()));
+                events.push_back(ClientEvent::Shown(identity));
+            }
         }
+    }
+
+    /// Marks the views from an index up to an id as not being sent, and returns the index after them.
+    fn pass_over(&mut self, mut index: usize, until: Option<EntityId>, events: &mut VecDeque<ClientEvent>) -> usize {
+        while let Some(view) = self.shown.get_mut(index).filter(|view| until.is_none_or(|id| view.identity.id < id)) {
+            if std::mem::take(&mut view.is_relevant) {
+                events.push_back(ClientEvent::RelevanceChanged(view.identity, false));
+            }
+            index += 1;
+        }
+        index
     }
 }
 
 fn report_changes(game: &Game, view: &View, now: &Seen, role: Role, events: &mut VecDeque<ClientEvent>) {
+    if !view.is_relevant {
+        events.push_back(ClientEvent::RelevanceChanged(view.identity, true));
+    }
     if view.role != role {
         events.push_back(ClientEvent::RoleChanged(view.identity));
     }

@@ -34,6 +34,8 @@ pub struct EntityType {
     pub rig: Option<Arc<Rig>>,
     /// The shape with which an entity that is no character blocks movement and shots.
     pub solid: Option<Arc<World>>,
+    /// How near a client's eye must be for it to get the entity. Without it, any distance will do.
+    pub relevance_distance: Option<f32>,
     /// Its weapons.
     pub weapons: Vec<Weapon>,
     /// The names of the effects that abilities and rules may emit.

@@ -34,6 +34,7 @@ impl Server {
             write_rate: Default::default(),
             watched: None,
             wants_checked: false,
+            budget: self.options().budget,
         };
         self.peer_ids.insert(connection, id);
         self.peers.insert(self.peers.partition_point(|peer| peer.id < id), peer);
@@ -172,6 +173,7 @@ impl Server {
         let Some(index) = self.player_index(id) else { return };
         let player = self.players.remove(index);
         self.peers.iter_mut().for_each(|peer| peer.watched = peer.watched.filter(|&watched| watched != id));
+        self.entities.0.iter_mut().for_each(|entity| entity.exposure.set_for(id, None));
         self.send_to_members(&ToClient::PlayerLeft(id, reason.clone()), |_| true);
         self.pending
             .retain(|pending| !matches!(pending, Pending::Event(ServerEvent::PlayerReady(ready)) if *ready == id));

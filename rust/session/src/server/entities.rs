@@ -7,6 +7,7 @@ use tickwire_wire::{
     ValueError, word,
 };
 
+use super::Exposure;
 use crate::game::Game;
 use crate::step::{Ride, body_of, play_gesture, store_body, teleport};
 
@@ -14,8 +15,11 @@ use crate::step::{Ride, body_of, play_gesture, store_body, teleport};
 #[derive(Debug)]
 pub struct ServerEntity {
     identity: Identity,
-    /// Entities with the same number, other than zero, are on one side. Bots do not attack their own side.
+    /// Entities with the same number, other than zero, are on one side. Bots do not attack their own side, and a
+    /// player always gets its own side.
     pub team: u8,
+    /// Who gets it.
+    pub exposure: Exposure,
     pub(crate) record: RecordBuf,
     /// A value for every field, of which only the low-frequency ones are used.
     low: Vec<Value>,
@@ -33,6 +37,7 @@ impl ServerEntity {
         let mut entity = Self {
             identity,
             team: 0,
+            exposure: Exposure::default(),
             record: Record(layout.defaults().0.to_vec()),
             low: layout.fields().iter().map(|field| field.default.clone()).collect(),
             changed: 0,

@@ -22,6 +22,33 @@ pub trait Rules {
 
     /// The game's predicted logic.
     fn abilities(&mut self) -> &mut dyn Abilities;
+
+    /// Hears that a part of the tick is done, for whoever has a clock to time it.
+    fn phase_ended(&mut self, _: Phase) {}
+}
+
+/// A part of a tick. The first and the last are the work of whoever holds the transport.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Taking packets.
+    Receive,
+    /// Bots choosing their commands.
+    Bots,
+    /// Movement, weapons, abilities and projectiles.
+    Commands,
+    /// The game's callbacks, and the checking of shots for them.
+    Rules,
+    /// Recording the tick.
+    History,
+    /// Relevance, and writing what each client gets.
+    Snapshots,
+    /// Handing packets to the transport.
+    Send,
+}
+
+impl Phase {
+    /// The name of each phase, by its number.
+    pub const NAMES: [&str; 7] = ["receive", "bots", "commands", "rules", "history", "snapshots", "send"];
 }
 
 /// A hitscan shot, checked against what its shooter saw.

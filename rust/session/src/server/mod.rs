@@ -2,6 +2,7 @@
 
 mod admission;
 mod bots;
+mod broadcast;
 mod commands;
 mod conduct;
 mod entities;
@@ -10,13 +11,16 @@ mod fixtures;
 mod input_buffer;
 mod level_change;
 mod messages;
+mod options;
 mod peer;
 mod priority;
 mod projectiles;
 mod publish;
 mod receive;
+mod relevance;
 mod rewind;
 mod sent;
+mod sight;
 mod snapshot_rate;
 mod snapshots;
 mod spawning;
@@ -31,9 +35,11 @@ pub(crate) use bots::CHEST;
 pub use conduct::Fault;
 use entities::Entities;
 pub use entities::ServerEntity;
-pub use events::{Blast, Rules, RulesError, ServerEvent, Shot};
+pub use events::{Blast, Phase, Rules, RulesError, ServerEvent, Shot};
+pub use options::ServerOptions;
 use peer::Peer;
 pub use peer::Player;
+pub use relevance::Exposure;
 pub use stats::{ConnectionStats, ServerStats};
 use tickwire_sim::Target;
 use tickwire_wire::{BitWriter, ConnectionId, EntityId, Frame, Identity, Occurrence, Tick, TickRate};
@@ -43,42 +49,9 @@ use crate::level::Level;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::ring::Ring;
-use crate::settings::{DEFAULT_MAX_REWIND, LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
+use crate::settings::{LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
 use crate::step::Stepper;
 use crate::tracer::Tracer;
-
-/// How one server runs its game.
-#[derive(Clone, Debug)]
-pub struct ServerOptions {
-    /// Ticks a second.
-    pub rate: TickRate,
-    /// The most humans. Bots take no seat.
-    pub max_players: usize,
-    /// How far back a shot may be checked. Zero turns lag compensation off.
-    pub max_rewind: Duration,
-    /// The fewest ticks from one snapshot to the next, from 1 to 3.
-    pub snapshot_interval: i32,
-    /// Runs each ability twice, and reports one whose two runs differ.
-    pub check_abilities: bool,
-    /// The tick that the match starts on.
-    pub first_tick: Tick,
-    /// Seeds the bots.
-    pub seed: u64,
-}
-
-impl Default for ServerOptions {
-    fn default() -> Self {
-        Self {
-            rate: TickRate::DEFAULT,
-            max_players: 24,
-            max_rewind: DEFAULT_MAX_REWIND,
-            snapshot_interval: 1,
-            check_abilities: false,
-            first_tick: Tick(0),
-            seed: 0,
-        }
-    }
-}
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
 struct Setting {
@@ -124,6 +97,7 @@ pub struct Server {
     outbox: Outbox,
     stats: ServerStats,
 
+    broadcast: broadcast::Broadcast,
     stepper: Stepper,
     tracer: Tracer,
     targets: Vec<Target>,
@@ -158,6 +132,7 @@ impl Server {
             occurrences: Vec::new(),
             outbox: Outbox::default(),
             stats: ServerStats::default(),
+            broadcast: Default::default(),
             stepper: Stepper::new(options.check_abilities),
             tracer: Tracer::default(),
             targets: Vec::new(),
@@ -173,19 +148,26 @@ impl Server {
     pub fn run_tick(cell: &RefCell<Self>, rules: &mut dyn Rules, now: Duration) {
         cell.borrow_mut().begin_tick(now);
         Self::tell_rules(cell, rules);
+        rules.phase_ended(Phase::Rules);
 
         cell.borrow_mut().think();
         rules.steer_bots(cell);
+        rules.phase_ended(Phase::Bots);
+
         cell.borrow_mut().fly_projectiles();
         cell.borrow_mut().run_commands(rules.abilities());
-        Self::tell_rules(cell, rules);
+        rules.phase_ended(Phase::Commands);
 
+        Self::tell_rules(cell, rules);
         rules.tick(cell);
         Self::tell_rules(cell, rules);
+        rules.phase_ended(Phase::Rules);
 
-        let server = &mut *cell.borrow_mut();
-        server.record();
-        server.publish();
+        cell.borrow_mut().record();
+        rules.phase_ended(Phase::History);
+
+        cell.borrow_mut().publish();
+        rules.phase_ended(Phase::Snapshots);
     }
 
     /// Hands the rules every event that is waiting.

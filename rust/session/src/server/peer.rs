@@ -11,7 +11,6 @@ use super::snapshots::SnapshotSender;
 use crate::bucket::Bucket;
 
 /// How far a connection has come.
-#[derive(Debug)]
 pub(crate) enum Progress {
     /// It has said nothing since this time.
     Connected(Duration),
@@ -21,7 +20,6 @@ pub(crate) enum Progress {
 }
 
 /// One connection.
-#[derive(Debug)]
 pub(crate) struct Peer {
     pub connection: ConnectionId,
     /// The id that its player has, or will have.
@@ -35,6 +33,8 @@ pub(crate) struct Peer {
     pub write_rate: Bucket,
     pub watched: Option<EntityId>,
     pub wants_checked: bool,
+    /// The most bytes a second that its snapshots should take.
+    pub budget: Option<u32>,
 }
 
 impl Peer {
@@ -52,7 +52,6 @@ impl Peer {
 }
 
 /// A connection's part in one level.
-#[derive(Debug)]
 pub(crate) struct Seat {
     pub input: InputBuffer,
     /// The last command that ran, which neutral commands keep the aim and the view of.

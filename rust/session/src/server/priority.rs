@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use glam::Vec3;
 use tickwire_wire::{Base, BitWriter, Entity, EntityId, Identity, Selection, SentWorld, SnapshotWriter};
 
+use crate::settings::LEAST_STATE_BYTES;
+
 /// Within this many metres of the viewer, an entity gathers priority at half the highest rate or more.
 const NEAR: f32 = 20.0;
 
@@ -52,7 +54,7 @@ impl Priorities {
 
         let entries = writer.baseline.map_or(0, |baseline| baseline.selection.present.count_ones());
         let fixed = SnapshotWriter::<F>::FRAMING_BITS + entries * SnapshotWriter::<F>::ENTRY_BITS;
-        let mut left = budget.saturating_sub(fixed);
+        let mut left = budget.saturating_sub(fixed).max(8 * LEAST_STATE_BYTES);
         chosen.select_all(wanted.frame.len());
         chosen.present.fill(false);
         chosen.fresh.fill(false);
@@ -70,13 +72,17 @@ impl Priorities {
         }
 
         self.gathered.clear();
+        let mut has_sent_another = false;
         for &Candidate { index, priority, cost: (to_exist, state) } in &self.candidates {
             // A newcomer is listed again in every snapshot until one is acknowledged. It waits for room in the list,
             // or it would push out another that is already on screen.
-            let fits = to_exist + state <= left && (to_exist == 0 || listed + to_exist <= newcomers_until);
+            // The neediest goes even if it is larger than a small budget, so that it cannot starve.
+            let has_room = to_exist + state <= left || !has_sent_another;
+            let fits = has_room && (to_exist == 0 || listed + to_exist <= newcomers_until);
             // The client's own character goes whatever it costs: prediction cannot wait.
             if fits || priority == f32::INFINITY {
                 (left, listed) = (left.saturating_sub(to_exist + state), listed + to_exist);
+                has_sent_another |= state > 0 && priority.is_finite();
                 chosen.present.set(index, true);
                 chosen.fresh.set(index, true);
             } else {

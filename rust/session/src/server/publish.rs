@@ -1,14 +1,10 @@
 //! The end of a tick: records history, and tells each client what is new.
 
 use glam::Vec3;
-use tickwire_wire::{
-    Channel, ConnectionId, Feedback, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind, SnapshotHeader, Tick,
-    ToClient, ViewTime, split_snapshot, write_occurrences,
-};
+use tickwire_wire::{Channel, ConnectionId, Tick, ToClient, ViewTime};
 
 use super::Server;
 use super::peer::Peer;
-use super::snapshots::SnapshotSource;
 use crate::moment::Seen;
 use crate::settings::LONG_AGO;
 use crate::step::{Ride, advance_gesture};
@@ -69,8 +65,7 @@ impl Server {
 
     pub(super) fn publish(&mut self) {
         self.announce_entities();
-        self.send_occurrences();
-        self.send_snapshots();
+        self.broadcast();
         self.stats.skeletons_posed = self.tracer.posed;
     }
 
@@ -99,7 +94,7 @@ impl Server {
                     self.entities.0[index].low_values(self.game(), if is_new { u64::MAX } else { changed }, detail);
                 let entity = values.entity;
                 let message = match is_new {
-                    true => ToClient::Spawned(values),
+                    true => ToClient::Spawned(self.tick, values),
                     false if values.values.is_empty() => continue,
                     false => ToClient::Changed(self.tick, values),
                 };
@@ -117,57 +112,7 @@ impl Server {
             .entities()
             .map(|entity| entity.low_values(self.game(), u64::MAX, viewer.sees_detail(entity.identity())));
         for values in whole.collect::<Vec<_>>() {
-            self.send_to(connection, &ToClient::Spawned(values));
-        }
-    }
-
-    fn send_occurrences(&mut self) {
-        for peer in &mut self.peers {
-            let (id, connection) = (peer.id, peer.connection);
-            let Some(seat) = peer.seat_mut() else { continue };
-            let is_own =
-                |each: &&Occurrence| each.source.entity == id && !matches!(each.kind, OccurrenceKind::Impact(_));
-            seat.own_occurrences =
-                seat.own_occurrences.wrapping_add(self.occurrences.iter().filter(is_own).count() as u8);
-            if std::mem::take(&mut seat.is_new) {
-                let in_flight: Vec<_> =
-                    self.projectiles.iter().filter(|each| !each.is_new()).map(|each| each.launch()).collect();
-                for launches in in_flight.chunks(MAX_OCCURRENCES_PER_PACKET) {
-                    write_occurrences(self.tick, launches, self.writer.clear());
-                    self.outbox.send(connection, Channel::Shots, &[self.writer.finish()]);
-                }
-            }
-        }
-        for occurrences in self.occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
-            write_occurrences(self.tick, occurrences, self.writer.clear());
-            let playing = self.peers.iter().filter(|peer| peer.seat().is_some());
-            self.outbox.broadcast(playing.map(|peer| peer.connection), Channel::Shots, self.writer.finish());
-        }
-        self.occurrences.clear();
-    }
-
-    fn send_snapshots(&mut self) {
-        let (stage, least_interval) = (self.setting.stage(), self.setting.options.snapshot_interval);
-        let source = SnapshotSource { stage, history: &self.history, tick: self.tick, now: self.now, least_interval };
-        for peer in &mut self.peers {
-            let (connection, viewer) = (peer.connection, peer.viewer());
-            let Some(seat) = peer.seat_mut() else { continue };
-            let (starvations, buffered) = (seat.input.starvations as u8, seat.input.depth().min(u8::MAX.into()) as u8);
-            let header = SnapshotHeader {
-                baseline: None,
-                last_command: seat.input.last_taken(),
-                own_occurrences: seat.own_occurrences,
-                in_control: !seat.is_handed_over,
-                watched: viewer.watched,
-                feedback: Some(Feedback { starvations, buffered, ..Feedback::default() }),
-            };
-            if let Some(snapshot) = seat.sender.write(source, viewer, header) {
-                self.stats.snapshots += 1;
-                self.stats.snapshot_bytes += snapshot.len() as u64;
-                for (head, body) in split_snapshot(self.tick, snapshot) {
-                    self.outbox.send(connection, Channel::State, &[&head, body]);
-                }
-            }
+            self.send_to(connection, &ToClient::Spawned(self.tick, values));
         }
     }
 }

@@ -1,15 +1,18 @@
-//! Writes one client's snapshots. It reads the shared history and changes only what belongs to that client.
+//! Writes one client's snapshots. It reads what all clients share and changes only what belongs to this one, so any
+//! number can be written at once, to the same bytes.
 
 use std::time::Duration;
 
 use tickwire_wire::{
-    BitWriter, Feedback, Frame, MAX_SNAPSHOT_BYTES, Selection, SentWorld, SnapshotHeader, SnapshotWriter, Tick,
-    TickRate, Viewer,
+    BitWriter, Feedback, Frame, MAX_SNAPSHOT_BYTES, Selection, SentWorld, SharedDeltas, SnapshotHeader, SnapshotWriter,
+    Tick, TickRate, Viewer,
 };
 
 use super::priority::Priorities;
+use super::relevance::Relevance;
 use super::sent::{Past, SentLog};
 use super::snapshot_rate::SnapshotRate;
+use super::{ServerEntity, ServerOptions};
 use crate::moment::Stage;
 use crate::ring::Ring;
 use crate::settings::FEEDBACK_TICKS;
@@ -18,16 +21,21 @@ use crate::settings::FEEDBACK_TICKS;
 #[derive(Clone, Copy)]
 pub(crate) struct SnapshotSource<'a> {
     pub stage: Stage<'a>,
+    pub options: &'a ServerOptions,
     pub history: &'a Ring<Frame>,
-    pub tick: Tick,
+    pub frame: &'a Frame,
+    /// The live entities, in the frame's order.
+    pub entities: &'a [ServerEntity],
+    /// Whether anything could be irrelevant to anyone.
+    pub hides_any: bool,
+    pub shared: &'a [SharedDeltas],
     pub now: Duration,
-    pub least_interval: i32,
 }
 
-#[derive(Debug)]
 pub(crate) struct SnapshotSender {
     pub log: SentLog,
     pub rate: SnapshotRate,
+    relevance: Relevance,
     priorities: Priorities,
     last_sent: Option<Tick>,
     last_feedback: Tick,
@@ -41,6 +49,7 @@ impl SnapshotSender {
         Self {
             log: SentLog::new(rate, since),
             rate: SnapshotRate::new(rate),
+            relevance: Relevance::default(),
             priorities: Priorities::default(),
             last_sent: None,
             last_feedback: since,
@@ -50,49 +59,83 @@ impl SnapshotSender {
         }
     }
 
-    /// The snapshot of this tick, if one is due. `header` lacks its baseline, and offers feedback.
-    pub fn write(&mut self, source: SnapshotSource, viewer: Viewer, mut header: SnapshotHeader) -> Option<&[u8]> {
-        let SnapshotSource { stage, history, tick, now, least_interval } = source;
-        if !self.rate.observe(self.log.quality(tick), least_interval) {
-            return None;
+    /// The world as the client was last sent it.
+    pub fn last_world<'a>(&'a self, history: &'a Ring<Frame>) -> Option<SentWorld<'a>> {
+        Past { history, log: Some(&self.log) }.world(self.last_sent?)
+    }
+
+    /// The snapshot of a tick, if that is the last one written.
+    pub fn written(&mut self, tick: Tick) -> Option<&[u8]> {
+        (self.last_sent == Some(tick)).then(|| self.out.finish())
+    }
+
+    /// Writes this tick's snapshot, if one is due. `header` lacks its baseline, and offers feedback.
+    pub fn write(
+        &mut self,
+        source: SnapshotSource,
+        viewer: Viewer,
+        mut header: SnapshotHeader,
+        bytes_per_second: Option<u32>,
+    ) {
+        let (SnapshotSource { stage, history, frame, .. }, tick) = (source, source.frame.tick());
+        if !self.rate.observe(self.log.quality(tick), source.options.snapshot_interval) {
+            return;
         }
+        let (interval, buffered) = (self.rate.interval(), header.feedback.map_or(0, |feedback| feedback.buffered));
         header.feedback =
             header.feedback.filter(|_| tick - self.last_feedback >= stage.rate.scale(FEEDBACK_TICKS)).map(|rest| {
                 self.last_feedback = tick;
                 Feedback {
                     round_trip: self.log.round_trip,
                     loss: self.log.shown_loss,
-                    interval: self.rate.interval() as u8,
+                    interval: interval as u8,
                     ..rest
                 }
             });
 
-        let (frame, past) = (history.get(tick)?, Past { history, log: Some(&self.log) });
-        let baseline = self.log.baseline(tick).and_then(|tick| past.world(tick));
+        let past = Past { history, log: Some(&self.log) };
+        let (baseline, previous) = (
+            self.log.baseline(tick).and_then(|tick| past.world(tick)),
+            self.last_sent.and_then(|tick| past.world(tick)),
+        );
         header.baseline = baseline.map(|world| world.frame.tick());
-        let held = |entity| past.held(entity, header.baseline?, frame);
-        let writer = SnapshotWriter { layouts: &stage.game.schema().layouts, rate: stage.rate, baseline, held };
+        let writer = SnapshotWriter {
+            layouts: &stage.game.schema().layouts,
+            rate: stage.rate,
+            baseline,
+            held: |entity| past.held(entity, header.baseline?, frame),
+            shared: source.shared.iter().find(|shared| Some(shared.baseline()) == header.baseline),
+        };
 
-        self.wanted.select_all(frame.len());
+        // A snapshot is drawn until the next one has played, and interpolation keeps an interval and a tick in hand.
+        let ticks_behind = i32::from(buffered) + 2 * interval + 2;
+        let lead = self.log.round_trip.as_secs_f32() + ticks_behind as f32 * stage.rate.seconds();
+        self.relevance.select(source, viewer, lead, previous, &mut self.wanted);
         let wanted = SentWorld { frame, selection: &self.wanted, viewer };
         header.write(tick, self.out.clear());
         let header_bits = self.out.len_bits();
         writer.write(wanted, &mut self.out);
 
-        let budget = MAX_SNAPSHOT_BYTES * 8;
+        let share = |per_second: u32| per_second as usize * interval as usize / stage.rate.per_second() as usize;
+        let budget = 8 * bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share).min(MAX_SNAPSHOT_BYTES);
         let fits = self.out.len_bits() <= budget;
         if !fits {
-            let previous = self.last_sent.and_then(|tick| past.world(tick));
-            self.priorities.choose(&writer, wanted, previous, budget - header_bits, &mut self.out, &mut self.chosen);
+            self.priorities.choose(
+                &writer,
+                wanted,
+                previous,
+                budget.saturating_sub(header_bits),
+                &mut self.out,
+                &mut self.chosen,
+            );
             header.write(tick, self.out.clear());
             writer.write(SentWorld { selection: &self.chosen, ..wanted }, &mut self.out);
         }
 
         let (bytes, sent) = (self.out.finish(), self.log.ring.claim(tick));
         std::mem::swap(&mut sent.selection, if fits { &mut self.wanted } else { &mut self.chosen });
-        (sent.viewer, sent.at, sent.received) = (viewer, now, false);
+        (sent.viewer, sent.at, sent.received) = (viewer, source.now, false);
         sent.packets = tickwire_wire::split_snapshot(tick, bytes).len() as u8;
         self.last_sent = Some(tick);
-        Some(bytes)
     }
 }

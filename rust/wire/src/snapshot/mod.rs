@@ -6,6 +6,7 @@
 mod header;
 mod parts;
 mod read;
+mod shared;
 mod write;
 
 use bitvec::vec::BitVec;
@@ -13,6 +14,7 @@ use bitvec::vec::BitVec;
 pub use header::{Feedback, SnapshotHeader};
 pub use parts::{MAX_SNAPSHOT_BYTES, Reassembly, split_snapshot};
 pub use read::{Snapshot, SnapshotReader};
+pub use shared::SharedDeltas;
 pub use write::{SentWorld, SnapshotWriter};
 
 /// Which entities of a frame a snapshot carries, by index.

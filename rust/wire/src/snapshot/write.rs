@@ -1,6 +1,6 @@
 //! Writes the entities of a snapshot.
 
-use super::{AGE_BITS, Selection};
+use super::{AGE_BITS, Selection, SharedDeltas};
 use crate::bits::BitWriter;
 use crate::delta::{Base, write_delta};
 use crate::entity::{Identity, Viewer};
@@ -45,6 +45,8 @@ pub struct SnapshotWriter<'a, F> {
     pub baseline: Option<SentWorld<'a>>,
     /// For an entity that the baseline deferred, the newest state of it that the client is known to hold.
     pub held: F,
+    /// Deltas against the baseline that have been written already.
+    pub shared: Option<&'a SharedDeltas>,
 }
 
 impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
@@ -59,6 +61,20 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
         if let Some(baseline) = self.baseline {
             let (mut skipped, mut guess) = (0, 0);
             for old in baseline.selection.present.iter_ones() {
+                if let Some(delta) = self.shared.and_then(|shared| shared.entries[old].as_ref())
+                    && !(now.viewer.sees_detail(delta.identity) || baseline.viewer.sees_detail(delta.identity))
+                    && baseline.selection.fresh[old]
+                    && now.selection.fresh[delta.index]
+                {
+                    (kept, guess) = (kept + 1, delta.index + 1);
+                    if delta.len == 0 {
+                        skipped += 1;
+                    } else {
+                        out.count(std::mem::take(&mut skipped));
+                        delta.write(out);
+                    }
+                    continue;
+                }
                 let index = now.index_of(baseline.frame.at(old).identity, guess);
                 if let Some(index) = index {
                     (kept, guess) = (kept + 1, index + 1);

@@ -1,0 +1,103 @@
+//! Shows a match's costs in the debugger's Monitors tab, and to `Performance.get_custom_monitor`.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use godot::classes::Performance;
+use godot::prelude::*;
+use tickwire_session::Phase;
+
+use super::running::Running;
+
+/// A total, and the seconds or ticks that it took. A monitor shows how the one grew against the other.
+type Totals = Option<(f64, f64)>;
+
+/// The monitors of one match. Of several matches in a process, the first has them.
+#[derive(Default)]
+pub(super) struct Monitors {
+    names: RefCell<Vec<StringName>>,
+    /// For each message type, how many the client has sent and how many it has received.
+    messages: RefCell<Vec<[u64; 2]>>,
+}
+
+impl Monitors {
+    pub fn count_message(&self, kind: usize, is_received: bool) {
+        if let Some(counts) = self.messages.borrow_mut().get_mut(kind) {
+            counts[usize::from(is_received)] += 1;
+        }
+    }
+
+    pub fn remove(&self) {
+        self.names.take().iter().for_each(|name| Performance::singleton().remove_custom_monitor(name));
+    }
+}
+
+impl Running {
+    pub(super) fn add_monitors(self: &Rc<Self>) {
+        if self.is_server() {
+            for (phase, name) in Phase::NAMES.into_iter().enumerate() {
+                self.monitor(format!("Tickwire tick (ms)/{name}"), move |running| {
+                    running
+                        .with_report(|report| (report.phases[phase].as_secs_f64() * 1000.0, report.stats.ticks as f64))
+                });
+            }
+            self.monitor("Tickwire messages (per s)/taken by the server".into(), |running| {
+                let rate = f64::from(running.game.options.rate.per_second());
+                running.with_report(|report| (report.stats.messages_received as f64, report.stats.ticks as f64 / rate))
+            });
+        }
+        if self.joined.borrow().is_some() {
+            self.add_client_monitors();
+        }
+    }
+
+    fn add_client_monitors(self: &Rc<Self>) {
+        let schema = self.game.core.schema();
+        for layout in &schema.layouts {
+            let fields: BTreeSet<_> = layout.groups().iter().map(|group| Some(group.name.clone())).collect();
+            for field in [None].into_iter().chain(fields) {
+                let kind = layout.name().to_owned();
+                let name = format!("Tickwire {kind} (B per s)/{}", field.as_deref().unwrap_or("all fields"));
+                self.monitor(name, move |running| {
+                    running.with_client(|client| {
+                        let is_wanted = |each: &(&str, &str, u64)| {
+                            each.0 == kind && field.as_ref().is_none_or(|field| each.1 == field)
+                        };
+                        let bits: u64 = client.bits_by_field().filter(is_wanted).map(|(_, _, bits)| bits).sum();
+                        (bits as f64 / 8.0, client.stats().seconds)
+                    })
+                });
+            }
+        }
+        self.monitors.messages.replace(vec![[0; 2]; schema.messages.len()]);
+        for (kind, message) in schema.messages.iter().enumerate() {
+            for (way, verb) in ["sent", "received"].into_iter().enumerate() {
+                self.monitor(format!("Tickwire messages (per s)/{} {verb}", message.name), move |running| {
+                    running.with_client(|client| {
+                        (running.monitors.messages.borrow()[kind][way] as f64, client.stats().seconds)
+                    })
+                });
+            }
+        }
+    }
+
+    /// Each reading covers the time since the last one that had anything new.
+    fn monitor(self: &Rc<Self>, name: String, totals: impl Fn(&Self) -> Totals + 'static) {
+        let (name, running, last) = (StringName::from(&name), Rc::downgrade(self), Cell::new((0.0, 0.0, 0.0)));
+        if Performance::singleton().has_custom_monitor(&name) {
+            return;
+        }
+        let read = Callable::from_fn("monitor", move |_| {
+            let (amount_before, span_before, _) = last.get();
+            let now = running.upgrade().and_then(|running| totals(&running)).filter(|&(_, span)| span > span_before);
+            if let Some((amount, span)) = now {
+                last.set((amount, span, (amount - amount_before).max(0.0) / (span - span_before)));
+            }
+            last.get().2
+        });
+        // The method has gained a parameter since the oldest engine that this supports, so it is called by name.
+        Performance::singleton().call("add_custom_monitor", &[name.to_variant(), read.to_variant()]);
+        self.monitors.names.borrow_mut().push(name);
+    }
+}

@@ -1,0 +1,105 @@
+//! Runs many roaming clients without views on one thread, to put a server under load.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwire_session::{Abilities, Client, ClientEvent, ClientOptions, ClientStats, Game, Level};
+use tickwire_sim::BotMode;
+use tickwire_transport::{Traffic, Transport};
+use tickwire_wire::Reason;
+
+use crate::Joined;
+
+/// Opens the connection of the client with this index, or says why it cannot.
+pub type Connector = Box<dyn FnMut(Duration, usize) -> Result<Box<dyn Transport>, String>>;
+
+struct Member {
+    joined: Joined,
+    has_entered: bool,
+    wanted_level: Option<String>,
+}
+
+/// Clients that join one after another, then decode, predict and send as any other. Its owner runs it once a tick.
+pub struct Swarm {
+    game: Arc<Game>,
+    size: usize,
+    seed: u64,
+    connect: Connector,
+    members: Vec<Member>,
+    level: Option<Arc<Level>>,
+}
+
+impl Swarm {
+    /// A swarm that starts to connect in its first frame.
+    pub fn new(game: Arc<Game>, size: usize, seed: u64, connect: Connector) -> Self {
+        Self { game, size, seed, connect, members: Vec::with_capacity(size), level: None }
+    }
+
+    /// Runs a frame of every client. That takes milliseconds, so each reads the clock for itself.
+    /// The error is why a client was refused or lost.
+    pub fn frame(&mut self, clock: impl Fn() -> Duration, abilities: &mut dyn Abilities) -> Result<(), String> {
+        // The first goes alone, so that no handshake times out while the level loads. Then one starts in each frame.
+        if self.members.len() < self.size && self.members.first().is_none_or(|first| first.has_entered) {
+            self.add_member(clock())?;
+        }
+        for member in &mut self.members {
+            if let Some(level) = &self.level
+                && member.wanted_level.take_if(|name| *name == level.name).is_some()
+            {
+                member.joined.client.level_loaded(level.clone());
+            }
+            member.joined.frame(clock(), abilities);
+            while let Some(event) = member.joined.client.poll_event() {
+                match event {
+                    ClientEvent::LoadLevel(name) => member.wanted_level = Some(name),
+                    ClientEvent::Entered(_) => member.has_entered = true,
+                    ClientEvent::Closed(reason) => return Err(reason.as_str().to_owned()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The level that the server is on, if the owner has yet to load it.
+    pub fn wanted_level(&self) -> Option<&str> {
+        let is_missing = |name: &&str| self.level.as_ref().is_none_or(|level| level.name != *name);
+        self.members.iter().filter_map(|member| member.wanted_level.as_deref()).find(is_missing)
+    }
+
+    /// Gives every client this level.
+    pub fn level_loaded(&mut self, level: Arc<Level>) {
+        // Surveying takes a while, which would otherwise count against the first client's rate of snapshots.
+        level.nav(&self.game);
+        self.level = Some(level);
+    }
+
+    /// Whether every client has entered the match.
+    pub fn is_complete(&self) -> bool {
+        self.members.iter().filter(|member| member.has_entered).count() == self.size
+    }
+
+    /// The measurements of each client that has entered the match.
+    pub fn stats(&self) -> impl Iterator<Item = (&ClientStats, Traffic)> {
+        let entered = self.members.iter().filter(|member| member.has_entered);
+        entered.map(|member| (member.joined.client.stats(), member.joined.traffic()))
+    }
+
+    /// Tells the server that every client is leaving.
+    pub fn leave(mut self, now: Duration) {
+        for Member { joined, .. } in &mut self.members {
+            joined.client.leave(Reason::new("Left the match."));
+            joined.flush(now);
+        }
+    }
+
+    fn add_member(&mut self, now: Duration) -> Result<(), String> {
+        let index = self.members.len();
+        let options = ClientOptions { name: format!("Swarm {}", index + 1), draws: false, ..ClientOptions::default() };
+        let mut client = Client::new(self.game.clone(), options);
+        client.set_autopilot(Some(BotMode::Roam), self.seed.wrapping_add(index as u64));
+        let joined = Joined::new(client, (self.connect)(now, index)?);
+        self.members.push(Member { joined, has_entered: false, wanted_level: None });
+        Ok(())
+    }
+}
