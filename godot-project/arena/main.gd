@@ -13,6 +13,7 @@ var _screen: Node
 var _is_announced: bool = false
 
 @onready var _session: NetSession = $Session
+@onready var _swarm: NetSwarm = $Swarm
 @onready var _ending: ArenaEnding = $Ending
 @onready var _greeting: ArenaGreeting = $Greeting
 
@@ -38,7 +39,9 @@ func _ready() -> void:
 		return
 	_session.state_changed.connect(_announce.unbind(1))
 	_ending.watch(_session, _flags)
-	if is_headless():
+	if _flags.has("swarm"):
+		_ending.watch_swarm(_swarm)
+	if is_headless() or _flags.has("swarm"):
 		Engine.max_fps = _session.game.tick_rate
 	else:
 		_open_window()
@@ -47,6 +50,8 @@ func _ready() -> void:
 			_session.host()
 		"server":
 			_session.serve()
+		"join" when _flags.has("swarm"):
+			_swarm.join(_flags.values.join, _flags.values.swarm)
 		"join":
 			_session.join(_flags.values.join)
 	if _menu != null:

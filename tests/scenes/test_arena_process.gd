@@ -99,6 +99,18 @@ func test_a_map_is_played_by_a_client_that_has_it_and_named_to_one_that_lacks_it
 	assert_string_contains(_report(stranger).client.disconnect_reason, "slab")
 
 
+func test_a_swarm_fills_a_server_and_one_too_many_fails():
+	var server = _launch(["--server", "--max-players", "5", "--tick-rate", "30"])
+	var address = await _address_of(server)
+	var swarm = _launch(["--join", address, "--swarm", "5", "--seconds", "1"])
+	assert_eq(await _exit_code(swarm), 0, swarm.err)
+	var client = _report(swarm).client
+	assert_eq([client.swarm_clients, client.disconnect_reason], [5.0, ""])
+	assert_between(client.snapshots_per_s, 1.0, 45.0)
+	await _assert_fails(_launch(["--join", address, "--swarm", "6"]), "full")
+	await _assert_fails(_launch(["--server", "--swarm", "6"]), "--join")
+
+
 func test_a_spawn_with_no_floor_and_a_damaged_map_fail_in_one_line():
 	var map = _write_map()
 	await _assert_fails(_launch(["--server", "--map", map, "--spawn", "40,1,0"]), "no floor")

@@ -45,6 +45,14 @@ func watch(session: NetSession, flags: ArenaFlags) -> void:
 		_start_countdown()
 
 
+## Has a swarm stand in for the session's client. The countdown starts once all of it has joined.
+func watch_swarm(swarm: NetSwarm) -> void:
+	_report.follow_swarm(swarm)
+	swarm.joined.connect(_start_countdown)
+	swarm.ended.connect(_on_ended)
+	closing.connect(swarm.leave)
+
+
 func quit(exit_code: int = 0) -> void:
 	if _is_quitting:
 		return
@@ -80,7 +88,7 @@ func _on_state_changed(state: int) -> void:
 func _on_ended(reason: String) -> void:
 	if not reason.is_empty():
 		ArenaMain.complain(reason)
-	if _is_draining or ArenaMain.is_headless():
+	if _is_draining or ArenaMain.is_headless() or _flags.has("swarm"):
 		quit.call_deferred(0 if reason.is_empty() else 1)
 	else:
 		_start_countdown()

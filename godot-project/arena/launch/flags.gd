@@ -18,8 +18,10 @@ const FLAGS: Dictionary[String, Array] = {
 	"bots": ["N", "How many bots to add"],
 	"bot-mode": ["fight|roam", "Roaming bots never fire"],
 	"autopilot": ["fight|roam", "Play the local character automatically"],
+	"swarm": ["N", "With --join: N roaming clients without views, to load a server; implies --headless"],
 	"late-join": ["spawn|watch", "Whether late joiners watch until the next round"],
 	"round-seconds": ["S", "The length of a round; 300 by default"],
+	"tick-rate": ["N", "Ticks a second; 60 by default. Give a swarm its server's"],
 	"snapshot-interval": ["N", "Ticks between snapshots; 1 by default"],
 	"rewind": ["MS", "The most that a shot is rewound; 300 by default"],
 	"lag": ["MS", "Simulate this much more round trip"],
@@ -36,6 +38,8 @@ const RANGES: Dictionary[String, Array] = {
 	"port": [0, 65535],
 	"max-players": [1, 512],
 	"bots": [0, 512],
+	"swarm": [1, 512],
+	"tick-rate": [20, 128],
 	"snapshot-interval": [1, 3],
 	"rewind": [0, 1000],
 	"round-seconds": [1.0, 86400.0],
@@ -44,6 +48,8 @@ const RANGES: Dictionary[String, Array] = {
 	"loss": [0.0, 100.0],
 	"seconds": [0.0, 1000000.0],
 }
+## Flags that mean nothing without another.
+const NEEDS: Dictionary[String, String] = {"spawn": "map", "swarm": "join"}
 const MODES: Array[String] = ["host", "server", "join"]
 
 ## What is wrong with the command line, in one line, or empty.
@@ -142,12 +148,13 @@ func _refuse(flag: String, text: String, wanted: String) -> void:
 func _conflict() -> String:
 	if MODES.filter(has).size() > 1:
 		return "give only one of --host, --server and --join"
-	if has("spawn") and not has("map"):
-		return "--spawn needs --map"
+	for flag: String in NEEDS.keys().filter(has):
+		if not has(NEEDS[flag]):
+			return "--%s needs --%s" % [flag, NEEDS[flag]]
 	if has("map") and not has("spawn") and mode() != "join":
 		return "--map needs --spawn X,Y,Z, a point over its floor"
 	if has("map") and has("level"):
 		return "give only one of --map and --level"
-	if has("screenshot") and (has("headless") or has("server")):
-		return "--screenshot needs a window, so it cannot go with --headless or --server"
+	if has("screenshot") and (has("headless") or has("server") or has("swarm")):
+		return "--screenshot needs a window, so it cannot go with --headless, --server or --swarm"
 	return ""

@@ -4,11 +4,19 @@ extends RefCounted
 
 var _session: NetSession
 var _entity_ids: Array[int] = []
+var _swarm: NetSwarm
+var _swarm_reason: String = ""
 
 
 func _init(session: NetSession) -> void:
 	_session = session
 	session.view_spawned.connect(_note_view)
+
+
+## Makes "client" the swarm's client that had the fewest snapshots a second.
+func follow_swarm(swarm: NetSwarm) -> void:
+	_swarm = swarm
+	swarm.ended.connect(func(reason: String) -> void: _swarm_reason = reason)
 
 
 ## Has "server", "client" or both. [param is_joining] asks for a client even if the join never got far enough for one.
@@ -18,10 +26,10 @@ func to_dictionary(is_joining: bool = false) -> Dictionary:
 	if not server.is_empty():
 		server.kills = int(server.game.get("kills", 0))
 		report.server = server
-	var client: Dictionary = _session.get_client_stats()
+	var client: Dictionary = _session.get_client_stats() if _swarm == null else _worst_of_swarm()
 	if not client.is_empty() or is_joining:
 		client.entity_ids = _entity_ids
-		client.disconnect_reason = _session.disconnect_reason
+		client.disconnect_reason = _session.disconnect_reason if _swarm == null else _swarm_reason
 		report.client = client
 	return report
 
@@ -33,6 +41,16 @@ func save(path: String, is_joining: bool) -> Error:
 	var is_stored: bool = file.store_line(JSON.stringify(to_dictionary(is_joining), "  ", true, true))
 	file.flush()
 	return file.get_error() if is_stored else ERR_FILE_CANT_WRITE
+
+
+func _worst_of_swarm() -> Dictionary:
+	var clients: Array[Dictionary] = _swarm.get_client_stats()
+	var worst: Dictionary = {}
+	for client: Dictionary in clients:
+		if worst.is_empty() or client.snapshots_per_s < worst.snapshots_per_s:
+			worst = client
+	worst.swarm_clients = clients.size()
+	return worst
 
 
 func _note_view(view: NetView3D) -> void:

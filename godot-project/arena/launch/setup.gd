@@ -10,6 +10,7 @@ const SESSION_PROPERTIES: Dictionary[String, StringName] = {
 	"name": &"player_name",
 }
 const GAME_PROPERTIES: Dictionary[String, StringName] = {
+	"tick-rate": &"tick_rate",
 	"snapshot-interval": &"snapshot_interval",
 	"rewind": &"max_rewind_ms",
 }

@@ -16,6 +16,7 @@ mod refusal;
 mod rig;
 mod server_check;
 mod session;
+mod swarm;
 mod test_match;
 mod transport;
 

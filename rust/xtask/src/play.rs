@@ -15,7 +15,7 @@ pub fn play(project: &Project, profile: Profile, flags: &[OsString]) -> Result<b
     // An error in a script that the demo does not use should not keep it from running.
     let (godot, _) = prepare(project, profile)?;
     let mut command = godot.in_project(project, profile);
-    if flags.iter().any(|flag| flag == "--headless" || flag == "--server") {
+    if flags.iter().any(|flag| flag == "--headless" || flag == "--server" || flag == "--swarm") {
         command.arg("--headless");
     } else if lacks_sound() {
         command.args(["--audio-driver", "Dummy"]);
