@@ -1,5 +1,6 @@
-//! Sets up, builds, plays, tests and lints the project: `cargo xtask help`.
+//! Sets up, builds, plays, tests, lints and measures the project: `cargo xtask help`.
 
+mod bench;
 mod godot;
 mod import;
 mod library;
@@ -30,6 +31,8 @@ Usage: cargo xtask COMMAND
   test --rust                   Run the Rust tests alone
   test --scenes [FILTER]        Run the scene tests whose file names contain FILTER
   lint                          Check format, lints and GDScript types
+  bench [NAME...]               Print the performance tables: micro, bytes, cpu, load, scale, or else all
+    [--map FILE.glb --spawn X,Y,Z]  ...on this level instead of the arena
   godot [-- ARGS]               Run Godot with ARGS";
 
 fn main() -> ExitCode {
@@ -59,6 +62,7 @@ fn run(arguments: &[OsString]) -> Result<bool> {
         (["test", "--scenes"], []) => test::test(&project, Selection::Scenes("")),
         (["test", "--scenes", filter], []) => test::test(&project, Selection::Scenes(filter)),
         (["lint"], []) => lint::lint(&project),
+        (["bench", words @ ..], []) => bench::bench(&project, words),
         (["godot"], arguments) => {
             let godot = Godot::find()?;
             import::lay_out(&project)?;

@@ -1,0 +1,103 @@
+//! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
+
+mod duel;
+mod load;
+mod plot;
+mod sampled;
+mod scale;
+mod stage;
+mod table;
+
+use std::path::absolute;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use stage::Stage;
+
+use crate::process::cargo;
+use crate::project::Project;
+
+const NAMES: [&str; 5] = ["micro", "bytes", "cpu", "load", "scale"];
+
+/// What the command line asks for.
+#[derive(Debug, Default, PartialEq)]
+struct Request {
+    names: Vec<String>,
+    /// The map's file, and the point that spawns spread from.
+    map: Option<(String, String)>,
+}
+
+impl Request {
+    fn parse(words: &[&str]) -> Result<Self> {
+        let (mut words, mut names, mut map, mut spawn) = (words.iter(), Vec::new(), None, None);
+        while let Some(&word) = words.next() {
+            match word {
+                "--map" => map = Some(words.next().context("--map needs a value: FILE.glb")?),
+                "--spawn" => spawn = Some(words.next().context("--spawn needs a value: X,Y,Z")?),
+                name if NAMES.contains(&name) => names.push(name.to_owned()),
+                _ => bail!("there is no benchmark or flag \"{word}\"; the benchmarks are {}", NAMES.join(", ")),
+            }
+        }
+        ensure!(map.is_some() == spawn.is_some(), "give --map FILE.glb and --spawn X,Y,Z together");
+        let map = map.map(absolute).transpose()?.map(|file| file.display().to_string());
+        Ok(Self { names, map: map.zip(spawn.map(ToString::to_string)) })
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|wanted| wanted == name)
+    }
+}
+
+pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
+    let request = Request::parse(words)?;
+    let stage = Stage::prepare(project, request.map.clone())?;
+    println!("{}\n", stage.describe());
+    if request.wants("micro") {
+        println!("## Micro-benchmarks\n\n{}", micro(&stage)?);
+    }
+    if request.wants("bytes") || request.wants("cpu") {
+        let duels = duel::measure(&stage)?;
+        if request.wants("bytes") {
+            println!("## Bytes\n\n{}", duel::bytes(&duels));
+        }
+        if request.wants("cpu") {
+            println!("## Server CPU\n\n{}", duel::cpu(&duels));
+        }
+    }
+    if request.wants("load") {
+        println!("## Load\n\n{}", load::measure(&stage)?);
+    }
+    if request.wants("scale") {
+        println!("## Scaling\n\n{}", scale::measure(&stage)?);
+    }
+    Ok(true)
+}
+
+fn micro(stage: &Stage) -> Result<String> {
+    eprintln!("xtask: building and running the micro-benchmarks");
+    let mut command = cargo(stage.project);
+    command.args(["bench", "--quiet", "-p", "tickwire", "--bench", "micro", "--"]).arg(stage.exported("level.bin"));
+    let output = command.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the micro-benchmarks failed ({})", output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_choose_benchmarks_and_none_means_all() {
+        let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
+        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false]);
+        assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
+        assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
+    }
+
+    #[test]
+    fn an_unknown_name_or_half_a_map_is_refused() {
+        for words in [&["speed"][..], &["--map"], &["--map", "a.glb"], &["--spawn", "0,0,0"]] {
+            assert!(Request::parse(words).is_err(), "{words:?}");
+        }
+    }
+}
