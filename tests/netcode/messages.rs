@@ -37,7 +37,7 @@ fn each_message_takes_its_route_once_and_in_order_under_loss() {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100).loss(0.15));
     let (speaker, listener) = (game.join(), game.join());
     let sent = [chat("here", &[Vec3::new(1.0, 2.5, -3.0), Vec3::ZERO]), vote(7), chat("and here", &[])];
-    sent.iter().for_each(|message| say(&mut game, speaker, message.clone()).unwrap());
+    sent.iter().for_each(|message| assert_eq!(say(&mut game, speaker, message.clone()), Ok(true)));
     game.run(seconds(2));
     game.server().send_message(Some(game.id(listener)), notice("just you")).unwrap();
     game.server().send_message(None, notice("all")).unwrap();

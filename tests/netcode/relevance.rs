@@ -16,9 +16,9 @@ fn filter(game: &mut Match, id: EntityId, viewer: Player, is_relevant: Option<bo
     game.server().entity_mut(id).unwrap().exposure.set_for(viewer, is_relevant);
 }
 
-fn within_thirty_metres() -> Match {
+fn within_ten_metres() -> Match {
     let mut spec = skirmish::spec();
-    spec.types[usize::from(SOLDIER)].relevance_distance = Some(30.0);
+    spec.types[usize::from(SOLDIER)].relevance_distance = Some(10.0);
     Match::on(levels::flat()).playing(spec).link(Link::rtt_ms(100))
 }
 
@@ -51,10 +51,10 @@ fn an_entity_hidden_past_the_history_and_changed_meanwhile_returns_whole_and_cur
 
 #[test]
 fn a_far_entity_is_left_out_and_one_at_the_edge_does_not_flicker() {
-    let mut game = within_thirty_metres();
+    let mut game = within_ten_metres();
     let (viewer, other) = (game.join(), game.join());
     game.place(viewer, Vec3::ZERO);
-    let seen = [40.0, 32.0, 29.0, 32.0, 34.0].map(|metres| {
+    let seen = [13.0, 10.7, 9.7, 10.7, 11.5].map(|metres| {
         game.place(other, Vec3::X * metres);
         game.run(ms(500));
         let id = game.id(other);
@@ -65,9 +65,9 @@ fn a_far_entity_is_left_out_and_one_at_the_edge_does_not_flicker() {
 
 #[test]
 fn a_team_always_gets_its_own_and_nobody_else_gets_what_is_for_the_team_alone() {
-    let mut game = within_thirty_metres();
+    let mut game = within_ten_metres();
     let (scout, friend, enemy) = (game.join(), game.join(), game.join());
-    for (player, team, x) in [(scout, 1, 0.0), (friend, 1, 80.0), (enemy, 2, 5.0)] {
+    for (player, team, x) in [(scout, 1, 0.0), (friend, 1, 20.0), (enemy, 2, 5.0)] {
         game.place(player, Vec3::X * x);
         let id = game.id(player);
         game.server().entity_mut(id).unwrap().team = team;
@@ -85,9 +85,9 @@ fn a_team_always_gets_its_own_and_nobody_else_gets_what_is_for_the_team_alone() 
 
 #[test]
 fn an_entity_that_was_never_relevant_still_has_a_view_for_its_low_frequency_fields() {
-    let mut game = within_thirty_metres();
+    let mut game = within_ten_metres();
     let far = game.join();
-    game.place(far, Vec3::X * 90.0);
+    game.place(far, Vec3::X * 20.0);
     let (viewer, id) = (game.join(), game.id(far));
     game.settle();
     assert_eq!(game.client(viewer).view(id).map(|view| view.is_relevant), Some(false));
@@ -96,10 +96,10 @@ fn an_entity_that_was_never_relevant_still_has_a_view_for_its_low_frequency_fiel
 
 #[test]
 fn a_hidden_shooter_is_heard_by_those_that_its_shot_comes_near() {
-    let mut game = within_thirty_metres().options(|options| options.hearing_distance = 45.0);
+    let mut game = within_ten_metres().options(|options| options.hearing_distance = 15.0);
     let (shooter, near, far, downrange) = (game.join(), game.join(), game.join(), game.join());
     for (player, at) in
-        [(shooter, Vec3::ZERO), (near, Vec3::X * 40.0), (far, Vec3::X * 50.0), (downrange, Vec3::new(5.0, 0.0, -80.0))]
+        [(shooter, Vec3::ZERO), (near, Vec3::X * 13.0), (far, Vec3::X * 18.0), (downrange, Vec3::new(3.0, 0.0, -20.0))]
     {
         game.place(player, at);
     }
