@@ -3,6 +3,15 @@ extends GutTest
 
 const Duel = preload("fixtures/duel/duel.gd")
 
+
+class OwnDriver:
+	extends PredictionDriver
+	var events = 0
+
+	func _input(_event):
+		events += 1
+
+
 var _game
 var _session
 
@@ -64,6 +73,17 @@ func test_a_hundred_clicks_between_frames_are_a_hundred_shots_at_any_frame_rate(
 		_game.run(1.0)
 		assert_eq([_shots(), _session.local_view.ammo], [100, 100], "at %d frames a second" % rate)
 		_game.free()
+
+
+func test_a_driver_whose_script_reads_input_still_hears_each_event():
+	_start()
+	var driver = _session.driver
+	driver.set_script(OwnDriver)
+	driver.set_process_input(true)
+	for pressed in [true, false]:
+		_send(InputEventMouseButton.new(), {"button_index": MOUSE_BUTTON_LEFT, "pressed": pressed})
+	_game.run(0.5)
+	assert_eq([driver.events, _shots()], [2, 1])
 
 
 func test_the_character_moves_and_the_camera_turns_on_the_next_frame():

@@ -4,6 +4,7 @@ use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
 use godot::classes::input::MouseMode;
+use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Input, InputEvent, InputEventMouseMotion};
 use godot::prelude::*;
 use tickwire_session::{Client, Role, View};
@@ -76,6 +77,7 @@ pub struct PredictionDriver {
     eye_transform: Transform3D,
     running: Weak<Running>,
     devices: Option<Devices>,
+    on_input: Option<Callable>,
     data: arrayvec::ArrayVec<u8, MAX_COMMAND_DATA>,
     /// Where the feet were in the last frame, if they were on the ground, and how far the eye lags behind them.
     stairs: (Option<Vec3>, f32),
@@ -88,14 +90,24 @@ impl INode for PredictionDriver {
         property == "action_map" && untyped::assign_dictionary(&mut self.action_map, &value)
     }
 
-    fn input(&mut self, event: Gd<InputEvent>) {
-        match event.try_cast::<InputEventMouseMotion>() {
-            Ok(motion) if self.use_devices && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
-                self.turn(-motion.get_screen_relative() * self.mouse_sensitivity);
-            }
-            Ok(_) => {}
-            // Each event is read as it comes, so that a tap between two frames still counts, at the aim that it had.
-            Err(_) => self.read_buttons(),
+    // A script's `_input` would replace this class's own, so the events come from the window's signal.
+    fn on_notification(&mut self, what: NodeNotification) {
+        let is_entering = match what {
+            NodeNotification::ENTER_TREE => true,
+            NodeNotification::EXIT_TREE => false,
+            _ => return,
+        };
+        let Some(mut window) = self.base().get_window() else { return };
+        if is_entering {
+            let driver = self.to_gd();
+            let mut this = driver.clone();
+            let on_input = Callable::from_linked_fn("hear", &driver, move |arguments| {
+                this.bind_mut().hear(arguments[0].to());
+            });
+            window.connect("window_input", &on_input);
+            self.on_input = Some(on_input);
+        } else if let Some(on_input) = self.on_input.take() {
+            window.disconnect("window_input", &on_input);
         }
     }
 }
@@ -247,6 +259,20 @@ impl PredictionDriver {
         let lag = (lag - step.filter(is_stair).map_or(0.0, |step| step.y)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG);
         self.stairs = (feet, lag * (-seconds / STAIR_EASE).exp());
         self.stairs.1
+    }
+
+    fn hear(&mut self, event: Gd<InputEvent>) {
+        if !self.base().can_process() {
+            return;
+        }
+        match event.try_cast::<InputEventMouseMotion>() {
+            Ok(motion) if self.use_devices && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
+                self.turn(-motion.get_screen_relative() * self.mouse_sensitivity);
+            }
+            Ok(_) => {}
+            // Each event is read as it comes, so that a tap between two frames still counts, at the aim that it had.
+            Err(_) => self.read_buttons(),
+        }
     }
 
     fn turn(&self, by: Vector2) {
