@@ -26,7 +26,8 @@ pub struct NetWeapon {
     #[export]
     #[var(hint = ENUM, hint_string = "Fire,Alt Fire")]
     trigger: i32,
-    /// The least time between two shots. An automatic weapon needs at least 0.01 s.
+    /// The least time from a shot to the next one on the same [member trigger]. All slots share that wait, so switching
+    /// weapons never fires sooner. An automatic weapon needs at least 0.01 s.
     #[export(range = (0.0, 300.0, 0.001, suffix = "s"))]
     #[init(val = 0.1)]
     interval: f32,
