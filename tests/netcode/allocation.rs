@@ -39,15 +39,19 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-#[test]
-fn a_minute_of_running_and_shooting_among_bots_allocates_nothing() {
-    let (game, level, link) = (Arc::new(Game::new(spec()).unwrap()), levels::arena(), ConnectionId(1));
-    let server = RefCell::new(Server::new(game.clone(), level.clone(), ServerOptions::default(), Duration::ZERO));
-    let (mut client, mut referee, mut dash) =
-        (Client::new(game, ClientOptions::default()), Referee::default(), Dash::default());
+/// Plays until buffers have grown to their working size, and returns how many allocations the next minute makes.
+fn allocations_in_a_minute(players: u64, options: ServerOptions) -> u64 {
+    let (game, level) = (Arc::new(Game::new(spec()).unwrap()), levels::arena());
+    let server = RefCell::new(Server::new(game.clone(), level.clone(), options, Duration::ZERO));
+    let (mut referee, mut dash) = (Referee::default(), Dash::default());
     (0..12).for_each(|_| _ = server.borrow_mut().add_bot("Bot", BotMode::Roam));
-    server.borrow_mut().connect(Duration::ZERO, link);
-    client.connected(Duration::ZERO, link);
+    let join = |link| {
+        let mut client = Client::new(game.clone(), ClientOptions::default());
+        server.borrow_mut().connect(Duration::ZERO, link);
+        client.connected(Duration::ZERO, link);
+        client
+    };
+    let mut clients: Vec<_> = (0..players).map(ConnectionId).map(join).collect();
     let mut play = |ticks: u32| {
         let before = ALLOCATIONS.get();
         for tick in 0..ticks {
@@ -55,26 +59,39 @@ fn a_minute_of_running_and_shooting_among_bots_allocates_nothing() {
             referee.events.clear();
             Server::run_tick(&server, &mut referee, now);
             server.borrow_mut().outbox().drain(|output| {
-                let Output::Packet(_, channel, bytes) = output else { panic!("the server hung up") };
-                client.receive(now, channel, bytes);
+                let Output::Packet(link, channel, bytes) = output else { panic!("the server hung up") };
+                clients[link.0 as usize].receive(now, channel, bytes);
             });
-            client.input().set_aim(tick as f32 * 0.01, 0.0);
-            client.input().set_direction(Vec2::Y);
-            client.input().set_button(Button::FIRE, tick % 60 < 30);
-            client.frame(now, &mut dash);
-            while let Some(event) = client.poll_event() {
-                if matches!(event, ClientEvent::LoadLevel(_)) {
-                    client.level_loaded(level.clone());
+            for client in &mut clients {
+                client.input().set_aim(tick as f32 * 0.01, 0.0);
+                client.input().set_direction(Vec2::Y);
+                client.input().set_button(Button::FIRE, tick % 60 < 30);
+                client.frame(now, &mut dash);
+                while let Some(event) = client.poll_event() {
+                    if matches!(event, ClientEvent::LoadLevel(_)) {
+                        client.level_loaded(level.clone());
+                    }
                 }
+                client.outbox().drain(|output| {
+                    let Output::Packet(link, channel, bytes) = output else { panic!("the client hung up") };
+                    server.borrow_mut().receive(now, link, channel, bytes);
+                });
             }
-            client.outbox().drain(|output| {
-                let Output::Packet(_, channel, bytes) = output else { panic!("the client hung up") };
-                server.borrow_mut().receive(now, link, channel, bytes);
-            });
         }
         ALLOCATIONS.get() - before
     };
-    assert!(play(14_400) > 0, "buffers grow to their working size first");
-    assert_eq!(play(3600), 0);
-    assert!(client.stats().shots_confirmed > 10);
+    assert!(play(14_400) > 0, "the allocator counts");
+    let allocations = play(3600);
+    assert!(clients[0].stats().shots_confirmed > 10);
+    allocations
+}
+
+#[test]
+fn running_and_shooting_among_bots_allocates_nothing() {
+    assert_eq!(allocations_in_a_minute(4, ServerOptions::default()), 0);
+}
+
+#[test]
+fn nor_does_it_under_a_budget_that_defers_entities() {
+    assert_eq!(allocations_in_a_minute(2, ServerOptions { budget: Some(5000), ..ServerOptions::default() }), 0);
 }

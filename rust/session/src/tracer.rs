@@ -83,6 +83,7 @@ impl Tracer {
         let meets = |shape: &Shape, ray: Ray| shape.sweep_sphere(ray.origin, ray.radius, ray.direction, ray.length);
         let mut contact = None;
         self.near.clear();
+        self.near.reserve(moment.older.frame().len());
         for seen in moment.select(|identity, record| !record.is(Flag::Dead) && can_hit(identity)) {
             if let Some(bounds) = bounds(stage, &seen) {
                 self.near.extend(meets(&Shape::Capsule(bounds), ray).map(|hit| (hit.distance, seen.identity.id)));
