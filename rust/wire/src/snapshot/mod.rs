@@ -26,6 +26,13 @@ pub struct Selection {
     pub fresh: BitVec,
 }
 
+/// One bit of a mask. Indexing a `BitVec` decodes its packed pointer each time, which shows in a loop that runs for
+/// every client and every entity.
+#[inline]
+fn bit(mask: &[usize], index: usize) -> bool {
+    mask[index / usize::BITS as usize] >> (index % usize::BITS as usize) & 1 == 1
+}
+
 impl Selection {
     /// Selects all of `count` entities.
     pub fn select_all(&mut self, count: usize) {

@@ -1,6 +1,6 @@
 //! Writes the entities of a snapshot.
 
-use super::{AGE_BITS, Selection, SharedDeltas};
+use super::{AGE_BITS, Selection, SharedDeltas, bit};
 use crate::bits::BitWriter;
 use crate::delta::{Base, write_delta};
 use crate::entity::{Identity, Viewer};
@@ -60,11 +60,14 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
         let mut kept = 0;
         if let Some(baseline) = self.baseline {
             let (mut skipped, mut guess) = (0, 0);
-            for old in baseline.selection.present.iter_ones() {
+            let [was_present, was_fresh, is_fresh] =
+                [&baseline.selection.present, &baseline.selection.fresh, &now.selection.fresh]
+                    .map(|mask| mask.as_raw_slice());
+            for old in (0..baseline.frame.len()).filter(|&old| bit(was_present, old)) {
                 if let Some(delta) = self.shared.and_then(|shared| shared.entries[old].as_ref())
                     && !(now.viewer.sees_detail(delta.identity) || baseline.viewer.sees_detail(delta.identity))
-                    && baseline.selection.fresh[old]
-                    && now.selection.fresh[delta.index]
+                    && bit(was_fresh, old)
+                    && bit(is_fresh, delta.index)
                 {
                     (kept, guess) = (kept + 1, delta.index + 1);
                     if delta.len == 0 {
