@@ -13,6 +13,7 @@ const GAME_PROPERTIES: Dictionary[String, StringName] = {
 	"tick-rate": &"tick_rate",
 	"snapshot-interval": &"snapshot_interval",
 	"rewind": &"max_rewind_ms",
+	"budget": &"snapshot_budget",
 }
 const LINK_PROPERTIES: Dictionary[String, StringName] = {
 	"lag": &"lag_ms",
@@ -41,6 +42,7 @@ static func apply(flags: ArenaFlags, session: NetSession) -> String:
 	for flag: String in RULES_FLAGS.filter(flags.has):
 		settings[flag.replace("-", "_")] = values[flag]
 	_copy(values, GAME_PROPERTIES, game)
+	game.cull_hidden = values.get("cull") == "on"
 	session.game = game
 	session.rules_settings = settings
 	session.server_name = values.get("name", session.server_name)
