@@ -55,6 +55,18 @@ func test_a_server_node_that_has_yet_to_tick():
 	assert_eq(nodes[2].ticks, nodes[0].ticks)
 
 
+func test_the_rules():
+	var game = Duel.virtual_match(self)
+	var session = game.add_player()
+	game.rules.free()
+	Duel.tap(session, "fire")
+	session.send_message("do", {"what": "answer"})
+	game.add_player()
+	game.run(0.5)
+	assert_null(game.rules)
+	assert_eq(session.get_players().size(), 2)
+
+
 func test_an_entity_whose_id_is_used_again():
 	var game = Duel.virtual_match(self)
 	var id = game.add_player().local_player_id

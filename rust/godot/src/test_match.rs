@@ -28,7 +28,7 @@ const MAX_RUN_SECONDS: f64 = 86_400.0;
 /// The server is dropped before what it borrows.
 struct Stage {
     hosting: RefCell<Hosting<ScriptRules>>,
-    rules: Gd<NetRules>,
+    rules: Option<Gd<NetRules>>,
     network: VirtualNetwork,
     time: VirtualTime,
     next_frame: Cell<Duration>,
@@ -151,7 +151,7 @@ impl NetTestMatch {
 
     #[func]
     fn get_rules(&self) -> Option<Gd<NetRules>> {
-        self.stage.as_ref().map(|stage| stage.rules.clone())
+        self.stage.as_ref()?.rules.as_ref().filter(|rules| rules.is_instance_valid()).cloned()
     }
 
     fn stage(this: &Gd<Self>) -> Result<Rc<Stage>, String> {

@@ -82,12 +82,13 @@ impl Shipment {
             authority.handle,
             bytes_to_var(&self.settings.into()).try_to().unwrap_or_default(),
         );
-        authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.clone().upcast());
+        let steers_bots = rules.has_method("_bot_command");
+        authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.upcast());
 
         let abilities = self.abilities.into_iter().map(|ids| ids.into_iter().map(Gd::from_instance_id).collect());
         let scripts = ScriptRules {
             abilities: ScriptAbilities::new(self.game.clone(), abilities.collect()),
-            bot_command: rules.has_method("_bot_command").then(|| NetCommand::create(self.game, true)),
+            bot_command: steers_bots.then(|| NetCommand::create(self.game, true)),
             tick_method: "_tick".into(),
             authority,
         };
@@ -105,14 +106,14 @@ pub struct ScriptRules {
 }
 
 impl ScriptRules {
-    pub fn node(&self) -> Gd<NetRules> {
-        self.authority.rules.clone()
+    /// The rules' node, unless a script has freed it.
+    pub fn node(&self) -> Option<Gd<NetRules>> {
+        self.authority.rules()
     }
 
     /// Calls a method of the rules, if the script has it. Its arguments are made only then.
     fn call<const N: usize>(&self, method: &str, arguments: impl FnOnce() -> Option<[Variant; N]>) {
-        let mut rules = self.node();
-        if rules.is_instance_valid()
+        if let Some(mut rules) = self.node()
             && rules.has_method(method)
             && let Some(arguments) = arguments()
         {
@@ -195,8 +196,8 @@ impl HostedRules for ScriptRules {
 
 impl Drop for ScriptRules {
     fn drop(&mut self) {
-        if self.authority.rules.is_instance_valid() {
-            self.authority.stepping.free_now(vec![self.authority.rules.clone().upcast()]);
+        if let Some(rules) = self.node() {
+            self.authority.stepping.free_now(vec![rules.upcast()]);
         }
         // At the end of the process, the main thread's list may have gone first.
         let _ = AUTHORITIES.try_with(|all| all.borrow_mut().retain(|each| each.handle != self.authority.handle));

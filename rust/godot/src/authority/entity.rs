@@ -158,7 +158,7 @@ impl NetEntity {
 
     #[func]
     fn get_rules(&self) -> Option<Gd<NetRules>> {
-        self.handle.with("NetEntity.rules", |authority| Ok(Some(authority.rules.clone())))
+        self.handle.with("NetEntity.rules", |authority| Ok(authority.rules()))
     }
 
     #[func]

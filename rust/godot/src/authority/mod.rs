@@ -80,6 +80,10 @@ impl Authority {
         self.server.try_borrow_mut().map_err(|_| "an ability may use only its two arguments".into())
     }
 
+    fn rules(&self) -> Option<Gd<NetRules>> {
+        self.rules.is_instance_valid().then(|| self.rules.clone())
+    }
+
     fn player(&self, id: EntityId) -> Option<Gd<NetPlayer>> {
         self.players.borrow().get(&id).cloned()
     }
