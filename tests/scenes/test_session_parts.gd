@@ -72,3 +72,16 @@ func test_a_peer_that_is_assigned_again_announces_the_next_matchs_players():
 		assert_eq(api.get_peers(), PackedInt32Array([2]))
 		server.leave()
 		api.multiplayer_peer = null
+
+
+func test_a_guest_logs_a_level_that_will_not_load():
+	var server = Duel.session(self)
+	server.serve()
+	var broken = Duel.game()
+	broken.levels["yard"] = Duel.pack(Duel.with(Node3D.new(), {"name": "Plain"}))
+	var guest = Duel.session(self, broken)
+	var endings = Duel.record(guest.ended)
+	print("expect-error: must be a NetLevel")
+	guest.join(server.listening_address)
+	await wait_until(func(): return not endings.is_empty(), 10)
+	assert_string_contains(guest.disconnect_reason, "could not be loaded")

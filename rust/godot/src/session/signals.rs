@@ -127,6 +127,12 @@ impl Running {
             Some(level) => Ok(level),
             None => self.load_level(name),
         };
+        // Lacking a level is the player's trouble, but one that is here and will not bake is the developer's.
+        if let Err(problem) = &level
+            && self.game.levels.iter().any(|(each, _)| each == name)
+        {
+            godot_error!("{problem}");
+        }
         self.with_client(|client| match level {
             Ok(level) => client.level_loaded(level),
             Err(problem) => client.leave(Reason::new(format!("The server's level could not be loaded. {problem}"))),
