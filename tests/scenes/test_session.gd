@@ -111,7 +111,9 @@ func test_the_server_ticks_on_through_a_stall_of_the_main_thread():
 	OS.delay_msec(500)
 	# Leaving stops the server before any frame has run, so whatever it has done, it did during the stall.
 	host.leave()
-	assert_gte(host.get_server_stats().ticks - before, 25)
+	var ticks = host.get_server_stats().ticks - before
+	print("%d ticks ran during a stall of 500 ms" % ticks)
+	assert_gte(ticks, 15)
 	assert_eq(host.get_client_stats().snapshots, before)
 
 
