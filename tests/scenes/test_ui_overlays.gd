@@ -75,3 +75,10 @@ func test_the_hitbox_view_draws_both_sets_and_stops_asking_when_hidden():
 	assert_true(meshes.all(func(solid): return outlines.has_point(solid.position)))
 	view.hide()
 	assert_false(players[0].check_hitboxes)
+
+
+func test_the_graph_keeps_real_time_through_a_slow_frame():
+	var graph = _overlay("net_graph", arena.add_player())
+	OS.delay_msec(600)
+	await wait_process_frames(2)
+	assert_gte(graph.get_node("%RoundTrip")._values.size(), 6)

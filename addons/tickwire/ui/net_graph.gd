@@ -5,12 +5,13 @@ extends PanelContainer
 ## It shows round trip, loss, bandwidth each way, interpolation delay and corrections, and does no work while hidden.
 ## The panel and the labels follow your [Theme].
 
-const _SAMPLE_SECONDS: float = 0.1
+const _PLOT: GDScript = preload("net_graph_plot.gd")
+const _SAMPLE_MSEC: int = 100
 
 ## The session whose [method NetSession.get_client_stats] is plotted.
 @export var session: NetSession
 
-var _since_sample: float = 0.0
+var _sampled_msec: int = 0
 var _corrections: int = -1
 
 
@@ -18,14 +19,21 @@ func _notification(what: int) -> void:
 	if what in [NOTIFICATION_READY, NOTIFICATION_VISIBILITY_CHANGED]:
 		set_process(is_visible_in_tree())
 		_corrections = -1
+		_sampled_msec = Time.get_ticks_msec()
 
 
-func _process(delta: float) -> void:
-	_since_sample += delta
-	if _since_sample < _SAMPLE_SECONDS or session == null or session.state != NetSession.STATE_PLAYING:
+# Godot shortens the delta of a slow frame and scales it with the game's time, so the plots follow the real clock.
+func _process(_delta: float) -> void:
+	var due: int = floori(float(Time.get_ticks_msec() - _sampled_msec) / _SAMPLE_MSEC)
+	_sampled_msec += due * _SAMPLE_MSEC
+	if due == 0 or session == null or session.state != NetSession.STATE_PLAYING:
 		return
-	_since_sample = fmod(_since_sample, _SAMPLE_SECONDS)
 	var stats: Dictionary = session.get_client_stats()
+	for _index: int in mini(due, _PLOT.SAMPLES):
+		_sample(stats)
+
+
+func _sample(stats: Dictionary) -> void:
 	_plot(%RoundTrip, stats.rtt_ms, "%.0f ms" % stats.rtt_ms)
 	_plot(%Loss, stats.loss_percent, "%.1f %%" % stats.loss_percent)
 	_plot(%Received, stats.bytes_received_per_s, "%.1f kB/s" % (stats.bytes_received_per_s / 1000.0))
