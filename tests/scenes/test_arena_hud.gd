@@ -119,3 +119,10 @@ func test_every_sound_is_audible_and_ends_in_silence():
 		var samples = range(0, data.size(), 2).map(func(at): return absi(data.decode_s16(at)))
 		assert_gt(samples.max(), 5000, sound)
 		assert_lt(samples.back(), 50, sound)
+
+
+func test_a_notice_from_the_server_stays_on_one_line():
+	arena.start()
+	var screen = await _screen_of(arena.add_player())
+	screen.tell("Welcome to The\n Kiln.")
+	assert_eq(ArenaMatch.text_in(screen.get_node("%Chat")), "Welcome to The Kiln.")

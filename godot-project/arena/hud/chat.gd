@@ -25,7 +25,7 @@ func open() -> void:
 
 ## Adds a line that comes from the game and not from a player.
 func add_line(text: String) -> void:
-	add_parts([text], [NOTICE_COLOR], true)
+	add_parts([text.strip_escapes()], [NOTICE_COLOR], true)
 
 
 func _send(typed: String) -> void:
