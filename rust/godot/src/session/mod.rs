@@ -63,7 +63,8 @@ pub struct NetSession {
     #[export(range = (0.0, 65535.0))]
     #[init(val = 27015)]
     port: i64,
-    /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other.
+    /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other. On Linux,
+    /// a server with one address hears no broadcasts, so browsers do not find it and players connect directly.
     #[export]
     bind_address: GString,
     /// The most humans, the host included. Bots take no seat.
