@@ -68,7 +68,7 @@ impl NetSwarm {
     #[signal]
     fn ended(reason: GString);
 
-    /// Joins a server with so many clients, one each frame. The address is as for [method NetSession.join].
+    /// Joins a server with so many clients, one after another. The address is as for [method NetSession.join].
     /// A failure also emits [signal ended].
     #[func(gd_self)]
     fn join(mut this: Gd<Self>, address: String, clients: i64) -> Error {

@@ -10,6 +10,9 @@ use tickwire_wire::Reason;
 
 use crate::Joined;
 
+/// Joins go by the clock, so that a swarm whose frames have grown long still reaches its size.
+const JOIN_INTERVAL: Duration = Duration::from_millis(15);
+
 /// Opens the connection of the client with this index, or says why it cannot.
 pub type Connector = Box<dyn FnMut(Duration, usize) -> Result<Box<dyn Transport>, String>>;
 
@@ -26,21 +29,30 @@ pub struct Swarm {
     seed: u64,
     connect: Connector,
     members: Vec<Member>,
+    next_join: Duration,
     level: Option<Arc<Level>>,
 }
 
 impl Swarm {
     /// A swarm that starts to connect in its first frame.
     pub fn new(game: Arc<Game>, size: usize, seed: u64, connect: Connector) -> Self {
-        Self { game, size, seed, connect, members: Vec::with_capacity(size), level: None }
+        Self { game, size, seed, connect, members: Vec::with_capacity(size), next_join: Duration::ZERO, level: None }
     }
 
     /// Runs a frame of every client. That takes milliseconds, so each reads the clock for itself.
     /// The error is why a client was refused or lost.
     pub fn frame(&mut self, clock: impl Fn() -> Duration, abilities: &mut dyn Abilities) -> Result<(), String> {
-        // The first goes alone, so that no handshake times out while the level loads. Then one starts in each frame.
-        if self.members.len() < self.size && self.members.first().is_none_or(|first| first.has_entered) {
-            self.add_member(clock())?;
+        // The first goes alone, so that no handshake times out while the level loads.
+        let now = clock();
+        let allowed = if self.members.first().is_some_and(|first| first.has_entered) {
+            self.size
+        } else {
+            self.next_join = now;
+            self.size.min(1)
+        };
+        while self.members.len() < allowed && now >= self.next_join {
+            self.next_join += JOIN_INTERVAL;
+            self.add_member(now)?;
         }
         for member in &mut self.members {
             if let Some(level) = &self.level

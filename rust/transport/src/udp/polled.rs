@@ -11,6 +11,9 @@ use super::address::{Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
 use crate::{Enet, Event, Link, Traffic, Transport, TransportError};
 
+/// An owner that falls behind loses datagrams. With a deep backlog, each of its rounds would take longer than the last.
+const BUFFER_BYTES: usize = 32 << 10;
+
 /// The way to one server, from which any number of connections can be opened.
 pub struct UdpRoute {
     addresses: Vec<SocketAddr>,
@@ -37,6 +40,7 @@ impl UdpRoute {
     /// Starts to connect from a socket of its own. `seed` drives the link simulator.
     pub fn connect(&self, now: Duration, seed: u64) -> Result<PolledUdp, TransportError> {
         let mut sockets = Sockets::none(&self.poller);
+        sockets.buffer_bytes = BUFFER_BYTES;
         let reachable = sockets.open_towards(self.bind, &self.addresses)?;
         Ok(PolledUdp { enet: Enet::connect(sockets, now, &reachable, seed), now })
     }

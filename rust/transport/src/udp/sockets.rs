@@ -23,13 +23,21 @@ pub(crate) fn new_poller() -> Result<Arc<Poller>, TransportError> {
 pub(crate) struct Sockets {
     open: Vec<(UdpSocket, SocketAddr)>,
     next_to_read: usize,
+    /// What each socket that is opened from now on asks the system for, each way.
+    pub buffer_bytes: usize,
     poller: Arc<Poller>,
     events: Events,
 }
 
 impl Sockets {
     pub fn none(poller: &Arc<Poller>) -> Self {
-        Self { open: Vec::new(), next_to_read: 0, poller: Arc::clone(poller), events: Events::new() }
+        Self {
+            open: Vec::new(),
+            next_to_read: 0,
+            buffer_bytes: BUFFER_BYTES,
+            poller: Arc::clone(poller),
+            events: Events::new(),
+        }
     }
 
     /// Listens on one address, or on all of both families. A machine without IPv6 gets IPv4 alone.
@@ -109,8 +117,8 @@ impl Sockets {
         if address.is_ipv6() {
             socket.set_only_v6(true)?;
         }
-        let _ = socket.set_recv_buffer_size(BUFFER_BYTES);
-        let _ = socket.set_send_buffer_size(BUFFER_BYTES);
+        let _ = socket.set_recv_buffer_size(self.buffer_bytes);
+        let _ = socket.set_send_buffer_size(self.buffer_bytes);
         socket.set_nonblocking(true)?;
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);

@@ -6,7 +6,7 @@ use super::stage::Stage;
 use super::table::table;
 
 /// Clients, and ticks a second.
-const LOADS: [(usize, u32); 3] = [(128, 60), (64, 128), (256, 60)];
+const LOADS: [(usize, u32); 4] = [(128, 60), (64, 128), (192, 60), (256, 60)];
 const WINDOW_SECONDS: f64 = 8.0;
 const HEADINGS: [&str; 8] = [
     "Load",
