@@ -73,6 +73,13 @@ func test_an_unknown_level_and_a_file_that_is_no_map_are_named():
 	assert_string_contains(problem, "'res://project.godot' is not a binary glTF")
 
 
+func test_a_spawn_far_above_a_map_is_lowered_to_its_floor():
+	var map = ArenaMapFile.new("res://godot-project/arena/soldier/soldier.glb", Vector3(0, 900, 0))
+	assert_eq(map.error, "")
+	var level = autofree(map.scene.instantiate())
+	assert_between(level.get_node("Marker3D").position.y, 3.0, 4.0)
+
+
 func test_the_help_and_the_guide_list_every_flag():
 	var guide = FileAccess.get_file_as_string("res://docs/demo.md")
 	for flag in ArenaFlags.FLAGS:

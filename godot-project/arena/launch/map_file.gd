@@ -7,6 +7,8 @@ const MATERIAL: Material = preload("../levels/materials/map.tres")
 const GLB_MAGIC: String = "glTF"
 ## A spawn point may be given on the floor itself, so the search for a floor starts a little above it.
 const KNEE: Vector3 = Vector3(0.0, 0.5, 0.0)
+## The server looks only a short way down from a marker, so one is put no higher than this over its floor.
+const MAX_HEIGHT: float = 2.0
 
 ## What is wrong with the file or the spawn point, or empty.
 var error: String = ""
@@ -23,25 +25,29 @@ func _init(path: String, spawn: Vector3) -> void:
 	if model == null:
 		error = "--map: '%s' is not a binary glTF file, or is damaged" % path
 		return
-	var level: NetLevel = _assemble(model, spawn)
+	# The marker is in no group, so the rules spread their spawns over the floor that can be reached from it.
+	var marker: Marker3D = Marker3D.new()
+	var level: NetLevel = _assemble(model, marker)
 	var meshes: Array[Node] = level.find_children("*", "MeshInstance3D")
+	var floor_height: float = -INF
 	for mesh: MeshInstance3D in meshes:
 		mesh.material_override = MATERIAL
+		if spawn.is_finite():
+			floor_height = maxf(floor_height, _height_under(mesh, spawn + KNEE))
 	if meshes.is_empty():
 		error = "--map: '%s' has no mesh" % path
-	elif spawn.is_finite() and not meshes.any(_is_under.bind(spawn + KNEE)):
+	elif is_finite(floor_height):
+		marker.position = Vector3(spawn.x, minf(spawn.y, floor_height + MAX_HEIGHT), spawn.z)
+	elif spawn.is_finite():
 		error = "--spawn: '%s' has no floor under %s" % [path, spawn]
 	scene.pack(level)
 	level.free()
 
 
-static func _assemble(model: Node, spawn: Vector3) -> NetLevel:
+static func _assemble(model: Node, marker: Marker3D) -> NetLevel:
 	var level: NetLevel = NetLevel.new()
 	level.name = "Map"
 	level.collision_from_meshes = true
-	# The marker is in no group, so the rules spread their spawns over the floor that can be reached from it.
-	var marker: Marker3D = Marker3D.new()
-	marker.position = spawn if spawn.is_finite() else Vector3.ZERO
 	for child: Node in [model, marker, LIGHT.instantiate()]:
 		level.add_child(child, true)
 		child.owner = level
@@ -50,14 +56,16 @@ static func _assemble(model: Node, spawn: Vector3) -> NetLevel:
 	return level
 
 
-static func _is_under(instance: MeshInstance3D, point: Vector3) -> bool:
+## The height of the mesh's first surface below a point, or -INF if it has none.
+static func _height_under(instance: MeshInstance3D, point: Vector3) -> float:
 	var to_mesh: Transform3D = Transform3D.IDENTITY
 	var node: Node = instance
 	while node is Node3D:
 		to_mesh *= node.transform.affine_inverse()
 		node = node.get_parent()
 	var triangles: TriangleMesh = instance.mesh.generate_triangle_mesh()
-	return triangles != null and not triangles.intersect_ray(to_mesh * point, to_mesh.basis * Vector3.DOWN).is_empty()
+	var hit: Dictionary = triangles.intersect_ray(to_mesh * point, to_mesh.basis * Vector3.DOWN) if triangles else {}
+	return -INF if hit.is_empty() else (to_mesh.affine_inverse() * hit.position).y
 
 
 static func _read(path: String) -> Node:
