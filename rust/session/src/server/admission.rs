@@ -81,7 +81,8 @@ impl Server {
                 "The server speaks Tickwire protocol version {PROTOCOL_VERSION}, and this game speaks version {version}."
             )))
         } else if id != EntityId::HOST && self.peers.iter().filter(has_seat).count() >= max {
-            Some(Reason::new(format!("The server is full: all {max} seats are taken.")))
+            let seats = if max == 1 { "its one seat is".into() } else { format!("all {max} seats are") };
+            Some(Reason::new(format!("The server is full: {seats} taken.")))
         } else {
             self.closed_to_joins.clone()
         };
