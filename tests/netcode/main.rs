@@ -21,5 +21,6 @@ mod prediction;
 mod projectiles;
 mod relevance;
 mod shots;
+mod sight;
 mod snapshots;
 mod weapons;

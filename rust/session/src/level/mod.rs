@@ -5,8 +5,9 @@ mod trigger;
 
 use std::sync::OnceLock;
 
+use glam::Vec3;
 pub use platform::{Platform, PlatformMotion};
-use tickwire_sim::{NavMesh, Placement, World};
+use tickwire_sim::{NavMesh, Occlusion, Placement, World};
 use tickwire_wire::{EntityId, Field, Layout, LevelInfo, SchemaError, ValueType, check_names};
 pub use trigger::{Trigger, TriggerAction};
 
@@ -58,6 +59,7 @@ pub struct Level {
     spec: LevelSpec,
     hash: u64,
     nav: OnceLock<NavMesh>,
+    occlusion: OnceLock<Occlusion>,
 }
 
 impl std::ops::Deref for Level {
@@ -97,7 +99,7 @@ impl Level {
         let rounded = numbers.iter().flat_map(|number| ((number * 256.0).round() as i32).to_le_bytes());
         let shapes = spec.platforms.iter().flat_map(|platform| platform.shape.hash().to_le_bytes());
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(&rounded.chain(shapes).collect::<Vec<_>>(), spec.world.hash());
-        Ok(Self { spec, hash, nav: OnceLock::new() })
+        Ok(Self { spec, hash, nav: OnceLock::new(), occlusion: OnceLock::new() })
     }
 
     /// Where the game's characters can walk. It is built on first use.
@@ -105,6 +107,14 @@ impl Level {
         self.nav.get_or_init(|| {
             let seeds: Vec<_> = self.markers.iter().map(|marker| marker.placement.position).collect();
             NavMesh::build(&self.world, &game.navigator(), &seeds)
+        })
+    }
+
+    /// What the static world hides. It is built on first use, around the markers if the level is too large for it.
+    pub(crate) fn occlusion(&self) -> &Occlusion {
+        self.occlusion.get_or_init(|| {
+            let sum: Vec3 = self.markers.iter().map(|marker| marker.placement.position).sum();
+            Occlusion::build(&self.world, sum / self.markers.len().max(1) as f32)
         })
     }
 

@@ -76,6 +76,16 @@ impl Platform {
         point.distance_squared(self.start + self.travel / 2.0) <= reach * reach
     }
 
+    /// Its fastest velocity on the way out, and the most speed that turning adds at its rim.
+    pub(crate) fn top_speeds(&self) -> (Vec3, f32) {
+        if self.motion == PlatformMotion::Spin {
+            return (Vec3::ZERO, self.shape.radius() * std::f32::consts::TAU / self.seconds);
+        }
+        // Easing makes it half as fast again in the middle.
+        let rate = 1.5 / self.seconds;
+        (self.travel * rate, self.shape.radius() * self.turn.abs() * rate)
+    }
+
     pub(super) fn validate(&self) -> Result<(), String> {
         let inside = |point: Vec3| point.abs().cmple(Vec3::splat(WORLD_EXTENT)).all();
         if !((0.05..=600.0).contains(&self.seconds) && (0.0..=600.0).contains(&self.pause())) {

@@ -37,6 +37,9 @@ impl Server {
     }
 
     pub(super) fn set_up_level(&mut self) {
+        if self.options().cull_hidden {
+            self.level().occlusion();
+        }
         self.history.clear();
         self.spawn_fixtures();
         self.record_as(self.recorded);

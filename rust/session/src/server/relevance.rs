@@ -59,9 +59,12 @@ impl Relevance {
         let character = looked_through(entities, viewer);
         let team = character.map_or(0, |character| character.team);
         let looker = character.and_then(|character| {
-            let (body, movement) = (character.body(), stage.game.type_of(character.identity())?.movement.as_ref()?);
-            Some(Looker { eye: movement.eye(body.position, body.crouched), velocity: body.velocity, lead })
+            let (identity, body) = (character.identity(), character.body());
+            Some(Looker { identity, body, movement: stage.game.type_of(identity)?.movement.as_ref()?, lead })
         });
+        if let Some(looker) = looker.as_ref().filter(|_| options.cull_hidden) {
+            self.0.look(stage, frame, looker);
+        }
         for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
             let Entity { identity, record } = entity;
             let Some(kind) = stage.game.type_of(identity).filter(|_| !viewer.sees_detail(identity)) else { continue };
@@ -78,9 +81,9 @@ impl Relevance {
                 Some(&(_, is_relevant)) => is_relevant,
                 None if team != 0 && live.team == team => true,
                 None if live.exposure.team_only => false,
-                None => looker.as_ref().is_none_or(|looker| {
-                    is_in_range(looker.eye) && (!can_hide || self.0.may_see(stage, frame.tick(), looker, entity))
-                }),
+                None => looker
+                    .as_ref()
+                    .is_none_or(|looker| is_in_range(looker.eye()) && (!can_hide || self.0.may_see(stage, entity))),
             };
             if !is_relevant {
                 selection.present.set(index, false);

@@ -1,25 +1,149 @@
 //! Whether one client may be about to see an entity.
 
 use glam::Vec3;
-use tickwire_wire::{Entity, Tick};
+use tickwire_sim::{Body, Capsule, Extent, MovementSettings, Moving, Watch};
+use tickwire_wire::{Entity, EntityId, Flag, Frame, Identity, Tick};
 
+use crate::level::TriggerAction;
 use crate::moment::Stage;
+use crate::settings::MAX_SNAPSHOT_INTERVAL;
 
-/// A client's eye, as the server has it.
-pub(crate) struct Looker {
-    pub eye: Vec3,
-    pub velocity: Vec3,
+/// Whatever is within this many metres of the eye is sent, since it may be heard or bumped into.
+const NEAR: f32 = 7.5;
+/// How far a character's model may stick out of its capsule.
+const OVERHANG: f32 = 0.1;
+/// The least that a capsule grows by when it asks what it may run into.
+const SKIN: f32 = 0.02;
+
+/// The character that a client looks through, as the server has it.
+pub(crate) struct Looker<'a> {
+    pub identity: Identity,
+    pub body: Body,
+    pub movement: &'a MovementSettings,
     /// Seconds from that state until the client's screen draws this snapshot.
     pub lead: f32,
 }
 
+impl Looker<'_> {
+    pub fn eye(&self) -> Vec3 {
+        self.movement.eye(self.body.position, self.body.crouched)
+    }
+
+    /// Everywhere that the eye can be when the snapshot is drawn. There is no telling beside a teleporter.
+    fn reach(&self, stage: Stage, frame: &Frame) -> Option<Extent> {
+        let Self { body, movement, lead, .. } = *self;
+        let (eye, height) = (self.eye(), self.eye().y - body.position.y);
+        let stances = Extent::column(eye, 0.0, height - movement.crouch_eye_height, movement.eye_height - height);
+        let mut reach = stances.moved(movement, body.velocity, self.may_bump(stage, frame), lead, stage.rate.seconds());
+
+        // The client predicts triggers and platforms, so they move its eye before the server's.
+        let range = body.velocity.length().max(movement.speed) * lead;
+        let around = Capsule { radius: movement.radius + range, ..movement.capsule(body.position, false) };
+        for trigger in &stage.level.triggers {
+            match trigger.action {
+                TriggerAction::Teleport(_) if trigger.touches(&around) => return None,
+                TriggerAction::Launch(velocity) if trigger.touches(&around) => {
+                    reach = reach.swept(velocity * lead, 0.0)
+                }
+                _ => {}
+            }
+        }
+        for platform in stage.level.platforms.iter().filter(|each| each.may_reach(eye, movement.height + range)) {
+            let (slide, swing) = platform.top_speeds();
+            reach = reach.swept(slide * lead, swing * lead).swept(-slide * lead, 0.0);
+        }
+        Some(reach)
+    }
+
+    /// Whether something may stop or deflect the character sooner than it could stop by itself.
+    fn may_bump(&self, stage: Stage, frame: &Frame) -> bool {
+        let Self { body, movement, lead, identity } = *self;
+        let level = body.velocity.with_y(0.0);
+        let way = level * (level.length() / movement.acceleration).min(lead);
+        // Steps are climbed without slowing, so the probe passes over them.
+        let radius = movement.radius + SKIN;
+        let waist = body.position + Vec3::Y * (movement.step_height + radius + SKIN);
+        let probe = Capsule { a: waist, b: waist + way, radius };
+        let is_in_the_way = |other: Entity| {
+            let Some(kind) = stage.game.type_of(other.identity) else { return false };
+            let size = kind.solid.as_ref().map(|shape| shape.radius()).or(kind.movement.as_ref().map(|it| it.radius));
+            // The other may be coming the opposite way.
+            let range = size.map_or(0.0, |size| size + radius + 2.0 * way.length());
+            other.record.position().distance_squared(body.position) < range * range
+                && other.identity != identity
+                && !other.record.is(Flag::Dead)
+        };
+        frame.iter().any(is_in_the_way)
+            || stage.level.platforms.iter().any(|platform| platform.may_reach(waist, radius + way.length()))
+            || stage.level.world.overlaps(&probe)
+    }
+}
+
+struct Watched {
+    id: EntityId,
+    teleports: u32,
+    asked: Tick,
+    watch: Watch,
+}
+
+/// What one client's eye may see. It depends on no other client.
 #[derive(Default)]
-pub(crate) struct Sight {}
+pub(crate) struct Sight {
+    tick: Tick,
+    /// Whose eye it is, and how often that character has teleported.
+    owner: (Identity, u32),
+    eye: Option<Moving>,
+    /// In order of id, which is the order of the questions.
+    watched: Vec<Watched>,
+    next: usize,
+}
 
 impl Sight {
-    pub fn may_see(&mut self, stage: Stage, _: Tick, looker: &Looker, entity: Entity) -> bool {
-        let target = entity.record.position() + Vec3::Y;
-        let eyes = [looker.eye, looker.eye + looker.velocity * looker.lead];
-        target.distance(looker.eye) < 8.0 || eyes.into_iter().any(|eye| stage.level.world.is_clear(eye, target))
+    /// Begins a snapshot.
+    pub fn look(&mut self, stage: Stage, frame: &Frame, looker: &Looker) {
+        let teleports = frame.index_of_id(looker.identity.id).map_or(0, |index| frame.at(index).record.teleports());
+        let (owner, before) = ((looker.identity, teleports), self.tick);
+        self.watched.retain(|watched| watched.asked == before && owner == self.owner);
+        self.eye = looker.reach(stage, frame).map(|reach| (reach, looker.body.velocity));
+        (self.tick, self.owner, self.next) = (frame.tick(), owner, 0);
     }
+
+    /// Whether the client may see a character or a structure while it draws the snapshot.
+    pub fn may_see(&mut self, stage: Stage, entity: Entity) -> bool {
+        let (Some(eye), Some(target)) = (&self.eye, extent_of(stage, entity)) else { return true };
+        let (id, teleports) = (entity.identity.id, entity.record.teleports());
+        self.next += self.watched[self.next..].iter().take_while(|watched| watched.id < id).count();
+        let fresh = || Watched { id, teleports, asked: self.tick, watch: Watch::default() };
+        match self.watched.get_mut(self.next).filter(|watched| watched.id == id) {
+            Some(watched) if watched.teleports == teleports => {}
+            Some(watched) => *watched = fresh(),
+            None => self.watched.insert(self.next, fresh()),
+        }
+        let Watched { asked, watch, .. } = &mut self.watched[self.next];
+        let elapsed = (self.tick - std::mem::replace(asked, self.tick)) as f32 * stage.rate.seconds();
+        if target.0.distance_to(eye.0.centre) < NEAR {
+            watch.show();
+            return true;
+        }
+        watch.may_see(stage.level.occlusion(), &stage.level.world, eye, &target, elapsed)
+    }
+}
+
+/// Everywhere that an entity is drawn between this snapshot and the next.
+fn extent_of(stage: Stage, Entity { identity, record }: Entity) -> Option<Moving> {
+    let (kind, feet, velocity) = (stage.game.type_of(identity)?, record.position(), record.velocity());
+    let shape = match (&kind.movement, &kind.solid) {
+        (Some(movement), _) => {
+            // This point is inside the capsule in either stance.
+            let middle = (movement.height / 2.0).min(movement.crouch_height - movement.radius);
+            Extent::column(feet + Vec3::Y * middle, movement.radius, middle, movement.height - middle)
+        }
+        (None, Some(solid)) => {
+            let (min, max) = solid.bounds();
+            let turning = min.abs().max(max.abs()).with_y(0.0).length();
+            Extent::between(feet + Vec3::new(-turning, min.y, -turning), feet + Vec3::new(turning, max.y, turning))
+        }
+        (None, None) => return None,
+    };
+    Some((shape.swept(velocity * (MAX_SNAPSHOT_INTERVAL as f32 * stage.rate.seconds()), OVERHANG), velocity))
 }
