@@ -40,7 +40,7 @@ struct Stage {
 
 /// Runs a server and several clients in virtual time, on a chosen link, for a game's own tests.
 ///
-/// Nothing happens between calls of [method run], and a minute of match takes a fraction of a second. The same seed
+/// Nothing happens between calls of [method run], and the match runs as fast as the machine allows. The same seed
 /// gives the same match. The server runs on the calling thread here, so a test may read and change [member rules] and
 /// its entities directly. No socket is opened.
 #[derive(GodotClass)]
