@@ -9,9 +9,9 @@ use crate::moment::Stage;
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
 
 /// Whatever is within this many metres of the eye is sent, since it may be heard or bumped into.
-const NEAR: f32 = 7.5;
+const NEAR: f32 = 6.0;
 /// How far a character's model may stick out of its capsule.
-const OVERHANG: f32 = 0.1;
+const OVERHANG: f32 = 0.05;
 /// The least that a capsule grows by when it asks what it may run into.
 const SKIN: f32 = 0.02;
 
@@ -90,6 +90,8 @@ struct Watched {
 #[derive(Default)]
 pub(crate) struct Sight {
     tick: Tick,
+    /// Seconds from one snapshot to the next.
+    interval: f32,
     /// Whose eye it is, and how often that character has teleported.
     owner: (Identity, u32),
     eye: Option<Moving>,
@@ -105,12 +107,13 @@ impl Sight {
         let (owner, before) = ((looker.identity, teleports), self.tick);
         self.watched.retain(|watched| watched.asked == before && owner == self.owner);
         self.eye = looker.reach(stage, frame).map(|reach| (reach, looker.body.velocity));
+        self.interval = (frame.tick() - before).clamp(1, MAX_SNAPSHOT_INTERVAL) as f32 * stage.rate.seconds();
         (self.tick, self.owner, self.next) = (frame.tick(), owner, 0);
     }
 
     /// Whether the client may see a character or a structure while it draws the snapshot.
     pub fn may_see(&mut self, stage: Stage, entity: Entity) -> bool {
-        let (Some(eye), Some(target)) = (&self.eye, extent_of(stage, entity)) else { return true };
+        let (Some(eye), Some(target)) = (&self.eye, extent_of(stage, entity, self.interval)) else { return true };
         let (id, teleports) = (entity.identity.id, entity.record.teleports());
         self.next += self.watched[self.next..].iter().take_while(|watched| watched.id < id).count();
         let fresh = || Watched { id, teleports, asked: self.tick, watch: Watch::default() };
@@ -130,7 +133,7 @@ impl Sight {
 }
 
 /// Everywhere that an entity is drawn between this snapshot and the next.
-fn extent_of(stage: Stage, Entity { identity, record }: Entity) -> Option<Moving> {
+fn extent_of(stage: Stage, Entity { identity, record }: Entity, interval: f32) -> Option<Moving> {
     let (kind, feet, velocity) = (stage.game.type_of(identity)?, record.position(), record.velocity());
     let shape = match (&kind.movement, &kind.solid) {
         (Some(movement), _) => {
@@ -145,5 +148,5 @@ fn extent_of(stage: Stage, Entity { identity, record }: Entity) -> Option<Moving
         }
         (None, None) => return None,
     };
-    Some((shape.swept(velocity * (MAX_SNAPSHOT_INTERVAL as f32 * stage.rate.seconds()), OVERHANG), velocity))
+    Some((shape.swept(velocity * interval, OVERHANG), velocity))
 }

@@ -8,11 +8,11 @@ use crate::World;
 /// How long a target stays shown once it was in plain sight, in seconds.
 const LINGER: f32 = 0.4;
 /// How long it stays shown once it could not be proved hidden.
-const DOUBT: f32 = 0.2;
+const DOUBT: f32 = 0.11;
 /// A proof covers so many seconds of travel and so many metres all round, and holds until either end leaves that.
 const LASTING: (f32, f32) = (0.15, 0.2);
 /// The same for a pair that is too nearly in sight for a lasting proof.
-const BRIEF: (f32, f32) = (0.035, 0.04);
+const BRIEF: (f32, f32) = (0.018, 0.01);
 /// How long after a lasting proof has failed the next is tried, in seconds.
 const RETRY: f32 = 0.25;
 
