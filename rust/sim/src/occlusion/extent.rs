@@ -28,6 +28,7 @@ impl Extent {
     }
 
     /// An upright cylinder around a point in the open, which reaches so far below and above it.
+    #[inline]
     pub fn column(centre: Vec3, radius: f32, below: f32, above: f32) -> Self {
         let (min, max) = (centre - Vec3::new(radius, below, radius), centre + Vec3::new(radius, above, radius));
         Self { centre, min, max, rounding: radius, is_confined: true }
@@ -74,6 +75,7 @@ impl Extent {
     }
 
     /// Adds the room that it passes through on a straight way, and a margin all round.
+    #[inline]
     pub fn swept(self, way: Vec3, margin: f32) -> Self {
         let (min, max) = (self.min + way.min(Vec3::ZERO) - margin, self.max + way.max(Vec3::ZERO) + margin);
         Self { min, max, rounding: self.rounding + margin, ..self }

@@ -77,8 +77,8 @@ impl Front {
     /// Takes the shape of a window. What is lit is then stale.
     #[inline]
     fn frame(&mut self, window: Window) -> Result<(), TooWide> {
-        let [first_bit, first_row] = window.min.to_array().map(|at| -floor(-at));
-        let [last_bit, last_row] = window.max.to_array().map(floor);
+        let (first_bit, first_row) = (-floor(-window.min.x), -floor(-window.min.y));
+        let (last_bit, last_row) = (floor(window.max.x), floor(window.max.y));
         self.rows = 0;
         if first_bit > last_bit || first_row > last_row {
             return Ok(());

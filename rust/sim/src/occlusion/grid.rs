@@ -34,6 +34,7 @@ impl Slices {
         Self { axes, size, cuts: vec![[0; 3]; size.element_product() as usize] }
     }
 
+    #[inline]
     fn index(&self, band: i32, row: i32, slice: i32) -> usize {
         ((slice * self.size.x + band) * self.size.y + row) as usize
     }
@@ -47,6 +48,7 @@ impl Slices {
     }
 
     /// All the rows of one band of a slice. Beyond the lattice there are none, and nothing is cut.
+    #[inline]
     pub fn rows(&self, band: i32, slice: i32) -> &[Cuts] {
         if !((0..self.size.x).contains(&band) && (0..self.size.z).contains(&slice)) {
             return &[];

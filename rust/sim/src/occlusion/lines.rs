@@ -18,6 +18,7 @@ impl Lines {
     }
 
     /// The least and greatest offset at a depth. With no lines left, the least is the greater.
+    #[inline]
     pub fn span(&self, depth: f32) -> [f32; 2] {
         let offsets = self.corners.iter().map(|line| line.x + line.y * depth);
         offsets

@@ -54,7 +54,7 @@ impl Occlusion {
         if !([centre, min, max].into_iter().all(is_in_world) && (0.0..WORLD_EXTENT).contains(&rounding)) {
             return None;
         }
-        let turned = |vector: Vec3| Vec3::from(axes.map(|axis| vector[axis]));
+        let turned = |vector: Vec3| Vec3::new(vector[axes[0]], vector[axes[1]], vector[axes[2]]);
         let anchor = if is_confined { Some(self.grid.point_beside(world, centre)?) } else { None };
         let held = anchor.unwrap_or(self.grid.locate(centre));
         Some(End {

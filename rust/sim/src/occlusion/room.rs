@@ -38,13 +38,17 @@ impl End {
 }
 
 /// The points of an end that are joined to its anchor, or all of them if it has none.
-#[derive(Default)]
 pub(super) struct Room {
     first: i32,
     fronts: ArrayVec<Front, MAX_DEPTH>,
 }
 
 impl Room {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { first: 0, fronts: ArrayVec::new_const() }
+    }
+
     /// Finds the points, unless that has been done.
     pub fn fill(&mut self, slices: &Slices, end: &End) -> Result<(), TooWide> {
         if !self.fronts.is_empty() {

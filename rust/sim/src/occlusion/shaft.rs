@@ -37,7 +37,9 @@ impl Shaft {
         let drift = Vec2::from(lines.each_ref().map(Lines::steepest)) / 2.0;
         let padding = (NEAREST + drift).max(Vec2::splat(GRAZING));
 
-        let (mut source, mut sink) = (Room::default(), Room::default());
+        // Rooms are large, so each is made where it stays.
+        let mut source = Room::new();
+        let mut sink = Room::new();
         source.fill(slices, start)?;
         let (mut front, mut next) = (&mut Front::dark(first - step), &mut Front::dark(first));
         for slice in (0..=(last - first).abs()).map(|count| first + count * step) {
@@ -81,9 +83,11 @@ impl Shaft {
         let (start, goal) = (self.start, self.goal);
         // A point at some share of a line's length lies in the same blend of the two boxes.
         let share = |from: f32, to: f32| ((depth - from) / (to - from)).clamp(0.0, 1.0);
-        let shares = [share(start.max.z, goal.max.z), share(start.min.z, goal.min.z)];
-        let blends = |from: Vec3, to: Vec3| shares.map(|share| from.xy() + (to - from).xy() * share);
-        let ([min, other_min], [max, other_max]) = (blends(start.min, goal.min), blends(start.max, goal.max));
-        Window { min: min.min(other_min), max: max.max(other_max) }
+        let (one, other) = (share(start.max.z, goal.max.z), share(start.min.z, goal.min.z));
+        let blend = |from: Vec3, to: Vec3, share: f32| from.xy() + (to - from).xy() * share;
+        Window {
+            min: blend(start.min, goal.min, one).min(blend(start.min, goal.min, other)),
+            max: blend(start.max, goal.max, one).max(blend(start.max, goal.max, other)),
+        }
     }
 }
