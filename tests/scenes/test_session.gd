@@ -109,8 +109,7 @@ func test_the_server_ticks_on_through_a_stall_of_the_main_thread():
 	await _until_playing(host)
 	var before = host.get_client_stats().snapshots
 	OS.delay_msec(500)
-	# Leaving stops the server before any frame has run, so whatever it has done, it did during the stall.
-	host.leave()
+	# No frame has run since, so whatever the server has done, it did during the stall.
 	var ticks = host.get_server_stats().ticks - before
 	print("%d ticks ran during a stall of 500 ms" % ticks)
 	assert_gte(ticks, 15)

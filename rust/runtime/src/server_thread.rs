@@ -15,7 +15,7 @@ use crate::report::ServerReport;
 const STACK_BYTES: usize = 16 << 20;
 /// The length of the queue each way. What does not fit waits with its sender.
 const QUEUE: usize = 1024;
-/// How many reports go out in a second. One that finds the last unread is skipped.
+/// How many reports go out in a second. Each replaces the last, if that is still unread.
 const REPORTS_PER_SECOND: u32 = 10;
 
 /// The owner's end of a server's thread. Dropping it stops the match and joins the thread.
@@ -35,7 +35,8 @@ impl ServerThread {
         let ((orders, take_orders), (notify, notices), (publish, reports)) =
             (bounded(QUEUE), bounded(QUEUE), bounded(1));
         let stop = Arc::new(AtomicBool::new(false));
-        let ends = Ends { stop: stop.clone(), orders: take_orders, notices: notify, reports: publish };
+        let ends =
+            Ends { stop: stop.clone(), orders: take_orders, notices: notify, reports: (publish, reports.clone()) };
         let thread = thread::Builder::new()
             .name("tickwire-server".into())
             .stack_size(STACK_BYTES)
@@ -105,7 +106,8 @@ struct Ends {
     stop: Arc<AtomicBool>,
     orders: Receiver<Order>,
     notices: Sender<Notice>,
-    reports: Sender<ServerReport>,
+    /// Both ends, so that it can take back a report that has gone stale.
+    reports: (Sender<ServerReport>, Receiver<ServerReport>),
 }
 
 impl Ends {
@@ -122,8 +124,9 @@ impl Ends {
             hosting.tick(now);
             hosting.times.add(monotonic_now() - now);
             pass_on(&mut hosting.notices, &self.notices);
-            if hosting.server.borrow().stats().ticks.is_multiple_of(report_every) && self.reports.is_empty() {
-                let _ = self.reports.try_send(hosting.report());
+            if hosting.server.borrow().stats().ticks.is_multiple_of(report_every) {
+                let (report, _stale) = (hosting.report(), self.reports.1.try_recv());
+                let _ = self.reports.0.try_send(report);
             }
             if hosting.is_drained(now) {
                 break;
