@@ -4,6 +4,9 @@ use glam::Vec3;
 
 use crate::error::{Result, WireError, ensure};
 
+/// The most bits that fit a word beside those of an unfinished byte.
+pub(crate) const WIDE_BITS: u32 = 56;
+
 /// The low `bits` bits, for `bits` up to 32.
 #[inline]
 pub(crate) const fn mask(bits: u32) -> u32 {
@@ -40,13 +43,18 @@ impl BitWriter {
     /// Writes the low `bits` bits of `value`, for `bits` up to 32.
     #[inline]
     pub fn bits(&mut self, value: u32, bits: u32) {
-        self.pending |= u64::from(value & mask(bits)) << self.pending_bits;
-        self.pending_bits += bits;
-        if self.pending_bits >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_bits -= 32;
-        }
+        self.wide((value & mask(bits)).into(), bits);
+    }
+
+    /// Writes up to [`WIDE_BITS`] bits of a value that has no others set. It stores a whole word and keeps the bytes
+    /// that are full, because a branch on whether any are could not be predicted.
+    #[inline]
+    pub(crate) fn wide(&mut self, value: u64, bits: u32) {
+        let (word, filled) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
+        let full = self.bytes.len() + filled as usize / 8;
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+        self.bytes.truncate(full);
+        (self.pending, self.pending_bits) = (word >> (filled & !7), filled & 7);
     }
 
     /// Writes one bit, and hands it back so that a flag can guard what follows it.
@@ -183,9 +191,20 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads an exponential Golomb code.
-    #[inline]
+    #[inline(always)]
     pub fn golomb(&mut self, order: u32) -> Result<u32> {
-        let zeros = self.peek().trailing_zeros();
+        let next = self.peek();
+        let (zeros, width) = (next.trailing_zeros(), next.trailing_zeros() + order);
+        if zeros + 1 + width > 32 {
+            return self.long_golomb(zeros, order);
+        }
+        self.skip(zeros + 1 + width)?;
+        Ok(((next >> (zeros + 1)) as u32 & mask(width) | 1 << width) - (1 << order))
+    }
+
+    /// Reads a code that one look at the input may not cover.
+    #[inline(never)]
+    fn long_golomb(&mut self, zeros: u32, order: u32) -> Result<u32> {
         self.skip(zeros + 1)?;
         let width = zeros + order;
         ensure(width <= 32, "number")?;

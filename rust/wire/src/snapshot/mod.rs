@@ -34,6 +34,12 @@ fn bit(mask: &[usize], index: usize) -> bool {
 }
 
 impl Selection {
+    /// Whether the snapshot carries the state of the entity at an index.
+    #[inline]
+    pub fn is_fresh(&self, index: usize) -> bool {
+        bit(self.fresh.as_raw_slice(), index)
+    }
+
     /// Selects all of `count` entities.
     pub fn select_all(&mut self, count: usize) {
         for mask in [&mut self.present, &mut self.fresh] {

@@ -1,7 +1,5 @@
 //! Reads the entities of a snapshot into reused records.
 
-use bitvec::vec::BitVec;
-
 use super::AGE_BITS;
 use crate::bits::BitReader;
 use crate::delta::{Base, read_delta};
@@ -18,9 +16,9 @@ pub struct Snapshot {
     frame: Frame,
     viewer: Viewer,
     /// The entities whose state came in this snapshot.
-    fresh: BitVec,
+    fresh: Vec<bool>,
     /// The entities that have a state at all. One that was deferred before any of it arrived has none.
-    known: BitVec,
+    known: Vec<bool>,
 }
 
 impl Snapshot {

@@ -1,6 +1,6 @@
 //! The public part of each entity's delta, written once for all the clients that share a baseline.
 
-use crate::bits::BitWriter;
+use crate::bits::{BitWriter, WIDE_BITS};
 use crate::delta::{Base, write_public};
 use crate::entity::Identity;
 use crate::frame::Frame;
@@ -16,17 +16,14 @@ pub(super) struct SharedDelta {
     pub index: usize,
     /// How many bits it takes. An entity that has not changed takes none.
     pub len: u32,
-    bits: u128,
+    bits: [u64; 2],
 }
 
 impl SharedDelta {
     #[inline]
     pub fn write(&self, out: &mut BitWriter) {
-        let (mut bits, mut left) = (self.bits, self.len);
-        while left > 0 {
-            out.bits(bits as u32, left.min(32));
-            (bits, left) = (bits >> 32, left.saturating_sub(32));
-        }
+        out.wide(self.bits[0], self.len.min(WIDE_BITS));
+        out.wide(self.bits[1], self.len.saturating_sub(WIDE_BITS));
     }
 }
 
@@ -59,8 +56,14 @@ impl SharedDeltas {
                 write_public(layout, rate, base, now.at(index).record, scratch);
             }
             let (len, written, mut bytes) = (scratch.len_bits() as u32, scratch.finish(), [0; 16]);
-            bytes.get_mut(..written.len())?.copy_from_slice(written);
-            Some(SharedDelta { identity, index, len, bits: u128::from_le_bytes(bytes) })
+            bytes.get_mut(..written.len()).filter(|_| len <= 2 * WIDE_BITS)?.copy_from_slice(written);
+            let bits = u128::from_le_bytes(bytes);
+            Some(SharedDelta {
+                identity,
+                index,
+                len,
+                bits: [bits as u64 & ((1 << WIDE_BITS) - 1), (bits >> WIDE_BITS) as u64],
+            })
         }));
     }
 }

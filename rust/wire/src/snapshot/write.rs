@@ -35,6 +35,12 @@ impl<'a> SentWorld<'a> {
     }
 }
 
+/// Among moving characters the count is nearly always zero, whose code is one bit.
+#[inline(always)]
+fn write_skipped(count: usize, out: &mut BitWriter) {
+    if count == 0 { out.bits(1, 1) } else { out.count(count) }
+}
+
 /// Writes one client's snapshot. The bytes depend on these fields alone.
 pub struct SnapshotWriter<'a, F> {
     /// The layout of each entity type.
@@ -73,7 +79,7 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
                     if delta.len == 0 {
                         skipped += 1;
                     } else {
-                        out.count(std::mem::take(&mut skipped));
+                        write_skipped(std::mem::take(&mut skipped), out);
                         delta.write(out);
                     }
                     continue;
