@@ -19,6 +19,10 @@ use crate::{CONNECT_TIMEOUT, Enet, Event, Loss, Transport, monotonic_now};
 const SHARED_REPORTS: usize = 16_384;
 /// Beyond it, each connection keeps room for this many reliable and as many unreliable packets.
 const RESERVED_REPORTS: usize = 64;
+/// Each round visits every connection, so waking for each datagram costs the square of their number. From this many
+/// up, the thread rests for [`PACE`] after a round, and takes whatever came meanwhile in one.
+const PACED_FROM: usize = 32;
+const PACE: Duration = Duration::from_micros(700);
 /// How long leaving waits for peers to acknowledge the last packets and the goodbye.
 const GOODBYE_WAIT: Duration = Duration::from_millis(500);
 /// Leaves a second of [`CONNECT_TIMEOUT`] for connecting.
@@ -54,6 +58,9 @@ impl SocketThread {
         while self.obey() {
             self.finish_lookup();
             self.report_events();
+            if self.accounts.len() >= PACED_FROM {
+                std::thread::sleep(PACE);
+            }
             self.sleep(Duration::MAX);
         }
         self.say_goodbye();
