@@ -147,3 +147,17 @@ fn the_round_clock_ends_on_its_tick_and_a_late_joiner_reads_the_same() {
     assert_eq!(game.server().tick(), end);
     assert_eq!(game.settle().client(late).round_seconds_left(), 0.0);
 }
+
+#[test]
+fn a_players_last_words_come_before_its_leaving() {
+    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
+    let (speaker, listener) = (game.join(), game.join());
+    assert_eq!(say(&mut game, speaker, chat("bye", &[])), Ok(true));
+    game.client(speaker).leave(tickwire_wire::Reason::new("Done."));
+    game.run(seconds(1));
+    let place = |is_it: fn(&ClientEvent) -> bool| game[listener].events.iter().position(is_it).unwrap();
+    assert!(
+        place(|event| matches!(event, ClientEvent::Message(..)))
+            < place(|event| matches!(event, ClientEvent::PlayerLeft(..)))
+    );
+}

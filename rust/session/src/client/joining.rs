@@ -165,7 +165,13 @@ impl Client {
                 self.players.insert(info.id, info.clone());
                 events.push_back(ClientEvent::PlayerJoined(info));
             }
-            (ToClient::PlayerLeft(id, reason), _) => {
+            (ToClient::PlayerLeft(id, reason), phase) => {
+                // Its last words play early, while the roster can still say whose they are.
+                if let Phase::Playing(presence) = phase {
+                    events.extend(
+                        presence.timeline.take_messages_of(id).map(|said| ClientEvent::Message(Some(id), said)),
+                    );
+                }
                 events.extend(self.players.remove(&id).map(|info| ClientEvent::PlayerLeft(info, reason)));
             }
             (ToClient::Message(tick, sender, message), Phase::Playing(presence)) => {

@@ -34,6 +34,16 @@ impl Timeline {
         self.0.remove(index)
     }
 
+    /// The messages that were passed on from a player, due or not.
+    pub fn take_messages_of(&mut self, player: EntityId) -> impl Iterator<Item = Message> {
+        let (theirs, rest): (VecDeque<_>, _) = self
+            .0
+            .drain(..)
+            .partition(|(_, event)| matches!(event, Timed::Message(sender, _) if *sender == Some(player)));
+        self.0 = rest;
+        theirs.into_iter().filter_map(|(_, event)| if let Timed::Message(_, said) = event { Some(said) } else { None })
+    }
+
     /// Every event, due or not.
     pub fn drain(&mut self) -> impl Iterator<Item = Timed> {
         self.0.drain(..).map(|(_, event)| event)
