@@ -92,6 +92,11 @@ fn running_and_shooting_among_bots_allocates_nothing() {
 }
 
 #[test]
+fn nor_does_it_with_culling() {
+    assert_eq!(allocations_in_a_minute(2, ServerOptions { cull_hidden: true, ..ServerOptions::default() }), 0);
+}
+
+#[test]
 fn nor_does_it_under_a_budget_that_defers_entities() {
     assert_eq!(allocations_in_a_minute(2, ServerOptions { budget: Some(5000), ..ServerOptions::default() }), 0);
 }

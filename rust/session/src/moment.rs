@@ -67,9 +67,16 @@ impl<'a, S: Sight<'a>> Moment<S> {
     #[inline]
     pub fn select(self, mut wanted: impl FnMut(Identity, RecordRef) -> bool) -> impl Iterator<Item = Seen<'a>> {
         let frame = self.older.frame();
-        (0..frame.len()).filter_map(move |index| {
-            let (identity, older) = (frame.at(index).identity, self.older.record(index)?);
-            wanted(identity, older).then(|| self.blend(identity, older, index))
+        let mut indices = 0..frame.len();
+        // A plain loop, so that the test is compiled into it: this runs for every command and every entity.
+        std::iter::from_fn(move || {
+            for index in indices.by_ref() {
+                let identity = frame.at(index).identity;
+                if let Some(older) = self.older.record(index).filter(|&older| wanted(identity, older)) {
+                    return Some(self.blend(identity, older, index));
+                }
+            }
+            None
         })
     }
 

@@ -75,7 +75,7 @@ pub const PARALLEL_CLIENTS: usize = 4;
 /// The count of clients times entities at which threads save more than waking them costs.
 pub const PARALLEL_ENTRIES: usize = 32_768;
 /// How many entries one counts as while line of sight is tested for it.
-pub const CULLED_ENTRY_COST: usize = 32;
+pub const CULLED_ENTRY_COST: usize = 64;
 
 /// The fewest ticks that ghosts play behind.
 pub const MIN_INTERPOLATION_TICKS: i32 = 2;

@@ -9,7 +9,7 @@ pub use character::NetCharacter;
 pub use command::NetCommand;
 use godot::prelude::*;
 use tickwire_session::{Abilities, Game, Turn};
-use tickwire_wire::{Button, Identity};
+use tickwire_wire::{Button, Command, Identity};
 
 use crate::game::BakedGame;
 
@@ -74,10 +74,14 @@ impl ScriptAbilities {
 }
 
 impl Abilities for ScriptAbilities {
+    fn wants(&self, entity: Identity, ability: usize, command: &Command) -> bool {
+        let run_on = self.types[usize::from(entity.kind)][ability].run_on;
+        run_on.is_none_or(|button| command.pressed.has(button) || command.held.has(button))
+    }
+
     fn run(&mut self, ability: usize, turn: &mut Turn) {
         let (ability, command) = (&mut self.types[usize::from(turn.identity().kind)][ability], turn.command());
-        let is_wanted = ability.run_on.is_none_or(|button| command.pressed.has(button) || command.held.has(button));
-        if is_wanted && ability.resource.has_method(&self.method) {
+        if ability.resource.has_method(&self.method) {
             self.command.bind_mut().load(command, turn.seconds());
             let arguments = [self.character.clone(), self.command.to_variant()];
             character::during(turn, || drop(ability.resource.try_call(&self.method, &arguments)));

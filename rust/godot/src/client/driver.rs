@@ -138,7 +138,8 @@ impl PredictionDriver {
         });
     }
 
-    /// Sets one of [member NetGame.command_fields] for every command from now on, until the match ends.
+    /// Sets one of [member NetGame.command_fields] for every command from now on, until the match ends. Before the
+    /// session has left [constant NetSession.STATE_OFFLINE], this does nothing.
     #[func]
     fn set_command_field(&mut self, name: String, value: Variant) {
         let data = self.with_client(|client| {

@@ -157,7 +157,8 @@ impl NetSession {
     #[signal]
     fn ended(reason: GString);
 
-    /// A level is in the tree, in place of the last one.
+    /// A level is in the tree, in place of the last one. A server loads its first before it starts, so [member state]
+    /// is then still [constant STATE_OFFLINE].
     #[signal]
     fn level_loaded(level: Gd<NetLevel>);
 

@@ -160,10 +160,10 @@ impl<'a> Sight<'a> for PastSight<'a> {
         self.frame
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(self, index: usize) -> Option<RecordRef<'a>> {
         match self.selection {
-            Some(selection) if !selection.fresh[index] => self.deferred(selection, index),
+            Some(selection) if !selection.is_fresh(index) => self.deferred(selection, index),
             _ => Some(self.frame.at(index).record),
         }
     }

@@ -13,6 +13,11 @@ const MAX_DEEDS: usize = 64;
 
 /// Runs a game's abilities. The same ones must run on the server and on the owner's machine.
 pub trait Abilities {
+    /// Whether an ability has anything to do on a command. One that has not is spared the call.
+    fn wants(&self, _entity: Identity, _ability: usize, _: &Command) -> bool {
+        true
+    }
+
     /// Runs one ability of the character's type for one command, before the character moves.
     fn run(&mut self, ability: usize, turn: &mut Turn);
 
@@ -126,6 +131,9 @@ impl Turn<'_, '_> {
 pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dyn Abilities) {
     let Stepper { mover, nearby, deeds, check_abilities, .. } = stepper;
     for ability in 0..pawn.kind.abilities.len() {
+        if !abilities.wants(pawn.identity, ability, pawn.command) {
+            continue;
+        }
         let trial = check_abilities.then(|| {
             let (mut record, mut deeds) = (pawn.record.clone(), Vec::new());
             let mut twin = Pawn { record: &mut record, ..*pawn };

@@ -103,7 +103,8 @@ impl Stepper {
             weapons::operate(&mut pawn, &mut self.deeds);
         }
         let carried = state::carry(&mut self.mover, &mut pawn, moment);
-        self.nearby.gather(&pawn, moment);
+        let runs_abilities = (0..kind.abilities.len()).any(|ability| abilities.wants(identity, ability, command));
+        self.nearby.gather(&pawn, moment, runs_abilities);
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
         ability::run_all(self, &mut pawn, abilities);
         if !kind.moved_by_abilities {

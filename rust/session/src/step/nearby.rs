@@ -4,11 +4,17 @@ use tickwire_sim::{Capsule, Obstacles, Solid};
 use tickwire_wire::{EntityId, Flag, Identity, RecordRef};
 
 use super::Pawn;
+use super::state::RIDE_HEIGHT;
+use crate::game::EntityType;
 use crate::moment::{Moment, Sight, Stage};
 
-/// How far beyond its own size and speed a character looks, in metres. It covers what others move between two
-/// snapshots, and bounds how far an ability's sweep meets moving things.
-const MARGIN: f32 = 6.0;
+/// How far beyond its own size and speed a character looks when an ability runs, in metres. It bounds how far an
+/// ability's sweep meets moving things.
+const ABILITY_MARGIN: f32 = 6.0;
+/// How far it looks otherwise.
+const MARGIN: f32 = 1.0;
+/// It also allows for others moving this fast between the two snapshots, in m/s.
+const OTHERS_SPEED: f32 = 24.0;
 
 #[derive(Default)]
 pub(super) struct Nearby {
@@ -18,18 +24,26 @@ pub(super) struct Nearby {
 }
 
 impl Nearby {
-    pub fn gather<'a>(&mut self, pawn: &Pawn, moment: Moment<impl Sight<'a>>) {
+    pub fn gather<'a>(&mut self, pawn: &Pawn, moment: Moment<impl Sight<'a>>, runs_abilities: bool) {
         self.characters.clear();
         self.solids.clear();
         self.solid_ids.clear();
         let (stage, feet) = (pawn.stage, pawn.body.position);
-        let reach = pawn.movement.height + pawn.body.velocity.length() * stage.rate.seconds() + MARGIN;
+        let speeds = pawn.body.velocity.length() + OTHERS_SPEED * f32::from(moment.view.gap);
+        let reach =
+            pawn.movement.height + speeds * stage.rate.seconds() + if runs_abilities { ABILITY_MARGIN } else { MARGIN };
         let is_near = |identity: Identity, record: RecordRef| {
             let distance = record.position().distance_squared(feet);
             let is_within = |size: f32| distance < (reach + size) * (reach + size);
             let near = match stage.game.type_of(identity) {
-                Some(kind) => is_within(kind.solid.as_ref().map_or(0.0, |solid| solid.radius())),
-                None => stage.level.platform(identity.id).is_some_and(|platform| platform.may_reach(feet, reach)),
+                Some(EntityType { movement: Some(movement), .. }) => {
+                    is_within((movement.height - pawn.movement.height).max(0.0) + movement.radius)
+                }
+                Some(kind) => kind.solid.as_ref().is_some_and(|solid| is_within(solid.radius() + RIDE_HEIGHT)),
+                None => stage
+                    .level
+                    .platform(identity.id)
+                    .is_some_and(|platform| platform.may_reach(feet, reach + RIDE_HEIGHT)),
             };
             near && identity.id != pawn.identity.id && !record.is(Flag::Dead)
         };
