@@ -37,7 +37,7 @@ pub fn measure(stage: &Stage) -> Result<String> {
 
 fn row(stage: &Stage, name: &str, clients: usize, rate: u32, idle_mb: f64) -> Result<[String; 8]> {
     let mut server = stage.arena("the server", &format!("--server --max-players {clients} --tick-rate {rate}"))?;
-    let flags = format!("--join {} --swarm {clients} --tick-rate {rate}", server.address()?);
+    let flags = format!("--join {} --swarm {clients} --tick-rate {rate} --lag 100", server.address()?);
     let mut swarm = stage.arena("the swarm", &flags)?;
     let (swarm_first, first) = (swarm.settled(clients)?, server.sample()?);
     let (heard, last) = (swarm.after(&swarm_first, WINDOW_SECONDS)?.since(&swarm_first), server.sample()?);
