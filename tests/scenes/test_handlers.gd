@@ -34,6 +34,7 @@ func _play_everything(game, session):
 		func(): game.rules.send_message("note", {}),
 		func(): game.rules.hand_to_ai(game.rules.get_player(2), NetRules.BOT_IDLE),
 		func(): game.rules.hand_back(game.rules.get_player(2)),
+		func(): game.rules.get_entity(3).set_relevant_to(game.rules.get_player(2), false),
 		func(): _die_while_acting(game, session),
 		func(): game.rules.change_level("field"),
 		func(): game.rules.kick(game.rules.get_player(3), ""),
@@ -62,7 +63,12 @@ func _check(type, source_of):
 		var game = Duel.virtual_match(self, null, {"lag_ms": 60})
 		var session = game.add_player("First")
 		session.check_hitboxes = true
-		source_of.call(session).connect(signal_name, func(..._arguments): _misbehave(game, session))
+		var listen = func(source): source.connect(signal_name, func(..._arguments): _misbehave(game, session))
+		# A player's own view is always relevant, so that signal comes from the next one to spawn.
+		if signal_name == "relevance_changed":
+			session.view_spawned.connect(listen)
+		else:
+			listen.call(source_of.call(session))
 		_play_everything(game, session)
 		assert_true(_acted, "%s.%s was emitted" % [type, signal_name])
 		assert_eq([session.state, session.get_views()], [NetSession.STATE_OFFLINE, []], signal_name)

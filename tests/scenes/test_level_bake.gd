@@ -137,14 +137,14 @@ func test_each_skipped_collider_is_named():
 
 
 func test_what_cannot_be_baked_is_named():
-	assert_fails(_game_on([_body(Parts.box(), {position = Vector3(5000, 0, 0)})]), 'node "Body/CollisionShape3D"')
-	assert_fails(_game_on([Parts.node(NetPlatform.new(), "Lift")]), 'node "Lift": the platform has no collider')
-	assert_fails(_game_on([Parts.node(NetPlatform.new(), "Lift", [NetPlatform.new()])]), "cannot carry another")
-	assert_fails(_game_on([Parts.node(NetPlatform.new(), "Lift", [_trigger(Parts.box())])]), "cannot move with")
-	assert_fails(_game_on([Parts.node(NetTrigger.new(), "Pad")]), 'trigger "Pad": it has no volume')
-	assert_fails(_game_on([_trigger(CylinderShape3D.new())]), "is a CylinderShape3D")
-	assert_fails(_game_on([_trigger(SphereShape3D.new(), {scale = Vector3(1, 2, 1)})]), "round and stretched")
-	assert_fails(_game_on([_trigger(Parts.box(), {action = NetTrigger.ACTION_TELEPORT})]), "leads nowhere")
+	assert_refused(_game_on([_body(Parts.box(), {position = Vector3(5000, 0, 0)})]), 'node "Body/CollisionShape3D"')
+	assert_refused(_game_on([Parts.node(NetPlatform.new(), "Lift")]), 'node "Lift": the platform has no collider')
+	assert_refused(_game_on([Parts.node(NetPlatform.new(), "Lift", [NetPlatform.new()])]), "cannot carry another")
+	assert_refused(_game_on([Parts.node(NetPlatform.new(), "Lift", [_trigger(Parts.box())])]), "cannot move with")
+	assert_refused(_game_on([Parts.node(NetTrigger.new(), "Pad")]), 'trigger "Pad": it has no volume')
+	assert_refused(_game_on([_trigger(CylinderShape3D.new())]), "is a CylinderShape3D")
+	assert_refused(_game_on([_trigger(SphereShape3D.new(), {scale = Vector3(1, 2, 1)})]), "round and stretched")
+	assert_refused(_game_on([_trigger(Parts.box(), {action = NetTrigger.ACTION_TELEPORT})]), "leads nowhere")
 
 
 func test_a_door_is_solid_and_drawn_where_it_starts_and_where_it_opens_to():
