@@ -113,11 +113,6 @@ impl Game {
         self.type_of(entity)?.weapons.get(usize::from(weapon))
     }
 
-    /// The index of the entity type with this name.
-    pub fn find_type(&self, name: &str) -> Option<u8> {
-        self.spec.types.iter().position(|kind| kind.name == name).map(|index| index as u8)
-    }
-
     /// The name of each button, by number.
     pub fn actions(&self) -> impl Iterator<Item = &str> {
         Button::BUILT_IN.into_iter().chain(self.spec.actions.iter().map(String::as_str))
@@ -126,11 +121,6 @@ impl Game {
     /// The button with this name.
     pub fn find_button(&self, name: &str) -> Option<Button> {
         self.actions().position(|action| action == name).and_then(Button::new)
-    }
-
-    /// The index of the message type with this name.
-    pub fn find_message(&self, name: &str) -> Option<usize> {
-        self.spec.messages.iter().position(|message| message.name == name)
     }
 
     /// The values of the command fields that a command's data holds. Empty data holds the defaults.
