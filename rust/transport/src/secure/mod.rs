@@ -1,0 +1,3 @@
+//! Encryption: a standard handshake, and sealed datagrams beneath ENet.
+
+pub mod noise;
