@@ -5,17 +5,19 @@ use tickwire_wire::MAX_DATAGRAM_BYTES;
 
 /// Spare buffers. Clones share them. When it is empty a buffer is allocated, and when it is full one is freed.
 #[derive(Clone)]
-pub(crate) struct BufferPool {
+pub struct BufferPool {
     returns: Sender<Vec<u8>>,
     spares: Receiver<Vec<u8>>,
 }
 
 impl BufferPool {
+    /// A pool that keeps up to so many.
     pub fn new(capacity: usize) -> Self {
         let (returns, spares) = bounded(capacity);
         Self { returns, spares }
     }
 
+    /// A buffer that holds these bytes.
     pub fn copy_of(&self, bytes: &[u8]) -> Vec<u8> {
         if bytes.len() > MAX_DATAGRAM_BYTES {
             return bytes.to_vec();

@@ -32,6 +32,12 @@ pub enum TransportError {
     /// A setting of the link simulator is out of range.
     #[error("The simulated {0} must be between {1}.")]
     BadLink(&'static str, &'static str),
+    /// The text is not a key.
+    #[error("A server's key is 64 hexadecimal digits.")]
+    BadKey,
+    /// Another transport's own failure, in a sentence.
+    #[error("{0}")]
+    Other(String),
     /// The system refused a thread or a means of waking it.
     #[error("Cannot start the network thread: {0}.")]
     Thread(#[source] io::Error),

@@ -8,12 +8,16 @@ mod clock;
 mod datagram;
 mod enet;
 mod error;
+mod key;
 mod link;
 mod loopback;
 mod mix;
 mod quota;
 mod rate_limit;
 mod schedule;
+mod secure;
+mod service;
+mod side;
 mod traffic;
 mod transport;
 mod udp;
@@ -24,11 +28,26 @@ pub use clock::monotonic_now;
 pub use datagram::{Arrival, DatagramSocket};
 pub use enet::{CONNECT_TIMEOUT, Enet, MAX_CONNECTIONS, SILENCE_TIMEOUT};
 pub use error::TransportError;
+pub use key::{KeyPin, PublicKey, ServerKey, random_bytes};
 pub use link::Link;
 pub use loopback::{Loopback, loopback_pair};
 pub use mix::Mix;
+pub use secure::noise;
+pub use service::{Dial, Entrances, LoopbackDial, Service, UdpDial, VirtualDial};
+pub use side::{Passes, SideDoor, SideEvent, SideLink, SideListener};
 pub use tickwire_wire::{Channel, ConnectionId};
 pub use traffic::Traffic;
 pub use transport::{Event, Loss, Transport};
 pub use udp::{PolledUdp, UdpRoute, UdpTransport};
 pub use virtual_network::{VirtualNetwork, VirtualSocket};
+
+/// What transports in other crates are built from.
+pub mod parts {
+    pub use crate::buffers::BufferPool;
+    pub use crate::link::Lane;
+    pub use crate::quota::{MAX_QUEUED_PACKETS, Quota, RELIABLE_QUOTA, cost};
+    pub use crate::rate_limit::RateLimit;
+    pub use crate::schedule::Schedule;
+    pub use crate::traffic::Meter;
+    pub use crate::udp::{Target, is_reserved_invalid, system_resolver};
+}

@@ -77,7 +77,8 @@ impl Link {
         }
     }
 
-    pub(crate) fn clamped(self) -> Self {
+    /// The same link, within the limits of [`Self::validate`].
+    pub fn clamped(self) -> Self {
         let fraction = |value: f32| if value.is_nan() { 0.0 } else { value.clamp(0.0, 1.0) };
         Self {
             lag: self.lag.min(Self::MAX_LAG),
@@ -89,7 +90,7 @@ impl Link {
     }
 
     /// One link with the faults of two in a row.
-    pub(crate) fn then(self, other: Self) -> Self {
+    pub fn then(self, other: Self) -> Self {
         let either = |a: f32, b: f32| a + b - a * b;
         Self {
             lag: self.lag + other.lag,
@@ -103,7 +104,7 @@ impl Link {
 
 /// One direction of one connection over a [`Link`]. It keeps jitter from reordering packets.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Lane {
+pub struct Lane {
     last_arrival: Duration,
 }
 

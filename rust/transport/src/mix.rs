@@ -111,6 +111,11 @@ impl Transport for Mix {
         self.parts.iter().fold(Traffic::default(), |sum, part| sum + part.total_traffic())
     }
 
+    fn origin(&self, connection: ConnectionId) -> Option<String> {
+        let &(part, inner) = self.routes.by_id.get(&connection)?;
+        self.parts[part].origin(inner)
+    }
+
     fn advertise(&mut self, info: &ServerInfo) {
         self.info = Some(info.clone());
         self.parts.iter_mut().for_each(|part| part.advertise(info));

@@ -5,23 +5,23 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tickwire_wire::Channel;
 
 /// Past this much waiting, a connection ends as overloaded.
-pub(crate) const RELIABLE_QUOTA: usize = 2 << 20;
+pub const RELIABLE_QUOTA: usize = 2 << 20;
 /// Past this much waiting, new unreliable packets are dropped and counted.
 const UNRELIABLE_QUOTA: usize = 1 << 20;
 /// The least that a packet counts for, which bounds their number too.
 const MIN_COST: usize = 256;
 /// The most packets that one [`Quota`] admits.
-pub(crate) const MAX_QUEUED_PACKETS: usize = (RELIABLE_QUOTA + UNRELIABLE_QUOTA) / MIN_COST;
+pub const MAX_QUEUED_PACKETS: usize = (RELIABLE_QUOTA + UNRELIABLE_QUOTA) / MIN_COST;
 
 /// What a packet of this length counts for against a quota.
-pub(crate) fn cost(length: usize) -> usize {
+pub fn cost(length: usize) -> usize {
     length.max(MIN_COST)
 }
 
 /// One connection's share of a queue between two threads. One thread takes, and the other releases.
 /// Reliable and unreliable packets are counted apart, so that neither crowds out the other.
 #[derive(Default)]
-pub(crate) struct Quota([AtomicUsize; 2]);
+pub struct Quota([AtomicUsize; 2]);
 
 impl Quota {
     fn used(&self, channel: Channel) -> &AtomicUsize {
@@ -38,6 +38,7 @@ impl Quota {
         fits
     }
 
+    /// Counts a packet out.
     pub fn release(&self, channel: Channel, length: usize) {
         self.used(channel).fetch_sub(cost(length), Relaxed);
     }

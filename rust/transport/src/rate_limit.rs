@@ -4,13 +4,14 @@ use std::time::Duration;
 
 /// A token bucket, kept as the time at which it will be full again.
 #[derive(Clone, Copy)]
-pub(crate) struct RateLimit {
+pub struct RateLimit {
     interval: Duration,
     burst: Duration,
     full_at: Duration,
 }
 
 impl RateLimit {
+    /// A full bucket.
     pub fn new(per_second: u32, burst: u32) -> Self {
         let interval = Duration::from_secs(1) / per_second;
         Self { interval, burst: interval * burst, full_at: Duration::ZERO }

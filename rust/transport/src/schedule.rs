@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 /// Items in order of time, and of insertion among equal times. The owner bounds its length.
-pub(crate) struct Schedule<T>(VecDeque<(Duration, T)>);
+pub struct Schedule<T>(VecDeque<(Duration, T)>);
 
 impl<T> Default for Schedule<T> {
     fn default() -> Self {
@@ -13,6 +13,7 @@ impl<T> Default for Schedule<T> {
 }
 
 impl<T> Schedule<T> {
+    /// Adds an item.
     pub fn insert(&mut self, due: Duration, item: T) {
         if self.0.back().is_none_or(|(last, _)| *last <= due) {
             self.0.push_back((due, item));
@@ -21,19 +22,28 @@ impl<T> Schedule<T> {
         }
     }
 
+    /// The item that is due first.
     pub fn first(&self) -> Option<&T> {
         self.0.front().map(|(_, item)| item)
     }
 
+    /// When that is due.
     pub fn next_due(&self) -> Option<Duration> {
         self.0.front().map(|(due, _)| *due)
     }
 
+    /// Takes the first item, if it is due.
     pub fn pop_due(&mut self, now: Duration) -> Option<(Duration, T)> {
         if self.next_due()? <= now { self.0.pop_front() } else { None }
     }
 
+    /// How many items wait.
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// Whether none does.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }

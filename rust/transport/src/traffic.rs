@@ -44,7 +44,7 @@ impl Add for Traffic {
 
 /// A running [`Traffic`]. Clones share it, so that an owner can read what its socket thread counts.
 #[derive(Clone, Default)]
-pub(crate) struct Meter(Arc<Mutex<Tally>>);
+pub struct Meter(Arc<Mutex<Tally>>);
 
 #[derive(Default)]
 struct Tally {
@@ -81,6 +81,7 @@ impl Meter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Counts a packet out.
     pub fn count_sent(&self, now: Duration, bytes: usize) {
         let mut tally = self.tally();
         tally.advance(now);
@@ -88,6 +89,7 @@ impl Meter {
         tally.traffic.packets_sent += 1;
     }
 
+    /// Counts a packet in.
     pub fn count_received(&self, now: Duration, bytes: usize) {
         let mut tally = self.tally();
         tally.advance(now);
@@ -95,6 +97,7 @@ impl Meter {
         tally.traffic.packets_received += 1;
     }
 
+    /// Counts a packet that was thrown away.
     pub fn count_dropped(&self) {
         self.tally().traffic.packets_dropped += 1;
     }
@@ -104,6 +107,7 @@ impl Meter {
         self.tally().advance(now);
     }
 
+    /// The figures.
     pub fn read(&self) -> Traffic {
         self.tally().traffic
     }

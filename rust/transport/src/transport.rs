@@ -42,6 +42,8 @@ pub enum Loss {
     Overloaded,
     /// The listener already has all the connections that it takes.
     Full,
+    /// The other end, or something on the way to it, said no, in this sentence.
+    Refused(String),
 }
 
 impl fmt::Display for Loss {
@@ -53,6 +55,7 @@ impl fmt::Display for Loss {
             Self::Unresolved(host) => write!(f, "Unknown host \"{host}\". Check the spelling of its name."),
             Self::Overloaded => f.write_str("The connection could not keep up with the data sent over it."),
             Self::Full => f.write_str("The server is full."),
+            Self::Refused(sentence) => f.write_str(sentence),
         }
     }
 }
@@ -80,6 +83,11 @@ pub trait Transport: Send {
 
     /// The figures of everything that this transport has carried, ended connections included.
     fn total_traffic(&self) -> Traffic;
+
+    /// What a ban of this connection should remember: its IP address, or the account or label that stands for one.
+    fn origin(&self, _connection: ConnectionId) -> Option<String> {
+        None
+    }
 
     /// Sets what server queries are answered with. A listener answers none until it is first told.
     fn advertise(&mut self, _info: &ServerInfo) {}
@@ -112,6 +120,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn total_traffic(&self) -> Traffic {
         (**self).total_traffic()
+    }
+
+    fn origin(&self, connection: ConnectionId) -> Option<String> {
+        (**self).origin(connection)
     }
 
     fn advertise(&mut self, info: &ServerInfo) {

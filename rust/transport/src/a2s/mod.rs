@@ -30,6 +30,10 @@ pub struct ServerInfo {
     pub dedicated: bool,
     /// Random for each run of a server, so that one heard on two addresses is listed once.
     pub instance: u64,
+    /// Whether joining takes a password.
+    pub has_password: bool,
+    /// Settings that anyone may read, by name.
+    pub rules: Vec<(String, String)>,
 }
 
 /// One row of a server's public player list.

@@ -10,14 +10,17 @@ const MAX_ADDRESSES: usize = 8;
 /// Looks a name up. It may block for a long time.
 pub(super) type Resolver = fn(&str, u16) -> Vec<SocketAddr>;
 
+/// Where a server is.
 #[derive(Debug, PartialEq)]
-pub(super) enum Target {
+pub enum Target {
     /// Known without asking anyone.
     Addresses(Vec<SocketAddr>),
+    /// A name to look up, and a port.
     Name(String, u16),
 }
 
 impl Target {
+    /// Reads `host`, `host:port`, a bare IPv6 address or `[address]:port`.
     pub fn parse(text: &str, default_port: u16) -> Result<Self, TransportError> {
         let bad = |reason| TransportError::BadAddress(text.to_owned(), reason);
         let (host, port) = split(text.trim()).ok_or_else(|| bad("write an IPv6 address as [address]:port"))?;
@@ -44,12 +47,18 @@ impl Target {
 }
 
 /// Whether a name is reserved never to exist (RFC 6761), so that no name server need be asked.
-pub(super) fn is_reserved_invalid(name: &str) -> bool {
+pub fn is_reserved_invalid(name: &str) -> bool {
     is_under(name, "invalid")
 }
 
-pub(super) fn system_resolver(name: &str, port: u16) -> Vec<SocketAddr> {
+/// Asks the system for a name's addresses. It may block for a long time.
+pub fn system_resolver(name: &str, port: u16) -> Vec<SocketAddr> {
     (name, port).to_socket_addrs().into_iter().flatten().map(canonical).take(MAX_ADDRESSES).collect()
+}
+
+/// An address without its port.
+pub(crate) fn host_of(address: &str) -> &str {
+    split(address.trim()).map_or(address, |(host, _)| host)
 }
 
 fn is_under(name: &str, top_level: &str) -> bool {

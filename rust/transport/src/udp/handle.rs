@@ -19,7 +19,8 @@ use crate::buffers::BufferPool;
 use crate::enet::NEVER_CONNECTED;
 use crate::traffic::Meter;
 use crate::{
-    CONNECT_TIMEOUT, Enet, Event, Link, MAX_CONNECTIONS, ServerInfo, Traffic, Transport, TransportError, monotonic_now,
+    CONNECT_TIMEOUT, Enet, Event, KeyPin, Link, MAX_CONNECTIONS, ServerInfo, ServerKey, Traffic, Transport,
+    TransportError, monotonic_now,
 };
 
 /// With this many batches waiting, a flush waits for the socket thread, which itself waits for nothing.
@@ -54,6 +55,7 @@ impl UdpTransport {
         bind: Option<IpAddr>,
         port: u16,
         max_connections: usize,
+        _key: &ServerKey,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
         let poller = new_poller()?;
@@ -70,6 +72,7 @@ impl UdpTransport {
         address: &str,
         default_port: u16,
         bind: Option<IpAddr>,
+        _pin: &KeyPin,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
         Self::connect_with(system_resolver, Target::parse(address, default_port)?, bind, on_thread_start)
@@ -284,7 +287,7 @@ mod tests {
 
     #[test]
     fn a_name_is_looked_up_and_connected_to() {
-        let server = UdpTransport::listen(Some(LOOPBACK), 0, 1, || {}).unwrap();
+        let server = UdpTransport::listen(Some(LOOPBACK), 0, 1, &ServerKey::generate(), || {}).unwrap();
         let port = server.local_address().unwrap().port();
         let mut client = connect(|_, port| vec![(LOOPBACK, port).into()], port, None).unwrap();
         assert_eq!(outcome(&mut client), Ok(()));

@@ -9,7 +9,7 @@ use tickwire_wire::{Channel, ConnectionId};
 
 use super::address::{Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
-use crate::{Enet, Event, Link, Traffic, Transport, TransportError};
+use crate::{Enet, Event, KeyPin, Link, Traffic, Transport, TransportError};
 
 /// An owner that falls behind loses datagrams. With a deep backlog, each of its rounds would take longer than the last.
 const BUFFER_BYTES: usize = 32 << 10;
@@ -24,7 +24,7 @@ pub struct UdpRoute {
 
 impl UdpRoute {
     /// Reads an address as [`crate::UdpTransport::connect`] does, but waits while a name is looked up.
-    pub fn find(address: &str, default_port: u16, bind: Option<IpAddr>) -> Result<Self, TransportError> {
+    pub fn find(address: &str, default_port: u16, bind: Option<IpAddr>, _pin: &KeyPin) -> Result<Self, TransportError> {
         let bind = bind.map(|ip| ip.to_canonical());
         let addresses = match (Target::parse(address, default_port)?, bind.filter(IpAddr::is_loopback)) {
             (Target::Addresses(addresses), _) => addresses,

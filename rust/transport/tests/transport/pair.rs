@@ -135,9 +135,10 @@ impl Pair {
     }
 
     pub fn udp(bind: IpAddr, host: &str) -> Self {
-        let server = UdpTransport::listen(Some(bind), 0, 4, || {}).unwrap();
+        let server = UdpTransport::listen(Some(bind), 0, 4, &tickwire_transport::ServerKey::generate(), || {}).unwrap();
         let port = server.local_address().unwrap().port();
-        Self::real_time(server, UdpTransport::connect(host, port, None, || {}).unwrap()).connected()
+        Self::real_time(server, UdpTransport::connect(host, port, None, &Default::default(), || {}).unwrap())
+            .connected()
     }
 
     pub fn connected(mut self) -> Self {

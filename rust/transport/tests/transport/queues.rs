@@ -64,9 +64,9 @@ fn the_mix_keeps_its_parts_apart_and_polls_them_in_turn() {
 
 #[test]
 fn a_client_that_floods_a_stalled_udp_server_is_cut_off_and_the_other_stays() {
-    let server = UdpTransport::listen(Some(V4), 0, 4, || {}).unwrap();
+    let server = UdpTransport::listen(Some(V4), 0, 4, &tickwire_transport::ServerKey::generate(), || {}).unwrap();
     let address = server.local_address().unwrap().to_string();
-    let connect = || UdpTransport::connect(&address, 0, None, || {}).unwrap();
+    let connect = || UdpTransport::connect(&address, 0, None, &Default::default(), || {}).unwrap();
     let Pair { mut server, client: mut quiet, .. } = Pair::real_time(server, connect()).connected();
     let mut flood = Pair::real_time(Mix::default(), connect());
     flood.until(|flood| !flood.client.connected.is_empty());

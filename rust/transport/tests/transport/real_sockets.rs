@@ -9,7 +9,7 @@ use tickwire_transport::*;
 use crate::pair::*;
 
 fn listen(port: u16) -> Result<UdpTransport, TransportError> {
-    UdpTransport::listen(Some(V4), port, 4, || {})
+    UdpTransport::listen(Some(V4), port, 4, &tickwire_transport::ServerKey::generate(), || {})
 }
 
 #[test]
@@ -51,14 +51,17 @@ fn the_thread_receives_and_timestamps_while_its_owner_stalls() {
 #[test]
 fn the_start_hook_runs_on_the_socket_thread() {
     static RAN_ON: Mutex<Option<String>> = Mutex::new(None);
-    drop(UdpTransport::listen(Some(V4), 0, 1, || *RAN_ON.lock().unwrap() = thread::current().name().map(Into::into)));
+    drop(UdpTransport::listen(Some(V4), 0, 1, &tickwire_transport::ServerKey::generate(), || {
+        *RAN_ON.lock().unwrap() = thread::current().name().map(Into::into)
+    }));
     assert_eq!(RAN_ON.lock().unwrap().as_deref(), Some("tickwire-socket"));
 }
 
 #[test]
 fn a_silent_server_is_unreachable_and_a_loopback_target_gets_a_loopback_socket() {
     let silent = UdpSocket::bind((V4, 0)).unwrap();
-    let client = UdpTransport::connect(&silent.local_addr().unwrap().to_string(), 0, None, || {}).unwrap();
+    let client =
+        UdpTransport::connect(&silent.local_addr().unwrap().to_string(), 0, None, &Default::default(), || {}).unwrap();
     assert_eq!(client.local_address().unwrap().ip(), V4);
     let mut pair = Pair::real_time(Mix::default(), client);
     pair.until(|pair| !pair.client.lost.is_empty());
@@ -67,7 +70,7 @@ fn a_silent_server_is_unreachable_and_a_loopback_target_gets_a_loopback_socket()
 
 #[test]
 fn an_unknown_host_is_named() {
-    let client = UdpTransport::connect("nowhere.invalid:27015", 0, Some(V4), || {}).unwrap();
+    let client = UdpTransport::connect("nowhere.invalid:27015", 0, Some(V4), &Default::default(), || {}).unwrap();
     let mut pair = Pair::real_time(Mix::default(), client);
     pair.until(|pair| !pair.client.lost.is_empty());
     assert_eq!(pair.client.losses(), [Loss::Unresolved("nowhere.invalid".into())]);

@@ -126,11 +126,15 @@ fn next_found(discovery: &mut Discovery) -> FoundServer {
 #[test]
 fn discovery_finds_a_server_by_scan_and_by_address() {
     for bind in [V4, V6].into_iter().filter(|ip| ip.is_ipv4() || has_ipv6()) {
-        let mut server = UdpTransport::listen(Some(bind), 0, 4, || {}).unwrap();
+        let mut server =
+            UdpTransport::listen(Some(bind), 0, 4, &tickwire_transport::ServerKey::generate(), || {}).unwrap();
         server.advertise(&info(3, 2));
         let address = server.local_address().unwrap();
         // Once a client has heard from the server, its thread has taken the earlier advertisement too.
-        let mut pair = Pair::real_time(server, UdpTransport::connect(&address.to_string(), 0, None, || {}).unwrap());
+        let mut pair = Pair::real_time(
+            server,
+            UdpTransport::connect(&address.to_string(), 0, None, &Default::default(), || {}).unwrap(),
+        );
         pair.until(|pair| !pair.server.connected.is_empty());
         pair.server.send(pair.now, Channel::Control, b"ready");
         pair.until(|pair| !pair.client.packets.is_empty());
