@@ -76,7 +76,7 @@ fn malformed_packets() {
     for channel in [Channel::Control, Channel::State, Channel::Shots, Channel::Loose] {
         assert_refused(Fault::Malformed, "malformed", |_, _, _| Packet { channel, bytes: vec![0xee; 7] });
     }
-    let hello = || ToServer::Hello { version: 1, name: "Again".into() };
+    let hello = || ToServer::Hello { version: 1, greeting: Default::default() };
     assert_refused(Fault::Malformed, "malformed", |game, _, _| control(game, hello()));
 }
 

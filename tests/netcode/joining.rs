@@ -51,7 +51,7 @@ fn field_fault_another_field_list_type_order_rig_or_level_is_refused_by_name() {
 fn another_protocol_version_is_refused_with_both_numbers() {
     let mut game = Match::on(levels::flat());
     let player = game.knock(Guest::default());
-    let hello = game.encode(&ToServer::Hello { version: 999, name: "Future".into() });
+    let hello = game.encode(&ToServer::Hello { version: 999, greeting: Default::default() });
     game[player].up.filter(move |packet| {
         packet.bytes = hello.clone();
         Fate::Pass

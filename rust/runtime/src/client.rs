@@ -1,26 +1,36 @@
-//! Joins a client to its transport.
+//! Joins a client to its transport, and finds it another when that is lost.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_session::{Abilities, Client};
-use tickwire_transport::{ConnectionId, Event, Traffic, Transport};
+use tickwire_transport::{ConnectionId, Dial, Event, Link, Service, SideDoor, Traffic, Transport};
 use tickwire_wire::Reason;
 
 use crate::hand_over;
+
+/// The least time from one attempt to reconnect to the next.
+const REDIAL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A client and the transport to its server. It has no thread: its owner runs it once a frame.
 pub struct Joined {
     /// The client.
     pub client: Client,
-    /// The way to the server.
+    /// The connection to the server, or the attempt at one.
     pub transport: Box<dyn Transport>,
+    /// The way to more connections. Without it, the client has no side channels and cannot reconnect.
+    pub dial: Option<Arc<dyn Dial>>,
     connection: Option<ConnectionId>,
+    link: Link,
+    wants_transport: bool,
+    next_dial: Duration,
 }
 
 impl Joined {
     /// Starts to join once the transport connects.
     pub fn new(client: Client, transport: Box<dyn Transport>) -> Self {
-        Self { client, transport, connection: None }
+        let (link, next_dial) = (Link::PERFECT, Duration::ZERO);
+        Self { client, transport, dial: None, connection: None, link, wants_transport: false, next_dial }
     }
 
     /// Takes what has arrived, runs a frame, and sends what that made.
@@ -39,14 +49,48 @@ impl Joined {
                     self.client.connected(now, connection);
                 }
                 Event::Packet { channel, bytes, at, .. } => self.client.receive(at, channel, bytes),
-                Event::Disconnected(_, loss) => self.client.close(Reason::new(loss.to_string())),
+                Event::Disconnected(_, loss) if self.dial.is_none() => self.client.close(Reason::new(loss.to_string())),
+                Event::Disconnected(_, loss) => {
+                    self.wants_transport = self.client.disconnected(now, Reason::new(loss.to_string()));
+                }
             }
+        }
+        if self.wants_transport && self.client.is_reconnecting() && now >= self.next_dial {
+            self.redial(now);
+        }
+    }
+
+    fn redial(&mut self, now: Duration) {
+        self.next_dial = now + REDIAL_INTERVAL;
+        // A machine that is between networks may have no socket to give.
+        if let Some(mut transport) = self.dial.as_ref().and_then(|dial| dial.dial(Service::Game, 0).ok()) {
+            // What was meant for the last connection must not reach the next, which may have the same id.
+            self.client.outbox().drain(|_| {});
+            transport.set_link(self.link);
+            (self.transport, self.connection, self.wants_transport) = (transport, None, false);
         }
     }
 
     /// Sends what the client has queued.
     pub fn flush(&mut self, now: Duration) {
         hand_over(self.client.outbox(), &mut self.transport, now);
+    }
+
+    /// Simulates a link on this connection, on later ones, and on side channels.
+    pub fn set_link(&mut self, link: Link) {
+        self.link = link;
+        self.transport.set_link(link);
+    }
+
+    /// What opens a side channel, while the client is in a match whose server has it.
+    pub fn side_door(&self, service: Service) -> Option<SideDoor> {
+        let (pass, dial) = (self.client.pass()?, self.dial.clone()?);
+        let port = match service {
+            Service::Game => None,
+            Service::Voice => pass.ports.voice,
+            Service::Clips => pass.ports.clips,
+        };
+        Some(SideDoor { dial, service, port: port?, token: pass.token, link: self.link })
     }
 
     /// The bytes to and from the server.

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_session::{Abilities, Level, Phase, Rules, Server, ServerEvent};
-use tickwire_transport::{Event, Link, Mix, PlayerInfo, ServerInfo, Transport};
+use tickwire_transport::{Event, Link, Mix, Passes, PlayerInfo, ServerInfo, Transport};
 use tickwire_wire::{EntityId, Reason};
 
-use crate::hand_over;
 use crate::report::{PhaseTimes, ServerReport, TickTimes};
 use crate::workers::Workers;
+use crate::{Companion, hand_over};
 
 /// The most notices that wait for the server's owner. Past it, an unreliable engine packet is dropped, and the sender
 /// of a reliable one is disconnected.
@@ -36,9 +36,9 @@ pub enum Order {
 /// What a server tells its owner.
 #[derive(Debug, PartialEq)]
 pub enum Notice {
-    /// A human joined.
+    /// A human joined, or came back.
     PlayerJoined(EntityId),
-    /// A human left.
+    /// A human left, or lost its connection.
     PlayerLeft(EntityId),
     /// A player sent one of Godot's own multiplayer packets, reliably or not.
     EnginePacket(EntityId, bool, Vec<u8>),
@@ -68,6 +68,8 @@ pub struct Listing {
     pub dedicated: bool,
     /// Tells this run from every other.
     pub instance: u64,
+    /// The game's own public settings, by name.
+    pub rules: Vec<(String, String)>,
 }
 
 /// A running match.
@@ -80,6 +82,10 @@ pub struct Hosting<R> {
     pub notices: VecDeque<Notice>,
     /// How long ticks have taken, for whoever has a clock to measure them.
     pub times: TickTimes,
+    /// What follows the match.
+    pub companions: Vec<Box<dyn Companion>>,
+    /// The side channels, which are kept told whose tokens are good.
+    pub passes: Vec<Passes>,
     transport: Mix,
     listing: Listing,
     drain_until: Option<Duration>,
@@ -96,6 +102,8 @@ impl<R: HostedRules> Hosting<R> {
             rules,
             notices,
             times,
+            companions: Vec::new(),
+            passes: Vec::new(),
             transport,
             listing,
             drain_until: None,
@@ -123,7 +131,9 @@ impl<R: HostedRules> Hosting<R> {
         let server = &mut *self.server.borrow_mut();
         while let Some(event) = self.transport.poll(now) {
             match event {
-                Event::Connected(connection) => server.connect(now, connection),
+                Event::Connected(connection) => {
+                    server.connect(now, connection, self.transport.origin(connection).unwrap_or_default())
+                }
                 Event::Packet { from, channel, bytes, at } => server.receive(at, from, channel, bytes),
                 Event::Disconnected(connection, loss) => server.disconnected(connection, Reason::new(loss.to_string())),
             }
@@ -138,11 +148,13 @@ impl<R: HostedRules> Hosting<R> {
             self.server.borrow_mut().set_workers(self.workers.insert(Workers::start()).lend());
         }
         self.phases.end(Phase::Receive);
-        let mut rules = Noticing { rules: &mut self.rules, notices: &mut self.notices, phases: &mut self.phases };
-        Server::run_tick(&self.server, &mut rules, now);
+        let Self { rules, notices, phases, companions, .. } = self;
+        Server::run_tick(&self.server, &mut Noticing { rules, notices, phases, companions }, now);
         self.notices.extend(self.rules.take_wanted_level().map(Notice::LevelWanted));
         self.flush(now);
         self.phases.end(Phase::Send);
+        self.companions.iter_mut().for_each(|companion| companion.after_tick(now, &mut self.server.borrow_mut()));
+        self.phases.end(Phase::Companions);
         let server = self.server.borrow();
         if server.stats().ticks.is_multiple_of(u64::from(server.rate().per_second() / 2)) {
             drop(server);
@@ -152,14 +164,22 @@ impl<R: HostedRules> Hosting<R> {
 
     /// Sends what the server has queued.
     pub fn flush(&mut self, now: Duration) {
-        hand_over(self.server.borrow_mut().outbox(), &mut self.transport, now);
+        let server = &mut *self.server.borrow_mut();
+        // A side channel must know a token before its holder does.
+        if let Some(tokens) = server.take_changed_tokens() {
+            self.passes.iter_mut().for_each(|passes| passes.grant(tokens.iter().copied()));
+        }
+        hand_over(server.outbox(), &mut self.transport, now);
     }
 
     /// Carries out an order.
     pub fn obey(&mut self, now: Duration, order: Order) {
         let server = &mut *self.server.borrow_mut();
         match order {
-            Order::SetLink(link) => self.transport.set_link(link),
+            Order::SetLink(link) => {
+                self.transport.set_link(link);
+                self.passes.iter_mut().for_each(|passes| passes.set_link(link));
+            }
             Order::ChangeLevel(level) => server.change_level(level),
             Order::EnginePacket(to, reliable, bytes) => server.send_engine_packet(to, reliable, &bytes),
             Order::Kick(player) => server.kick(player, Reason::new("Removed by the server.")),
@@ -173,7 +193,7 @@ impl<R: HostedRules> Hosting<R> {
     /// Whether it was told to drain, and has.
     pub fn is_drained(&self, now: Duration) -> bool {
         let server = self.server.borrow();
-        let guests = server.humans() - usize::from(server.player(EntityId::HOST).is_some());
+        let guests = server.connected_humans() - usize::from(server.player(EntityId::HOST).is_some());
         self.drain_until.is_some_and(|until| now >= until || guests == 0)
     }
 
@@ -189,7 +209,10 @@ impl<R: HostedRules> Hosting<R> {
         let server = self.server.borrow();
         let links =
             server.connections().map(|link| (link, self.transport.traffic(link.connection).unwrap_or_default()));
+        let mut companion_figures = Vec::new();
+        self.companions.iter().for_each(|companion| companion.figures(&mut companion_figures));
         ServerReport {
+            companion_figures,
             stats: server.stats().clone(),
             tick: server.tick(),
             tick_mean: self.times.mean(),
@@ -212,7 +235,14 @@ impl<R: HostedRules> Hosting<R> {
             seconds: server.now().saturating_sub(player.joined_at).as_secs_f32(),
             is_bot: player.info.id.is_bot(),
         });
-        self.transport.advertise(&ServerInfo {
+        let options = server.options();
+        let rules = [
+            ("tick_rate", server.rate().per_second().to_string()),
+            ("max_rewind_ms", options.max_rewind.as_millis().to_string()),
+            ("reconnect_seconds", options.grace.as_secs().to_string()),
+        ];
+        let rules = rules.into_iter().map(|(name, value)| (name.to_owned(), value));
+        let info = ServerInfo {
             name: self.listing.name.clone(),
             level: server.level().name.clone(),
             game: server.game().spec().name.clone(),
@@ -221,7 +251,11 @@ impl<R: HostedRules> Hosting<R> {
             max_players: server.options().max_players as u16,
             dedicated: self.listing.dedicated,
             instance: self.listing.instance,
-        });
+            has_password: !options.password.is_empty(),
+            rules: rules.chain(self.listing.rules.iter().cloned()).collect(),
+        };
+        self.transport.advertise(&info);
+        self.companions.iter_mut().for_each(|companion| companion.advertise(&info));
     }
 }
 
@@ -230,11 +264,15 @@ struct Noticing<'a, R> {
     rules: &'a mut R,
     notices: &'a mut VecDeque<Notice>,
     phases: &'a mut PhaseTimes,
+    companions: &'a mut [Box<dyn Companion>],
 }
 
 impl<R: Rules> Rules for Noticing<'_, R> {
     fn event(&mut self, server: &RefCell<Server>, event: ServerEvent) {
+        self.companions.iter_mut().for_each(|companion| companion.event(&server.borrow(), &event));
         match event {
+            ServerEvent::PlayerDropped(id) => self.notices.push_back(Notice::PlayerLeft(id)),
+            ServerEvent::PlayerResumed(id) => self.notices.push_back(Notice::PlayerJoined(id)),
             ServerEvent::EnginePacket { from, reliable, bytes } => {
                 if self.notices.len() < MAX_NOTICES {
                     self.notices.push_back(Notice::EnginePacket(from, reliable, bytes));

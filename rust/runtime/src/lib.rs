@@ -1,6 +1,7 @@
 //! Joins sessions to transports, and to threads and real time.
 
 mod client;
+mod companion;
 mod hosting;
 mod priority;
 mod report;
@@ -12,6 +13,7 @@ mod workers;
 use std::time::Duration;
 
 pub use client::Joined;
+pub use companion::Companion;
 pub use hosting::{HostedRules, Hosting, Listing, Notice, Order};
 pub use priority::{raise_process_priority, raise_thread_priority};
 pub use report::{ServerReport, TickTimes};

@@ -31,6 +31,8 @@ pub struct ServerReport {
     pub traffic: Traffic,
     /// The game's own figures.
     pub figures: Vec<(String, f64)>,
+    /// Those of the server's companions.
+    pub companion_figures: Vec<(&'static str, f64)>,
 }
 
 /// Adds up the real time that each phase of a tick takes. Nothing in the match depends on it.

@@ -114,6 +114,16 @@ pub const LONGEST_REWIND: Duration = ms(1000);
 
 /// How long a new connection may take to say hello, and the server to answer.
 pub const HELLO_TIMEOUT: Duration = ms(10_000);
+/// How long the rules may take to accept or refuse a join. It is less than a client waits for an answer.
+pub const AUTHENTICATION_TIMEOUT: Duration = ms(8_000);
+/// How long a player whose link has dropped keeps its place, unless the game says otherwise.
+pub const DEFAULT_GRACE: Duration = ms(60_000);
+/// The longest that a game may make that.
+pub const LONGEST_GRACE: Duration = ms(3_600_000);
+/// How many wrong passwords one origin may give at once, and in each minute after that.
+pub const WRONG_PASSWORDS_PER_MINUTE: f32 = 6.0;
+/// The most origins whose wrong passwords are counted, and the most bans. Past it, the oldest is forgotten.
+pub const MAX_REMEMBERED_ORIGINS: usize = 4096;
 /// How long a client may take to load a level.
 pub const LOAD_TIMEOUT: Duration = ms(120_000);
 /// The most humans in a match.

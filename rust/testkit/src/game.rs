@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tickwire_runtime::{Hosting, Listing};
 use tickwire_session::{Client, Game, GameSpec, Level, Server, ServerOptions};
-use tickwire_transport::{Link, Transport, VirtualNetwork, loopback_pair};
+use tickwire_transport::{Entrances, Link, Transport, VirtualDial, VirtualNetwork, loopback_pair};
 use tickwire_wire::EntityId;
 
 use crate::machine::{Guest, Machine, Way};
@@ -27,6 +27,9 @@ pub struct Player(usize);
 pub struct Match {
     /// The server, its rules and its transports.
     pub hosting: Hosting<Referee>,
+    /// The side channels' entrances, for a test to take and listen on.
+    pub entrances: Entrances,
+    dial: Arc<VirtualDial>,
     now: Duration,
     link: Link,
     network: VirtualNetwork,
@@ -44,11 +47,23 @@ impl Match {
     }
 
     fn start(game: Arc<Game>, level: Arc<Level>, options: ServerOptions, now: Duration, link: Link) -> Self {
-        let network = VirtualNetwork::new(options.seed);
+        let (seed, network) = (options.seed, VirtualNetwork::new(options.seed));
         let server = Rc::new(RefCell::new(Server::new(game, level.clone(), options, now)));
         let mut hosting = Hosting::new(server, Referee::default(), Listing::default());
         hosting.add_transport(network.listen(now, MAX_CONNECTIONS));
-        Self { hosting, now, link, network, levels: vec![level], machines: Vec::new(), stalled_until: now }
+        let mut entrances = Entrances::default();
+        let dial = Arc::new(VirtualDial::new(network.clone(), entrances.open_loopback(seed)));
+        Self {
+            hosting,
+            entrances,
+            dial,
+            now,
+            link,
+            network,
+            levels: vec![level],
+            machines: Vec::new(),
+            stalled_until: now,
+        }
     }
 
     fn restart(self, change: impl FnOnce(&mut Arc<Game>, &mut ServerOptions, &mut Duration)) -> Self {
@@ -107,7 +122,7 @@ impl Match {
     /// Starts a machine that tries to join.
     pub fn knock(&mut self, guest: Guest) -> Player {
         let index = self.machines.len();
-        let mut transport: Box<dyn Transport> = match guest.way {
+        let transport: Box<dyn Transport> = match guest.way {
             Way::Enet => Box::new(self.network.connect(self.now)),
             way => {
                 let (near, far) = loopback_pair(self.server().options().seed + index as u64);
@@ -118,11 +133,14 @@ impl Match {
                 Box::new(far)
             }
         };
-        transport.set_link(guest.link.unwrap_or(if guest.way == Way::Host { Link::PERFECT } else { self.link }));
+        let link = guest.link.unwrap_or(if guest.way == Way::Host { Link::PERFECT } else { self.link });
         // No machine's frames line up with the server's ticks, or with another's frames.
         let first_frame = self.now + Duration::from_micros(3701 * (index as u64 + 1) % 16_000);
         let game = self.server().game().clone();
-        self.machines.push(Machine::new(guest, game, transport, first_frame));
+        let mut machine = Machine::new(guest, game, transport, first_frame);
+        machine.joined.dial = Some(self.dial.clone());
+        machine.joined.set_link(link);
+        self.machines.push(machine);
         Player(index)
     }
 
@@ -175,6 +193,7 @@ impl Match {
     fn step(&mut self) -> Option<Player> {
         let (now, player) = self.next_step();
         self.now = now;
+        self.dial.set_time(now);
         match player {
             Some(Player(index)) => self.machines[index].frame(now, &self.levels),
             None => self.hosting.tick(now),

@@ -7,6 +7,7 @@ use crate::bits::{BitReader, BitWriter};
 use crate::entity::{EntityId, Identity};
 use crate::error::{Result, WireError, ensure};
 use crate::field::{Frequency, Value};
+use crate::greeting::{Greeting, Pass};
 use crate::message::Message;
 use crate::occurrence::Source;
 use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
@@ -21,6 +22,7 @@ const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
 const MAX_OUTLINE_LINES: usize = 16_384;
+const MAX_ROSTER: usize = 4096;
 const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
@@ -110,8 +112,8 @@ pub enum ToServer {
     Hello {
         /// The client's protocol. If it is not ours, nothing after it was read.
         version: u16,
-        /// The player's name.
-        name: String,
+        /// Who the client says that it is.
+        greeting: Greeting,
     },
     /// The client has loaded the level.
     Ready {
@@ -138,11 +140,11 @@ impl ToServer {
                 out.bits(GOODBYE, 8);
                 out.text(reason.as_str());
             }
-            Self::Hello { version, name } => {
+            Self::Hello { version, greeting } => {
                 out.bits(1, 8);
                 out.bits(MAGIC, 32);
                 out.bits((*version).into(), 16);
-                out.text(name);
+                greeting.write(out);
             }
             Self::Write(values) => {
                 out.bits(3, 8);
@@ -174,9 +176,9 @@ impl ToServer {
                 ensure(input.bits(32)? == MAGIC, "greeting")?;
                 let version = input.bits(16)? as u16;
                 if version != PROTOCOL_VERSION {
-                    return Ok(Self::Hello { version, name: String::new() });
+                    return Ok(Self::Hello { version, greeting: Greeting::default() });
                 }
-                Self::Hello { version, name: read_player_name(input)? }
+                Self::Hello { version, greeting: Greeting::read(input)? }
             }
             2 => Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? },
             3 => Self::Write(FieldValues::read(&schema.layouts, input)?),
@@ -188,7 +190,7 @@ impl ToServer {
     }
 }
 
-fn read_player_name(input: &mut BitReader) -> Result<String> {
+pub(crate) fn read_player_name(input: &mut BitReader) -> Result<String> {
     Ok(printable(&input.text(MAX_PLAYER_NAME_BYTES, "player name")?, MAX_PLAYER_NAME_BYTES))
 }
 
@@ -231,6 +233,10 @@ pub enum ToClient {
     RoundEnd(Option<Tick>),
     /// The hitboxes of an entity that one of the client's shots was checked against, as exact numbers.
     Checked(Source, EntityId, Vec<f32>),
+    /// The client's secrets, once for each connection.
+    Pass(Pass),
+    /// Who is in the match, for a client that has been away. Anyone else that it knows of has left.
+    Present(Vec<EntityId>),
 }
 
 impl ToClient {
@@ -294,6 +300,15 @@ impl ToClient {
                 out.count(numbers.len());
                 numbers.iter().for_each(|&number| out.float(number));
             }
+            Self::Pass(pass) => {
+                out.bits(11, 8);
+                pass.write(out);
+            }
+            Self::Present(players) => {
+                out.bits(12, 8);
+                out.count(players.len());
+                players.iter().for_each(|player| player.write(out));
+            }
             Self::RoundEnd(tick) => {
                 out.bits(9, 8);
                 out.optional(*tick, |out, tick| out.bits(tick.0, 32));
@@ -329,6 +344,12 @@ impl ToClient {
                 Source::read(input)?,
                 EntityId::read(input)?,
                 (0..input.count(MAX_CHECKED_NUMBERS, "hitboxes")?).map(|_| input.float()).collect::<Result<_>>()?,
+            ),
+            11 => Self::Pass(Pass::read(input)?),
+            12 => Self::Present(
+                (0..input.count(MAX_ROSTER, "count of players")?)
+                    .map(|_| EntityId::read(input))
+                    .collect::<Result<_>>()?,
             ),
             9 => Self::RoundEnd(input.optional(|input| input.bits(32).map(Tick))?),
             _ => return Err(WireError::Invalid("message type")),

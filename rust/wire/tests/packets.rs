@@ -123,7 +123,7 @@ fn control_messages_come_back() {
 #[test]
 fn a_greeting_from_any_other_version_still_names_its_version() {
     let future = [&[1][..], b"TKWR", &[99, 0], &[0xff; 30]].concat();
-    assert_eq!(ToServer::read(&schema(), &future), Ok(ToServer::Hello { version: 99, name: String::new() }));
+    assert_eq!(ToServer::read(&schema(), &future), Ok(ToServer::Hello { version: 99, greeting: Default::default() }));
 }
 
 #[test]

@@ -77,6 +77,8 @@ pub enum ClientEvent {
         /// The packet.
         bytes: Vec<u8>,
     },
+    /// The connection was lost, and the client is trying to resume. [`Self::Entered`] or [`Self::Closed`] follows.
+    Interrupted(Reason),
     /// The connection has ended. Nothing follows.
     Closed(Reason),
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Channel, ConnectionId, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer, WireError,
+    Channel, ConnectionId, Greeting, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer, WireError,
     read_occurrences,
 };
 
 use super::presence::{Presence, Setting};
 use super::timeline::Timed;
-use super::{Client, ClientEvent};
+use super::{Client, ClientEvent, ClientOptions};
 use crate::level::Level;
 use crate::settings::{HELLO_TIMEOUT, MAX_BOTS, MAX_PLAYERS};
 
@@ -36,10 +36,12 @@ impl Client {
     pub fn connected(&mut self, now: Duration, connection: ConnectionId) {
         if matches!(self.phase, Phase::Connecting) {
             (self.phase, self.shared.connection) = (Phase::Greeted(now), connection);
-            self.send(
-                Channel::Control,
-                &ToServer::Hello { version: PROTOCOL_VERSION, name: self.shared.options.name.clone() },
-            );
+            let ClientOptions { name, password, credentials, seat, .. } = self.shared.options.clone();
+            let greeting = match self.pass {
+                Some(pass) => Greeting { resume: Some(pass.resume), ..Greeting::default() },
+                None => Greeting { name, password, credentials, seat, resume: None },
+            };
+            self.send(Channel::Control, &ToServer::Hello { version: PROTOCOL_VERSION, greeting });
         }
     }
 
@@ -53,6 +55,7 @@ impl Client {
             return self.leave(Reason::new(format!("The level \"{}\" differs from the server's.", level.name)));
         }
         self.send(Channel::Control, &ToServer::Ready { offer, game_hash: self.game.hash(), level_hash: level.hash });
+        self.loaded = Some((offer, loaded.clone()));
         self.phase = Phase::Loaded(Setting { game: self.game.clone(), level: loaded, rate });
     }
 
@@ -73,7 +76,7 @@ impl Client {
         }
     }
 
-    fn leave_level(&mut self, next: Phase) {
+    pub(super) fn leave_level(&mut self, next: Phase) {
         if let Phase::Playing(mut presence) = std::mem::replace(&mut self.phase, next) {
             for event in presence.timeline.drain() {
                 if let Timed::Message(sender, message) = event {
@@ -86,7 +89,8 @@ impl Client {
     }
 
     pub(super) fn check_greeting(&mut self, now: Duration) {
-        if matches!(self.phase, Phase::Greeted(at) if now > at + HELLO_TIMEOUT) {
+        // During an outage, the transport gives a silent connection up, and another is tried.
+        if self.outage.is_none() && matches!(self.phase, Phase::Greeted(at) if now > at + HELLO_TIMEOUT) {
             self.leave(Reason::new(
                 "The server took the connection but never answered. It may not be a Tickwire server.",
             ));
@@ -142,8 +146,12 @@ impl Client {
                 Some(difference) => self.leave(Reason::new(difference)),
                 None => {
                     let name = level.name.clone();
+                    let kept = self.loaded.take().filter(|(last, kept)| *last == offer && kept.info() == level);
                     self.leave_level(Phase::Loading { offer, rate, level });
-                    self.shared.events.push_back(ClientEvent::LoadLevel(name));
+                    match kept.filter(|_| self.outage.is_some()) {
+                        Some((_, kept)) => self.level_loaded(kept),
+                        None => self.shared.events.push_back(ClientEvent::LoadLevel(name)),
+                    }
                 }
             },
             (ToClient::Welcome { player, tick }, phase) => {
@@ -153,11 +161,15 @@ impl Client {
                 events.push_back(ClientEvent::Entered(player));
                 self.phase = Phase::Playing(Box::new(Presence::new(setting, player, tick, at, &self.shared)));
                 self.player = Some(player);
+                self.shared.stats.reconnects += u64::from(self.outage.take().is_some());
                 self.set_wants_checked(self.shared.wants_checked);
                 std::mem::take(&mut self.early)
                     .into_iter()
                     .for_each(|(channel, bytes)| self.receive(at, channel, &bytes));
             }
+            (ToClient::Pass(pass), _) => self.pass = Some(pass),
+            (ToClient::Present(players), _) => self.keep_only(&players),
+            (ToClient::PlayerJoined(info), _) if self.players.contains_key(&info.id) => {}
             (ToClient::PlayerJoined(_), _) if self.players.len() == MAX_PLAYERS + MAX_BOTS => {
                 return Err(WireError::Invalid("count of players"));
             }

@@ -14,6 +14,7 @@ mod presence;
 mod projectiles;
 mod received;
 mod requests;
+mod resuming;
 mod sender;
 mod smoothing;
 mod stats;
@@ -35,13 +36,13 @@ use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
 use tickwire_wire::{
     BitWriter, Channel, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_BYTES,
-    Occurrence, PlayerInfo, Tick, Value, ViewTime, printable,
+    Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, printable,
 };
 pub use views::{Role, View};
 
 use crate::bucket::Bucket;
 use crate::game::Game;
-use crate::level::TriggerAction;
+use crate::level::{Level, TriggerAction};
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::step::Abilities;
@@ -52,6 +53,12 @@ use crate::tracer::Ray;
 pub struct ClientOptions {
     /// The player's name.
     pub name: String,
+    /// The server's password.
+    pub password: String,
+    /// Text for the game's own authentication.
+    pub credentials: String,
+    /// The ticket to a seat that a matchmaker reserved.
+    pub seat: Option<Token>,
     /// The number of its first command.
     pub first_command: CommandNumber,
     /// Runs each ability twice, and reports one whose two runs differ.
@@ -62,7 +69,15 @@ pub struct ClientOptions {
 
 impl Default for ClientOptions {
     fn default() -> Self {
-        Self { name: String::new(), first_command: CommandNumber(1), check_abilities: false, draws: true }
+        Self {
+            name: String::new(),
+            password: String::new(),
+            credentials: String::new(),
+            seat: None,
+            first_command: CommandNumber(1),
+            check_abilities: false,
+            draws: true,
+        }
     }
 }
 
@@ -87,6 +102,10 @@ pub struct Client {
     shared: Shared,
     player: Option<EntityId>,
     players: BTreeMap<EntityId, PlayerInfo>,
+    pass: Option<Pass>,
+    outage: Option<resuming::Outage>,
+    /// The level that was loaded last, and the offer that it answered.
+    loaded: Option<(u8, Arc<Level>)>,
     early: Vec<(Channel, Vec<u8>)>,
     occurrences: Vec<Occurrence>,
     message_rates: Vec<Bucket>,
@@ -117,6 +136,9 @@ impl Client {
             shared,
             player: None,
             players: BTreeMap::new(),
+            pass: None,
+            outage: None,
+            loaded: None,
             early: Vec::new(),
             occurrences: Vec::new(),
             writes: Vec::new(),
@@ -127,6 +149,7 @@ impl Client {
     /// Runs one frame. Call it after the frame's packets and input, and before drawing.
     pub fn frame(&mut self, now: Duration, abilities: &mut dyn Abilities) {
         self.check_greeting(now);
+        self.check_outage(now);
         self.flush_writes(now);
         if let Phase::Playing(presence) = &mut self.phase {
             presence.frame(&mut self.shared, now, abilities);

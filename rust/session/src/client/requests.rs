@@ -14,14 +14,16 @@ impl Client {
     }
 
     /// Sends one of the game's messages, or says why not. What the server would refuse is refused here. Returns false
-    /// for one that is over its rate, which is no mistake of the game's.
+    /// for one that is over its rate or that falls in an outage, which is no mistake of the game's.
     pub fn send_message(&mut self, now: Duration, message: Message) -> Result<bool, String> {
         self.game.check_message(&message, Route::is_from_clients, "a player")?;
         let kind = &self.game.spec().messages[message.kind];
         if self.player().is_none() {
             return Err("the player is not in a match".into());
         }
-        if !self.message_rates[message.kind].take(now, 1.0, kind.max_per_second, kind.max_per_second.max(1.0)) {
+        if self.is_reconnecting()
+            || !self.message_rates[message.kind].take(now, 1.0, kind.max_per_second, kind.max_per_second.max(1.0))
+        {
             return Ok(false);
         }
         self.send(self.game.channel_of(&message), &ToServer::Message(message));
@@ -64,14 +66,14 @@ impl Client {
     /// Asks for [`crate::ClientEvent::HitboxesChecked`] on each hitscan shot that comes near a target.
     pub fn set_wants_checked(&mut self, wanted: bool) {
         let has_changed = std::mem::replace(&mut self.shared.wants_checked, wanted) != wanted;
-        if self.player().is_some() && (wanted || has_changed) {
+        if self.player().is_some() && !self.is_reconnecting() && (wanted || has_changed) {
             self.send(Channel::Control, &ToServer::WantChecked(wanted));
         }
     }
 
     /// Sends one of Godot's own multiplayer packets to the hosting process.
     pub fn send_engine_packet(&mut self, reliable: bool, bytes: &[u8]) {
-        if self.player().is_some() {
+        if self.player().is_some() && !self.is_reconnecting() {
             self.shared.outbox.send(self.shared.connection, Channel::for_engine(reliable), &[bytes]);
         }
     }

@@ -11,6 +11,8 @@ pub struct ClientStats {
     pub seconds: f64,
     /// Packets from the server that could not be used.
     pub packets_dropped: u64,
+    /// Times that it came back after a lost connection.
+    pub reconnects: u64,
     /// Commands made.
     pub commands: u64,
     /// How far the player's character has moved, teleports aside.

@@ -1,33 +1,37 @@
-//! Joining and leaving: version, then game and level, then the roster and the whole state.
+//! Joining and leaving: version, then who may come in, then game and level, then the roster and the whole state.
 
 use std::time::Duration;
 
-use tickwire_wire::{ConnectionId, EntityId, PROTOCOL_VERSION, PlayerInfo, Reason, ToClient};
+use tickwire_wire::{
+    ConnectionId, EntityId, Greeting, MAX_PLAYER_NAME_BYTES, PROTOCOL_VERSION, PlayerInfo, Reason, ToClient, printable,
+};
 
 use super::conduct::Fault;
 use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
-use super::{Server, ServerEvent};
-use crate::settings::{HELLO_TIMEOUT, LOAD_TIMEOUT};
+use super::{Applicant, Server, ServerEvent};
+use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
 
 impl Server {
-    /// A transport has a new connection.
-    pub fn connect(&mut self, now: Duration, connection: ConnectionId) {
+    /// A transport has a new connection, from an origin that a ban could remember, or an empty one.
+    pub fn connect(&mut self, now: Duration, connection: ConnectionId, origin: String) {
         let id = self.next_human_id();
-        self.add_peer(now, connection, id);
+        self.add_peer(now, connection, id, origin);
     }
 
     /// The hosting process has connected its own player.
     pub fn connect_host(&mut self, now: Duration, connection: ConnectionId) {
-        self.add_peer(now, connection, EntityId::HOST);
+        self.add_peer(now, connection, EntityId::HOST, String::new());
     }
 
-    fn add_peer(&mut self, now: Duration, connection: ConnectionId, id: EntityId) {
+    fn add_peer(&mut self, now: Duration, connection: ConnectionId, id: EntityId, origin: String) {
         let peer = Peer {
             connection,
             id,
             name: String::new(),
+            origin,
             is_member: false,
+            token: None,
             progress: Progress::Connected(now),
             conduct: Default::default(),
             message_rates: vec![Default::default(); self.game().spec().messages.len()],
@@ -36,14 +40,20 @@ impl Server {
             wants_checked: false,
             budget: self.options().budget,
         };
-        self.peer_ids.insert(connection, id);
-        self.peers.insert(self.peers.partition_point(|peer| peer.id < id), peer);
+        self.insert_peer(peer);
     }
 
-    /// A transport has lost a connection.
+    pub(super) fn insert_peer(&mut self, peer: Peer) -> usize {
+        let index = self.peers.partition_point(|other| other.id < peer.id);
+        self.peer_ids.insert(peer.connection, peer.id);
+        self.peers.insert(index, peer);
+        index
+    }
+
+    /// A transport has lost a connection, whose player may still come back.
     pub fn disconnected(&mut self, connection: ConnectionId, reason: Reason) {
         if let Some(index) = self.peer_ids.get(&connection).and_then(|&id| self.peer_index(id)) {
-            self.remove_peer(index, reason);
+            self.drop_peer(index, reason);
         }
     }
 
@@ -55,11 +65,6 @@ impl Server {
         }
     }
 
-    /// Refuses whoever has not yet joined, from now on.
-    pub fn close_to_joins(&mut self, reason: Reason) {
-        self.closed_to_joins = Some(reason);
-    }
-
     /// Disconnects everyone.
     pub fn disconnect_all(&mut self, reason: &Reason) {
         for peer in std::mem::take(&mut self.peers) {
@@ -69,31 +74,54 @@ impl Server {
         self.peer_ids.clear();
     }
 
-    pub(super) fn hello(&mut self, index: usize, version: u16, name: String) -> Result<(), Fault> {
+    pub(super) fn hello(&mut self, index: usize, version: u16, greeting: Greeting) -> Result<(), Fault> {
         if !matches!(self.peers[index].progress, Progress::Connected(_)) {
             return Err(Fault::Malformed);
         }
-        // The host's seat is its own from the start, however soon others knock.
-        let has_seat = |peer: &&Peer| peer.id == EntityId::HOST || !matches!(peer.progress, Progress::Connected(_));
-        let (id, max) = (self.peers[index].id, self.options().max_players);
-        let refusal = if version != PROTOCOL_VERSION {
-            Some(Reason::new(format!(
+        let outcome = match greeting.resume {
+            _ if version != PROTOCOL_VERSION => Err(Reason::new(format!(
                 "The server speaks Tickwire protocol version {PROTOCOL_VERSION}, and this game speaks version {version}."
-            )))
-        } else if id != EntityId::HOST && self.peers.iter().filter(has_seat).count() >= max {
-            let seats = if max == 1 { "its one seat is".into() } else { format!("all {max} seats are") };
-            Some(Reason::new(format!("The server is full: {seats} taken.")))
-        } else {
-            self.closed_to_joins.clone()
+            ))),
+            Some(token) => self.resume(index, token),
+            None => self.take_newcomer(index, greeting),
         };
-        match refusal {
-            Some(reason) => self.expel(index, reason),
-            None => {
-                self.peers[index].name = if name.is_empty() { format!("Player {}", id.0) } else { name };
-                self.offer_level(index);
-            }
+        if let Err(reason) = outcome {
+            self.expel(index, reason);
         }
         Ok(())
+    }
+
+    fn take_newcomer(&mut self, index: usize, greeting: Greeting) -> Result<(), Reason> {
+        let (id, origin) = (self.peers[index].id, self.peers[index].origin.clone());
+        if id != EntityId::HOST {
+            self.check_newcomer(&origin, &greeting)?;
+        }
+        let name = if greeting.name.is_empty() { format!("Player {}", id.0) } else { greeting.name };
+        self.peers[index].name.clone_from(&name);
+        if self.options().authenticates && id != EntityId::HOST {
+            self.peers[index].progress = Progress::Applied(self.now);
+            let (info, credentials) = (PlayerInfo { id, name }, greeting.credentials);
+            self.raise(ServerEvent::JoinRequested(Applicant { info, credentials, origin }));
+        } else {
+            self.offer_level(index);
+        }
+        Ok(())
+    }
+
+    /// Whether someone still waits for the answer to its [`ServerEvent::JoinRequested`].
+    pub fn is_applicant(&self, id: EntityId) -> bool {
+        self.peer_index(id).is_some_and(|index| matches!(self.peers[index].progress, Progress::Applied(_)))
+    }
+
+    /// Lets an applicant join, under this name unless it is empty. One that has gone meanwhile is passed over.
+    pub fn admit(&mut self, id: EntityId, name: &str) {
+        if let Some(index) = self.peer_index(id).filter(|_| self.is_applicant(id)) {
+            let name = printable(name, MAX_PLAYER_NAME_BYTES);
+            if !name.is_empty() {
+                self.peers[index].name = name;
+            }
+            self.offer_level(index);
+        }
     }
 
     pub(super) fn offer_level(&mut self, index: usize) {
@@ -118,26 +146,45 @@ impl Server {
         let (tick, rate, peer) = (self.tick, self.rate(), &mut self.peers[index]);
         peer.progress = Progress::Playing(Box::new(Seat::new(rate, tick)));
         let (connection, info) = (peer.connection, PlayerInfo { id: peer.id, name: peer.name.clone() });
-        let (id, is_first_level) = (info.id, !std::mem::replace(&mut peer.is_member, true));
+        let (id, origin) = (info.id, peer.origin.clone());
+        let is_first_level = !std::mem::replace(&mut peer.is_member, true);
         self.send_to(connection, &ToClient::Welcome { player: id, tick });
         if is_first_level {
-            for other in 0..self.players.len() {
-                self.send_to(connection, &ToClient::PlayerJoined(self.players[other].info.clone()));
-            }
-            self.add_player(info);
+            self.send_roster(connection, info, origin);
+            self.send_pass(index);
         }
         self.send_to(connection, &ToClient::RoundEnd(self.round_end));
         self.send_entities(index);
-        self.raise(ServerEvent::PlayerReady(id));
+        let player = self.player_index(id).expect("a member is in the roster");
+        self.end_hold(player);
+        if !std::mem::replace(&mut self.players[player].is_ready, true) {
+            self.raise(ServerEvent::PlayerReady(id));
+        }
+        self.stats.players_peak = self.stats.players_peak.max(self.connected_humans());
         Ok(())
     }
 
-    pub(super) fn add_player(&mut self, info: PlayerInfo) {
+    /// Tells a new connection who is in the match, and adds its player unless that is coming back.
+    fn send_roster(&mut self, connection: ConnectionId, info: PlayerInfo, origin: String) {
+        let is_back = self.player(info.id).is_some();
+        if is_back {
+            self.send_to(connection, &ToClient::Present(self.players.iter().map(|each| each.info.id).collect()));
+        }
+        for other in 0..self.players.len() {
+            self.send_to(connection, &ToClient::PlayerJoined(self.players[other].info.clone()));
+        }
+        if !is_back {
+            self.add_player(info, origin);
+        }
+    }
+
+    pub(super) fn add_player(&mut self, info: PlayerInfo, origin: String) {
         self.send_to_members(&ToClient::PlayerJoined(info.clone()), |_| true);
         self.raise(ServerEvent::PlayerJoined(info.clone()));
         let place = self.players.partition_point(|player| player.info.id < info.id);
-        self.players.insert(place, Player { info, joined_at: self.now, bot: None, generation: 0 });
-        self.stats.players_peak = self.stats.players_peak.max(self.humans());
+        let (joined_at, resume) = (self.now, (!info.id.is_bot()).then(|| self.new_token()));
+        let player = Player { info, joined_at, origin, resume, held: None, is_ready: false, bot: None, generation: 0 };
+        self.players.insert(place, player);
     }
 
     /// How many of the players are not bots.
@@ -150,6 +197,9 @@ impl Server {
         while let Some((index, why)) = self.peers.iter().enumerate().find_map(|(index, peer)| match peer.progress {
             Progress::Connected(since) if now > since + HELLO_TIMEOUT => {
                 Some((index, "The game never greeted the server."))
+            }
+            Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => {
+                Some((index, "The server could not check who this player is in time."))
             }
             Progress::Loading(since) if now > since + LOAD_TIMEOUT => Some((index, "The level took too long to load.")),
             _ => None,
@@ -164,16 +214,25 @@ impl Server {
     }
 
     pub(super) fn remove_peer(&mut self, index: usize, reason: Reason) {
-        let peer = self.peers.remove(index);
-        self.peer_ids.remove(&peer.connection);
-        self.outbox.disconnect(peer.connection);
+        let peer = self.take_peer(index);
         self.remove_player(peer.id, reason);
     }
 
-    fn remove_player(&mut self, id: EntityId, reason: Reason) {
+    pub(super) fn take_peer(&mut self, index: usize) -> Peer {
+        let peer = self.peers.remove(index);
+        self.peer_ids.remove(&peer.connection);
+        self.outbox.disconnect(peer.connection);
+        self.passes.have_changed |= peer.token.is_some();
+        peer
+    }
+
+    pub(super) fn remove_player(&mut self, id: EntityId, reason: Reason) {
         let Some(index) = self.player_index(id) else { return };
         let player = self.players.remove(index);
-        self.peers.iter_mut().for_each(|peer| peer.watched = peer.watched.filter(|&watched| watched != id));
+        self.absences.retain(|absence| absence.peer.id != id);
+        for peer in self.peers.iter_mut().chain(self.absences.iter_mut().map(|absence| &mut absence.peer)) {
+            peer.watched = peer.watched.filter(|&watched| watched != id);
+        }
         self.entities.0.iter_mut().for_each(|entity| entity.exposure.set_for(id, None));
         self.send_to_members(&ToClient::PlayerLeft(id, reason.clone()), |_| true);
         self.pending

@@ -14,7 +14,7 @@ pub(crate) const CHEST: f32 = 0.65;
 
 pub(crate) struct Bot {
     brain: Brain,
-    mode: BotMode,
+    pub mode: BotMode,
     /// The count of teleports that the brain has been told of.
     teleports: Option<u32>,
     pub command: Command,
@@ -27,7 +27,7 @@ impl Server {
             return Err(RulesError::TooManyBots);
         }
         let id = self.next_bot_id();
-        self.add_player(PlayerInfo { id, name: printable(name, MAX_PLAYER_NAME_BYTES) });
+        self.add_player(PlayerInfo { id, name: printable(name, MAX_PLAYER_NAME_BYTES) }, String::new());
         self.set_ai(id, Some(mode))?;
         self.raise(ServerEvent::PlayerReady(id));
         Ok(id)
@@ -36,21 +36,29 @@ impl Server {
     /// Gives a player's character to the AI in a mode or, with none, back to its human.
     pub fn set_ai(&mut self, player: EntityId, mode: Option<BotMode>) -> Result<(), RulesError> {
         let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
-        let seed = self.options().seed ^ u64::from(player.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let bot = &mut self.players[index].bot;
         match mode {
             None if player.is_bot() => return Err(RulesError::IsBot(player)),
-            None => *bot = None,
+            // The AI keeps the character until its human is back.
+            None if self.players[index].held.is_some() => {
+                self.players[index].held = Some(None);
+                self.drive(index, BotMode::Idle);
+            }
+            None => self.players[index].bot = None,
             Some(mode) => {
-                let new = || Bot { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() };
-                let bot = bot.get_or_insert_with(new);
-                bot.mode = mode;
-                bot.brain.set_mode(mode);
+                self.drive(index, mode);
                 // The mesh is built on first use, which should not be in the middle of a fight.
                 self.setting.level.nav(&self.setting.game);
             }
         }
         Ok(())
+    }
+
+    pub(super) fn drive(&mut self, player: usize, mode: BotMode) {
+        let seed = self.options().seed ^ u64::from(self.players[player].info.id.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let new = || Bot { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() };
+        let bot = self.players[player].bot.get_or_insert_with(new);
+        bot.mode = mode;
+        bot.brain.set_mode(mode);
     }
 
     fn bot_mut(&mut self, player: EntityId) -> Result<&mut Bot, RulesError> {
@@ -89,6 +97,14 @@ impl Server {
                 bot.teleports = None;
                 continue;
             };
+            // Standing still needs no navigation mesh, which a game without bots should never wait for.
+            if bot.mode == BotMode::Idle && bot.brain.goal().is_none() {
+                let (number, weapon_slot) = (bot.command.number + 1, bot.command.weapon_slot);
+                let (tick, aim, view) = (self.tick, entity.aim(), ViewTime::at(self.recorded));
+                bot.command = Command { number, tick, aim, weapon_slot, view, ..Command::default() };
+                bot.teleports = None;
+                continue;
+            }
             if bot.teleports.replace(entity.record.teleports()) != Some(entity.record.teleports()) {
                 bot.brain.reset(entity.aim().yaw());
             }

@@ -68,8 +68,7 @@ impl Server {
     /// Limits one human's snapshots to so many bytes a second or, with none, lifts the limit.
     pub fn set_budget(&mut self, player: EntityId, bytes_per_second: Option<u32>) -> Result<(), RulesError> {
         self.player(player).ok_or(RulesError::NoPlayer(player))?;
-        let index = self.peer_index(player).ok_or(RulesError::IsBot(player))?;
-        self.peers[index].budget = bytes_per_second;
+        self.peer_of(player).ok_or(RulesError::IsBot(player))?.budget = bytes_per_second;
         Ok(())
     }
 

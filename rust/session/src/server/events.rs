@@ -27,7 +27,7 @@ pub trait Rules {
     fn phase_ended(&mut self, _: Phase) {}
 }
 
-/// A part of a tick. The first and the last are the work of whoever holds the transport.
+/// A part of a tick. The first and the last two are the work of whoever holds the transport.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     /// Taking packets.
@@ -44,11 +44,13 @@ pub enum Phase {
     Snapshots,
     /// Handing packets to the transport.
     Send,
+    /// Feeding the recorder and whatever else follows the match.
+    Companions,
 }
 
 impl Phase {
     /// The name of each phase, by its number.
-    pub const NAMES: [&str; 7] = ["receive", "bots", "commands", "rules", "history", "snapshots", "send"];
+    pub const NAMES: [&str; 8] = ["receive", "bots", "commands", "rules", "history", "snapshots", "send", "companions"];
 }
 
 /// A hitscan shot, checked against what its shooter saw.
@@ -81,9 +83,26 @@ pub struct Blast {
     pub splashed: Vec<(EntityId, f32)>,
 }
 
+/// Someone who has the password and a seat, and waits for the rules' verdict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Applicant {
+    /// The id and the name that its player will have.
+    pub info: PlayerInfo,
+    /// What its game gave to prove who it is.
+    pub credentials: String,
+    /// Where it connected from.
+    pub origin: String,
+}
+
 /// Something that happened in the match.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ServerEvent {
+    /// With [`super::ServerOptions::authenticates`], someone waits for [`Server::admit`] or [`Server::kick`].
+    JoinRequested(Applicant),
+    /// A human's link has dropped. The AI holds its character until it resumes or leaves.
+    PlayerDropped(EntityId),
+    /// A human whose link had dropped is in the level again.
+    PlayerResumed(EntityId),
     /// A human or a bot entered the roster.
     PlayerJoined(PlayerInfo),
     /// A player is in the level and can be given a character: after joining, and after each change of level.

@@ -21,6 +21,7 @@ impl Server {
                 self.raise(ServerEvent::Removed(entity.identity()));
             }
         }
+        self.players.iter_mut().for_each(|player| player.is_ready = false);
         self.despawned.clear();
         self.projectiles.clear();
         self.occurrences.clear();
@@ -28,7 +29,7 @@ impl Server {
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);
         for index in 0..self.peers.len() {
-            if !matches!(self.peers[index].progress, Progress::Connected(_)) {
+            if !matches!(self.peers[index].progress, Progress::Connected(_) | Progress::Applied(_)) {
                 self.offer_level(index);
             }
         }

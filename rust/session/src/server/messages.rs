@@ -87,9 +87,8 @@ impl Server {
         if let Some(missing) = [Some(spectator), watched].into_iter().flatten().find(|&id| self.player(id).is_none()) {
             return Err(RulesError::NoPlayer(missing));
         }
-        let index = self.peer_index(spectator).ok_or(RulesError::IsBot(spectator))?;
         self.announce_entities();
-        let peer = &mut self.peers[index];
+        let peer = self.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?;
         if std::mem::replace(&mut peer.watched, watched) != watched && watched.is_some() && peer.seat().is_some() {
             let connection = peer.connection;
             let owned = self.entities().filter(|entity| entity.identity().owner == watched);

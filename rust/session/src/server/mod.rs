@@ -1,10 +1,12 @@
 //! The authoritative server: it takes bytes and a time, and hands back bytes and events.
 
+mod absence;
 mod admission;
 mod bots;
 mod broadcast;
 mod commands;
 mod conduct;
+mod door;
 mod entities;
 mod events;
 mod fixtures;
@@ -12,6 +14,7 @@ mod input_buffer;
 mod level_change;
 mod messages;
 mod options;
+mod passes;
 mod peer;
 mod priority;
 mod projectiles;
@@ -35,7 +38,7 @@ pub(crate) use bots::CHEST;
 pub use conduct::Fault;
 use entities::Entities;
 pub use entities::ServerEntity;
-pub use events::{Blast, Phase, Rules, RulesError, ServerEvent, Shot};
+pub use events::{Applicant, Blast, Phase, Rules, RulesError, ServerEvent, Shot};
 pub use options::ServerOptions;
 use peer::Peer;
 pub use peer::Player;
@@ -49,7 +52,7 @@ use crate::level::Level;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::ring::Ring;
-use crate::settings::{LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
+use crate::settings::{LONGEST_GRACE, LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
 use crate::step::Stepper;
 use crate::tracer::Tracer;
 
@@ -79,8 +82,9 @@ pub struct Server {
     /// Counts the levels that have been offered.
     offer: u8,
     round_end: Option<Tick>,
-    /// Why new connections are refused, if they are.
-    closed_to_joins: Option<tickwire_wire::Reason>,
+    door: door::Door,
+    passes: passes::Passes,
+    absences: Vec<absence::Absence>,
 
     peers: Vec<Peer>,
     peer_ids: HashMap<ConnectionId, EntityId>,
@@ -110,6 +114,7 @@ impl Server {
     pub fn new(game: Arc<Game>, level: Arc<Level>, mut options: ServerOptions, now: Duration) -> Self {
         options.max_players = options.max_players.min(MAX_PLAYERS);
         options.max_rewind = options.max_rewind.min(LONGEST_REWIND);
+        options.grace = options.grace.min(LONGEST_GRACE);
         options.snapshot_interval = options.snapshot_interval.clamp(1, MAX_SNAPSHOT_INTERVAL);
         let mut server = Self {
             tick: options.first_tick,
@@ -118,7 +123,9 @@ impl Server {
             now,
             offer: 0,
             round_end: None,
-            closed_to_joins: None,
+            door: Default::default(),
+            passes: Default::default(),
+            absences: Vec::new(),
             peers: Vec::new(),
             peer_ids: HashMap::new(),
             players: Vec::new(),
@@ -185,6 +192,7 @@ impl Server {
         self.stats.ticks += 1;
         self.stats.late_ticks += u64::from(late_by > self.rate().duration(1));
         self.expire_joins();
+        self.expire_absences();
         self.advance_fixtures();
         self.check_round_clock();
     }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Tick, TickRate};
+use tickwire_wire::{Tick, TickRate, Token};
 
-use crate::settings::{DEFAULT_HEARING_DISTANCE, DEFAULT_MAX_REWIND, PARALLEL_ENTRIES};
+use crate::settings::{DEFAULT_GRACE, DEFAULT_HEARING_DISTANCE, DEFAULT_MAX_REWIND, PARALLEL_ENTRIES};
 
 /// How one server runs its game.
 #[derive(Clone, Debug)]
@@ -31,6 +31,14 @@ pub struct ServerOptions {
     pub first_tick: Tick,
     /// Seeds the bots.
     pub seed: u64,
+    /// What players must give to join. Empty for none.
+    pub password: String,
+    /// Whether each join waits for the rules to accept it.
+    pub authenticates: bool,
+    /// How long a player whose link has dropped keeps its place. Zero turns reconnecting off.
+    pub grace: Duration,
+    /// What players' tokens are made from. Outside tests it must be random.
+    pub secret: Token,
 }
 
 impl Default for ServerOptions {
@@ -47,6 +55,10 @@ impl Default for ServerOptions {
             check_abilities: false,
             first_tick: Tick(0),
             seed: 0,
+            password: String::new(),
+            authenticates: false,
+            grace: DEFAULT_GRACE,
+            secret: Token::default(),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Command, ConnectionId, EntityId, PlayerInfo, Tick, TickRate, ViewTime, Viewer};
+use tickwire_sim::BotMode;
+use tickwire_wire::{Command, ConnectionId, EntityId, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
 
 use super::bots::Bot;
 use super::conduct::Conduct;
@@ -14,6 +15,8 @@ use crate::bucket::Bucket;
 pub(crate) enum Progress {
     /// It has said nothing since this time.
     Connected(Duration),
+    /// The rules were asked about it at this time.
+    Applied(Duration),
     /// It was offered a level at this time.
     Loading(Duration),
     Playing(Box<Seat>),
@@ -25,8 +28,12 @@ pub(crate) struct Peer {
     /// The id that its player has, or will have.
     pub id: EntityId,
     pub name: String,
-    /// Whether its player is in the roster. It stays there through a change of level.
+    /// What a ban of it would remember, or empty.
+    pub origin: String,
+    /// Whether it has been given the roster, with its player in it. It stays so through a change of level.
     pub is_member: bool,
+    /// What opens the side channels to it.
+    pub token: Option<Token>,
     pub progress: Progress,
     pub conduct: Conduct,
     pub message_rates: Vec<Bucket>,
@@ -84,6 +91,14 @@ pub struct Player {
     pub info: PlayerInfo,
     /// When it joined.
     pub joined_at: Duration,
+    /// Where it connected from, as a ban remembers it. Empty for bots and for the hosting process's player.
+    pub origin: String,
+    /// What a human shows to come back after a lost connection.
+    pub(crate) resume: Option<Token>,
+    /// While the AI holds its character for it: how the AI drove that before, if it did.
+    pub(crate) held: Option<Option<BotMode>>,
+    /// Whether the rules have heard that this human is in the present level.
+    pub(crate) is_ready: bool,
     /// The brain that drives its character, for a bot or after a hand-over.
     pub(crate) bot: Option<Bot>,
     /// Counts its characters.
@@ -94,6 +109,10 @@ impl Player {
     /// Whether the AI drives its character.
     pub fn is_driven_by_ai(&self) -> bool {
         self.bot.is_some()
+    }
+
+    pub(crate) fn ai_mode(&self) -> Option<BotMode> {
+        self.bot.as_ref().map(|bot| bot.mode)
     }
 }
 

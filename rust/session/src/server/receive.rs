@@ -30,7 +30,7 @@ impl Server {
             Channel::Control | Channel::Loose => match ToServer::read(self.game().schema(), bytes)? {
                 ToServer::Message(message) => self.take_message(index, at, channel, message),
                 _ if channel == Channel::Loose => Err(Fault::Malformed),
-                ToServer::Hello { version, name } => self.hello(index, version, name),
+                ToServer::Hello { version, greeting } => self.hello(index, version, greeting),
                 ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
                 ToServer::Write(values) => self.take_write(index, at, values),
                 ToServer::WantChecked(wanted) => {

@@ -35,7 +35,9 @@ fn next_free(count: &mut u32, range: Range<u32>, is_taken: impl Fn(EntityId) -> 
 
 impl Server {
     pub(super) fn next_human_id(&mut self) -> EntityId {
-        next_free(&mut self.next_ids.humans, HUMANS, |id| self.peers.iter().any(|peer| peer.id == id))
+        next_free(&mut self.next_ids.humans, HUMANS, |id| {
+            self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer)).any(|peer| peer.id == id)
+        })
     }
 
     pub(super) fn next_bot_id(&mut self) -> EntityId {
