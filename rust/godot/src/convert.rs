@@ -79,3 +79,8 @@ pub fn value(value_type: ValueType, given: &Variant) -> Result<Value, String> {
     };
     value.ok_or_else(|| format!("it takes {wanted}, and got {given:?}"))
 }
+
+/// The system's path for one of Godot's, which may start with `res://` or `user://`.
+pub fn system_path(path: &GString) -> std::path::PathBuf {
+    godot::classes::ProjectSettings::singleton().globalize_path(path).to_string().into()
+}

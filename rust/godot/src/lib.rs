@@ -6,19 +6,24 @@ mod browser;
 mod client;
 mod clock;
 mod convert;
+mod fleet;
 mod game;
 mod hitbox;
+mod hub;
 mod level;
 mod names;
 mod or_null;
 mod player;
 mod refusal;
+mod replay;
 mod rig;
 mod server_check;
 mod session;
+mod steam;
 mod swarm;
 mod test_match;
 mod transport;
+mod voice;
 
 // The attribute writes the entry point, and drops any lint attribute of its own item.
 #[allow(unsafe_code)]

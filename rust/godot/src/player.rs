@@ -18,11 +18,20 @@ pub struct NetPlayer {
     /// Whether this is a bot. A human whose character the AI drives is not one.
     #[var(no_set)]
     is_bot: bool,
+    /// For the rules: where a human joined from, as a ban remembers it. It is an IP address, `steam:ID`, or a relay's
+    /// label for an address. It is empty on clients, for bots and for the host.
+    #[var(no_set)]
+    origin: GString,
 }
 
 impl NetPlayer {
-    pub fn create(info: &PlayerInfo) -> Gd<Self> {
-        Gd::from_object(Self { id: info.id.0.into(), name: GString::from(&info.name), is_bot: info.id.is_bot() })
+    pub fn create(info: &PlayerInfo, origin: &str) -> Gd<Self> {
+        Gd::from_object(Self {
+            id: info.id.0.into(),
+            name: GString::from(&info.name),
+            is_bot: info.id.is_bot(),
+            origin: origin.into(),
+        })
     }
 
     pub fn id_of(player: &Gd<Self>) -> EntityId {

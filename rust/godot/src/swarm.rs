@@ -123,7 +123,7 @@ impl NetSwarm {
         }
         let session = session.bind();
         let game = session::bake_game(session.game.as_ref(), false).map_err(Failure::Developer)?;
-        let route = UdpRoute::find(address, session.checked_port()?, session.bind_ip()?);
+        let route = UdpRoute::find(address, session.checked_port()?, session.bind_ip()?, &Default::default());
         let route = route.map_err(|error| Failure::Player(error.to_string()))?;
         let (link, seed) = (session.transport_peer().bind().link, RandomState::new().hash_one(0));
         let connect = move |now, index| {

@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
 use tickwire_runtime::{Hosting, Listing, Notice, Order};
 use tickwire_session::settings::MAX_PLAYERS;
-use tickwire_transport::VirtualNetwork;
+use tickwire_transport::{Entrances, VirtualDial, VirtualNetwork};
 
 use crate::ability::{NetAbility, copy_abilities};
 use crate::authority::{NetRules, ScriptRules, SecondTree, Shipment};
@@ -29,7 +30,7 @@ const MAX_RUN_SECONDS: f64 = 86_400.0;
 struct Stage {
     hosting: RefCell<Hosting<ScriptRules>>,
     rules: Option<Gd<NetRules>>,
-    network: VirtualNetwork,
+    dial: Arc<VirtualDial>,
     time: VirtualTime,
     next_frame: Cell<Duration>,
     sessions: RefCell<Vec<Gd<NetSession>>>,
@@ -99,14 +100,19 @@ impl NetTestMatch {
     }
 
     /// Adds a player, and runs until it is in the match with something to draw, or has been refused. Its devices are
-    /// off: play it through [member NetSession.driver].
+    /// off: play it through [member NetSession.driver]. The credentials are for [method NetRules._authenticate].
     #[func(gd_self)]
-    fn add_player(mut this: Gd<Self>, #[opt(default = "")] name: GString) -> Option<Gd<NetSession>> {
+    fn add_player(
+        mut this: Gd<Self>,
+        #[opt(default = "")] name: GString,
+        #[opt(default = "")] credentials: GString,
+    ) -> Option<Gd<NetSession>> {
         let stage = Self::stage(&this).map(Some).or_report("NetTestMatch")?;
         let (settings, mut session) = (this.bind(), NetSession::new_alloc());
         let seed = (settings.random_seed as u64).wrapping_add(stage.sessions.borrow().len() as u64 + 1);
         session.bind_mut().game = settings.game.clone();
         session.bind_mut().player_name = name;
+        session.bind_mut().credentials = credentials;
         drop(settings);
         let (mut transport, driver) = (session.bind().transport_peer(), session.bind().get_driver());
         for setting in ["lag_ms", "jitter_ms", "loss_percent", "duplication_percent", "reordering_percent"] {
@@ -116,10 +122,8 @@ impl NetTestMatch {
 
         this.add_child(&session);
         stage.sessions.borrow_mut().push(session.clone());
-        NetSession::start(
-            &session,
-            Part::Virtual(Box::new(stage.network.connect(stage.time.get())), stage.time.clone(), seed),
-        );
+        stage.dial.set_time(stage.time.get());
+        NetSession::start(&session, Part::Virtual(stage.dial.clone(), stage.time.clone(), seed));
         let is_settled = || {
             let running = session.is_instance_valid().then(|| session.bind().running()).flatten();
             running.is_none_or(|running| {
@@ -180,7 +184,7 @@ impl NetTestMatch {
         let stage = Rc::new(Stage {
             hosting: RefCell::new(hosting),
             rules: node,
-            network,
+            dial: Arc::new(VirtualDial::new(network, Entrances::default().open_loopback(seed))),
             time: Rc::new(Cell::new(first_tick)),
             next_frame: Cell::new(first_tick),
             sessions: RefCell::default(),
@@ -193,11 +197,7 @@ impl NetTestMatch {
     }
 
     /// The server needs only the bake, so the level's nodes go at once.
-    fn bake_level(
-        this: &Gd<Self>,
-        game: &BakedGame,
-        name: &str,
-    ) -> Result<std::sync::Arc<tickwire_session::Level>, String> {
+    fn bake_level(this: &Gd<Self>, game: &BakedGame, name: &str) -> Result<Arc<tickwire_session::Level>, String> {
         let (node, baked) = session::stage_level(game, name, &mut this.clone().upcast())?;
         node.free();
         Ok(baked.core)
@@ -220,6 +220,7 @@ impl NetTestMatch {
             let tick_due = stage.hosting.borrow().server.borrow().next_tick_due();
             let now = (stage.time.get() + NETWORK_STEP).min(end).min(tick_due).min(stage.next_frame.get());
             stage.time.set(now);
+            stage.dial.set_time(now);
             Self::run_server(this, &stage, now, now >= tick_due);
             let is_frame = now >= stage.next_frame.get();
             if is_frame {

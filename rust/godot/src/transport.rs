@@ -145,8 +145,8 @@ impl HostTransport {
     pub fn joined_as(&mut self, player: EntityId) {
         if self.own_id.is_none() {
             self.own_id = Some(player);
-            self.peers.insert(EntityId::HOST);
         }
+        self.set_peer(EntityId::HOST, true);
     }
 
     pub fn set_peer(&mut self, peer: EntityId, is_connected: bool) {

@@ -13,6 +13,7 @@ use tickwire_session::{Abilities, Game, Level, Rules, Server, ServerEvent, Serve
 use tickwire_wire::EntityId;
 
 use super::hit::NetHit;
+use super::join_request::NetJoinRequest;
 use super::{AUTHORITIES, Authority, Handle, NetRules};
 use crate::ability::{NetAbility, NetCommand, ScriptAbilities};
 use crate::game::{BakedGame, MessageCodec};
@@ -58,10 +59,11 @@ impl Shipment {
 
     /// Makes the server and its scripts on the calling thread, and readies the rules.
     pub fn unpack(self, now: Duration) -> (Rc<RefCell<Server>>, ScriptRules) {
-        let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level, self.options, now)));
         let scripted = self.rules_script.and_then(|id| Gd::<Script>::from_instance_id(id).try_call("new", &[]).ok());
         let mut rules =
             scripted.and_then(|rules| rules.try_to::<Gd<NetRules>>().ok()).unwrap_or_else(NetRules::new_alloc);
+        let options = ServerOptions { authenticates: rules.has_method("_authenticate"), ..self.options };
+        let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level, options, now)));
         let authority = Rc::new(Authority {
             handle: Handle::unique(),
             server: server.clone(),
@@ -128,9 +130,19 @@ impl Rules for ScriptRules {
         let authority = &*self.authority;
         let player = |id| Some(authority.player(id)?.to_variant());
         match event {
+            ServerEvent::JoinRequested(applicant) => {
+                self.call("_authenticate", || Some([NetJoinRequest::create(authority.handle, &applicant).to_variant()]))
+            }
+            ServerEvent::PlayerDropped(id) => self.call("_player_dropped", || Some([player(id)?])),
+            ServerEvent::PlayerResumed(id) => self.call("_player_resumed", || Some([player(id)?])),
             ServerEvent::PlayerJoined(info) => {
-                let player =
-                    authority.players.borrow_mut().entry(info.id).or_insert_with(|| NetPlayer::create(&info)).clone();
+                let origin = server.borrow().player(info.id).map(|player| player.origin.clone()).unwrap_or_default();
+                let player = authority
+                    .players
+                    .borrow_mut()
+                    .entry(info.id)
+                    .or_insert_with(|| NetPlayer::create(&info, &origin))
+                    .clone();
                 self.call("_player_joined", || Some([player.to_variant()]));
             }
             ServerEvent::PlayerReady(id) => self.call("_player_ready", || Some([player(id)?])),

@@ -4,6 +4,7 @@ mod callbacks;
 mod entity;
 mod history;
 mod hit;
+mod join_request;
 mod rules;
 mod tree;
 
@@ -42,7 +43,7 @@ impl Handle {
     }
 
     /// Runs a script's call, and reports it if it cannot be carried out.
-    fn with<T: Default>(self, call: &str, act: impl FnOnce(&Authority) -> Result<T, String>) -> T {
+    pub fn with<T: Default>(self, call: &str, act: impl FnOnce(&Authority) -> Result<T, String>) -> T {
         let authority = AUTHORITIES.with_borrow(|all| all.iter().find(|each| each.handle == self).cloned());
         let missing = match self == Self::default() {
             true => "this object is not part of a match. The server makes its nodes, and they work from `_ready` on",

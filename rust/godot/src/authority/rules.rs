@@ -1,5 +1,7 @@
 //! The class that a game's authority extends.
 
+use std::time::Duration;
+
 use godot::prelude::*;
 use tickwire_session::{PlatformMotion, RulesError, Server};
 use tickwire_sim::BotMode;
@@ -7,6 +9,7 @@ use tickwire_wire::{EntityId, Identity, Reason};
 
 use super::history::LagCompHistory;
 use super::hit::NetHit;
+use super::join_request::NetJoinRequest;
 use super::{Authority, Handle, NetEntity, tree};
 use crate::ability::NetCommand;
 use crate::clock::{NetClock, TimeSource};
@@ -45,7 +48,7 @@ pub struct NetRules {
     /// Queries against the level and the entities, now or as a player saw them.
     #[var(no_set)]
     history: Option<Gd<LagCompHistory>>,
-    handle: Handle,
+    pub handle: Handle,
     base: Base<Node>,
 }
 
@@ -83,6 +86,21 @@ impl NetRules {
     /// Runs once a tick, after every command and before the tick is sent.
     #[func(virtual, gd_self)]
     fn tick(this: Gd<Self>, delta: f64) {}
+
+    /// Someone who has the password and a seat wants to join. If the script has this method, nobody but the host joins
+    /// until it has accepted the request. A player who resumes after a lost connection is not asked about again.
+    #[func(virtual, gd_self)]
+    fn authenticate(this: Gd<Self>, request: Gd<NetJoinRequest>) {}
+
+    /// A human's link has dropped. Its place is kept for [member NetGame.reconnect_seconds], and the AI holds its
+    /// character, standing still unless it is given another mode here. [method _player_resumed] or
+    /// [method _player_left] follows.
+    #[func(virtual, gd_self)]
+    fn player_dropped(this: Gd<Self>, player: Gd<NetPlayer>) {}
+
+    /// A human whose link had dropped is back, and has its character again.
+    #[func(virtual, gd_self)]
+    fn player_resumed(this: Gd<Self>, player: Gd<NetPlayer>) {}
 
     /// A human or a bot has entered the roster.
     #[func(virtual, gd_self)]
@@ -185,6 +203,23 @@ impl NetRules {
         self.handle.on_server("NetRules.kick", |server| NetPlayer::required(player).map(|id| server.kick(id, reason)));
     }
 
+    /// Disconnects a human, and refuses its [member NetPlayer.origin] for so many seconds, or with 0 until the server
+    /// stops. To keep bans for longer, store the origin and check it in [method _authenticate].
+    #[func]
+    fn ban(&self, player: Option<Gd<NetPlayer>>, reason: String, #[opt(default = 0.0)] seconds: f64) {
+        let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
+        self.for_player("NetRules.ban", player, |server, id| server.ban(id, Reason::new(reason), time));
+    }
+
+    /// Lifts the ban on a [member NetPlayer.origin].
+    #[func]
+    fn unban(&self, origin: String) {
+        self.handle.on_server("NetRules.unban", |server| {
+            server.unban(&origin);
+            Ok(())
+        });
+    }
+
     /// Lets a human watch another player, and get its detail fields. With null, ends that.
     #[func]
     fn spectate(&self, spectator: Option<Gd<NetPlayer>>, watched: Option<Gd<NetPlayer>>) {
@@ -215,7 +250,7 @@ impl NetRules {
         self.handle.with("NetRules.add_bot", |authority| {
             let mut server = authority.server()?;
             let id = server.add_bot(&name, bot_mode(mode)?).map_err(text)?;
-            let player = server.player(id).map(|player| NetPlayer::create(&player.info));
+            let player = server.player(id).map(|player| NetPlayer::create(&player.info, ""));
             authority.players.borrow_mut().extend(player.clone().map(|player| (id, player)));
             Ok(player)
         })

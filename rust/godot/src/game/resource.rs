@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use godot::classes::{ProjectSettings, Script};
 use godot::prelude::*;
-use tickwire_session::settings::LONGEST_REWIND;
+use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
 use tickwire_session::{Game, GameSpec, ServerOptions};
 use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
 
@@ -57,6 +57,11 @@ pub struct NetGame {
     #[export(range = (0.0, LONGEST_REWIND.as_millis() as f64, 1.0, suffix = "ms"))]
     #[init(val = ServerOptions::default().max_rewind.as_millis() as i32)]
     max_rewind_ms: i32,
+    /// How long a player whose link has dropped keeps its id, character and seat, while its client tries to resume. At
+    /// 0 it leaves at once.
+    #[export(range = (0.0, LONGEST_GRACE.as_secs() as f64, 1.0, suffix = "s"))]
+    #[init(val = ServerOptions::default().grace.as_secs() as i32)]
+    reconnect_seconds: i32,
     /// The fewest ticks from one snapshot to the next. More saves bandwidth, and shows other players later.
     #[export(range = (1.0, 3.0, 1.0))]
     #[init(val = 1)]
@@ -180,6 +185,9 @@ impl NetGame {
         Ok(ServerOptions {
             rate: self.rate()?,
             max_rewind: Duration::from_millis(rewind_ms.into()),
+            grace: Duration::from_secs(
+                within("reconnect_seconds", self.reconnect_seconds, 0..=LONGEST_GRACE.as_secs() as u32)?.into(),
+            ),
             snapshot_interval: within("snapshot_interval", self.snapshot_interval, 1..=3)? as i32,
             budget: Some(within("snapshot_budget", self.snapshot_budget, 0..=i32::MAX as u32)?)
                 .filter(|&bytes| bytes > 0),

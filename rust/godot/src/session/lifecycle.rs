@@ -13,33 +13,39 @@ use super::scenery::discard;
 use super::{NetSession, State};
 
 impl NetSession {
+    /// The session's child of a class, if it has one.
+    pub fn find_part<T: Inherits<Node>>(&self) -> Option<Gd<T>> {
+        let children = self.to_gd().get_children_ex().include_internal(true).done();
+        children.iter_shared().find_map(|child| child.try_cast().ok())
+    }
+
     /// The session's child of a class, which is made if there is none.
-    pub(super) fn part<T: Inherits<Node> + NewAlloc + Bounds<Declarer = DeclUser>>(&self) -> Gd<T> {
+    pub fn part<T: Inherits<Node> + NewAlloc + Bounds<Declarer = DeclUser>>(&self) -> Gd<T> {
         let mut session = self.to_gd();
-        let children = session.get_children_ex().include_internal(true).done();
         let waiting = StringName::from(&format!("_waiting_{}", T::class_id()));
-        let found = children.iter_shared().find_map(|child| child.try_cast().ok());
-        found.or_else(|| session.has_meta(&waiting).then(|| session.get_meta(&waiting).to())).unwrap_or_else(|| {
-            let part = T::new_alloc();
-            let mut node = part.clone().upcast::<Node>();
-            node.set_process_mode(ProcessMode::ALWAYS);
-            let adopt = move |session: &mut Gd<Self>| {
-                session.add_child_ex(&node).force_readable_name(true).internal(InternalMode::FRONT).done();
-            };
-            if session.is_inside_tree() && !session.is_node_ready() {
-                // A node takes no children while its own are getting ready, and one of those may be asking.
-                session.set_meta(&waiting, &part.clone().upcast::<Node>().to_variant());
-                let mut parent = session.clone();
-                let on_ready = Callable::from_linked_fn("adopt", &session, move |_| {
-                    parent.remove_meta(&waiting);
-                    adopt(&mut parent);
-                });
-                session.connect_flags("ready", &on_ready, ConnectFlags::ONE_SHOT);
-            } else {
-                adopt(&mut session);
-            }
-            part
-        })
+        self.find_part().or_else(|| session.has_meta(&waiting).then(|| session.get_meta(&waiting).to())).unwrap_or_else(
+            || {
+                let part = T::new_alloc();
+                let mut node = part.clone().upcast::<Node>();
+                node.set_process_mode(ProcessMode::ALWAYS);
+                let adopt = move |session: &mut Gd<Self>| {
+                    session.add_child_ex(&node).force_readable_name(true).internal(InternalMode::FRONT).done();
+                };
+                if session.is_inside_tree() && !session.is_node_ready() {
+                    // A node takes no children while its own are getting ready, and one of those may be asking.
+                    session.set_meta(&waiting, &part.clone().upcast::<Node>().to_variant());
+                    let mut parent = session.clone();
+                    let on_ready = Callable::from_linked_fn("adopt", &session, move |_| {
+                        parent.remove_meta(&waiting);
+                        adopt(&mut parent);
+                    });
+                    session.connect_flags("ready", &on_ready, ConnectFlags::ONE_SHOT);
+                } else {
+                    adopt(&mut session);
+                }
+                part
+            },
+        )
     }
 
     /// Has the tree call the session on each frame, and when it is taken out.
@@ -86,7 +92,7 @@ impl NetSession {
     }
 
     pub(super) fn forget_last_match(&mut self) {
-        (self.last_stats, self.disconnect_reason, self.is_draining) = Default::default();
+        (self.last_stats, self.disconnect_reason, self.is_draining, self.pin) = Default::default();
     }
 
     /// Takes the match down whole, and only then tells the game, so that a handler may start the next.

@@ -1,9 +1,11 @@
 //! The one node that a game adds.
 
+mod key_file;
 mod lifecycle;
 mod monitors;
 mod running;
 mod scenery;
+mod setup;
 mod signals;
 mod start;
 mod stats;
@@ -15,10 +17,12 @@ use godot::global::Error;
 use godot::prelude::*;
 pub use running::{Running, VirtualTime};
 pub use scenery::stage_level;
-pub use start::{Failure, Part, bake_game, first_level, server_options};
+pub use setup::ServerSetup;
+pub use start::{Failure, Part, Reach, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
 use tickwire_session::{Client, Ray};
+use tickwire_transport::KeyPin;
 
 use crate::client::{NetShot, NetView3D, PredictionDriver};
 use crate::clock::NetClock;
@@ -37,6 +41,7 @@ enum State {
     Loading,
     Playing,
     Serving,
+    Reconnecting,
 }
 
 /// Hosts, serves or joins one match at a time. Give it a [member game], add it to the tree, and call [method host] or
@@ -56,6 +61,9 @@ pub struct NetSession {
     /// What browsers list a server as. Empty for the game's name.
     #[export]
     server_name: GString,
+    /// Settings that a server shows to anyone who asks, as A2S rules and in a hub's list. Names and values become text.
+    #[export]
+    server_tags: VarDictionary,
     /// Which of [member NetGame.levels] a server starts on. Empty for the first.
     #[export]
     level_name: GString,
@@ -63,6 +71,12 @@ pub struct NetSession {
     #[export(range = (0.0, 65535.0))]
     #[init(val = 27015)]
     port: i64,
+    /// The UDP port of a server's voice, or 0 for any. Players are told of it, so set it only to forward it.
+    #[export(range = (0.0, 65535.0))]
+    voice_port: i64,
+    /// The UDP port of a server's kill cam, likewise.
+    #[export(range = (0.0, 65535.0))]
+    kill_cam_port: i64,
     /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other. On Linux,
     /// a server with one address hears no broadcasts, so browsers do not find it and players connect directly.
     #[export]
@@ -71,6 +85,20 @@ pub struct NetSession {
     #[export(range = (1.0, 512.0))]
     #[init(val = 24)]
     max_players: i64,
+    /// For a server, what players must give, or empty. For a client, what it gives. At most 256 bytes.
+    #[export]
+    password: GString,
+    /// What a client shows to [method NetRules._authenticate], such as a ticket from the game's account service. At most
+    /// 8,192 bytes. The server can read it, so it should not be a secret that lasts.
+    #[var]
+    pub credentials: GString,
+    /// The file in which a server keeps its secret key, made if there is none. With no file, each match has a new key,
+    /// and only a hub can tell players what to pin.
+    #[export]
+    key_file: GString,
+    /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
+    #[var(no_set, get = get_server_key)]
+    server_key: PhantomVar<GString>,
     /// Plain data for the rules, which get a copy as [member NetRules.settings].
     #[export]
     rules_settings: VarDictionary,
@@ -121,6 +149,8 @@ pub struct NetSession {
     #[init(val = Some(HostTransport::new_gd()))]
     transport: Option<Gd<HostTransport>>,
     running: Option<Rc<Running>>,
+    /// The key of the server that the session runs or has reached.
+    pub pin: KeyPin,
     is_draining: bool,
     /// What the tree calls on each frame, once the session follows it.
     on_frame: Option<Callable>,
@@ -148,6 +178,9 @@ impl NetSession {
     /// The session is a dedicated server.
     #[constant]
     const STATE_SERVING: i64 = State::Serving as i64;
+    /// The client has lost its connection, and is trying to resume. It keeps the level and the roster, and has no views.
+    #[constant]
+    const STATE_RECONNECTING: i64 = State::Reconnecting as i64;
 
     /// [member state] has changed.
     #[signal]
@@ -211,25 +244,26 @@ impl NetSession {
     /// Starts a server on a thread of its own, and joins it. Others can join on [member port].
     #[func(gd_self)]
     fn host(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: true, listens: true })
+        Self::start(&this, Part::Server { plays: true, reach: Reach::Sockets })
     }
 
     /// As [method host], but opens no socket: for single player and practice.
     #[func(gd_self)]
     fn host_private(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: true, listens: false })
+        Self::start(&this, Part::Server { plays: true, reach: Reach::Private })
     }
 
     /// Starts a dedicated server: the same as [method host], without a player of its own.
     #[func(gd_self)]
     fn serve(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: false, listens: true })
+        Self::start(&this, Part::Server { plays: false, reach: Reach::Sockets })
     }
 
-    /// Joins the server at `host:port`, `[IPv6]:port`, or a host alone. If that fails, [signal ended] says why.
+    /// Joins the server at `host:port`, `[IPv6]:port`, a host alone, a `ws://` or `wss://` URL, or `steam:ID`. If that
+    /// fails, [signal ended] says why. With a `key`, a server that does not have that [member server_key] is refused.
     #[func(gd_self)]
-    fn join(this: Gd<Self>, address: String) -> Error {
-        Self::start(&this, Part::Guest(address))
+    fn join(this: Gd<Self>, address: String, #[opt(default = "")] key: GString) -> Error {
+        Self::start(&this, Part::Address { address, key: key.to_string() })
     }
 
     /// Ends the match at once. A server tells its players why.
@@ -292,7 +326,7 @@ impl NetSession {
     }
 
     /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit is an
-    /// error. One message too many for its rate returns [constant @GlobalScope.ERR_BUSY] quietly, since a player can
+    /// error. One message too many for its rate, or one sent while reconnecting, returns [constant @GlobalScope.ERR_BUSY] quietly, since a player can
     /// cause that. Either way nothing is sent.
     #[func]
     fn send_message(&self, name: String, data: VarDictionary) -> Error {
@@ -335,6 +369,11 @@ impl NetSession {
     fn set_check_hitboxes(&mut self, enabled: bool) {
         self.check_hitboxes = enabled;
         self.with_client(|client| client.set_wants_checked(enabled));
+    }
+
+    #[func]
+    fn get_server_key(&self) -> GString {
+        self.pin.key().map(|key| GString::from(&key.to_string())).unwrap_or_default()
     }
 
     #[func]

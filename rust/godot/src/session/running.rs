@@ -7,7 +7,7 @@ use std::time::Duration;
 use godot::prelude::*;
 use tickwire_runtime::{Joined, Notice, Order, ServerReport, ServerThread};
 use tickwire_session::Client;
-use tickwire_transport::{Link, Traffic, monotonic_now};
+use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
 
 use super::NetSession;
@@ -65,6 +65,11 @@ impl Running {
         self.with_joined(|joined| act(&mut joined.client))
     }
 
+    /// What opens a side channel, while the client is in a match whose server has it.
+    pub fn side_door(&self, service: Service) -> Option<SideDoor> {
+        self.with_joined(|joined| joined.side_door(service)).flatten()
+    }
+
     pub(super) fn with_report<T>(&self, read: impl FnOnce(&ServerReport) -> T) -> Option<T> {
         self.server.borrow_mut().as_mut().map(|server| read(server.thread.report()))
     }
@@ -83,7 +88,7 @@ impl Running {
         if self.is_server() {
             self.order(Order::SetLink(link));
         } else {
-            self.with_joined(|joined| joined.transport.set_link(link));
+            self.with_joined(|joined| joined.set_link(link));
         }
     }
 

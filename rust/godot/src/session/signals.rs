@@ -40,7 +40,7 @@ impl Running {
                 NetSession::set_state(&self.session, State::Playing);
             }
             ClientEvent::PlayerJoined(info) => {
-                let player = NetPlayer::create(&info);
+                let player = NetPlayer::create(&info, "");
                 self.scenery.players.borrow_mut().insert(info.id, player.clone());
                 self.emit("player_joined", &[player.to_variant()]);
             }
@@ -107,6 +107,10 @@ impl Running {
             }
             ClientEvent::EnginePacket { reliable, bytes } => {
                 self.transport.clone().bind_mut().deliver(EntityId::HOST, reliable, bytes)
+            }
+            ClientEvent::Interrupted(_) => {
+                self.transport.clone().bind_mut().set_peer(EntityId::HOST, false);
+                NetSession::set_state(&self.session, State::Reconnecting);
             }
             ClientEvent::Closed(reason) => {
                 // A host's own server says goodbye when it has drained, which is no failure.

@@ -4,39 +4,71 @@ use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use godot::global::Error;
 use godot::prelude::*;
 use tickwire_runtime::{Hosting, Joined, Listing, ServerThread, raise_process_priority, raise_thread_priority};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_session::{Client, ClientOptions, ServerOptions};
-use tickwire_transport::{Transport, UdpTransport, loopback_pair, monotonic_now};
-use tickwire_wire::{MAX_NAME_BYTES, printable};
+use tickwire_transport::{
+    Dial, Entrances, KeyPin, ServerKey, Service, Transport, TransportError, UdpDial, loopback_pair, monotonic_now,
+    random_bytes,
+};
+use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_NAME_BYTES, MAX_PASSWORD_BYTES, SidePorts, Token, printable};
 
 use super::running::{OwnServer, Running, VirtualTime};
-use super::{NetSession, State};
+use super::{NetSession, ServerSetup, State, key_file};
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::authority::{SecondTree, Shipment};
 use crate::clock::TimeSource;
+use crate::convert::system_path;
 use crate::game::{BakedGame, NetGame};
 use crate::server_check;
 
-/// Connections beyond the seats, so that those who find the server full can be told so.
-const SPARE_CONNECTIONS: usize = 16;
+/// A client's first connection, and the way to more.
+type Way = (Box<dyn Transport>, Arc<dyn Dial>);
+
+/// How other players can reach a server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// They cannot.
+    Private,
+    /// Only through what the session's parts add, such as a hub's relay.
+    Relayed,
+    /// Through those, and through its own sockets.
+    Sockets,
+}
 
 pub enum Part {
-    /// A server, with or without a player of its own and a socket.
-    Server { plays: bool, listens: bool },
-    /// A client of the server at this address.
-    Guest(String),
+    /// A server, with or without a player of its own.
+    Server { plays: bool, reach: Reach },
+    /// A client of the server at an address, with the key to insist on or an empty one.
+    Address { address: String, key: String },
+    /// A client of the server that this leads to, perhaps with the ticket to a reserved seat.
+    Guest { dial: Arc<dyn Dial>, seat: Option<Token> },
     /// A client of a test's server, with a seed.
-    Virtual(Box<dyn Transport>, VirtualTime, u64),
+    Virtual(Arc<dyn Dial>, VirtualTime, u64),
 }
 
 /// Why a match could not start. A developer's mistake is also logged, since no player can mend it.
 pub enum Failure {
     Developer(String),
     Player(String),
+}
+
+impl From<TransportError> for Failure {
+    fn from(error: TransportError) -> Self {
+        Self::Player(error.to_string())
+    }
+}
+
+fn checked_port(port: i64) -> Result<u16, Failure> {
+    port.try_into().map_err(|_| Failure::Player(format!("The port must be from 0 to 65535, not {port}.")))
+}
+
+fn at_most(limit: usize, what: &str, text: &GString) -> Result<String, String> {
+    Some(text.to_string()).filter(|text| text.len() <= limit).ok_or(format!("{what} may have at most {limit} bytes."))
 }
 
 /// Checks a game, and for a server its scripts too.
@@ -62,7 +94,7 @@ pub fn first_level(game: &BakedGame, named: &GString) -> Result<String, String> 
 pub fn server_options(game: &BakedGame, max_players: i64, seed: u64) -> Result<ServerOptions, String> {
     let max_players = usize::try_from(max_players).ok().filter(|seats| (1..=MAX_PLAYERS).contains(seats));
     let max_players = max_players.ok_or(format!("`max_players` must be from 1 to {MAX_PLAYERS}."))?;
-    Ok(ServerOptions { max_players, seed, ..game.options.clone() })
+    Ok(ServerOptions { max_players, seed, secret: Token(random_bytes()), ..game.options.clone() })
 }
 
 impl NetSession {
@@ -114,50 +146,91 @@ impl NetSession {
         });
         this.clone().bind_mut().running = Some(running.clone());
 
-        let transport = match part {
-            Part::Server { plays, listens } => Self::start_server(this, &running, plays, listens)?,
-            Part::Guest(address) => {
-                let session = this.bind();
-                let connected = UdpTransport::connect(
-                    &address,
-                    session.checked_port()?,
-                    session.bind_ip()?,
-                    session.on_thread_start(),
-                );
-                Some(Box::new(connected.map_err(|error| Failure::Player(error.to_string()))?) as Box<dyn Transport>)
+        let (way, seat) = match part {
+            Part::Server { plays, reach } => (Self::start_server(this, &running, plays, reach)?, None),
+            Part::Guest { dial, seat } => (Some((dial.dial(Service::Game, 0)?, dial)), seat),
+            Part::Address { address, key } => {
+                let dial = Self::dial_address(this, &address, &key)?;
+                (Some((dial.dial(Service::Game, 0)?, dial)), None)
             }
-            Part::Virtual(transport, ..) => Some(transport),
+            Part::Virtual(dial, ..) => (Some((dial.dial(Service::Game, 0)?, dial)), None),
         };
         if !running.is_over.get() {
-            Self::begin(this, &running, transport);
+            let options = ClientOptions { seat, ..this.bind().client_options(&running.game)? };
+            Self::begin(this, &running, way, options);
         }
         Ok(())
     }
 
-    /// Starts the server's thread, and returns the way to it for the session's own player.
-    fn start_server(
-        this: &Gd<Self>,
-        running: &Running,
-        plays: bool,
-        listens: bool,
-    ) -> Result<Option<Box<dyn Transport>>, Failure> {
+    /// The way to the server at an address of any transport.
+    fn dial_address(this: &Gd<Self>, address: &str, key: &str) -> Result<Arc<dyn Dial>, Failure> {
+        let address = address.trim();
+        if address.starts_with("steam:") {
+            return crate::steam::dial(this, address);
+        }
+        let pin = KeyPin::new(Some(key).filter(|key| !key.trim().is_empty()).map(str::parse).transpose()?);
+        this.clone().bind_mut().pin = pin.clone();
         let session = this.bind();
-        let options = server_options(&running.game, session.max_players, running.seed).map_err(Failure::Player)?;
-        let level_name = first_level(&running.game, &session.level_name).map_err(Failure::Developer)?;
-        let (on_thread_start, settings) = (session.on_thread_start(), session.rules_settings.clone());
-        let listen = || {
-            UdpTransport::listen(
-                session.bind_ip()?,
-                session.checked_port()?,
-                options.max_players + SPARE_CONNECTIONS,
-                on_thread_start,
-            )
-            .map_err(|error| Failure::Player(error.to_string()))
-        };
-        let socket = listens.then(listen).transpose()?;
-        let name = printable(&session.server_name.to_string(), MAX_NAME_BYTES);
+        let (default_port, bind) = (session.checked_port()?, session.bind_ip()?);
+        Ok(Arc::new(UdpDial {
+            address: address.into(),
+            default_port,
+            bind,
+            pin,
+            on_thread_start: session.on_thread_start(),
+        }))
+    }
+
+    /// What the session's player shows to a server.
+    pub fn client_options(&self, game: &BakedGame) -> Result<ClientOptions, Failure> {
+        Ok(ClientOptions {
+            name: self.player_name.to_string(),
+            password: self.checked_password()?,
+            credentials: at_most(MAX_CREDENTIALS_BYTES, "`credentials`", &self.credentials)
+                .map_err(Failure::Developer)?,
+            check_abilities: game.options.check_abilities,
+            ..ClientOptions::default()
+        })
+    }
+
+    fn checked_password(&self) -> Result<String, Failure> {
+        at_most(MAX_PASSWORD_BYTES, "A password", &self.password).map_err(Failure::Player)
+    }
+
+    /// Reads the session's settings for a server, and opens its own sockets.
+    fn set_up_server(&self, running: &Running, plays: bool, reach: Reach) -> Result<ServerSetup, Failure> {
+        let options = server_options(&running.game, self.max_players, running.seed).map_err(Failure::Player)?;
+        let name = printable(&self.server_name.to_string(), MAX_NAME_BYTES);
         let name = if name.is_empty() { running.game.core.spec().name.clone() } else { name };
-        drop(session);
+        let rules = self.server_tags.iter_shared().map(|(name, value)| (name.to_string(), value.to_string()));
+        let key = match self.key_file.is_empty() {
+            true => ServerKey::generate(),
+            false => key_file::load_or_create(&system_path(&self.key_file)).map_err(Failure::Player)?,
+        };
+        let mut setup = ServerSetup {
+            options: ServerOptions { password: self.checked_password()?, ..options },
+            listing: Listing { name, dedicated: !plays, instance: running.seed, rules: rules.collect() },
+            key,
+            bind: self.bind_ip()?,
+            address: None,
+            is_private: reach == Reach::Private,
+            entrances: Entrances::default(),
+            companions: Vec::new(),
+            ports: SidePorts::default(),
+            on_thread_start: self.on_thread_start(),
+            wanted_ports: [checked_port(self.voice_port)?, checked_port(self.kill_cam_port)?],
+            passes: Vec::new(),
+        };
+        if reach == Reach::Sockets {
+            setup.address = setup.listen(Service::Game, self.checked_port()?)?;
+        }
+        Ok(setup)
+    }
+
+    /// Starts the server's thread, and returns the way to it for the session's own player.
+    fn start_server(this: &Gd<Self>, running: &Running, plays: bool, reach: Reach) -> Result<Option<Way>, Failure> {
+        let level_name = first_level(&running.game, &this.bind().level_name).map_err(Failure::Developer)?;
+        let mut setup = this.bind().set_up_server(running, plays, reach)?;
 
         // A player may have typed the name, but only the developer can mend a level that the game has.
         let is_listed = running.game.levels.iter().any(|(name, _)| *name == level_name);
@@ -166,38 +239,40 @@ impl NetSession {
         if running.is_over.get() {
             return Ok(None);
         }
-        let address = socket.as_ref().and_then(UdpTransport::local_address);
-        this.clone().bind_mut().listening_address =
-            address.map(|address| GString::from(&address.to_string())).unwrap_or_default();
-        let (tree, abilities) = (SecondTree::new(), copy_abilities(&running.game));
-        let shipment = Shipment::new(&running.game, level, options, &abilities, &settings, tree.root());
-        let listing = Listing { name, dedicated: !plays, instance: running.seed };
+        let mut session = this.clone();
+        session.bind_mut().listening_address =
+            setup.address.map(|address| GString::from(&address.to_string())).unwrap_or_default();
+        session.bind_mut().pin = KeyPin::new(Some(setup.key.public()));
         let (server_end, own_end) = plays.then(|| loopback_pair(running.seed)).unzip();
+        let own_way =
+            own_end.map(|end| -> Way { (Box::new(end), Arc::new(setup.entrances.open_loopback(running.seed))) });
+        setup.ask_parts(this)?;
+
+        let (tree, abilities, settings) =
+            (SecondTree::new(), copy_abilities(&running.game), this.bind().rules_settings.clone());
+        let shipment = Shipment::new(&running.game, level, setup.options.clone(), &abilities, &settings, tree.root());
         let thread = ServerThread::start(move || {
-            on_thread_start();
+            (setup.on_thread_start)();
             let (server, rules) = shipment.unpack(monotonic_now());
-            let mut hosting = Hosting::new(server, rules, listing);
+            let mut hosting = Hosting::new(server, rules, setup.listing.clone());
             server_end.into_iter().for_each(|loopback| hosting.add_host(monotonic_now(), loopback));
-            socket.into_iter().for_each(|socket| hosting.add_transport(socket));
+            setup.equip(&mut hosting);
             hosting
         });
         let thread =
             thread.map_err(|error| Failure::Player(format!("The server's thread could not start: {error}.")))?;
         running.server.replace(Some(OwnServer { thread, _tree: tree, _abilities: abilities }));
-        Ok(own_end.map(|loopback| Box::new(loopback) as Box<dyn Transport>))
+        Ok(own_way)
     }
 
     /// Hands the match to the session's parts, and has each frame run it.
-    fn begin(this: &Gd<Self>, running: &Rc<Running>, transport: Option<Box<dyn Transport>>) {
-        let state = if transport.is_some() { State::Connecting } else { State::Serving };
-        if let Some(transport) = transport {
-            let (name, check_abilities) = (this.bind().player_name.to_string(), running.game.options.check_abilities);
-            let mut client = Client::new(
-                running.game.core.clone(),
-                ClientOptions { name, check_abilities, ..ClientOptions::default() },
-            );
-            client.set_wants_checked(this.bind().check_hitboxes);
-            running.joined.replace(Some(Joined::new(client, transport)));
+    fn begin(this: &Gd<Self>, running: &Rc<Running>, way: Option<Way>, options: ClientOptions) {
+        let state = if way.is_some() { State::Connecting } else { State::Serving };
+        if let Some((transport, dial)) = way {
+            let mut joined = Joined::new(Client::new(running.game.core.clone(), options), transport);
+            joined.dial = Some(dial);
+            joined.client.set_wants_checked(this.bind().check_hitboxes);
+            running.joined.replace(Some(joined));
             running.driver.clone().bind_mut().attach(running);
         }
         running.transport.clone().bind_mut().attach(running);
@@ -209,9 +284,7 @@ impl NetSession {
     }
 
     pub fn checked_port(&self) -> Result<u16, Failure> {
-        self.port
-            .try_into()
-            .map_err(|_| Failure::Player(format!("The port must be from 0 to 65535, not {}.", self.port)))
+        checked_port(self.port)
     }
 
     pub fn bind_ip(&self) -> Result<Option<IpAddr>, Failure> {
@@ -221,7 +294,7 @@ impl NetSession {
         parsed.map_err(|_| Failure::Player(format!("Cannot bind to \"{address}\": it is not an IP address.")))
     }
 
-    fn on_thread_start(&self) -> fn() {
+    pub fn on_thread_start(&self) -> fn() {
         if self.raise_priority { raise_thread_priority } else { || {} }
     }
 }

@@ -35,6 +35,7 @@ pub fn describe_client(stats: &ClientStats, traffic: Traffic) -> VarDictionary {
         "buffered_commands" => stats.feedback.buffered,
         "starvations" => stats.starvations as i64,
         "redundancy" => stats.redundancy as i64,
+        "reconnects" => stats.reconnects as i64,
         "commands" => stats.commands as i64,
         "corrections" => stats.corrections as i64,
         "snaps" => stats.snaps as i64,
@@ -80,7 +81,7 @@ pub fn describe_server(report: &ServerReport) -> VarDictionary {
         .zip(report.phases)
         .for_each(|(name, total)| phases.set(name, ms(total) / stats.ticks.max(1) as f64));
     report.figures.iter().for_each(|(name, value)| game.set(name.as_str(), *value));
-    vdict! {
+    let mut described = vdict! {
         "ticks" => stats.ticks as i64,
         "late_ticks" => stats.late_ticks as i64,
         "tick_ms_mean" => ms(report.tick_mean),
@@ -101,5 +102,7 @@ pub fn describe_server(report: &ServerReport) -> VarDictionary {
         "packets_dropped" => &dropped,
         "links" => &links,
         "game" => &game,
-    }
+    };
+    report.companion_figures.iter().for_each(|&(name, value)| described.set(name, value));
+    described
 }
