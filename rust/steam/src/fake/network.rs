@@ -1,0 +1,78 @@
+//! The fake's relays.
+
+use std::time::Duration;
+
+use super::{LATENCY, World};
+use crate::SteamId;
+use crate::api::{Handle, Notice};
+
+/// Steam's default wait for an answer, and its codes for a silence at the start and later.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const NEVER_ANSWERED: i32 = 5003;
+const TIMED_OUT: i32 = 4001;
+
+/// One end of a connection.
+pub struct End {
+    owner: SteamId,
+    /// The other end, until either closes.
+    far: Option<Handle>,
+    /// Reliable messages that wait for the connection to be accepted.
+    early: Option<Vec<Vec<u8>>>,
+}
+
+impl World {
+    pub(super) fn connect(&mut self, me: SteamId, to: SteamId, port: u8) -> Handle {
+        let near = self.next_handle();
+        let listens = self.accounts.get(&to).is_some_and(|account| account.ports.contains(&port));
+        let far = listens.then(|| self.next_handle());
+        self.ends.insert(near, End { owner: me, far, early: Some(Vec::new()) });
+        match far {
+            Some(far) => {
+                self.ends.insert(far, End { owner: to, far: Some(near), early: None });
+                self.tell(to, Notice::Incoming { connection: far, from: me, port });
+            }
+            None => self.tell_after(CONNECT_TIMEOUT, me, Notice::Closed { connection: near, code: NEVER_ANSWERED }),
+        }
+        near
+    }
+
+    pub(super) fn accept(&mut self, connection: Handle) -> Result<(), String> {
+        let caller = self.ends.get(&connection).and_then(|end| end.far).ok_or("The caller has gone.")?;
+        let early = self.ends.get_mut(&caller).and_then(|end| end.early.take()).ok_or("It is already accepted.")?;
+        early.into_iter().for_each(|message| self.send(caller, true, message));
+        Ok(())
+    }
+
+    pub(super) fn send(&mut self, from: Handle, reliable: bool, message: Vec<u8>) {
+        match self.ends.get_mut(&from) {
+            Some(End { early: Some(early), .. }) => early.extend(reliable.then_some(message)),
+            Some(&mut End { far: Some(far), .. }) => {
+                if let Some(account) = self.accounts.get_mut(&self.ends[&far].owner) {
+                    account.messages.insert(self.now + LATENCY, (far, message));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn close(&mut self, connection: Handle, code: i32) {
+        if let Some(far) = self.ends.remove(&connection).and_then(|end| end.far) {
+            self.break_end(far, code);
+        }
+    }
+
+    fn break_end(&mut self, connection: Handle, code: i32) {
+        if let Some(end) = self.ends.get_mut(&connection) {
+            end.far = None;
+            let owner = end.owner;
+            self.tell(owner, Notice::Closed { connection, code });
+        }
+    }
+
+    pub(super) fn time_out_connections_of(&mut self, id: SteamId) {
+        let own = self.ends.iter().filter(|(_, end)| end.owner == id);
+        for connection in Vec::from_iter(own.filter_map(|(&near, end)| Some([near, end.far?])).flatten()) {
+            self.break_end(connection, TIMED_OUT);
+        }
+    }
+}
