@@ -39,7 +39,7 @@ pub use tickwire_wire::{Channel, ConnectionId};
 pub use traffic::Traffic;
 pub use transport::{Event, Loss, Transport};
 pub use udp::{PolledUdp, UdpRoute, UdpTransport};
-pub use virtual_network::{VirtualNetwork, VirtualSocket};
+pub use virtual_network::{Captured, VirtualNetwork, VirtualSocket};
 
 /// What transports in other crates are built from.
 pub mod parts {
@@ -48,6 +48,7 @@ pub mod parts {
     pub use crate::quota::{MAX_QUEUED_PACKETS, Quota, RELIABLE_QUOTA, cost};
     pub use crate::rate_limit::RateLimit;
     pub use crate::schedule::Schedule;
+    pub use crate::secure::origin_of;
     pub use crate::traffic::Meter;
     pub use crate::udp::{Target, is_reserved_invalid, system_resolver};
 }

@@ -17,6 +17,10 @@ const PROTOCOL_VERSION: u8 = 17;
 const FOLDER: &str = "tickwire";
 const HAS_KEYWORDS: u8 = 0x20;
 const INSTANCE_KEYWORD: &str = "instance:";
+const SEATS_KEYWORD: &str = "seats:";
+/// The time that marks a row of the player list as a bot's, as GoldSrc servers do.
+const BOT_SECONDS: f32 = -1.0;
+const MAX_RULES: usize = 128;
 const MAX_TEXT_BYTES: usize = 127;
 const MAX_PLAYER_NAME_BYTES: usize = 63;
 
@@ -28,14 +32,16 @@ pub(crate) fn is_query(datagram: &[u8]) -> bool {
 pub(super) enum Topic {
     Info,
     Players,
+    Rules,
 }
 
 /// What a request asks for, and the challenge that it echoes. Each is at least as long as a challenge.
 pub(super) fn read_request(datagram: &[u8]) -> Option<(Topic, Option<u32>)> {
     let body = datagram.strip_prefix(&WHOLE)?;
-    match body.strip_prefix(INFO_REQUEST) {
-        Some(rest) => Some((Topic::Info, Reader(rest).u32())),
-        None => Some((Topic::Players, Some(Reader(body.strip_prefix(b"U")?).u32()?))),
+    match body.split_first()? {
+        (b'U', rest) => Some((Topic::Players, Some(Reader(rest).u32()?))),
+        (b'V', rest) => Some((Topic::Rules, Some(Reader(rest).u32()?))),
+        _ => Some((Topic::Info, Reader(body.strip_prefix(INFO_REQUEST)?).u32())),
     }
 }
 
@@ -58,23 +64,27 @@ pub(super) fn info_reply(info: &ServerInfo) -> Vec<u8> {
     let byte = |count: usize| count.min(255) as u8;
     let humans = byte(info.players.iter().filter(|player| !player.is_bot).count());
     let everyone = byte(info.players.len());
+    // Bots count as players here but take no seat, and must not make a server that has one look full.
+    let seats = byte(info.max_players.into());
+    let limit = seats.max(everyone.saturating_add((humans < seats).into()));
     let system = match std::env::consts::OS {
         "windows" => b'w',
         "macos" => b'm',
         _ => b'l',
     };
-    let (steam_app, has_password, uses_vac) = (0u16, 0, 0);
+    let (steam_app, has_password, uses_vac) = (0u16, info.has_password.into(), 0);
 
     let mut reply = [&WHOLE[..], &[b'I', PROTOCOL_VERSION]].concat();
     for text in [&info.name, &info.level, FOLDER, &info.game] {
         write_text(&mut reply, text, MAX_TEXT_BYTES);
     }
     reply.extend(steam_app.to_le_bytes());
-    reply.extend([everyone, byte(info.max_players.into()), everyone - humans]);
+    reply.extend([everyone, limit, everyone - humans]);
     reply.extend([if info.dedicated { b'd' } else { b'l' }, system, has_password, uses_vac]);
     write_text(&mut reply, &info.version, MAX_TEXT_BYTES);
     reply.push(HAS_KEYWORDS);
-    write_text(&mut reply, &format!("{INSTANCE_KEYWORD}{:016x}", info.instance), MAX_TEXT_BYTES);
+    let keywords = format!("{INSTANCE_KEYWORD}{:016x},{SEATS_KEYWORD}{seats}", info.instance);
+    write_text(&mut reply, &keywords, MAX_TEXT_BYTES);
     reply
 }
 
@@ -83,28 +93,58 @@ pub(super) fn read_info(datagram: &[u8], address: SocketAddr, ping: Duration) ->
     let mut reader = Reader(datagram.strip_prefix(&WHOLE)?.strip_prefix(b"I")?);
     let [_protocol] = reader.bytes()?;
     let (name, level, folder, game) = (reader.text()?, reader.text()?, reader.text()?, reader.text()?);
-    let [_, _, everyone, max_players, bots, kind, _system, _has_password, _uses_vac] = reader.bytes()?;
+    let [_, _, everyone, _limit, bots, kind, _system, password, _uses_vac] = reader.bytes()?;
     let version = reader.text()?;
     if folder != FOLDER || reader.bytes()? != [HAS_KEYWORDS] {
         return None;
     }
     let keywords = reader.text()?;
-    let instance = keywords.split(',').find_map(|keyword| keyword.strip_prefix(INSTANCE_KEYWORD))?;
-    let instance = u64::from_str_radix(instance, 16).ok()?;
-    let (players, dedicated) = (everyone.saturating_sub(bots), kind == b'd');
-    Some(FoundServer { address, name, level, game, version, players, bots, max_players, dedicated, instance, ping })
+    let value = |name| keywords.split(',').find_map(|keyword| keyword.strip_prefix(name));
+    let instance = u64::from_str_radix(value(INSTANCE_KEYWORD)?, 16).ok()?;
+    let max_players = value(SEATS_KEYWORD)?.parse().ok()?;
+    let (players, dedicated, has_password) = (everyone.saturating_sub(bots), kind == b'd', password != 0);
+    Some(FoundServer {
+        address,
+        name,
+        level,
+        game,
+        version,
+        players,
+        bots,
+        max_players,
+        dedicated,
+        has_password,
+        instance,
+        ping,
+    })
 }
 
-/// The player list, split if it is too long for one datagram. `id` tells one split reply from the next.
-pub(super) fn players_reply(info: &ServerInfo, id: u16) -> Vec<Vec<u8>> {
-    let players = &info.players[..info.players.len().min(255)];
+/// The first 255 players, humans first.
+pub(super) fn players_reply(info: &ServerInfo) -> Vec<u8> {
+    let mut players = Vec::from_iter(&info.players);
+    players.sort_by_key(|player| player.is_bot);
+    players.truncate(255);
     let mut reply = [&WHOLE[..], &[b'D', players.len() as u8]].concat();
     for (index, player) in players.iter().enumerate() {
         reply.push(index as u8);
         write_text(&mut reply, &player.name, MAX_PLAYER_NAME_BYTES);
         reply.extend(player.score.to_le_bytes());
-        reply.extend(player.seconds.to_le_bytes());
+        reply.extend(if player.is_bot { BOT_SECONDS } else { player.seconds }.to_le_bytes());
     }
+    reply
+}
+
+pub(super) fn rules_reply(info: &ServerInfo) -> Vec<u8> {
+    let rules = &info.rules[..info.rules.len().min(MAX_RULES)];
+    let mut reply = [&WHOLE[..], b"E", &(rules.len() as u16).to_le_bytes()].concat();
+    for text in rules.iter().flat_map(|(name, value)| [name, value]) {
+        write_text(&mut reply, text, MAX_TEXT_BYTES);
+    }
+    reply
+}
+
+/// A reply as datagrams. `id` tells one split reply from the next.
+pub(super) fn split(reply: Vec<u8>, id: u16) -> Vec<Vec<u8>> {
     if reply.len() <= MAX_DATAGRAM_BYTES {
         return vec![reply];
     }
@@ -168,12 +208,12 @@ mod tests {
 
         #[test]
         fn garbage_is_no_server_and_no_request_shorter_than_a_challenge(
-            kind in prop::sample::select(b"AITU".to_vec()), body in vec(prop_oneof![Just(0), any::<u8>()], 0..60)
+            kind in prop::sample::select(b"AITUV".to_vec()), body in vec(prop_oneof![Just(0), any::<u8>()], 0..60)
         ) {
             let datagram = [&WHOLE[..], &[kind], &body].concat();
             prop_assert!(read(&datagram).is_none());
             prop_assert_eq!(read_challenge(&datagram).is_some(), kind == b'A' && body.len() >= 4);
-            prop_assert_eq!(read_request(&datagram).is_some(), kind == b'U' && body.len() >= 4);
+            prop_assert_eq!(read_request(&datagram).is_some(), b"UV".contains(&kind) && body.len() >= 4);
         }
     }
 }

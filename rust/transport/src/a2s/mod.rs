@@ -32,7 +32,7 @@ pub struct ServerInfo {
     pub instance: u64,
     /// Whether joining takes a password.
     pub has_password: bool,
-    /// Settings that anyone may read, by name.
+    /// Settings that anyone may read, by name. A query gets the first 128.
     pub rules: Vec<(String, String)>,
 }
 
@@ -70,6 +70,8 @@ pub struct FoundServer {
     pub max_players: u8,
     /// Whether the server has no player of its own.
     pub dedicated: bool,
+    /// Whether joining takes a password.
+    pub has_password: bool,
     /// See [`ServerInfo::instance`].
     pub instance: u64,
     /// The round trip of the query.

@@ -22,6 +22,7 @@ pub(crate) struct Responder {
     descriptions: u16,
     info: Vec<u8>,
     players: Vec<Vec<u8>>,
+    rules: Vec<Vec<u8>>,
     challenge: Vec<u8>,
     challenge_limit: RateLimit,
     answer_limit: RateLimit,
@@ -36,6 +37,7 @@ impl Responder {
             descriptions: 0,
             info: Vec::new(),
             players: Vec::new(),
+            rules: Vec::new(),
             challenge: Vec::new(),
             challenge_limit: limit(CHALLENGE_RATE),
             answer_limit: limit(ANSWER_RATE),
@@ -44,9 +46,10 @@ impl Responder {
     }
 
     pub fn describe(&mut self, info: &ServerInfo) {
-        self.descriptions = self.descriptions.wrapping_add(1);
+        self.descriptions = self.descriptions.wrapping_add(2);
         self.info = format::info_reply(info);
-        self.players = format::players_reply(info, self.descriptions);
+        self.players = format::split(format::players_reply(info), self.descriptions);
+        self.rules = format::split(format::rules_reply(info), self.descriptions + 1);
     }
 
     /// The datagrams to send back, or `None` for a request that is malformed or over a limit.
@@ -61,6 +64,7 @@ impl Responder {
         let replies = match topic {
             Topic::Info => std::slice::from_ref(&self.info),
             Topic::Players => &self.players,
+            Topic::Rules => &self.rules,
         };
         let address_limit = &mut self.address_limits[self.secret.hash_one(from) as usize % ADDRESS_LIMITS];
         let count = replies.len() as u32;

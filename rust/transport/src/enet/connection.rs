@@ -1,7 +1,6 @@
 //! One established ENet connection: its settings, its reliable backlog and how it ends.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,10 +9,11 @@ use tickwire_wire::{Channel, ConnectionId};
 
 use crate::Loss;
 use crate::quota::{RELIABLE_QUOTA, cost};
+use crate::secure::TunnelId;
 use crate::traffic::Meter;
 
 /// A connection that hears nothing for this long has timed out.
-pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
+pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that has sent nothing for this long sends a ping, so that heavy loss does not look like silence.
 pub(super) const KEEP_ALIVE: Duration = Duration::from_millis(250);
 /// How long a closing connection waits for its last reliable packets to be acknowledged.
@@ -34,7 +34,7 @@ pub(super) fn loss_of_goodbye(code: u32) -> Loss {
 
 pub(super) struct Connection {
     pub id: ConnectionId,
-    pub address: SocketAddr,
+    pub tunnel: TunnelId,
     pub meter: Meter,
     /// Set once the owner is done with the connection: when to stop waiting, and the reason to give.
     pub closing: Option<(Duration, Loss)>,
@@ -47,13 +47,13 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn open<S: Socket>(id: ConnectionId, address: SocketAddr, peer: &mut Peer<S>) -> Self {
+    pub fn open<S: Socket>(id: ConnectionId, tunnel: TunnelId, peer: &mut Peer<S>) -> Self {
         peer.set_timeout(u32::MAX, ENET_TIMEOUT_MS, ENET_TIMEOUT_MS);
         // With no deceleration the throttle never drops a packet. The session chooses its own send rate.
         peer.set_throttle(5000, 32, 0);
         Self {
             id,
-            address,
+            tunnel,
             meter: Meter::default(),
             closing: None,
             backlog: VecDeque::new(),

@@ -7,15 +7,16 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use fastrand::Rng;
-use rusty_enet::{EventNoRef, Host, HostSettings, Packet, PeerID};
+use rusty_enet::{EventNoRef, Host, HostSettings, Packet, PeerID, PeerState};
 use tickwire_wire::{Channel, ConnectionId, MAX_DATAGRAM_BYTES, MAX_RELIABLE_BYTES};
 
 use super::connection::{Connection, KEEP_ALIVE, LINGER, SILENCE_TIMEOUT, goodbye_code, loss_of_goodbye};
 use super::dialer::{CONNECT_TIMEOUT, Dialer, MAX_ATTEMPTS, NEVER_CONNECTED};
 use super::gate::Gate;
 use crate::quota::RELIABLE_QUOTA;
+use crate::secure::{Acceptor, Connector, MAX_OVERHEAD, Origin, Tunnels};
 use crate::traffic::Meter;
-use crate::{DatagramSocket, Event, Link, Loss, ServerInfo, Traffic, Transport};
+use crate::{DatagramSocket, Event, KeyPin, Link, Loss, ServerInfo, ServerKey, Traffic, Transport};
 
 /// The most connections that a listener takes, whatever it is asked for.
 pub const MAX_CONNECTIONS: usize = PeerID::MAX - SPARE_SLOTS;
@@ -23,8 +24,8 @@ pub const MAX_CONNECTIONS: usize = PeerID::MAX - SPARE_SLOTS;
 const SPARE_SLOTS: usize = 32;
 /// The low bits of a connection's id are its slot.
 const SLOT_BITS: u32 = 12;
-/// Leaves room in each datagram for a nonce and an authentication tag.
-const MTU: u16 = MAX_DATAGRAM_BYTES as u16 - 24;
+/// Leaves room in each datagram for sealing it.
+const MTU: u16 = (MAX_DATAGRAM_BYTES - MAX_OVERHEAD) as u16;
 /// What a peer may have waiting for reassembly: an honest sender's whole backlog, and one batch of datagrams.
 const REASSEMBLY_BYTES: usize = RELIABLE_QUOTA + (512 << 10);
 /// How often silence, keep-alives and rates are looked at.
@@ -34,9 +35,9 @@ const RESEND_INTERVAL: Duration = Duration::from_millis(10);
 /// How often a thread must poll with no connection, for its rates to fall.
 const IDLE_INTERVAL: Duration = Duration::from_millis(500);
 
-/// ENet over the socket `S`. It does its work inside `poll` and `flush`.
+/// ENet, encrypted, over the socket `S`. It does its work inside `poll` and `flush`.
 pub struct Enet<S: DatagramSocket> {
-    host: Host<Gate<S>>,
+    pub(super) host: Host<Gate<S>>,
     /// The time as ENet reads it. It wraps every 49 days, which ENet allows for.
     milliseconds: Arc<AtomicU32>,
     /// Indexed as ENet's peers are.
@@ -54,29 +55,38 @@ pub struct Enet<S: DatagramSocket> {
 
 impl<S: DatagramSocket> Enet<S> {
     /// Takes up to `max_connections` clients, and tells any more that it is full. `seed` drives the link simulator.
-    pub fn listen(socket: S, now: Duration, max_connections: usize, seed: u64) -> Self {
-        Self::new(socket, now, Some(max_connections.min(MAX_CONNECTIONS)), seed)
+    pub fn listen(socket: S, now: Duration, max_connections: usize, key: &ServerKey, seed: u64) -> Self {
+        let tunnels = Tunnels::Listener(Box::new(Acceptor::new(key)));
+        Self::new(socket, now, tunnels, max_connections.min(MAX_CONNECTIONS), seed)
     }
 
     /// Connects to whichever of one server's addresses answers first. They are tried in order.
-    pub fn connect(socket: S, now: Duration, addresses: &[SocketAddr], seed: u64) -> Self {
-        let mut client = Self::idle_client(socket, now, seed);
+    pub fn connect(socket: S, now: Duration, addresses: &[SocketAddr], pin: &KeyPin, seed: u64) -> Self {
+        let mut client = Self::idle_client(socket, now, pin, seed);
         client.dial(now, addresses, now + CONNECT_TIMEOUT);
         client
     }
 
     /// A client that does not know its server's addresses yet.
-    pub(crate) fn idle_client(socket: S, now: Duration, seed: u64) -> Self {
-        Self::new(socket, now, None, seed)
+    pub(crate) fn idle_client(socket: S, now: Duration, pin: &KeyPin, seed: u64) -> Self {
+        Self::new(socket, now, Tunnels::Client(Box::new(Connector::new(pin))), 1, seed)
     }
 
     pub(crate) fn dial(&mut self, now: Duration, addresses: &[SocketAddr], deadline: Duration) {
-        self.dialer = Some(Dialer::new(now, addresses, deadline));
+        if let Some(connector) = self.host.socket_mut().tunnels.client() {
+            connector.call(now, addresses);
+            self.dialer = Some(Dialer::new(if addresses.is_empty() { now } else { deadline }));
+        }
     }
 
-    fn new(socket: S, now: Duration, listen_for: Option<usize>, seed: u64) -> Self {
+    fn stop_dialing(&mut self) {
+        self.dialer = None;
+        self.host.socket_mut().tunnels.client().map(Connector::stop_calling);
+    }
+
+    fn new(socket: S, now: Duration, tunnels: Tunnels, max_connections: usize, seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let slots = listen_for.map_or(MAX_ATTEMPTS, |connections| connections + SPARE_SLOTS);
+        let slots = if tunnels.is_listener() { max_connections + SPARE_SLOTS } else { MAX_ATTEMPTS };
         let milliseconds = Arc::new(AtomicU32::new(now.as_millis() as u32));
         let clock = Arc::clone(&milliseconds);
         let settings = HostSettings {
@@ -86,7 +96,7 @@ impl<S: DatagramSocket> Enet<S> {
             seed: Some(rng.u32(..)),
             ..HostSettings::default()
         };
-        let gate = Gate::new(socket, now, listen_for.is_some(), rng);
+        let gate = Gate::new(socket, now, tunnels, rng);
         let Ok(mut host) = Host::new(gate, settings) else { unreachable!("the slot and channel counts are in range") };
         host.set_mtu(MTU)
             .and(host.set_maximum_packet_size(MAX_RELIABLE_BYTES))
@@ -96,7 +106,7 @@ impl<S: DatagramSocket> Enet<S> {
             host,
             milliseconds,
             slots: (0..slots).map(|_| None).collect(),
-            max_connections: listen_for.unwrap_or(1),
+            max_connections,
             connections_made: 0,
             dialer: None,
             notices: VecDeque::new(),
@@ -132,6 +142,10 @@ impl<S: DatagramSocket> Enet<S> {
         Some(&self.slots[self.open_slot(id)?].as_ref()?.meter)
     }
 
+    pub(crate) fn shared_origin(&self, id: ConnectionId) -> Option<&Origin> {
+        self.host.socket().tunnels.origin(self.slots[self.open_slot(id)?].as_ref()?.tunnel)
+    }
+
     pub(crate) fn total_meter(&self) -> &Meter {
         &self.host.socket().total
     }
@@ -153,7 +167,7 @@ impl<S: DatagramSocket> Enet<S> {
     /// Starts to close every connection, with the link simulator out of the way so that leaving is quick.
     pub(crate) fn close_all(&mut self, now: Duration) {
         self.set_time(now);
-        self.dialer = None;
+        self.stop_dialing();
         self.max_connections = 0;
         self.host.socket_mut().clear_link();
         for id in self.connections().map(|connection| connection.id).collect::<Vec<_>>() {
@@ -191,11 +205,11 @@ impl<S: DatagramSocket> Enet<S> {
         }
         let is_full = self.connections().filter(|other| other.closing.is_none()).count() >= self.max_connections;
         let peer = self.host.peer_mut(PeerID(slot));
-        let Some(address) = peer.address() else { return peer.reset() };
+        let Some(tunnel) = peer.address() else { return peer.reset() };
         self.connections_made += 1;
         let id = ConnectionId(self.connections_made << SLOT_BITS | slot as u64);
-        let connection = Connection::open(id, address, peer);
-        self.host.socket_mut().attach(address, id, connection.meter.clone());
+        let connection = Connection::open(id, tunnel, peer);
+        self.host.socket_mut().attach(tunnel, id, connection.meter.clone());
         self.slots[slot] = Some(connection);
         if is_full {
             self.close(now, id, Loss::Full);
@@ -207,7 +221,7 @@ impl<S: DatagramSocket> Enet<S> {
     /// Forgets a connection, and tells the owner unless the owner ended it.
     fn vacate(&mut self, slot: usize, loss: Loss) {
         let Some(connection) = self.slots[slot].take() else { return };
-        self.host.socket_mut().detach(connection.address, connection.id);
+        self.host.socket_mut().detach(connection.tunnel, connection.id);
         if connection.closing.is_none() {
             self.notices.push_back(Event::Disconnected(connection.id, loss));
         }
@@ -222,14 +236,26 @@ impl<S: DatagramSocket> Enet<S> {
 
     fn keep_dialing(&mut self, now: Duration) {
         let Some(dialer) = &mut self.dialer else { return };
-        if now >= dialer.deadline {
-            self.dialer = None;
-            self.host.peers_mut().for_each(|peer| peer.reset());
-            self.notices.push_back(Event::Disconnected(NEVER_CONNECTED, Loss::Unreachable));
-        } else if let Some(address) = dialer.next_address(now)
-            && self.host.connect(address, Channel::ALL.len(), 0).is_ok()
-        {
-            self.host.flush();
+        let handshake = self.host.socket_mut().tunnels.client().and_then(|connector| connector.outcome());
+        match if now >= dialer.deadline { Some(Err(Loss::Unreachable)) } else { handshake } {
+            Some(Err(loss)) => {
+                self.stop_dialing();
+                self.host.peers_mut().for_each(|peer| peer.reset());
+                self.notices.push_back(Event::Disconnected(NEVER_CONNECTED, loss));
+            }
+            Some(Ok(tunnel)) if dialer.take_turn(now) && self.host.connect(tunnel, Channel::ALL.len(), 0).is_ok() => {
+                self.host.flush();
+            }
+            _ => {}
+        }
+    }
+
+    /// Frees a slot that holds an unfinished attempt to connect, once its tunnel has closed.
+    fn forget_if_orphaned(&mut self, slot: usize) {
+        let peer = self.host.peer(PeerID(slot));
+        let tunnel = peer.address().filter(|_| peer.state() != PeerState::Disconnected);
+        if tunnel.is_some_and(|tunnel| self.host.socket().tunnels.origin(tunnel).is_none()) {
+            self.host.peer_mut(PeerID(slot)).reset();
         }
     }
 
@@ -240,11 +266,14 @@ impl<S: DatagramSocket> Enet<S> {
         self.next_upkeep = now + UPKEEP_INTERVAL;
         self.total_meter().advance(now);
         for slot in 0..self.slots.len() {
-            let Some(connection) = &mut self.slots[slot] else { continue };
+            let Some(connection) = &mut self.slots[slot] else {
+                self.forget_if_orphaned(slot);
+                continue;
+            };
             connection.meter.advance(now);
             let is_stuck = connection.check_stuck(now, self.host.peer(PeerID(slot)).round_trip_time());
             let has_lingered = connection.closing.as_ref().is_some_and(|(deadline, _)| now >= *deadline);
-            match self.host.socket_mut().remote(connection.address, connection.id) {
+            match self.host.socket_mut().remote(connection.tunnel, connection.id) {
                 Some(remote) if !has_lingered && now < remote.last_heard + SILENCE_TIMEOUT => {
                     remote.is_stuck = is_stuck;
                     if now >= remote.last_sent + KEEP_ALIVE {
@@ -252,7 +281,7 @@ impl<S: DatagramSocket> Enet<S> {
                     }
                 }
                 Some(_) => self.abandon(slot),
-                // A newer connection has the address, and must not be sent this one's goodbye.
+                // A newer connection has the tunnel, and must not be sent this one's goodbye.
                 None => {
                     self.host.peer_mut(PeerID(slot)).reset();
                     self.vacate(slot, Loss::Closed);
@@ -293,6 +322,7 @@ impl<S: DatagramSocket> Transport for Enet<S> {
                 None => {
                     // Time-outs come last, so that an owner who stalled first hears what arrived meanwhile.
                     self.keep_dialing(now);
+                    self.host.socket_mut().keep_up();
                     self.keep_up(now);
                     if self.notices.is_empty() {
                         self.in_round = false;
@@ -341,6 +371,10 @@ impl<S: DatagramSocket> Transport for Enet<S> {
 
     fn total_traffic(&self) -> Traffic {
         self.total_meter().read()
+    }
+
+    fn origin(&self, connection: ConnectionId) -> Option<String> {
+        self.shared_origin(connection).map(Origin::read)
     }
 
     fn advertise(&mut self, info: &ServerInfo) {

@@ -1,4 +1,5 @@
-//! What lies between ENet and the socket: screening, rate limits, server queries, the link simulator and counting.
+//! What lies between ENet and the socket: encryption, screening, rate limits, server queries, the link simulator and
+//! counting. The simulator lies above the encryption, so it spares handshakes, and its duplicates are no replays.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -15,6 +16,7 @@ use crate::buffers::BufferPool;
 use crate::link::Lane;
 use crate::rate_limit::RateLimit;
 use crate::schedule::Schedule;
+use crate::secure::{Opened, Scratch, TunnelId, Tunnels};
 use crate::traffic::Meter;
 use crate::{Arrival, DatagramSocket, Link, ServerInfo};
 
@@ -26,9 +28,8 @@ const MAX_HELD_DATAGRAMS: usize = 1 << 16;
 const DATAGRAM_RATE: (u32, u32) = (2000, 2000);
 /// ENet doubles its wait at every resend without limit, which under heavy loss can hold a channel up for a minute.
 /// While a packet is stuck, each reliable datagram goes out this many times, so the next resend is all but sure to do.
+/// So does each datagram of ENet's own handshake, whose first wait is half a second.
 const COPIES_WHEN_STUCK: usize = 3;
-
-type Datagram = (SocketAddr, Vec<u8>);
 
 /// The socket that ENet is given.
 pub(super) struct Gate<S> {
@@ -36,14 +37,16 @@ pub(super) struct Gate<S> {
     pub now: Duration,
     pub link: Link,
     pub total: Meter,
-    listening: bool,
+    pub tunnels: Tunnels,
     responder: Option<Responder>,
-    remotes: HashMap<SocketAddr, Remote>,
-    /// Shared by every address that has no connection yet.
+    remotes: HashMap<TunnelId, Remote>,
+    /// Shared by every tunnel that has no connection yet.
     stranger_lanes: Lanes,
     rng: Rng,
-    incoming: Schedule<Datagram>,
-    outgoing: Schedule<Datagram>,
+    /// Opened already.
+    incoming: Schedule<(TunnelId, Vec<u8>)>,
+    /// Sealed already.
+    outgoing: Schedule<(SocketAddr, Vec<u8>)>,
     /// ENet gets the datagrams of one instant at a time, so each packet that it yields has a known arrival.
     batch_arrival: Duration,
     buffers: BufferPool,
@@ -55,11 +58,13 @@ struct Lanes {
     outgoing: Lane,
 }
 
-/// The address of a connection.
+/// The tunnel of a connection.
 pub(super) struct Remote {
     pub last_heard: Duration,
     pub last_sent: Duration,
     pub is_stuck: bool,
+    /// A client's first datagram on a connection is the last of the handshake.
+    has_sent: bool,
     connection: ConnectionId,
     meter: Meter,
     rate: RateLimit,
@@ -67,13 +72,13 @@ pub(super) struct Remote {
 }
 
 impl<S: DatagramSocket> Gate<S> {
-    pub fn new(socket: S, now: Duration, listening: bool, rng: Rng) -> Self {
+    pub fn new(socket: S, now: Duration, tunnels: Tunnels, rng: Rng) -> Self {
         Self {
             socket,
             now,
             link: Link::PERFECT,
             total: Meter::default(),
-            listening,
+            tunnels,
             responder: None,
             remotes: HashMap::new(),
             stranger_lanes: Lanes::default(),
@@ -86,36 +91,47 @@ impl<S: DatagramSocket> Gate<S> {
     }
 
     pub fn advertise(&mut self, info: &ServerInfo) {
-        if self.listening {
+        if self.tunnels.is_listener() {
             self.responder.get_or_insert_with(Responder::new).describe(info);
         }
     }
 
-    /// Gives an address to a connection, taking it from any older one.
-    pub fn attach(&mut self, address: SocketAddr, connection: ConnectionId, meter: Meter) {
+    /// Gives a tunnel to a connection, taking it from any older one.
+    pub fn attach(&mut self, tunnel: TunnelId, connection: ConnectionId, meter: Meter) {
         let (now, lanes, rate) = (self.now, self.stranger_lanes, RateLimit::new(DATAGRAM_RATE.0, DATAGRAM_RATE.1));
+        self.tunnels.claim(tunnel);
         self.remotes.insert(
-            address,
-            Remote { last_heard: now, last_sent: now, is_stuck: false, connection, meter, rate, lanes },
+            tunnel,
+            Remote {
+                last_heard: now,
+                last_sent: now,
+                is_stuck: false,
+                has_sent: false,
+                connection,
+                meter,
+                rate,
+                lanes,
+            },
         );
     }
 
-    pub fn detach(&mut self, address: SocketAddr, connection: ConnectionId) {
-        if self.remote(address, connection).is_some() {
-            self.remotes.remove(&address);
+    pub fn detach(&mut self, tunnel: TunnelId, connection: ConnectionId) {
+        if self.remote(tunnel, connection).is_some() {
+            self.remotes.remove(&tunnel);
+            self.tunnels.close(tunnel);
         }
     }
 
-    pub fn remote(&mut self, address: SocketAddr, connection: ConnectionId) -> Option<&mut Remote> {
-        self.remotes.get_mut(&address).filter(|remote| remote.connection == connection)
+    pub fn remote(&mut self, tunnel: TunnelId, connection: ConnectionId) -> Option<&mut Remote> {
+        self.remotes.get_mut(&tunnel).filter(|remote| remote.connection == connection)
     }
 
     /// Takes in what has reached the socket.
     pub fn read_socket(&mut self) {
-        let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
+        let (mut buffer, mut scratch) = ([0; MAX_DATAGRAM_BYTES + 1], [0; MAX_DATAGRAM_BYTES]);
         for _ in 0..READS_PER_ROUND {
             match self.socket.receive(self.now, &mut buffer) {
-                Ok(Some(arrival)) => self.admit(arrival, &buffer[..arrival.length]),
+                Ok(Some(arrival)) => self.open(arrival, &buffer[..arrival.length], &mut scratch),
                 Ok(None) => break,
                 // Windows reports here that an earlier datagram met a closed port. The socket is still good.
                 Err(_) => {}
@@ -123,14 +139,30 @@ impl<S: DatagramSocket> Gate<S> {
         }
     }
 
-    fn admit(&mut self, Arrival { from, at, .. }: Arrival, bytes: &[u8]) {
-        if is_query(bytes) {
-            return self.answer(from, bytes);
+    /// Lets the tunnels resend and expire their handshakes.
+    pub fn keep_up(&mut self) {
+        self.tunnels.keep_up(self.now, &mut outlet(&mut self.socket, &self.total, self.now));
+    }
+
+    fn open(&mut self, Arrival { from, at, .. }: Arrival, datagram: &[u8], scratch: &mut Scratch) {
+        if is_query(datagram) {
+            return self.answer(from, datagram);
         }
+        let now = self.now;
+        let opened = self.tunnels.open(now, from, datagram, scratch, &mut outlet(&mut self.socket, &self.total, now));
+        match opened {
+            Opened::Payload(tunnel, payload) => self.admit(tunnel, at, payload),
+            Opened::Handled => self.total.count_received(now, datagram.len()),
+            Opened::Rejected => self.total.count_dropped(),
+        }
+    }
+
+    fn admit(&mut self, from: TunnelId, at: Duration, bytes: &[u8]) {
+        let listening = self.tunnels.is_listener();
         let mut remote = self.remotes.get_mut(&from);
-        let admitted = is_well_formed(bytes, self.listening)
+        let admitted = is_well_formed(bytes, listening)
             && self.incoming.len() < MAX_HELD_DATAGRAMS
-            && remote.as_mut().is_none_or(|remote| !self.listening || remote.rate.allow(at, 1));
+            && remote.as_mut().is_none_or(|remote| !listening || remote.rate.allow(at, 1));
         if !admitted {
             remote.inspect(|remote| remote.meter.count_dropped());
             return self.total.count_dropped();
@@ -147,10 +179,8 @@ impl<S: DatagramSocket> Gate<S> {
             return self.total.count_dropped();
         };
         self.total.count_received(self.now, query.len());
-        for reply in replies {
-            self.total.count_sent(self.now, reply.len());
-            let _ = self.socket.send(self.now, from, reply);
-        }
+        let mut send = outlet(&mut self.socket, &self.total, self.now);
+        replies.iter().for_each(|reply| send(from, reply));
     }
 
     /// Lets ENet have the next datagrams that are due, if there are any.
@@ -164,17 +194,20 @@ impl<S: DatagramSocket> Gate<S> {
         self.batch_arrival
     }
 
-    fn transmit(&mut self, to: SocketAddr, bytes: &[u8]) {
-        self.total.count_sent(self.now, bytes.len());
+    fn transmit(&mut self, to: TunnelId, payload: &[u8]) {
+        let length = payload.len() + self.tunnels.sent_overhead();
+        self.total.count_sent(self.now, length);
         let lanes = match self.remotes.get_mut(&to) {
             Some(remote) => {
-                remote.last_sent = self.now;
-                remote.meter.count_sent(self.now, bytes.len());
+                (remote.last_sent, remote.has_sent) = (self.now, true);
+                remote.meter.count_sent(self.now, length);
                 &mut remote.lanes
             }
             None => &mut self.stranger_lanes,
         };
+        let mut scratch = [0; MAX_DATAGRAM_BYTES];
         for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now) {
+            let Some((to, bytes)) = self.tunnels.seal(to, payload, &mut scratch) else { return };
             if S::SCHEDULES || due <= self.now {
                 if self.socket.send(due, to, bytes).is_err() {
                     self.total.count_dropped();
@@ -210,27 +243,54 @@ impl<S: DatagramSocket> Gate<S> {
     }
 }
 
+/// Sends at once, past the link simulator.
+fn outlet<S: DatagramSocket>(socket: &mut S, total: &Meter, now: Duration) -> impl FnMut(SocketAddr, &[u8]) {
+    move |to, bytes| {
+        total.count_sent(now, bytes.len());
+        let _ = socket.send(now, to, bytes);
+    }
+}
+
+/// ENet knows a peer by its tunnel, and so never sees an address change.
+impl rusty_enet::Address for TunnelId {
+    fn same_host(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    fn is_broadcast(&self) -> bool {
+        false
+    }
+}
+
 impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
-    type Address = SocketAddr;
+    type Address = TunnelId;
     type Error = Infallible;
 
-    fn send(&mut self, to: SocketAddr, bytes: &[u8]) -> Result<usize, Infallible> {
-        let is_repeated = wants_acknowledgement(bytes) && self.remotes.get(&to).is_some_and(|remote| remote.is_stuck);
+    fn send(&mut self, to: TunnelId, bytes: &[u8]) -> Result<usize, Infallible> {
+        let is_repeated = self
+            .remotes
+            .get(&to)
+            .is_none_or(|remote| !remote.has_sent || (remote.is_stuck && wants_acknowledgement(bytes)));
         for _ in 0..if is_repeated { COPIES_WHEN_STUCK } else { 1 } {
             self.transmit(to, bytes);
         }
         Ok(bytes.len())
     }
 
-    fn receive(&mut self, buffer: &mut [u8; MTU_MAX]) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
+    fn receive(&mut self, buffer: &mut [u8; MTU_MAX]) -> Result<Option<(TunnelId, PacketReceived)>, Infallible> {
         let Some((_, (from, bytes))) = self.incoming.pop_due(self.batch_arrival) else { return Ok(None) };
         let length = bytes.len();
         buffer[..length].copy_from_slice(&bytes);
         self.buffers.recycle(bytes);
-        self.total.count_received(self.now, length);
+        let sealed_length = length + self.tunnels.received_overhead();
+        self.total.count_received(self.now, sealed_length);
         if let Some(remote) = self.remotes.get_mut(&from) {
             remote.last_heard = self.now;
-            remote.meter.count_received(self.now, length);
+            remote.meter.count_received(self.now, sealed_length);
         }
         Ok(Some((from, PacketReceived::Complete(length))))
     }

@@ -5,6 +5,8 @@ mod dialer;
 mod endpoint;
 mod gate;
 mod screen;
+#[cfg(test)]
+mod tests;
 
 pub use connection::SILENCE_TIMEOUT;
 pub use dialer::CONNECT_TIMEOUT;

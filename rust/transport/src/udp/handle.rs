@@ -29,7 +29,7 @@ const WAITING_BATCHES: usize = 32;
 const BATCH_BYTES: usize = 256 << 10;
 const BATCH_ORDERS: usize = 4096;
 
-/// ENet on real sockets. Its thread keeps connections alive however long the owner stalls.
+/// Encrypted ENet on real sockets. Its thread keeps connections alive however long the owner stalls.
 ///
 /// It keeps time by [`monotonic_now`], whatever `now` it is given. Dropping it says goodbye to its peers, waiting half
 /// a second at most, and frees the port.
@@ -55,12 +55,12 @@ impl UdpTransport {
         bind: Option<IpAddr>,
         port: u16,
         max_connections: usize,
-        _key: &ServerKey,
+        key: &ServerKey,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
         let poller = new_poller()?;
         let sockets = Sockets::for_listening(&poller, bind, port)?;
-        let enet = Enet::listen(sockets, monotonic_now(), max_connections, random_seed());
+        let enet = Enet::listen(sockets, monotonic_now(), max_connections, key, random_seed());
         Self::start(enet, None, poller, max_connections.min(MAX_CONNECTIONS), on_thread_start)
     }
 
@@ -72,20 +72,21 @@ impl UdpTransport {
         address: &str,
         default_port: u16,
         bind: Option<IpAddr>,
-        _pin: &KeyPin,
+        pin: &KeyPin,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
-        Self::connect_with(system_resolver, Target::parse(address, default_port)?, bind, on_thread_start)
+        Self::connect_with(system_resolver, Target::parse(address, default_port)?, bind, pin, on_thread_start)
     }
 
     fn connect_with(
         resolver: Resolver,
         target: Target,
         bind: Option<IpAddr>,
+        pin: &KeyPin,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
         let (poller, now, bind) = (new_poller()?, monotonic_now(), bind.map(|ip| ip.to_canonical()));
-        let mut enet = Enet::idle_client(Sockets::none(&poller), now, random_seed());
+        let mut enet = Enet::idle_client(Sockets::none(&poller), now, pin, random_seed());
         let lookup = match target {
             Target::Addresses(addresses) => {
                 let reachable = enet.socket_mut().open_towards(bind, &addresses)?;
@@ -246,6 +247,10 @@ impl Transport for UdpTransport {
         self.total.read()
     }
 
+    fn origin(&self, connection: ConnectionId) -> Option<String> {
+        Some(self.accounts.get(&connection)?.origin.as_ref()?.read())
+    }
+
     fn advertise(&mut self, info: &ServerInfo) {
         self.order_now(Order::Advertise(Box::new(info.clone())));
     }
@@ -271,7 +276,7 @@ mod tests {
     const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
     fn connect(resolver: Resolver, port: u16, bind: Option<IpAddr>) -> Result<UdpTransport, TransportError> {
-        UdpTransport::connect_with(resolver, Target::Name("game.test".into(), port), bind, || {})
+        UdpTransport::connect_with(resolver, Target::Name("game.test".into(), port), bind, &KeyPin::default(), || {})
     }
 
     fn outcome(client: &mut UdpTransport) -> Result<(), Loss> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tickwire_wire::{Channel, ConnectionId};
 
 use crate::quota::Quota;
+use crate::secure::Origin;
 use crate::traffic::Meter;
 use crate::{Link, Loss, ServerInfo};
 
@@ -34,6 +35,7 @@ pub(super) enum Report {
 /// The figures of one connection that both threads keep.
 pub(super) struct Account {
     pub meter: Meter,
+    pub origin: Option<Origin>,
     /// Its packets that the owner has not polled yet.
     pub unread: Quota,
 }

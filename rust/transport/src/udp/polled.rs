@@ -18,13 +18,14 @@ const BUFFER_BYTES: usize = 32 << 10;
 pub struct UdpRoute {
     addresses: Vec<SocketAddr>,
     bind: Option<IpAddr>,
+    pin: KeyPin,
     /// Nobody waits on it. One for all keeps a connection to a single file descriptor.
     poller: Arc<Poller>,
 }
 
 impl UdpRoute {
     /// Reads an address as [`crate::UdpTransport::connect`] does, but waits while a name is looked up.
-    pub fn find(address: &str, default_port: u16, bind: Option<IpAddr>, _pin: &KeyPin) -> Result<Self, TransportError> {
+    pub fn find(address: &str, default_port: u16, bind: Option<IpAddr>, pin: &KeyPin) -> Result<Self, TransportError> {
         let bind = bind.map(|ip| ip.to_canonical());
         let addresses = match (Target::parse(address, default_port)?, bind.filter(IpAddr::is_loopback)) {
             (Target::Addresses(addresses), _) => addresses,
@@ -34,7 +35,7 @@ impl UdpRoute {
                 .filter(|found| !found.is_empty())
                 .ok_or(TransportError::Unresolved(name))?,
         };
-        Ok(Self { addresses, bind, poller: new_poller()? })
+        Ok(Self { addresses, bind, pin: pin.clone(), poller: new_poller()? })
     }
 
     /// Starts to connect from a socket of its own. `seed` drives the link simulator.
@@ -42,7 +43,7 @@ impl UdpRoute {
         let mut sockets = Sockets::none(&self.poller);
         sockets.buffer_bytes = BUFFER_BYTES;
         let reachable = sockets.open_towards(self.bind, &self.addresses)?;
-        Ok(PolledUdp { enet: Enet::connect(sockets, now, &reachable, seed), now })
+        Ok(PolledUdp { enet: Enet::connect(sockets, now, &reachable, &self.pin, seed), now })
     }
 }
 
@@ -82,6 +83,10 @@ impl Transport for PolledUdp {
 
     fn total_traffic(&self) -> Traffic {
         self.enet.total_traffic()
+    }
+
+    fn origin(&self, connection: ConnectionId) -> Option<String> {
+        self.enet.origin(connection)
     }
 }
 

@@ -126,7 +126,8 @@ impl SocketThread {
                 Event::Connected(id) if is_crowded => self.enet.close(now, id, Loss::Overloaded),
                 Event::Connected(id) => {
                     let meter = self.enet.meter(id).cloned().unwrap_or_default();
-                    let account = Arc::new(Account { meter, unread: Quota::default() });
+                    let origin = self.enet.shared_origin(id).cloned();
+                    let account = Arc::new(Account { meter, origin, unread: Quota::default() });
                     self.accounts.insert(id, Arc::clone(&account));
                     self.report(Report::Connected(id, account));
                 }

@@ -9,7 +9,7 @@ use tickwire_transport::*;
 use crate::pair::*;
 
 fn listen(port: u16) -> Result<UdpTransport, TransportError> {
-    UdpTransport::listen(Some(V4), port, 4, &tickwire_transport::ServerKey::generate(), || {})
+    UdpTransport::listen(Some(V4), port, 4, &ServerKey::generate(), || {})
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn the_thread_receives_and_timestamps_while_its_owner_stalls() {
 #[test]
 fn the_start_hook_runs_on_the_socket_thread() {
     static RAN_ON: Mutex<Option<String>> = Mutex::new(None);
-    drop(UdpTransport::listen(Some(V4), 0, 1, &tickwire_transport::ServerKey::generate(), || {
+    drop(UdpTransport::listen(Some(V4), 0, 1, &ServerKey::generate(), || {
         *RAN_ON.lock().unwrap() = thread::current().name().map(Into::into)
     }));
     assert_eq!(RAN_ON.lock().unwrap().as_deref(), Some("tickwire-socket"));

@@ -9,6 +9,7 @@ use crate::pair::*;
 
 const INFO: &[u8] = b"\xff\xff\xff\xffTSource Engine Query\0";
 const PLAYERS: &[u8] = b"\xff\xff\xff\xffU";
+const RULES: &[u8] = b"\xff\xff\xff\xffV";
 
 fn info(humans: usize, bots: usize) -> ServerInfo {
     let player = |index| PlayerInfo { name: format!("p{index}"), score: -2, seconds: 1.5, is_bot: index >= humans };
@@ -21,6 +22,8 @@ fn info(humans: usize, bots: usize) -> ServerInfo {
         max_players: 24,
         dedicated: true,
         instance: 0xabc,
+        has_password: true,
+        rules: vec![("mode".into(), "duel".into())],
     }
 }
 
@@ -65,10 +68,31 @@ fn replies_have_valves_layout() {
     let (mut socket, challenge) = server.challenged_socket();
     let reply = server.ask(&mut socket, INFO, &challenge).remove(0);
     assert!(reply.starts_with(b"\xff\xff\xff\xffI\x11Caf\xc3\xa9\0zdm2\0tickwire\0Arena\0\0\0\x02\x18\x01d"));
-    assert!(reply.ends_with(b"\0\x001.2\0\x20instance:0000000000000abc\0"));
+    assert!(reply.ends_with(b"\x01\x001.2\0\x20instance:0000000000000abc,seats:24\0"));
     let row = b"\0\xfe\xff\xff\xff\0\0\xc0\x3f";
-    let expected = [&b"\xff\xff\xff\xffD\x02\0p0"[..], row, b"\x01p1", row].concat();
+    let expected = [&b"\xff\xff\xff\xffD\x02\0p0"[..], row, b"\x01p1\0\xfe\xff\xff\xff\0\0\x80\xbf"].concat();
     assert_eq!(server.ask(&mut socket, PLAYERS, &challenge), [expected]);
+    assert_eq!(server.ask(&mut socket, RULES, &challenge), [b"\xff\xff\xff\xffE\x01\0mode\0duel\0"]);
+}
+
+#[test]
+fn bots_never_make_a_server_with_a_seat_look_full() {
+    for (humans, bots, expected) in [(2, 4, [6, 24, 4]), (2, 30, [32, 33, 30]), (24, 30, [54, 54, 30])] {
+        let mut server = Server::new(Some(info(humans, bots)));
+        let (mut socket, challenge) = server.challenged_socket();
+        let reply = server.ask(&mut socket, INFO, &challenge).remove(0);
+        let counts = reply.windows(6).position(|text| text == b"Arena\0").unwrap() + 8;
+        assert_eq!(reply[counts..counts + 3], expected);
+    }
+}
+
+#[test]
+fn the_longest_rules_fit_in_one_address_s_burst() {
+    let rules = vec![("n".repeat(500), "v".repeat(500)); 500];
+    let mut server = Server::new(Some(ServerInfo { rules, ..info(0, 0) }));
+    let (mut socket, challenge) = server.challenged_socket();
+    let parts = server.ask(&mut socket, RULES, &challenge);
+    assert_eq!(parts.iter().map(|part| part.len() - 12).sum::<usize>(), 7 + 128 * 256);
 }
 
 #[test]
@@ -94,6 +118,7 @@ fn a_missing_borrowed_or_old_challenge_gets_only_a_challenge() {
     for echoed in [&[0; 4][..], &[0xff; 4], &challenge] {
         assert!(is_challenge(server.ask(&mut other, PLAYERS, echoed)));
         assert!(is_challenge(server.ask(&mut other, INFO, echoed)));
+        assert!(is_challenge(server.ask(&mut other, RULES, echoed)));
     }
     assert!(server.ask(&mut other, PLAYERS, &[]).is_empty(), "a challenge would be longer than this request");
     server.now += ms(30_000);
@@ -126,8 +151,7 @@ fn next_found(discovery: &mut Discovery) -> FoundServer {
 #[test]
 fn discovery_finds_a_server_by_scan_and_by_address() {
     for bind in [V4, V6].into_iter().filter(|ip| ip.is_ipv4() || has_ipv6()) {
-        let mut server =
-            UdpTransport::listen(Some(bind), 0, 4, &tickwire_transport::ServerKey::generate(), || {}).unwrap();
+        let mut server = UdpTransport::listen(Some(bind), 0, 4, &ServerKey::generate(), || {}).unwrap();
         server.advertise(&info(3, 2));
         let address = server.local_address().unwrap();
         // Once a client has heard from the server, its thread has taken the earlier advertisement too.
@@ -145,6 +169,7 @@ fn discovery_finds_a_server_by_scan_and_by_address() {
         let found = next_found(&mut discovery);
         assert_eq!((found.address, found.name.as_str(), found.level.as_str()), (address, "Café", "zdm2"));
         assert_eq!((found.players, found.bots, found.max_players, found.instance), (3, 2, 24, 0xabc));
+        assert!(found.has_password);
         assert!(!found.ping.is_zero() && found.ping <= monotonic_now() - began);
         discovery.query(address);
         assert_eq!(next_found(&mut discovery).instance, 0xabc);

@@ -1,0 +1,63 @@
+//! What a client that holds keys can do to a listener, by sealing datagrams that ENet would never write.
+
+use std::time::Duration;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use rusty_enet::{MTU_MAX, PacketReceived, Socket};
+
+use crate::{Channel, ConnectionId, Enet, Event, Transport, VirtualNetwork, VirtualSocket};
+
+const NOW: Duration = Duration::ZERO;
+
+/// Lets a client connect, and gives it with its id at each end.
+fn join(network: &VirtualNetwork, server: &mut Enet<VirtualSocket>) -> (Enet<VirtualSocket>, [ConnectionId; 2]) {
+    let (mut client, mut ids) = (network.connect(NOW), Vec::new());
+    for _ in 0..5 {
+        for end in [&mut client, &mut *server] {
+            while let Some(event) = end.poll(NOW) {
+                ids.extend(if let Event::Connected(id) = event { Some(id) } else { None });
+            }
+        }
+    }
+    (client, ids.try_into().unwrap())
+}
+
+proptest! {
+    #[test]
+    fn damaged_commands_from_one_client_harm_no_other(damage in vec((any::<usize>(), 0..40usize, any::<u8>()), 1..200)) {
+        let network = VirtualNetwork::new(1);
+        let mut server = network.listen(NOW, 4);
+        let (mut honest, [to_server, to_honest]) = join(&network, &mut server);
+        let (mut vandal, [from_vandal, _]) = join(&network, &mut server);
+        for channel in Channel::ALL {
+            vandal.send(NOW, from_vandal, channel, &vec![7; channel.max_bytes().min(3000)]);
+            vandal.send(NOW, from_vandal, channel, b"tiny");
+        }
+        vandal.flush(NOW);
+        let (gate, mut buffer, mut genuine) = (server.host.socket_mut(), [0; MTU_MAX], Vec::new());
+        gate.read_socket();
+        while let Ok(Some((_, PacketReceived::Complete(length)))) = gate.receive(&mut buffer) {
+            genuine.push(buffer[..length].to_vec());
+        }
+
+        let gate = vandal.host.socket_mut();
+        let tunnel = gate.tunnels.client().unwrap().outcome().unwrap().unwrap();
+        for (which, offset, byte) in damage {
+            let mut datagram = genuine[which % genuine.len()].clone();
+            let offset = offset % datagram.len();
+            datagram[offset] = byte;
+            gate.send(tunnel, &datagram).unwrap();
+        }
+        honest.send(NOW, to_server, Channel::Control, b"fine");
+        honest.flush(NOW);
+        let mut from_honest = Vec::new();
+        while let Some(event) = server.poll(NOW) {
+            if let Event::Packet { from, channel, bytes, .. } = event {
+                prop_assert!(bytes.len() <= channel.max_bytes());
+                from_honest.extend((from == to_honest).then(|| bytes.to_vec()));
+            }
+        }
+        prop_assert_eq!(from_honest, [b"fine"]);
+    }
+}
