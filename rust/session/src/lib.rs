@@ -6,6 +6,7 @@ mod bucket;
 mod checked;
 mod client;
 mod game;
+mod journal;
 mod level;
 mod moment;
 mod outbox;
@@ -17,6 +18,7 @@ mod tracer;
 
 pub use client::{Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, View};
 pub use game::{Ammo, EntityType, Game, GameSpec, Weapon};
+pub use journal::{Death, Happening, Page, Secrecy, Standing};
 pub use level::{
     Level, LevelSpec, MAX_PLATFORMS, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger, TriggerAction,
 };

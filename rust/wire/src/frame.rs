@@ -27,6 +27,13 @@ impl Frame {
         self.words.clear();
     }
 
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.tick = other.tick;
+        self.entries.clone_from(&other.entries);
+        self.words.clone_from(&other.words);
+    }
+
     /// The tick whose end it shows.
     pub fn tick(&self) -> Tick {
         self.tick

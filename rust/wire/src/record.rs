@@ -225,6 +225,11 @@ impl<W: DerefMut<Target = [u32]>> Record<W> {
         self.0[word::WEAPON] = u32::from(slot) & mask(crate::command::WEAPON_SLOT_BITS);
     }
 
+    /// Sets the count of teleports, as a recording has it.
+    pub fn set_teleports(&mut self, count: u32) {
+        self.0[word::TELEPORTS] = count & mask(TELEPORT_BITS);
+    }
+
     /// Marks a jump in position that nobody should blend across. It is a count, so that a lost packet cannot hide it.
     pub fn mark_teleport(&mut self, facing: Aim) {
         self.0[word::TELEPORTS] = (self.0[word::TELEPORTS] + 1) & mask(TELEPORT_BITS);

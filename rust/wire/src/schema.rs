@@ -191,7 +191,7 @@ impl Layout {
     }
 
     /// Puts a record's detail words back to their defaults.
-    pub(crate) fn clear_detail(&self, words: &mut [u32]) {
+    pub fn clear_detail(&self, words: &mut [u32]) {
         let Range { start, end } = self.public_words;
         words[..start].copy_from_slice(&self.defaults.0[..start]);
         words[end..].copy_from_slice(&self.defaults.0[end..]);

@@ -76,6 +76,11 @@ impl Clock {
         self.time
     }
 
+    /// Sets it by hand, for a replay.
+    pub fn set(&mut self, time: TickTime) {
+        (self.time, self.heard) = (time, (time, self.last_frame));
+    }
+
     /// The tick whose snapshot would be arriving at `now`.
     pub fn heard(&self, now: Duration) -> TickTime {
         let (time, at) = self.heard;

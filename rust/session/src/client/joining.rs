@@ -51,7 +51,8 @@ impl Client {
         if loaded.name != level.name {
             return;
         }
-        if loaded.info() != *level {
+        // A recording outlives the level that it was made in.
+        if loaded.info() != *level && !self.is_replay {
             return self.leave(Reason::new(format!("The level \"{}\" differs from the server's.", level.name)));
         }
         self.send(Channel::Control, &ToServer::Ready { offer, game_hash: self.game.hash(), level_hash: level.hash });
@@ -138,7 +139,7 @@ impl Client {
         Ok(())
     }
 
-    fn take_control(&mut self, at: Duration, message: ToClient) -> Result<(), WireError> {
+    pub(super) fn take_control(&mut self, at: Duration, message: ToClient) -> Result<(), WireError> {
         let events = &mut self.shared.events;
         match (message, &mut self.phase) {
             (ToClient::Goodbye(reason), _) => self.close(reason),

@@ -13,6 +13,7 @@ mod prediction;
 mod presence;
 mod projectiles;
 mod received;
+mod replaying;
 mod requests;
 mod resuming;
 mod sender;
@@ -102,6 +103,7 @@ pub struct Client {
     shared: Shared,
     player: Option<EntityId>,
     players: BTreeMap<EntityId, PlayerInfo>,
+    is_replay: bool,
     pass: Option<Pass>,
     outage: Option<resuming::Outage>,
     /// The level that was loaded last, and the offer that it answered.
@@ -136,6 +138,7 @@ impl Client {
             shared,
             player: None,
             players: BTreeMap::new(),
+            is_replay: false,
             pass: None,
             outage: None,
             loaded: None,

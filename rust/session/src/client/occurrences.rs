@@ -147,7 +147,7 @@ impl Presence {
         }
     }
 
-    fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
+    pub(super) fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
         if let OccurrenceKind::Impact(contact) = kind {
             let shot = self.projectiles.impact(source, contact, &mut shared.events);
             return shared.events.extend(shot.filter(|_| source.entity == self.player).map(ClientEvent::ShotConfirmed));

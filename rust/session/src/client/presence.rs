@@ -136,7 +136,11 @@ impl Presence {
         self.view = self.received.view_at(played);
         shared.input.show(self.view);
         self.turn_with_platform(shared);
-        let fraction = time.fraction() as f32;
+        self.present(shared, now, time.fraction() as f32, abilities);
+    }
+
+    /// Works out what to draw at the view time, and plays the events that it has reached.
+    pub fn present(&mut self, shared: &mut Shared, now: Duration, fraction: f32, abilities: &mut dyn Abilities) {
         let ticks_in = f32::from(self.view.gap) * self.view.blend();
         let flown = (self.view.older + ticks_in as i32, ticks_in.fract());
         if shared.options.draws {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, BitReader, CommandNumber, EntityId, Reassembly, SUB_TICKS, Snapshot, SnapshotHeader,
+    Acknowledgement, BitReader, CommandNumber, EntityId, Frame, Reassembly, SUB_TICKS, Snapshot, SnapshotHeader,
     SnapshotReader, Tick, TickRate, ViewTime, Viewer, WireError,
 };
 
@@ -84,6 +84,23 @@ impl Received {
         std::mem::swap(self.ring.claim(tick), snapshot);
         (self.newest, self.arrived, self.header) = (tick, at, header);
         Ok(Some((tick, gap)))
+    }
+
+    /// Forgets every snapshot, for a replay that goes on from after a tick.
+    pub fn restart(&mut self, after: Tick, watched: Option<EntityId>) {
+        self.ring.clear();
+        (self.newest, self.header.watched) = (after, watched);
+    }
+
+    /// Takes a recorded frame as a snapshot, if it is newer than all so far.
+    pub fn put(&mut self, game: &Game, frame: &Frame) -> bool {
+        let is_new = frame.tick() - self.newest > 0;
+        if is_new {
+            let viewer = Viewer { player: self.player, watched: self.header.watched };
+            self.ring.claim(frame.tick()).fill(&game.schema().layouts, frame, viewer);
+            self.newest = frame.tick();
+        }
+        is_new
     }
 
     pub fn acknowledgement(&self, now: Duration) -> Acknowledgement {

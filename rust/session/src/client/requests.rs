@@ -9,16 +9,21 @@ use crate::settings::{MAX_OWNER_WRITES_PER_SECOND, OWNER_WRITE_INTERVAL};
 
 impl Client {
     pub(super) fn send(&mut self, channel: Channel, message: &ToServer) {
+        if self.is_replay {
+            return;
+        }
         message.write(self.game.schema(), self.shared.writer.clear());
         self.shared.outbox.send(self.shared.connection, channel, &[self.shared.writer.finish()]);
     }
 
     /// Sends one of the game's messages, or says why not. What the server would refuse is refused here. Returns false
-    /// for one that is over its rate or that falls in an outage, which is no mistake of the game's.
+    /// for one that is over its rate or that falls in an outage or a replay, which is no mistake of the game's.
     pub fn send_message(&mut self, now: Duration, message: Message) -> Result<bool, String> {
         self.game.check_message(&message, Route::is_from_clients, "a player")?;
         let kind = &self.game.spec().messages[message.kind];
-        if self.player().is_none() {
+        if self.is_replay {
+            return Ok(false);
+        } else if self.player().is_none() {
             return Err("the player is not in a match".into());
         }
         if self.is_reconnecting()
@@ -32,6 +37,9 @@ impl Client {
 
     /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.
     pub fn write_field(&mut self, entity: EntityId, field: usize, value: &Value) -> Result<(), String> {
+        if self.is_replay {
+            return Err("a replay cannot be changed".into());
+        }
         let entity = self.view(entity).ok_or("the entity is gone")?.identity;
         let spec = self.game.layout_of(entity).fields().get(field).ok_or("the entity has no such field")?;
         if !spec.owner_writes {

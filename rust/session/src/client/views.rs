@@ -154,6 +154,22 @@ impl Views {
         }
     }
 
+    /// Despawns the entities that a replay has jumped away from.
+    pub fn keep_only(&mut self, is_kept: impl Fn(&Identity) -> bool, tick: Tick, events: &mut VecDeque<ClientEvent>) {
+        let gone: Vec<_> = self.roster.keys().copied().filter(|entity| !is_kept(entity)).collect();
+        gone.into_iter().for_each(|entity| self.despawn(entity, tick, events));
+        self.departed.clear();
+    }
+
+    /// Spawns an entity that a replay has jumped to or, if it is there, gives it these values.
+    pub fn restore(&mut self, game: &Game, tick: Tick, whole: FieldValues, events: &mut VecDeque<ClientEvent>) {
+        match self.roster.contains_key(&whole.entity) {
+            true => self.change(whole, events),
+            // With a full roster it goes without a view.
+            false => drop(self.spawn(game, tick, whole, events)),
+        }
+    }
+
     fn hide(&mut self, index: usize, events: &mut VecDeque<ClientEvent>) {
         events.push_back(ClientEvent::Hidden(self.shown.remove(index).identity));
     }

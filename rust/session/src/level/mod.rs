@@ -118,7 +118,8 @@ impl Level {
         })
     }
 
-    pub(crate) fn info(&self) -> LevelInfo {
+    /// Its name, and the hash of its collision.
+    pub fn info(&self) -> LevelInfo {
         LevelInfo { name: self.name.clone(), hash: self.hash }
     }
 

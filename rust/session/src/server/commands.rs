@@ -56,6 +56,7 @@ impl Server {
     }
 
     fn run_command(&mut self, id: EntityId, peer: Option<usize>, command: &Command, abilities: &mut dyn Abilities) {
+        self.journal.note(|notes| notes.commands.push((id, command.clone())));
         let Some(entity) = self.entities.get_mut(id) else { return };
         let log = peer.and_then(|peer| self.peers[peer].seat()).map(|seat| &seat.sender.log);
         let past = Past { history: &self.history, log };

@@ -6,6 +6,7 @@ use tickwire_wire::{Channel, EntityId, FieldValues, Message, Route, Tick, ToClie
 
 use super::conduct::Fault;
 use super::{RulesError, Server, ServerEvent};
+use crate::journal::Happening;
 use crate::settings::MAX_OWNER_WRITES_PER_SECOND;
 
 impl Server {
@@ -15,14 +16,16 @@ impl Server {
         if let Some(to) = to.filter(|&to| self.player(to).is_none()) {
             return Err(RulesError::NoPlayer(to));
         }
-        self.deliver(None, message, |id| to.is_none_or(|to| to == id));
+        self.deliver(None, to, message);
         Ok(())
     }
 
-    fn deliver(&mut self, sender: Option<EntityId>, message: Message, wanted: impl Fn(EntityId) -> bool) {
+    fn deliver(&mut self, sender: Option<EntityId>, to: Option<EntityId>, message: Message) {
         // A message may speak of an entity that was spawned on this very tick.
         self.announce_entities();
-        let channel = self.game().channel_of(&message);
+        self.journal.tell(|| Happening::Message { sender, to, message: message.clone() });
+        let (channel, wanted) =
+            (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
         ToClient::Message(self.tick, sender, message).write(self.setting.game.schema(), self.writer.clear());
         let peers = self.peers.iter().filter(|peer| peer.is_member && wanted(peer.id));
         self.outbox.broadcast(peers.map(|peer| peer.connection), channel, self.writer.finish());
@@ -47,7 +50,7 @@ impl Server {
         let from = peer.id;
         self.stats.messages_received += 1;
         if kind.route == Route::PassedOn {
-            self.deliver(Some(from), message.clone(), |id| id != from);
+            self.deliver(Some(from), None, message.clone());
         }
         self.raise(ServerEvent::Message(from, message));
         Ok(())
@@ -106,6 +109,7 @@ impl Server {
     /// Starts the round clock or, with none, stops it. It is kept as its last tick, so it cannot drift.
     pub fn set_round_clock(&mut self, seconds: Option<f32>) {
         self.round_end = seconds.map(|seconds| self.tick_after(seconds));
+        self.journal.tell(|| Happening::RoundEnd(self.round_end));
         self.send_to_members(&ToClient::RoundEnd(self.round_end), |_| true);
     }
 

@@ -11,6 +11,7 @@ mod entities;
 mod events;
 mod fixtures;
 mod input_buffer;
+mod journal;
 mod level_change;
 mod messages;
 mod options;
@@ -98,6 +99,7 @@ pub struct Server {
 
     pending: VecDeque<events::Pending>,
     occurrences: Vec<Occurrence>,
+    journal: journal::Journal,
     outbox: Outbox,
     stats: ServerStats,
 
@@ -137,6 +139,7 @@ impl Server {
             history: Ring::new(options.rate),
             pending: VecDeque::new(),
             occurrences: Vec::new(),
+            journal: Default::default(),
             outbox: Outbox::default(),
             stats: ServerStats::default(),
             broadcast: Default::default(),

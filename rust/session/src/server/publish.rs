@@ -5,6 +5,7 @@ use tickwire_wire::{Channel, ConnectionId, Tick, ToClient, ViewTime};
 
 use super::Server;
 use super::peer::Peer;
+use crate::journal::Happening;
 use crate::moment::Seen;
 use crate::settings::LONG_AGO;
 use crate::step::{Ride, advance_gesture};
@@ -65,6 +66,8 @@ impl Server {
 
     pub(super) fn publish(&mut self) {
         self.announce_entities();
+        self.journal.note(|notes| notes.occurrences.extend_from_slice(&self.occurrences));
+        self.journal.end_tick();
         self.broadcast();
         self.stats.skeletons_posed = self.tracer.posed;
     }
@@ -83,6 +86,7 @@ impl Server {
     /// Tells those in the level of despawns, spawns and changes to low-frequency fields.
     pub(super) fn announce_entities(&mut self) {
         for identity in std::mem::take(&mut self.despawned) {
+            self.journal.tell(|| Happening::Despawned(identity));
             self.send_to_members(&ToClient::Despawned(self.tick, identity), |peer| peer.seat().is_some());
         }
         for index in 0..self.entities.0.len() {
@@ -93,6 +97,9 @@ impl Server {
                 let values =
                     self.entities.0[index].low_values(self.game(), if is_new { u64::MAX } else { changed }, detail);
                 let entity = values.entity;
+                if detail {
+                    self.journal.tell(|| if is_new { Happening::Spawned } else { Happening::Changed }(values.clone()));
+                }
                 let message = match is_new {
                     true => ToClient::Spawned(self.tick, values),
                     false if values.values.is_empty() => continue,

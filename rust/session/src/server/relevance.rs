@@ -16,7 +16,7 @@ pub struct Exposure {
     /// Whether only its own team gets it.
     pub team_only: bool,
     /// The players that always get it, or never do.
-    exceptions: Vec<(EntityId, bool)>,
+    pub(super) exceptions: Vec<(EntityId, bool)>,
 }
 
 impl Exposure {

@@ -48,6 +48,17 @@ impl Snapshot {
         self.fresh[index]
     }
 
+    /// Becomes the whole of a recorded frame, without the detail that is not the viewer's.
+    pub fn fill(&mut self, layouts: &[Layout], frame: &Frame, viewer: Viewer) {
+        self.reset(frame.tick(), viewer);
+        for Entity { identity, record } in frame.iter() {
+            let words = self.push(identity, record, true, true);
+            if !viewer.sees_detail(identity) {
+                layouts[usize::from(identity.kind)].clear_detail(words);
+            }
+        }
+    }
+
     fn reset(&mut self, tick: Tick, viewer: Viewer) {
         self.frame.reset(tick);
         self.viewer = viewer;

@@ -1,0 +1,155 @@
+//! What a recording says of itself: the match, and the name, type and quantising of all that its blocks hold.
+
+use std::time::{Duration, SystemTime};
+
+use tickwire_session::Game;
+use tickwire_wire::{Audience, DataType, EntityId, Field, Frequency, Tick, TickRate, ValueType};
+
+use super::built_in::BUILT_IN;
+use super::values::{MAX_PARTS, read_data_type, write_data_type};
+use super::{Cursor, Pen};
+use crate::error::{ReplayError, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct FieldEntry {
+    pub name: String,
+    pub value_type: ValueType,
+    /// Whether it is stored when it changes, and not on every tick.
+    pub is_low: bool,
+    pub is_detail: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct TypeEntry {
+    pub name: String,
+    pub fields: Vec<FieldEntry>,
+    pub gestures: Vec<String>,
+}
+
+/// The start of a recording.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// The game's name.
+    pub game: String,
+    /// The level that it starts on.
+    pub level: String,
+    /// Ticks a second.
+    pub rate: TickRate,
+    /// The server's tick at position 0.
+    pub first_tick: Tick,
+    /// How long after 1970 it began.
+    pub started: Duration,
+    /// For a clip, the only player whose detail it has.
+    pub watched: Option<EntityId>,
+    pub(super) built_in: Vec<(String, f64)>,
+    /// The last is that of the level's platforms and triggers.
+    pub(super) types: Vec<TypeEntry>,
+    pub(super) actions: Vec<String>,
+    pub(super) command_fields: Vec<FieldEntry>,
+    pub(super) messages: Vec<(String, DataType)>,
+}
+
+fn entries(fields: &[Field]) -> Vec<FieldEntry> {
+    let entry = |field: &Field| FieldEntry {
+        name: field.name.clone(),
+        value_type: field.value_type,
+        is_low: field.frequency == Frequency::Low,
+        is_detail: field.audience == Audience::Detail,
+    };
+    fields.iter().map(entry).collect()
+}
+
+fn write_fields(fields: &[FieldEntry], out: &mut Pen) {
+    out.list(fields, |out, field| {
+        out.text(&field.name);
+        write_data_type(&DataType::Value(field.value_type), out);
+        out.uint(field.is_low);
+        out.uint(field.is_detail);
+    });
+}
+
+fn read_fields(input: &mut Cursor) -> Result<Vec<FieldEntry>> {
+    input.list(MAX_PARTS, "count of fields", |input| {
+        let (name, DataType::Value(value_type)) = (input.name()?, read_data_type(input, 0)?) else {
+            return Err(ReplayError::Damaged("type"));
+        };
+        Ok(FieldEntry { name, value_type, is_low: input.flag()?, is_detail: input.flag()? })
+    })
+}
+
+pub(super) fn gestures_of(game: &Game, kind: usize) -> &[String] {
+    game.spec().types.get(kind).and_then(|kind| kind.rig.as_ref()).map_or(&[], |rig| rig.gesture_names())
+}
+
+impl Header {
+    /// Describes a recording of a game that begins now.
+    pub fn new(game: &Game, level: &str, rate: TickRate, first_tick: Tick) -> Self {
+        let types = game.schema().layouts.iter().enumerate().map(|(kind, layout)| TypeEntry {
+            name: layout.name().into(),
+            fields: entries(layout.fields()),
+            gestures: gestures_of(game, kind).into(),
+        });
+        Self {
+            game: game.spec().name.clone(),
+            level: level.into(),
+            rate,
+            first_tick,
+            started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+            watched: None,
+            built_in: BUILT_IN.iter().map(|&(name, step)| (name.into(), step)).collect(),
+            types: types.collect(),
+            actions: game.actions().map(Into::into).collect(),
+            command_fields: entries(&game.spec().command_fields),
+            messages: game.spec().messages.iter().map(|each| (each.name.clone(), each.body.clone())).collect(),
+        }
+    }
+
+    /// The server's tick at a position.
+    pub fn tick_at(&self, position: u32) -> Tick {
+        Tick(self.first_tick.0.wrapping_add(position))
+    }
+
+    pub(crate) fn write(&self, out: &mut Pen) {
+        out.text(&self.game);
+        out.text(&self.level);
+        out.uint(self.rate.per_second());
+        out.uint(self.first_tick.0);
+        out.uint(self.started.as_millis() as u64);
+        out.id(self.watched);
+        out.list(&self.built_in, |out, (name, step)| {
+            out.text(name);
+            out.double(*step);
+        });
+        out.list(&self.types, |out, kind| {
+            out.text(&kind.name);
+            write_fields(&kind.fields, out);
+            out.list(&kind.gestures, |out, name| out.text(name));
+        });
+        out.list(&self.actions, |out, name| out.text(name));
+        write_fields(&self.command_fields, out);
+        out.list(&self.messages, |out, (name, body)| {
+            out.text(name);
+            write_data_type(body, out);
+        });
+    }
+
+    pub(crate) fn read(input: &mut Cursor) -> Result<Self> {
+        let names = |input: &mut Cursor| input.list(MAX_PARTS, "count of names", Cursor::name);
+        Ok(Self {
+            game: input.name()?,
+            level: input.name()?,
+            rate: TickRate::new(input.uint()?).ok_or(ReplayError::Damaged("tick rate"))?,
+            first_tick: Tick(input.uint()?),
+            started: Duration::from_millis(input.uint()?),
+            watched: input.optional_id()?,
+            built_in: input.list(MAX_PARTS, "count of names", |input| Ok((input.name()?, input.double()?)))?,
+            types: input.list(MAX_PARTS, "count of types", |input| {
+                Ok(TypeEntry { name: input.name()?, fields: read_fields(input)?, gestures: names(input)? })
+            })?,
+            actions: names(input)?,
+            command_fields: read_fields(input)?,
+            messages: input
+                .list(MAX_PARTS, "count of messages", |input| Ok((input.name()?, read_data_type(input, 0)?)))?,
+        })
+    }
+}

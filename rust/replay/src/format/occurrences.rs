@@ -1,0 +1,128 @@
+//! Shots, launches, impacts and effects. Weapons, hitboxes and effects go by name, which zstd makes cheap.
+
+use glam::Vec3;
+use tickwire_session::EntityType;
+use tickwire_wire::{CommandNumber, Contact, Effect, EntityId, Occurrence, OccurrenceKind, Source};
+
+use super::{Cursor, MAX_LABEL_BYTES, Pen};
+use crate::error::{ReplayError, Result};
+
+/// Steps in a metre. Only effects are drawn from these points, so 4 mm will do.
+const POINT: f32 = 256.0;
+/// Steps in a normal's length.
+const NORMAL: f32 = 31.0;
+
+/// Finds the type of the entity that has an id.
+pub(super) type TypeOf<'a> = &'a dyn Fn(EntityId) -> Option<&'a EntityType>;
+
+fn write_rounded(vector: Vec3, steps: f32, out: &mut Pen) {
+    (vector * steps).round().to_array().into_iter().for_each(|axis| out.int(axis as i32));
+}
+
+fn read_rounded(steps: f32, input: &mut Cursor) -> Result<Vec3> {
+    Ok(Vec3::from_array([input.int::<i32>()?, input.int()?, input.int()?].map(|axis| axis as f32)) / steps)
+}
+
+fn read_exact(input: &mut Cursor) -> Result<Vec3> {
+    Ok(Vec3::new(input.float()?, input.float()?, input.float()?))
+}
+
+fn weapons(kind: Option<&EntityType>) -> impl Iterator<Item = &String> {
+    kind.into_iter().flat_map(|kind| &kind.weapons).map(|weapon| &weapon.name)
+}
+
+fn effects(kind: Option<&EntityType>) -> impl Iterator<Item = &String> {
+    kind.into_iter().flat_map(|kind| &kind.effects)
+}
+
+fn hitboxes(kind: Option<&EntityType>) -> impl Iterator<Item = &String> {
+    kind.and_then(|kind| kind.rig.as_ref()).into_iter().flat_map(|rig| rig.hitbox_names())
+}
+
+fn write_name<'a>(mut names: impl Iterator<Item = &'a String>, index: u8, out: &mut Pen) {
+    out.text(names.nth(index.into()).map_or("", String::as_str));
+}
+
+fn read_name<'a>(mut names: impl Iterator<Item = &'a String>, input: &mut Cursor) -> Result<Option<u8>> {
+    let name = input.text(MAX_LABEL_BYTES)?;
+    Ok(names.position(|each| each == name).map(|index| index as u8))
+}
+
+fn write_contact(type_of: TypeOf, contact: Contact, out: &mut Pen) {
+    write_rounded(contact.point, POINT, out);
+    write_rounded(contact.normal, NORMAL, out);
+    out.id(contact.target);
+    write_name(hitboxes(contact.target.and_then(type_of)), contact.hitbox, out);
+}
+
+fn read_contact(type_of: TypeOf, input: &mut Cursor) -> Result<Contact> {
+    let (point, normal) = (read_rounded(POINT, input)?, read_rounded(NORMAL, input)?.normalize_or_zero());
+    let target = input.optional_id()?;
+    Ok(Contact { point, normal, target, hitbox: read_name(hitboxes(target.and_then(type_of)), input)?.unwrap_or(0) })
+}
+
+pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &Occurrence, out: &mut Pen) {
+    let own = type_of(source.entity);
+    out.uint(source.command.0);
+    out.id(source.entity);
+    out.uint(source.index);
+    match kind {
+        OccurrenceKind::Shot { weapon, origin, contact, capped, too_late } => {
+            out.uint(0u8);
+            write_name(weapons(own), weapon, out);
+            out.uint(capped);
+            out.uint(too_late);
+            write_rounded(origin, POINT, out);
+            write_contact(type_of, contact, out);
+        }
+        OccurrenceKind::Launch { weapon, origin, velocity, age } => {
+            out.uint(1u8);
+            write_name(weapons(own), weapon, out);
+            [origin, velocity].iter().flat_map(Vec3::to_array).for_each(|axis| out.float(axis));
+            out.uint(age);
+        }
+        OccurrenceKind::Impact(contact) => {
+            out.uint(2u8);
+            write_contact(type_of, contact, out);
+        }
+        OccurrenceKind::Effect { effect: Effect::Named(effect), position } => {
+            out.uint(3u8);
+            write_name(effects(own), effect, out);
+            write_rounded(position, POINT, out);
+        }
+        OccurrenceKind::Effect { effect: Effect::Trigger(trigger), position } => {
+            out.uint(4u8);
+            out.uint(trigger);
+            write_rounded(position, POINT, out);
+        }
+    }
+}
+
+/// There is none if the game no longer has its weapon or its effect.
+pub(super) fn read_occurrence(type_of: TypeOf, input: &mut Cursor) -> Result<Option<Occurrence>> {
+    let source = Source { command: CommandNumber(input.uint()?), entity: input.id()?, index: input.uint()? };
+    let own = type_of(source.entity);
+    let kind = match input.uint::<u8>()? {
+        0 => {
+            let (weapon, capped, too_late) = (read_name(weapons(own), input)?, input.flag()?, input.flag()?);
+            let (origin, contact) = (read_rounded(POINT, input)?, read_contact(type_of, input)?);
+            weapon.map(|weapon| OccurrenceKind::Shot { weapon, origin, contact, capped, too_late })
+        }
+        1 => {
+            let weapon = read_name(weapons(own), input)?;
+            let (origin, velocity, age) = (read_exact(input)?, read_exact(input)?, input.uint()?);
+            weapon.map(|weapon| OccurrenceKind::Launch { weapon, origin, velocity, age })
+        }
+        2 => Some(OccurrenceKind::Impact(read_contact(type_of, input)?)),
+        3 => {
+            let (effect, position) = (read_name(effects(own), input)?, read_rounded(POINT, input)?);
+            effect.map(|effect| OccurrenceKind::Effect { effect: Effect::Named(effect), position })
+        }
+        4 => Some(OccurrenceKind::Effect {
+            effect: Effect::Trigger(input.uint()?),
+            position: read_rounded(POINT, input)?,
+        }),
+        _ => return Err(ReplayError::Damaged("occurrence")),
+    };
+    Ok(kind.map(|kind| Occurrence { source, kind }))
+}

@@ -1,0 +1,152 @@
+//! Feeds a client from a recording. It has no player and no server, and its clock is set by hand; from its snapshots
+//! and its timeline on, all is as in a live match.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwire_wire::{
+    Audience, EntityId, FieldValues, Frame, Identity, LevelInfo, Reason, Tick, TickRate, ToClient, Value, Viewer,
+};
+
+use super::clock::{Clock, TickTime};
+use super::joining::Phase;
+use super::playback::Playback;
+use super::presence::Presence;
+use super::timeline::Timed;
+use super::{Client, ClientEvent, ClientOptions};
+use crate::game::Game;
+use crate::journal::{Happening, Page, Standing};
+use crate::step::NoAbilities;
+
+/// The player of a replay. No entity has this id, or this owner.
+const NOBODY: EntityId = EntityId(0);
+
+/// Low-frequency values as a viewer gets them: the detail of others is at its defaults.
+fn as_seen(game: &Game, viewer: Viewer, entity: Identity, values: &[(usize, Value)]) -> FieldValues {
+    let fields = game.layout_of(entity).fields();
+    let values = values.iter().map(|(field, value)| {
+        let is_seen = fields[*field].audience == Audience::Public || viewer.sees_detail(entity);
+        (*field, if is_seen { value } else { &fields[*field].default }.clone())
+    });
+    FieldValues { entity, values: values.collect() }
+}
+
+impl Client {
+    /// A client that plays what it is handed.
+    pub fn for_replay(game: Arc<Game>) -> Self {
+        Self { is_replay: true, ..Self::new(game, ClientOptions::default()) }
+    }
+
+    /// Whether it plays a recording.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
+    }
+
+    /// Puts a replay at the end of a tick, with none of the shots or effects on the way there. Views that are still
+    /// wanted stay. Returns false if the level must load first: answer [`ClientEvent::LoadLevel`], and ask again.
+    pub fn replay_jump(
+        &mut self,
+        standing: &Standing,
+        frame: &Frame,
+        rate: TickRate,
+        watched: Option<EntityId>,
+    ) -> bool {
+        if !self.enter_recorded_level(&standing.level, rate, frame.tick()) {
+            return false;
+        }
+        let Self { phase: Phase::Playing(presence), shared, players, game, .. } = self else { return false };
+        let (tick, viewer) = (frame.tick(), Viewer { player: NOBODY, watched });
+        for event in presence.timeline.drain() {
+            if let Timed::Message(sender, message) = event {
+                shared.events.push_back(ClientEvent::Message(sender, message));
+            }
+        }
+        presence.views.keep_only(|entity| standing.entities.contains_key(entity), tick, &mut shared.events);
+        let gone = players.extract_if(.., |id, _| !standing.players.contains_key(id));
+        shared.events.extend(gone.map(|(_, info)| ClientEvent::PlayerLeft(info, Reason::new(""))));
+        for info in standing.players.values() {
+            if players.insert(info.id, info.clone()).is_none() {
+                shared.events.push_back(ClientEvent::PlayerJoined(info.clone()));
+            }
+        }
+        for (&entity, values) in &standing.entities {
+            presence.views.restore(game, tick, as_seen(game, viewer, entity, values), &mut shared.events);
+        }
+        presence.received.restart(tick - 1, watched);
+        presence.received.put(game, frame);
+        presence.round_end = standing.round_end;
+        presence.time = Some((Clock::new(rate, tick, Duration::ZERO), Playback::new(rate, tick)));
+
+        // Projectiles are flown up to here unheard. Those that the level ends on the way went off in the past.
+        let heard = shared.events.len();
+        presence.projectiles = Default::default();
+        standing.flying.iter().for_each(|&(launched, launch)| presence.play_occurrence(shared, launched, launch));
+        presence.projectiles.draw(presence.setting.stage(), Duration::ZERO, (tick, 0.0), 0.0, &mut shared.events);
+        shared.events.truncate(heard);
+        true
+    }
+
+    fn enter_recorded_level(&mut self, level: &LevelInfo, rate: TickRate, tick: Tick) -> bool {
+        match std::mem::replace(&mut self.phase, Phase::Closed) {
+            Phase::Loaded(setting) if setting.level.name == level.name => {
+                self.phase =
+                    Phase::Playing(Box::new(Presence::new(setting, NOBODY, tick, Duration::ZERO, &self.shared)));
+                self.shared.events.push_back(ClientEvent::Entered(NOBODY));
+            }
+            phase => self.phase = phase,
+        }
+        match &self.phase {
+            Phase::Playing(presence) if presence.setting.level.name == level.name => return true,
+            Phase::Loading { .. } | Phase::Closed => {}
+            _ => {
+                self.leave_level(Phase::Loading { offer: 0, rate, level: level.clone() });
+                self.shared.events.push_back(ClientEvent::LoadLevel(level.name.clone()));
+            }
+        }
+        false
+    }
+
+    /// Hands a replay a later snapshot. One that it has is ignored.
+    pub fn replay_frame(&mut self, frame: &Frame) {
+        if let Phase::Playing(presence) = &mut self.phase {
+            self.shared.stats.snapshots += u64::from(presence.received.put(&self.game, frame));
+        }
+    }
+
+    /// Hands a replay the events of a tick that its clock is about to reach. Of a cut it takes only the messages, since
+    /// a jump must follow.
+    pub fn replay_events(&mut self, page: &Page) {
+        let (tick, viewer) = (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched() });
+        for happening in &page.happenings {
+            let seen = |each: &FieldValues| as_seen(&self.game, viewer, each.entity, &each.values);
+            let message = match happening {
+                Happening::Message { sender, to, message } if to.is_none() || *to == viewer.watched => {
+                    ToClient::Message(tick, *sender, message.clone())
+                }
+                Happening::Message { .. } | Happening::Marked(..) => continue,
+                _ if page.is_cut => continue,
+                Happening::Joined(info) => ToClient::PlayerJoined(info.clone()),
+                Happening::Left(id, reason) => ToClient::PlayerLeft(*id, reason.clone()),
+                Happening::Spawned(values) => ToClient::Spawned(tick, seen(values)),
+                Happening::Changed(values) => ToClient::Changed(tick, seen(values)),
+                Happening::Despawned(entity) => ToClient::Despawned(tick, *entity),
+                Happening::RoundEnd(end) => ToClient::RoundEnd(*end),
+            };
+            self.shared.stats.packets_dropped += u64::from(self.take_control(Duration::ZERO, message).is_err());
+        }
+        if let (Phase::Playing(presence), false) = (&mut self.phase, page.is_cut) {
+            page.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, each));
+        }
+    }
+
+    /// Sets a replay's clock so many seconds on, to a tick that it has and a fraction, and works out what to draw.
+    pub fn replay_show(&mut self, tick: Tick, fraction: f64, seconds: f64) {
+        let Phase::Playing(presence) = &mut self.phase else { return };
+        let Some((clock, _)) = &mut presence.time else { return };
+        let time = TickTime::at(tick).plus(fraction);
+        clock.set(time);
+        self.shared.stats.seconds += seconds;
+        presence.view = presence.received.view_at(time);
+        presence.present(&mut self.shared, Duration::ZERO, fraction as f32, &mut NoAbilities);
+    }
+}

@@ -1,0 +1,110 @@
+//! Keeps what each tick did, for whoever records the match. It costs nothing until someone asks.
+
+use tickwire_wire::{Command, EntityId, MAX_NAME_BYTES, Occurrence, printable};
+
+use super::Server;
+use crate::journal::{Death, Happening, Page, Secrecy, Standing};
+
+#[derive(Default)]
+pub(super) struct Notes {
+    pub happenings: Vec<Happening>,
+    pub occurrences: Vec<Occurrence>,
+    pub commands: Vec<(EntityId, Command)>,
+    pub changed_level: bool,
+    deaths: Vec<Death>,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    is_kept: bool,
+    /// Since the last tick ended.
+    open: Notes,
+    /// Up to its end.
+    closed: Notes,
+}
+
+impl Journal {
+    pub fn note(&mut self, write: impl FnOnce(&mut Notes)) {
+        if self.is_kept {
+            write(&mut self.open);
+        }
+    }
+
+    pub fn tell(&mut self, happening: impl FnOnce() -> Happening) {
+        self.note(|notes| notes.happenings.push(happening()));
+    }
+
+    pub fn end_tick(&mut self) {
+        std::mem::swap(&mut self.open, &mut self.closed);
+        let Notes { happenings, occurrences, commands, changed_level, deaths } = &mut self.open;
+        happenings.clear();
+        occurrences.clear();
+        commands.clear();
+        deaths.clear();
+        *changed_level = false;
+    }
+}
+
+impl Server {
+    /// Marks this moment in the match's recording, if it has one.
+    pub fn add_marker(&mut self, label: &str, player: Option<EntityId>) {
+        self.journal.tell(|| Happening::Marked(printable(label, MAX_NAME_BYTES), player));
+    }
+
+    /// Asks for a kill cam, if the match has them. A bot gets none, and a human one a tick.
+    pub fn show_death(&mut self, death: Death) {
+        let can_watch = !death.victim.is_bot() && self.player(death.victim).is_some();
+        self.journal.note(|notes| {
+            if can_watch && notes.deaths.iter().all(|other| other.victim != death.victim) {
+                notes.deaths.push(death);
+            }
+        });
+    }
+
+    /// Copies the tick that has just ended, but for its commands. Call it after every tick: the first call starts the
+    /// journal, so its page has no events, and should be a cut.
+    pub fn copy_tick(&mut self, page: &mut Page, with_standing: bool, is_cut: bool) {
+        self.journal.is_kept = true;
+        let notes = &self.journal.closed;
+        page.is_cut = is_cut || notes.changed_level;
+        page.standing = (with_standing || page.is_cut).then(|| self.standing());
+        page.frame.copy_from(self.history.get(self.recorded).expect("the newest tick is in history"));
+        page.happenings.clone_from(&notes.happenings);
+        page.occurrences.clone_from(&notes.occurrences);
+    }
+
+    /// The commands of the tick that has just ended, once [`Self::copy_tick`] has started the journal.
+    pub fn commands_run(&self) -> &[(EntityId, Command)] {
+        &self.journal.closed.commands
+    }
+
+    /// The kill cams that were asked for in it.
+    pub fn deaths(&self) -> &[Death] {
+        &self.journal.closed.deaths
+    }
+
+    /// Copies what the rules keep from whom.
+    pub fn copy_secrecy(&self, secrecy: &mut Secrecy) {
+        let Secrecy { teams, team_only, exceptions } = secrecy;
+        teams.clear();
+        team_only.clear();
+        exceptions.clear();
+        for entity in &self.entities.0 {
+            let id = entity.identity().id;
+            teams.extend((entity.team != 0).then_some((id, entity.team)));
+            team_only.extend(entity.exposure.team_only.then_some(id));
+            exceptions.extend(entity.exposure.exceptions.iter().map(|&(player, gets)| (id, player, gets)));
+        }
+    }
+
+    fn standing(&self) -> Standing {
+        let fields = self.entities().map(|entity| entity.low_values(self.game(), u64::MAX, true));
+        Standing {
+            level: self.level().info(),
+            players: self.players.iter().map(|player| (player.info.id, player.info.clone())).collect(),
+            entities: fields.map(|each| (each.entity, each.values)).collect(),
+            round_end: self.round_end,
+            flying: self.projectiles.iter().map(|projectile| (self.tick, projectile.launch())).collect(),
+        }
+    }
+}
