@@ -64,6 +64,10 @@ pub const STEP_DOWN_PAUSE: i32 = 120;
 pub const STEP_UP_LOSS: f32 = 0.04;
 /// For how many ticks it must stay under.
 pub const STEP_UP_TICKS: i32 = 600;
+/// Chance alone now and then lifts a steady 3% to [`STEP_DOWN_LOSS`], so that must last for this many ticks...
+pub const STEP_DOWN_PATIENCE: i32 = 120;
+/// ...unless the loss reaches this.
+pub const CERTAIN_LOSS: f32 = 0.06;
 /// About how many packets loss is measured over.
 pub const LOSS_WINDOW: f32 = 600.0;
 /// However small a budget, a snapshot has room for this many bytes of state.

@@ -20,11 +20,12 @@ pub(crate) struct SnapshotRate {
     until_due: i32,
     pause: i32,
     clean_for: i32,
+    lossy_for: i32,
 }
 
 impl SnapshotRate {
     pub fn new(rate: TickRate) -> Self {
-        Self { rate, interval: 1, until_due: 0, pause: 0, clean_for: 0 }
+        Self { rate, interval: 1, until_due: 0, pause: 0, clean_for: 0, lossy_for: 0 }
     }
 
     /// Ticks from one snapshot to the next.
@@ -37,7 +38,9 @@ impl SnapshotRate {
         let is_late = link.lateness > self.rate.scale(STEP_DOWN_LATENESS);
         self.pause = (self.pause - 1).max(0);
         self.clean_for = if link.loss < STEP_UP_LOSS && !is_late { self.clean_for + 1 } else { 0 };
-        if (link.loss >= STEP_DOWN_LOSS || is_late) && self.pause == 0 {
+        self.lossy_for = if link.loss >= STEP_DOWN_LOSS { self.lossy_for.saturating_add(1) } else { 0 };
+        let is_lossy = link.loss >= CERTAIN_LOSS || self.lossy_for > self.rate.scale(STEP_DOWN_PATIENCE);
+        if (is_lossy || is_late) && self.pause == 0 {
             (self.interval, self.pause) = (self.interval + 1, self.rate.scale(STEP_DOWN_PAUSE));
         } else if self.clean_for >= self.rate.scale(STEP_UP_TICKS) {
             (self.interval, self.clean_for) = (self.interval - 1, 0);
@@ -61,6 +64,7 @@ mod tests {
     fn loss_steps_down_to_every_second_then_every_third_tick() {
         let mut rate = SnapshotRate::new(TickRate::DEFAULT);
         assert_eq!(sent(&mut rate, 120, 0.049, 20), 120);
+        assert_eq!(sent(&mut rate, 120, 0.05, 0), 120);
         assert_eq!(sent(&mut rate, 120, 0.05, 0), 60);
         assert_eq!(sent(&mut rate, 600, 0.5, 0), 200);
     }
