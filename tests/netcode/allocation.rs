@@ -47,7 +47,7 @@ fn allocations_in_a_minute(players: u64, options: ServerOptions) -> u64 {
     (0..12).for_each(|_| _ = server.borrow_mut().add_bot("Bot", BotMode::Roam));
     let join = |link| {
         let mut client = Client::new(game.clone(), ClientOptions::default());
-        server.borrow_mut().connect(Duration::ZERO, link);
+        server.borrow_mut().connect(Duration::ZERO, link, String::new());
         client.connected(Duration::ZERO, link);
         client
     };

@@ -40,6 +40,7 @@ fn jitter_and_loss_raise_the_delay_and_a_walker_stays_smooth() {
     let mut game = Match::on(levels::flat());
     let walker = game.join();
     let viewer = game.join_as(Guest { fps: 144, ..Guest::default() });
+    game.run(seconds(3));
     assert!((delay_in_ticks(&game, viewer) - 2.0).abs() < 0.1);
     game[viewer].joined.transport.set_link(Link::rtt_ms(100).jitter_ms(40).loss(0.03));
     game.run(seconds(3));

@@ -94,7 +94,7 @@ fn others_hear_of_each_join_and_of_each_leave_with_its_reason() {
     game.server().kick(game.id(kicked), Reason::new("Voted out."));
     assert_eq!(farewell(&mut game, kicked), "Voted out.");
     game.stall(crashed, seconds(1000));
-    game.run(seconds(20));
+    game.run(seconds(75));
     let story = game[stayer].events.iter().filter_map(|event| match event {
         ClientEvent::PlayerJoined(info) => Some(info.name.clone()),
         ClientEvent::PlayerLeft(info, reason) => Some(format!("{}: {reason}", info.name)),

@@ -2,6 +2,7 @@
 //! netcode have reported. Run with `--nocapture` for the measured figures.
 
 mod abilities;
+mod admission;
 mod allocation;
 mod bad_input;
 mod barrage;
@@ -19,6 +20,7 @@ mod messages;
 mod moving_world;
 mod prediction;
 mod projectiles;
+mod reconnecting;
 mod relevance;
 mod shots;
 mod sight;

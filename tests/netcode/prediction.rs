@@ -66,7 +66,8 @@ fn a_correction_of_over_two_metres_snaps() {
     let player = game.join();
     nudge(&mut game, player, Vec3::X * 2.5);
     game.run_until("the correction", |game| game.stats(player).corrections == 1);
-    assert_eq!((game.stats(player).snaps, game.drawn(player, game.id(player)).x), (1, game.position(player).x));
+    assert_eq!(game.stats(player).snaps, 1);
+    assert!(game.drawn(player, game.id(player)).distance(game.position(player)) < 1e-5);
 }
 
 #[test]

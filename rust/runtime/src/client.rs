@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_session::{Abilities, Client};
-use tickwire_transport::{ConnectionId, Dial, Event, Link, Service, SideDoor, Traffic, Transport};
+use tickwire_transport::{ConnectionId, Dial, Event, Link, Loss, Service, SideDoor, Traffic, Transport};
 use tickwire_wire::Reason;
 
 use crate::hand_over;
@@ -49,7 +49,10 @@ impl Joined {
                     self.client.connected(now, connection);
                 }
                 Event::Packet { channel, bytes, at, .. } => self.client.receive(at, channel, bytes),
-                Event::Disconnected(_, loss) if self.dial.is_none() => self.client.close(Reason::new(loss.to_string())),
+                // A refusal is an answer, such as from a server that has restarted with another key.
+                Event::Disconnected(_, loss) if self.dial.is_none() || matches!(loss, Loss::Refused(_)) => {
+                    self.client.close(Reason::new(loss.to_string()))
+                }
                 Event::Disconnected(_, loss) => {
                     self.wants_transport = self.client.disconnected(now, Reason::new(loss.to_string()));
                 }
