@@ -1,0 +1,11 @@
+//! What a dedicated server needs to be run by others: its config file, its log, and Agones.
+
+mod agones;
+mod config;
+mod log;
+mod pulse;
+
+pub use agones::Agones;
+pub use config::{ConfigError, Key, Kind, Setting, Value, read_settings};
+pub use log::Log;
+pub use pulse::Pulse;

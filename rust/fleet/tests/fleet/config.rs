@@ -1,0 +1,105 @@
+//! Config files and flags.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{env, fs, process};
+
+use tickwire_fleet::*;
+
+const CLEAN: &str = "# A server\nname = Café #1\nmax-players = 8\n\n[rules]\nbot_mode = roam\n[tags]\nRegion = eu\n";
+
+fn keys() -> Vec<Key> {
+    let keys = [
+        ("name", Kind::Text(12)),
+        ("max-players", Kind::Whole(1, 512)),
+        ("bind", Kind::Address),
+        ("key-file", Kind::Path),
+        ("drain-seconds", Kind::Number(0.0, 60.0)),
+        ("listed", Kind::Switch),
+        ("rules.bot_mode", Kind::Choice(vec!["fight".into(), "roam".into()])),
+        ("tags.*", Kind::Text(12)),
+    ];
+    keys.map(|(name, kind)| Key { name: name.into(), kind }).into()
+}
+
+/// The settings or the error, as text, with the scratch folder left out.
+fn read(file: impl AsRef<[u8]>, flags: &str) -> String {
+    static FOLDERS: AtomicU32 = AtomicU32::new(0);
+    let name = format!("tickwire-config-{}-{}", process::id(), FOLDERS.fetch_add(1, Ordering::Relaxed));
+    let folder = env::temp_dir().join(&name);
+    fs::create_dir_all(folder.join("etc")).unwrap();
+    fs::write(folder.join("etc/a.cfg"), file).unwrap();
+    let arguments = Vec::from_iter(format!("--config etc/a.cfg {flags}").split_whitespace().map(String::from));
+    let outcome = read_settings(&keys(), &arguments, &folder);
+    fs::remove_dir_all(&folder).unwrap();
+    let describe = |Setting { name, value, .. }| match value {
+        Value::Text(text) => format!("{name}={text};"),
+        other => format!("{name}={other:?};"),
+    };
+    let text = outcome.map_or_else(|error| error.to_string(), |settings| settings.into_iter().map(describe).collect());
+    text.replace(folder.to_str().unwrap(), "").replace('\\', "/")
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved_or_typed() {
+    for text in [
+        CLEAN.into(),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', " \t\n  ").replace(" = ", "\u{a0} =\t").replace("[rules]", "[ rules ]"),
+        CLEAN.replace(" = ", "=").trim_end().into(),
+        CLEAN.replace("max-players", "Max_Players").replace("roam", "\"ROAM\"").replace("[tags]", "[TAGS]"),
+    ] {
+        assert_eq!(
+            read(&text, ""),
+            "name=Café #1;max-players=Whole(8);rules.bot_mode=roam;tags.Region=eu;",
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn flags_win_and_paths_start_where_they_were_written() {
+    assert_eq!(
+        read("max-players = 8\nkey-file = k", "--max-players 9 --listed --rules.bot-mode=fight --max-players 10"),
+        "key-file=/etc/k;listed=Switch(true);rules.bot_mode=fight;max-players=Whole(10);"
+    );
+    assert_eq!(read("key-file = k", "--key-file k"), "key-file=/k;");
+    assert_eq!(read("key-file = off\nname = ' a '", ""), "key-file=;name= a ;");
+}
+
+#[test]
+fn a_mistake_is_named_with_its_place() {
+    for (file, flags, expected) in [
+        ("\r\nprot = 5", "", "/etc/a.cfg, line 2: unknown key \"prot\" (there is: name, max-players,"),
+        ("[rules]\nname = x", "", "/etc/a.cfg, line 2: unknown key \"rules.name\""),
+        (
+            "max-players = 0",
+            "--max-players 5",
+            "/etc/a.cfg, line 1: max-players must be a whole number from 1 to 512, not",
+        ),
+        ("drain-seconds = NaN", "", "/etc/a.cfg, line 1: drain-seconds must be a number from 0 to 60, not \"NaN\""),
+        ("bind = here", "", "/etc/a.cfg, line 1: bind must be an IP address, not \"here\""),
+        ("name = a\nNAME = b", "", "/etc/a.cfg, line 2: name is set already, in /etc/a.cfg, line 1"),
+        ("[rules", "", "/etc/a.cfg, line 1: expected key = value"),
+        ("n\0a\0", "", "/etc/a.cfg: this is not UTF-8 text"),
+        (&"#".repeat(70_000), "", "/etc/a.cfg: a config file may have at most 65536 bytes"),
+        ("", "--config none", "/none: cannot read the config file"),
+        ("", "--config", "--config: it needs a value"),
+        ("", "--name --listed", "--name: it needs a value"),
+        ("", "--colour", "--colour: unknown key \"colour\""),
+        ("", "--listed maybe", "--listed: listed must be on or off, not \"maybe\""),
+        ("", "stray", "\"stray\": expected a flag"),
+    ] {
+        let error = read(file, flags);
+        assert!(error.starts_with(expected), "{error}");
+    }
+    assert!(read(b"name = Caf\xe9", "").contains("not UTF-8"));
+}
+
+#[test]
+fn text_that_may_be_a_password_is_not_repeated() {
+    for file in ["name = swordfish and more", "name swordfish"] {
+        let error = read(file, "");
+        assert!(error.contains("line 1") && !error.contains("swordfish"), "{error}");
+    }
+}
