@@ -1,0 +1,15 @@
+//! A game's side of the hub: listing, browsing, quick play and rooms.
+//!
+//! Each connection to the hub has one thread, and nothing here makes its caller wait for the network.
+
+mod address;
+mod client;
+mod connection;
+mod lister;
+mod notice;
+
+pub use address::HubAddress;
+pub use client::HubClient;
+pub use lister::{Lister, ListingWatch, Standing};
+pub use notice::{Errand, Notice};
+pub use tickwire_hub_protocol as protocol;

@@ -1,0 +1,83 @@
+//! The hub's few settings, and its command line.
+
+use std::net::IpAddr;
+use std::str::FromStr;
+
+/// What `--help` prints.
+pub const USAGE: &str = "\
+Usage: tickwire-hub [FLAGS]
+
+  --bind ADDRESS          The IP address to listen on; all of them by default
+  --port N                The TCP port; 27080 by default, and 0 for any that is free
+  --trust-forwarded-for   Take each caller's address from X-Forwarded-For. Only behind a proxy that sets it
+  --max-connections N     The most connections in all; 16384 by default
+  --max-per-address N     The most connections from one address; 2048 by default";
+
+/// How a hub runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The address to listen on, or else all.
+    pub bind: Option<IpAddr>,
+    /// The port to listen on.
+    pub port: u16,
+    /// Whether a reverse proxy names each caller in `X-Forwarded-For`.
+    pub trust_forwarded_for: bool,
+    /// The most connections in all.
+    pub max_connections: usize,
+    /// The most connections from one address.
+    pub max_per_address: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { bind: None, port: 27080, trust_forwarded_for: false, max_connections: 16_384, max_per_address: 2048 }
+    }
+}
+
+impl Options {
+    /// On any free port of this machine alone.
+    pub fn loopback() -> Self {
+        Self { bind: Some([127, 0, 0, 1].into()), port: 0, ..Self::default() }
+    }
+
+    /// Reads a command line, without the program's name.
+    pub fn parse(words: &[String]) -> Result<Self, String> {
+        let (mut options, mut words) = (Self::default(), words.iter().map(String::as_str));
+        while let Some(word) = words.next() {
+            let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+            let mut value = || attached.or_else(|| words.next()).ok_or(format!("{flag} needs a value."));
+            let count = |text| read::<std::num::NonZero<usize>>(flag, text, "a number from 1 up").map(usize::from);
+            match flag {
+                "--bind" => options.bind = Some(read(flag, value()?.trim_matches(['[', ']']), "an IP address")?),
+                "--port" => options.port = read(flag, value()?, "a number from 0 to 65535")?,
+                "--trust-forwarded-for" if attached.is_none() => options.trust_forwarded_for = true,
+                "--max-connections" => options.max_connections = count(value()?)?,
+                "--max-per-address" => options.max_per_address = count(value()?)?,
+                _ => return Err(format!("Unknown flag \"{word}\". See --help.")),
+            }
+        }
+        Ok(options)
+    }
+}
+
+fn read<T: FromStr>(flag: &str, text: &str, wanted: &str) -> Result<T, String> {
+    text.parse().map_err(|_| format!("{flag} takes {wanted}, not \"{text}\"."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Options, String> {
+        Options::parse(&Vec::from_iter(line.split_whitespace().map(String::from)))
+    }
+
+    #[test]
+    fn flags_are_read_and_a_bad_one_is_named() {
+        assert_eq!(parse(""), Ok(Options::default()));
+        assert_eq!(parse("--bind 127.0.0.1 --port=0"), Ok(Options::loopback()));
+        for line in ["--port 70000", "--port", "--bind here", "--max-connections 0", "--trust-forwarded-for=no", "-x"] {
+            assert!(parse(line).unwrap_err().contains(line.split(' ').next().unwrap()), "{line}");
+        }
+    }
+}
