@@ -1,0 +1,41 @@
+//! Voice chat: capture, denoising, Opus, the relay and the jitter buffer.
+//!
+//! [`VoiceClient`] and [`Relay`] are told the time, so they run in seeded virtual time. [`ClientThread`] and
+//! [`RelayThread`] run them in real time.
+
+mod capture;
+mod client;
+mod codec;
+mod device;
+mod error;
+mod latest;
+mod packet;
+mod playback;
+mod relay;
+mod wav;
+mod worker;
+
+use std::ops::RangeInclusive;
+
+pub use capture::{Capture, CaptureSettings, SILENCE_DB, Trigger};
+pub use client::{ClientThread, Order, Status, VoiceClient};
+pub use device::{Outlet, Pace, Source, downmix};
+pub use error::VoiceError;
+pub use packet::{MAX_MUTED, Packet};
+pub use playback::{Cushion, FrameCounts, JitterBuffer, MAX_CUSHION, Place, Playback, Step};
+pub use relay::{MAX_SPEAKERS, Member, PACKETS_PER_SECOND, Reach, Relay, RelayStats, RelayThread, Routing};
+pub use wav::{WavOutlet, WavSource};
+
+/// Samples a second, everywhere after the resampler.
+pub const SAMPLE_RATE: u32 = 48_000;
+/// The rates that a source may have.
+pub const SOURCE_RATES: RangeInclusive<u32> = 8000..=384_000;
+/// The samples in one packet: 20 ms.
+pub const FRAME: usize = 960;
+
+type Frame = [f32; FRAME];
+
+/// Clips samples to full scale, and silences any that is not a number, which would poison every filter after it.
+fn keep_in_range(samples: &mut [f32]) {
+    samples.iter_mut().for_each(|sample| *sample = if sample.is_nan() { 0.0 } else { sample.clamp(-1.0, 1.0) });
+}
