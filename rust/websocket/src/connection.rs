@@ -82,7 +82,7 @@ impl Connection {
             },
             Stage::Answering(mut answer) => match answer.advance() {
                 Ok(Some(service)) => self.upgrade(answer.exchange, Role::Server, service),
-                Ok(None) if now < self.deadline => Stage::Answering(answer),
+                Ok(None) if now < self.deadline && answer.exchange.stream.tcp.allowance > 0 => Stage::Answering(answer),
                 _ => self.fail(desk, Loss::Unreachable),
             },
             Stage::Greeting(socket) => self.greet(now, socket, desk),

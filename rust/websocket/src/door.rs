@@ -9,7 +9,7 @@ use std::time::Duration;
 use polling::{Event, Poller};
 use socket2::{Domain, Protocol, Socket, Type};
 use tickwire_transport::TransportError;
-use tickwire_transport::parts::RateLimit;
+use tickwire_transport::parts::{RateLimit, origin_of};
 
 /// The port's key in the poller. Connections count from 1.
 pub(crate) const DOOR_KEY: usize = 0;
@@ -27,7 +27,7 @@ pub(crate) struct Door {
     pub address: SocketAddr,
     poller: Arc<Poller>,
     rate: RateLimit,
-    rates: HashMap<IpAddr, RateLimit>,
+    rates: HashMap<String, RateLimit>,
     /// When to accept next. [`Duration::MAX`] while the poller is watching.
     pub next_poll: Duration,
 }
@@ -72,21 +72,13 @@ impl Door {
             self.rates.clear();
         }
         let fresh = RateLimit::new(CALL_RATE_PER_ADDRESS.0, CALL_RATE_PER_ADDRESS.1);
-        self.rates.entry(household(from)).or_insert(fresh).allow(now, 1) && self.rate.allow(now, 1)
+        self.rates.entry(origin_of(from)).or_insert(fresh).allow(now, 1) && self.rate.allow(now, 1)
     }
 }
 
 impl Drop for Door {
     fn drop(&mut self) {
         let _ = self.poller.delete(&self.listener);
-    }
-}
-
-/// One IPv6 subscriber has a whole /64.
-pub(crate) fn household(address: IpAddr) -> IpAddr {
-    match address {
-        IpAddr::V4(_) => address,
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
     }
 }
 
@@ -117,7 +109,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_household_that_calls_too_often_is_turned_away_and_others_are_not() {
+    fn a_network_that_calls_too_often_is_turned_away_and_others_are_not() {
         let mut door = Door::open(&Arc::new(Poller::new().unwrap()), Some(Ipv4Addr::LOCALHOST.into()), 0).unwrap();
         let mut allowed = |second, network, count| {
             let callers = (0..count).map(|host| Ipv6Addr::new(0x2001, 0xdb8, 0, network, 0, 0, 0, host));

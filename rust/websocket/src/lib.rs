@@ -32,6 +32,8 @@ pub use error::{ConnectError, printable};
 pub use exchange::Socket;
 pub use handle::WebSocketTransport;
 pub use line::SILENCE_TIMEOUT;
+#[doc(hidden)]
+pub use line::by_hand::LineByHand;
 pub use line::frame::MAX_FRAME_BYTES;
 pub use listener::{Adopter, Limits, ListenOptions, WebSocketListener};
 pub use stream::Stream;

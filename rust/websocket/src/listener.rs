@@ -22,7 +22,7 @@ pub struct Limits {
     pub handshake_timeout: Duration,
     /// With this many, a new one takes the place of the oldest.
     pub half_open: usize,
-    /// With this many from one origin, or one IPv6 /64, a new one from there is closed.
+    /// With this many from one origin, a new one from there is closed.
     pub half_open_per_origin: usize,
 }
 

@@ -1,20 +1,20 @@
 //! A listener's new connections, accepted or adopted, and the limits on those that are half open.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, TcpStream};
+use std::net::TcpStream;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
 use polling::Poller;
-use tickwire_transport::parts::Meter;
+use tickwire_transport::parts::{Meter, origin_of};
 use tickwire_transport::{ConnectionId, Service};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::connection::{Connection, Stage};
 use crate::dial::DIAL_TIMEOUT;
-use crate::door::{Door, household};
+use crate::door::Door;
 use crate::greeting::Side;
 use crate::tcp::{Tcp, Watch};
 use crate::{ListenOptions, Stream, Url};
@@ -49,7 +49,7 @@ impl Reception {
             {
                 let stage = door.allow(now, from).then(|| self.answer(socket)).flatten();
                 let deadline = now.saturating_add(self.options.limits.handshake_timeout);
-                self.add(connections, stage, Service::Game, from.to_string(), deadline);
+                self.add(connections, stage, Service::Game, origin_of(from), deadline);
             }
             if let Ok(Adoption { url, service, origin }) = self.adoptions.try_recv() {
                 let (deadline, watch) = (now + DIAL_TIMEOUT, self.next_watch());
@@ -92,8 +92,7 @@ impl Reception {
     /// An origin at its own limit is refused. At the overall limit the oldest goes, so that idlers lock nobody out.
     fn make_room(&self, connections: &mut Connections, origin: &str) -> bool {
         let half_open = || connections.iter().filter(|(_, connection)| connection.is_half_open());
-        let neighbours =
-            half_open().filter(|(_, other)| other.side.origin().is_some_and(|other| is_same(origin, other)));
+        let neighbours = half_open().filter(|(_, other)| other.side.origin() == Some(origin));
         if neighbours.count() >= self.options.limits.half_open_per_origin {
             return false;
         }
@@ -104,9 +103,4 @@ impl Reception {
         }
         true
     }
-}
-
-fn is_same(origin: &str, other: &str) -> bool {
-    let household_of = |origin: &str| origin.parse::<IpAddr>().ok().map(household);
-    origin == other || household_of(origin).is_some_and(|own| Some(own) == household_of(other))
 }

@@ -10,13 +10,16 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, bounded};
 use socket2::{Domain, Protocol, Socket, Type};
 use tickwire_transport::TransportError;
-use tickwire_transport::parts::{Target, is_reserved_invalid, system_resolver};
+use tickwire_transport::parts::{Target, is_reserved_invalid};
 
 use crate::ConnectError;
 use crate::tcp::{Tcp, Watch};
 
 /// How long an address is waited for while another is still untried.
 const ADDRESS_TIMEOUT: Duration = Duration::from_millis(1500);
+
+/// Looks a name up. It may block for a long time.
+type Resolver = fn(&str, u16) -> Vec<SocketAddr>;
 
 pub(crate) struct Route {
     watch: Watch,
@@ -29,18 +32,18 @@ pub(crate) struct Route {
 
 impl Route {
     /// Bound to loopback, it looks up no name and takes no other address.
-    pub fn new(target: Target, bind: Option<IpAddr>, watch: Watch) -> Result<Self, TransportError> {
+    pub fn new(resolver: Resolver, target: Target, bind: Option<IpAddr>, watch: Watch) -> Result<Self, TransportError> {
         let bind = bind.map(|ip| ip.to_canonical()).filter(|ip| !ip.is_unspecified());
         let mut route = Self { watch, bind, lookup: None, untried: VecDeque::new(), attempt: None };
         match target {
             Target::Addresses(addresses) => route.take(&addresses)?,
-            Target::Name(name, port) => route.look_up(name, port)?,
+            Target::Name(name, port) => route.look_up(resolver, name, port)?,
         }
         Ok(route)
     }
 
     /// The system's resolver cannot be interrupted, so it gets a thread that nobody waits for.
-    fn look_up(&mut self, name: String, port: u16) -> Result<(), TransportError> {
+    fn look_up(&mut self, resolver: Resolver, name: String, port: u16) -> Result<(), TransportError> {
         let (reply, answer) = bounded(1);
         if is_reserved_invalid(&name) {
             let _ = reply.send(Vec::new());
@@ -49,7 +52,7 @@ impl Route {
         } else {
             let (name, poller) = (name.clone(), Arc::clone(&self.watch.poller));
             let resolve = move || {
-                let _ = reply.send(system_resolver(&name, port));
+                let _ = reply.send(resolver(&name, port));
                 let _ = poller.notify();
             };
             thread::Builder::new().name("tickwire-lookup".into()).spawn(resolve).map_err(TransportError::Thread)?;
@@ -136,4 +139,50 @@ fn is_under_way(error: &io::Error) -> bool {
         return true;
     }
     error.kind() == ErrorKind::WouldBlock
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{Ipv4Addr, TcpListener, TcpStream};
+
+    use polling::{Events, Poller};
+
+    use super::*;
+
+    const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+
+    /// Where a name leads.
+    fn follow(resolver: Resolver, port: u16, bind: Option<IpAddr>) -> Result<SocketAddr, ConnectError> {
+        let (poller, mut events) = (Arc::new(Poller::new().unwrap()), Events::new());
+        let watch = Watch { poller: Arc::clone(&poller), key: 1 };
+        let mut route = Route::new(resolver, Target::Name("game.test".into(), port), bind, watch)?;
+        for _ in 0..6000 {
+            if let Some(tcp) = route.advance(Duration::ZERO, !events.is_empty())? {
+                return Ok(tcp.socket().peer_addr().unwrap());
+            }
+            events.clear();
+            poller.wait(&mut events, Some(Duration::from_millis(10))).unwrap();
+        }
+        Err(route.too_late())
+    }
+
+    #[test]
+    fn a_name_leads_to_the_first_of_its_addresses_that_answers() {
+        static CLOSED: std::sync::OnceLock<SocketAddr> = std::sync::OnceLock::new();
+        let server = TcpListener::bind((LOOPBACK, 0)).unwrap();
+        let address = server.local_addr().unwrap();
+        let caller = TcpStream::connect(address).unwrap();
+        CLOSED.set(caller.local_addr().unwrap()).unwrap();
+        let resolver = |_: &str, port| vec![*CLOSED.wait(), (LOOPBACK, port).into()];
+        assert_eq!(follow(resolver, address.port(), None).unwrap(), address);
+        assert!(matches!(follow(|_, _| Vec::new(), 1, None), Err(ConnectError::Unresolved(_))));
+    }
+
+    #[test]
+    fn bound_to_loopback_no_name_is_looked_up_and_no_other_address_taken() {
+        let followed = follow(|_, _| Vec::new(), 1, Some(LOOPBACK));
+        assert!(matches!(followed, Err(ConnectError::Local(TransportError::OutOfReach { .. }))));
+        let is_taken = |address: &str| reaches(LOOPBACK, address.parse().unwrap());
+        assert_eq!(["127.0.0.1", "::1", "192.0.2.1", "2001:db8::1"].map(is_taken), [true, true, false, false]);
+    }
 }

@@ -1,5 +1,6 @@
 //! One end of an open connection, with no socket and no clock: packets and sealed frames go in and come out.
 
+pub(crate) mod by_hand;
 pub(crate) mod frame;
 mod outbox;
 #[cfg(test)]

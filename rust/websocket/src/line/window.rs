@@ -15,6 +15,8 @@ const MAX_BYTES: usize = 256 << 10;
 const MAX_FRAMES: usize = 1024;
 /// A frame is late once it has taken this much more than one and a half times the link's own round trip.
 const SLACK: Duration = Duration::from_millis(150);
+/// How long frames should queue on the way. The window grows only while they queue for less.
+const QUEUEING: Duration = Duration::from_millis(75);
 
 struct Flight {
     sent_at: Duration,
@@ -62,10 +64,12 @@ impl Window {
             let (taken, load) = (now.saturating_sub(sent_at), behind + bytes);
             self.in_flight -= bytes;
             // Only a frame that had the link to itself can show that the link has become longer.
-            self.round_trip = Some(self.round_trip.filter(|_| behind > 0).map_or(taken, |known| known.min(taken)));
+            let round_trip = self.round_trip.filter(|_| behind > 0).map_or(taken, |known| known.min(taken));
+            self.round_trip = Some(round_trip);
+            let aim = round_trip + QUEUEING;
             if taken > self.patience() {
-                self.limit = (load as f64 * self.patience().div_duration_f64(taken)) as usize;
-            } else if 2 * load > self.limit {
+                self.limit = self.limit.min((load as f64 * aim.div_duration_f64(taken)) as usize);
+            } else if taken <= aim && 2 * load > self.limit {
                 self.limit += bytes / 2;
             }
             self.limit = self.limit.clamp(MIN_BYTES, MAX_BYTES);
