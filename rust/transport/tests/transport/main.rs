@@ -1,6 +1,5 @@
 //! Tests of the transports through their public API. All real traffic stays on loopback.
 
-mod conformance;
 mod encryption;
 mod link_simulator;
 mod pair;

@@ -126,14 +126,6 @@ impl Pair {
         Self::virtual_time(network.listen(now, 4), network.connect(now), now)
     }
 
-    pub fn mix() -> Self {
-        let network = VirtualNetwork::new(1);
-        let mut mix = Mix::default();
-        mix.add(Box::new(VirtualNetwork::new(2).listen(THIRTY_DAYS, 4)));
-        mix.add(Box::new(network.listen(THIRTY_DAYS, 4)));
-        Self::virtual_time(mix, network.connect(THIRTY_DAYS), THIRTY_DAYS).connected()
-    }
-
     pub fn udp(bind: IpAddr, host: &str) -> Self {
         let server = UdpTransport::listen(Some(bind), 0, 4, &tickwire_transport::ServerKey::generate(), || {}).unwrap();
         let port = server.local_address().unwrap().port();

@@ -3,6 +3,7 @@
 use tickwire_transport::*;
 
 use crate::pair::*;
+use crate::ways::{self, Relay};
 
 fn every_channel_carries_its_smallest_and_largest_packet_both_ways(mut pair: Pair) {
     let sizes = |channel: Channel| [Vec::new(), numbered(channel as u32, channel.max_bytes())];
@@ -95,7 +96,7 @@ fn traffic_is_counted(mut pair: Pair) {
 
 fn a_backlog_that_cannot_drain_ends_the_connection_with_a_reason(mut pair: Pair) {
     pair.server.transport.set_link(Link::rtt_ms(200));
-    for number in 0..40 {
+    for number in 0..100 {
         pair.server.send(pair.now, Channel::Control, &numbered(number, Channel::Control.max_bytes()));
     }
     pair.until(|pair| !pair.server.lost.is_empty() && !pair.client.lost.is_empty());
@@ -103,6 +104,17 @@ fn a_backlog_that_cannot_drain_ends_the_connection_with_a_reason(mut pair: Pair)
     assert_eq!(pair.client.losses(), [Loss::Overloaded]);
     let heard = pair.client.numbers_on(Channel::Control);
     assert_eq!(heard, Vec::from_iter(0..heard.len() as u32));
+}
+
+fn a_megabyte_sent_at_once_arrives_before_the_end(mut pair: Pair) {
+    for number in 0..16 {
+        pair.server.send(pair.now, Channel::Control, &numbered(number, Channel::Control.max_bytes()));
+    }
+    let id = pair.server.id();
+    pair.server.transport.disconnect(pair.now, id);
+    pair.until(|pair| !pair.client.lost.is_empty());
+    assert_eq!(pair.client.numbers_on(Channel::Control), Vec::from_iter(0..16));
+    assert_eq!(pair.client.losses(), [Loss::Closed]);
 }
 
 macro_rules! suite {
@@ -115,6 +127,7 @@ macro_rules! suite {
                 reliable_packets_cross_a_bad_link_once_and_in_order
                 oversized_and_misaddressed_packets_go_nowhere
                 a_reason_sent_before_disconnecting_arrives
+                a_megabyte_sent_at_once_arrives_before_the_end
                 a_dropped_end_is_noticed
                 lag_on_one_end_delays_both_directions
                 traffic_is_counted
@@ -136,8 +149,13 @@ macro_rules! suite {
 suite! {
     loopback: Pair::loopback();
     virtual_enet: Pair::enet();
-    mix: Pair::mix();
+    mix: ways::mix();
     udp_ipv4: Pair::udp(V4, "127.0.0.1");
     udp_ipv6: has_ipv6().then(|| Pair::udp(V6, "::1"));
     udp_localhost: Pair::udp(if has_ipv6() { V6 } else { V4 }, "localhost");
+    ws: ways::ws(V4, "127.0.0.1");
+    ws_ipv6: has_ipv6().then(|| ways::ws(V6, "[::1]"));
+    wss: ways::wss();
+    hub_relay: Relay::start().pair(Service::Game);
+    steam_fake: ways::steam();
 }
