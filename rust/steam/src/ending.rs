@@ -62,7 +62,7 @@ impl Ending {
         })
     }
 
-    pub fn loss(self) -> Loss {
+    fn loss(self) -> Loss {
         refused(match self {
             Self::Closed => return Loss::Closed,
             Self::Full => return Loss::Full,
@@ -83,19 +83,38 @@ impl Ending {
     }
 }
 
-/// What an `ESteamNetConnectionEnd` means to the player.
-pub fn loss_of(code: i32, was_open: bool) -> Loss {
-    match code {
-        1000..=2999 => Ending::ALL.into_iter().find(|&ending| ending as i32 == code).map_or(Loss::Closed, Ending::loss),
-        _ if was_open => Loss::TimedOut,
-        3001 => refused("Steam is in offline mode."),
-        3000..=3999 | 5005 => refused("Steam's relays cannot be reached from this machine."),
-        _ => unanswered(),
+/// Why a connection was lost, as its owner is told.
+pub struct Cause {
+    pub loss: Loss,
+    /// An outage, and not an answer. A client that is coming back hears it as a time-out, and so keeps trying.
+    pub may_pass: bool,
+}
+
+impl Cause {
+    pub fn outage(sentence: &str) -> Self {
+        Self { loss: refused(sentence), may_pass: true }
+    }
+
+    pub fn unanswered() -> Self {
+        Self::outage("Nobody answered at that Steam address.")
+    }
+
+    /// What an `ESteamNetConnectionEnd` means.
+    pub fn of(code: i32, was_open: bool) -> Self {
+        match code {
+            1000..=2999 => Ending::ALL.into_iter().find(|&own| own as i32 == code).unwrap_or(Ending::Closed).into(),
+            _ if was_open => Self { loss: Loss::TimedOut, may_pass: true },
+            3001 => Self::outage("Steam is in offline mode."),
+            3000..=3999 | 5005 => Self::outage("Steam's relays cannot be reached from this machine."),
+            _ => Self::unanswered(),
+        }
     }
 }
 
-pub fn unanswered() -> Loss {
-    refused("Nobody answered at that Steam address.")
+impl From<Ending> for Cause {
+    fn from(ending: Ending) -> Self {
+        Self { loss: ending.loss(), may_pass: matches!(ending, Ending::Unchecked | Ending::NoTicket | Ending::Offline) }
+    }
 }
 
 pub fn refused(sentence: &str) -> Loss {
@@ -109,7 +128,8 @@ mod tests {
     #[test]
     fn each_code_has_a_sentence_of_its_own() {
         let codes = Ending::Closed as i32..=Ending::Elsewhere as i32;
-        let sentences = std::collections::HashSet::<_>::from_iter(codes.map(|code| loss_of(code, false).to_string()));
+        let sentences =
+            std::collections::HashSet::<_>::from_iter(codes.map(|code| Cause::of(code, false).loss.to_string()));
         assert_eq!(sentences.len(), Ending::ALL.len());
     }
 }

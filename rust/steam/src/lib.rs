@@ -19,7 +19,7 @@ mod worker;
 
 pub use id::{LobbyId, SCHEME, SteamId};
 pub use listing::{ListedServer, MAX_SERVERS};
-pub use party::{MAX_PARTY, Party};
+pub use party::{Destination, MAX_PARTY, Party};
 pub use pump::Pump;
 pub use station::{News, Station};
 pub use transport::{SteamDial, SteamTransport};

@@ -1,17 +1,17 @@
 //! What passes between the pump and those who use it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread::Thread;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
 use tickwire_transport::parts::{BufferPool, Meter, Quota};
-use tickwire_transport::{Channel, ConnectionId, Link, Loss, Service};
+use tickwire_transport::{Channel, ConnectionId, Link, Service};
 
 use crate::SteamId;
 use crate::api::{Call, Entry};
-use crate::ending::Ending;
+use crate::ending::{Cause, Ending};
 
 /// The length of each queue between a transport and the pump.
 const QUEUE: usize = 4096;
@@ -25,6 +25,8 @@ pub struct Line {
     pub buffers: BufferPool,
     /// The pump's thread, unless its owner turns it by hand.
     pub thread: Option<Thread>,
+    /// Lapses with the pump. A transport whose opening was never read has no other way to learn of that.
+    pub life: Weak<()>,
 }
 
 impl Line {
@@ -78,7 +80,7 @@ pub enum Order {
 pub enum Report {
     Connected(ConnectionId, Arc<Share>),
     Packet(ConnectionId, Duration, Parcel),
-    Disconnected(ConnectionId, Loss),
+    Disconnected(ConnectionId, Cause),
 }
 
 pub struct Parcel {

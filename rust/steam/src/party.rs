@@ -4,20 +4,29 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tickwire_wire::printable;
+use tickwire_wire::{Token, printable};
 
 use crate::api::{Call, Lobby, Person};
 use crate::mail::Line;
 use crate::station::{News, tidy};
 use crate::{LobbyId, SteamId};
 
-/// The most members of a party. Their tickets then fit in a lobby's data.
+/// The most members of a party. A plan for them all fits in Valve's 8 KiB for a value.
 pub const MAX_PARTY: u8 = 32;
 const MAX_ADDRESS_BYTES: usize = 512;
-const MAX_TICKET_BYTES: usize = 128;
-/// Valve's limit on one value of a lobby's data, less its closing zero.
-const MAX_DATA_BYTES: usize = 8191;
+const MAX_KEY_BYTES: usize = 128;
 const ENTER_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Where a party's leader has called one member.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Destination {
+    /// A server, on any transport.
+    pub address: String,
+    /// The key that it must have, or nothing.
+    pub key: String,
+    /// The ticket to this member's reserved seat.
+    pub seat: Option<Token>,
+}
 
 /// The lobby's data. It is one value, so that no member sees half of a change.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +37,7 @@ struct Plan {
     /// A plan lapses when its author is no longer the leader.
     by: u64,
     address: String,
+    key: String,
     tickets: Vec<(SteamId, String)>,
 }
 
@@ -46,16 +56,27 @@ pub struct Party {
     attempt: u32,
     round_heard: u32,
     round_called: u32,
+    destination: Option<Destination>,
 }
 
 impl Party {
     pub(crate) fn new(line: Line) -> Self {
-        Self { line, me: None, state: State::Alone, attempt: 0, round_heard: 0, round_called: 0 }
+        Self { line, me: None, state: State::Alone, attempt: 0, round_heard: 0, round_called: 0, destination: None }
     }
 
     /// The lobby, once the user is in one. The leader is its first member, and the rest keep one order.
     pub fn lobby(&self) -> Option<&Lobby> {
         if let State::Inside(lobby) = &self.state { Some(lobby) } else { None }
+    }
+
+    /// Where the present leader last called the user.
+    pub fn destination(&self) -> Option<&Destination> {
+        self.destination.as_ref()
+    }
+
+    /// Whether the user leads a party.
+    pub fn is_leader(&self) -> bool {
+        self.lobby().is_some_and(|lobby| Some(lobby.owner) == self.me)
     }
 
     /// Leaves any party, and starts one.
@@ -87,6 +108,7 @@ impl Party {
             let _ = self.line.call(Call::LeaveLobby(lobby.id));
         }
         (self.attempt, self.round_heard, self.round_called) = (self.attempt.wrapping_add(1), 0, 0);
+        self.destination = None;
     }
 
     /// Invites a friend, or with none, opens Steam's overlay for choosing some.
@@ -97,8 +119,8 @@ impl Party {
 
     /// Calls every member to `address`, and those who join later too; an empty one ends that. `tickets` is empty, or
     /// has one for each member, in their order.
-    pub fn lead(&mut self, address: &str, tickets: &[String]) -> Result<(), String> {
-        let lobby = self.lobby().filter(|lobby| Some(lobby.owner) == self.me);
+    pub fn lead(&mut self, address: &str, key: &str, tickets: &[Token]) -> Result<(), String> {
+        let lobby = self.lobby().filter(|_| self.is_leader());
         let Lobby { id, owner, members, .. } = lobby.ok_or("Only a party's leader can say where it plays.")?;
         if !tickets.is_empty() && tickets.len() != members.len() {
             return Err(format!("The party has {} members, but there are {} tickets.", members.len(), tickets.len()));
@@ -107,11 +129,12 @@ impl Party {
             round: self.round_heard.max(self.round_called).wrapping_add(1),
             by: owner.0,
             address: address.trim().into(),
-            tickets: members.iter().map(|member| member.id).zip(tickets.iter().cloned()).collect(),
+            key: key.trim().into(),
+            tickets: members.iter().map(|member| member.id).zip(tickets.iter().map(Token::to_string)).collect(),
         };
-        let data = serde_json::to_string(&plan).ok().filter(|data| plan.is_plain() && data.len() <= MAX_DATA_BYTES);
+        let data = serde_json::to_string(&plan).ok().filter(|_| plan.is_plain());
         let data = data.ok_or(format!(
-            "An address is plain text of at most {MAX_ADDRESS_BYTES} bytes, and a ticket of at most {MAX_TICKET_BYTES}."
+            "An address is plain text of at most {MAX_ADDRESS_BYTES} bytes, and a key of at most {MAX_KEY_BYTES}."
         ))?;
         self.line.call(Call::SetLobbyData { lobby: *id, data })?;
         self.round_called = plan.round;
@@ -164,18 +187,22 @@ impl Party {
         }
         let plan: Plan = serde_json::from_str(&lobby.data).unwrap_or_default();
         let is_new = std::mem::replace(&mut self.round_heard, plan.round) != plan.round;
-        if is_new && plan.by == lobby.owner.0 && !plan.address.is_empty() && plan.is_plain() {
-            let ticket = plan.tickets.into_iter().find(|(member, _)| Some(*member) == self.me);
-            news.push_back(News::Called { address: plan.address, ticket: ticket.map(|(_, ticket)| ticket) });
-        }
+        self.destination = plan.destination(lobby.owner, self.me);
+        news.extend(self.destination.clone().filter(|_| is_new).map(News::Called));
         self.state = State::Inside(lobby);
     }
 }
 
 impl Plan {
+    fn destination(self, leader: SteamId, member: Option<SteamId>) -> Option<Destination> {
+        let ticket = self.tickets.iter().find(|(holder, _)| Some(*holder) == member);
+        let seat = ticket.and_then(|(_, ticket)| ticket.parse().ok());
+        let holds = self.by == leader.0 && !self.address.is_empty() && self.is_plain();
+        holds.then_some(Destination { address: self.address, key: self.key, seat })
+    }
+
     fn is_plain(&self) -> bool {
-        printable(&self.address, MAX_ADDRESS_BYTES) == self.address
-            && self.tickets.iter().all(|(_, ticket)| printable(ticket, MAX_TICKET_BYTES) == *ticket)
+        printable(&self.address, MAX_ADDRESS_BYTES) == self.address && printable(&self.key, MAX_KEY_BYTES) == self.key
     }
 }
 

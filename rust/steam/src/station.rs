@@ -1,6 +1,7 @@
 //! One signed-in account, as a game holds it: its transports, its list of servers, its friends and its party.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, bounded};
@@ -12,7 +13,7 @@ use crate::api::{Call, Notice, Person, Steam};
 use crate::listing::{ListedServer, MAX_SERVERS, game_tag};
 use crate::mail::{Line, Role};
 use crate::worker::Worker;
-use crate::{LobbyId, Party, Pump, SteamDial, SteamId, SteamTransport};
+use crate::{Destination, LobbyId, Party, Pump, SteamDial, SteamId, SteamTransport};
 
 /// Requests that wait for the pump. One more fails with a sentence.
 const REQUESTS: usize = 256;
@@ -38,12 +39,7 @@ pub enum News {
     /// A friend invites the user to a party.
     Invited(LobbyId, Person),
     /// The party's leader says where to play. The leader hears it too.
-    Called {
-        /// The server.
-        address: String,
-        /// This member's seat on it.
-        ticket: Option<String>,
-    },
+    Called(Destination),
 }
 
 /// One account. Only starting and dropping it wait for Steam.
@@ -79,8 +75,8 @@ impl Station {
 
     fn parts<S: Steam>() -> (Self, impl FnOnce(S) -> Pump<S> + Send + 'static) {
         let ((requests, far_requests), (far_notices, notices)) = (bounded(REQUESTS), bounded(NOTICES));
-        let buffers = BufferPool::new(SPARE_BUFFERS);
-        let line = Line { requests, buffers: buffers.clone(), thread: None };
+        let (buffers, life) = (BufferPool::new(SPARE_BUFFERS), Arc::new(()));
+        let line = Line { requests, buffers: buffers.clone(), thread: None, life: Arc::downgrade(&life) };
         let station = Self {
             party: Party::new(line.clone()),
             line,
@@ -92,7 +88,7 @@ impl Station {
             servers: Vec::new(),
             worker: None,
         };
-        (station, move |steam| Pump::new(steam, far_requests, far_notices, buffers))
+        (station, move |steam| Pump::new(steam, far_requests, far_notices, buffers, life))
     }
 
     /// The next piece of news. Call it regularly until it gives `None`.
@@ -189,7 +185,7 @@ impl Station {
 
     /// The way to a player's match or a dedicated server.
     pub fn dial(&self, server: SteamId) -> SteamDial {
-        SteamDial { line: self.line.clone(), server }
+        SteamDial { line: self.line.clone(), server, has_been_in: Default::default() }
     }
 
     /// Empties the list of servers, and asks Steam for those of this game.

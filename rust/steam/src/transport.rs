@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, TryRecvError};
 use tickwire_transport::parts::Meter;
 use tickwire_transport::{
-    Channel, ConnectionId, Dial, Event, Link, ServerInfo, Service, Traffic, Transport, TransportError,
+    Channel, ConnectionId, Dial, Event, Link, Loss, ServerInfo, Service, Traffic, Transport, TransportError,
 };
 
 use crate::SteamId;
 use crate::api::Entry;
-use crate::ending::{Ending, refused};
+use crate::ending::{Cause, Ending, refused};
 use crate::listing::entry_of;
 use crate::mail::{Line, Opening, Order, Outbox, Parcel, Report, Request, Role, STOPPED, Share};
 
@@ -26,6 +27,8 @@ pub struct SteamTransport {
     reports: Receiver<Report>,
     open: BTreeMap<ConnectionId, Open>,
     is_dialling: bool,
+    /// Whether a client's dial has ever led in.
+    has_been_in: Option<Arc<AtomicBool>>,
     is_listed: bool,
     entry: Option<Entry>,
     total: Meter,
@@ -49,6 +52,7 @@ impl SteamTransport {
             reports,
             open: BTreeMap::new(),
             is_dialling: matches!(role, Role::Client { .. }),
+            has_been_in: None,
             is_listed,
             entry: None,
             total,
@@ -59,15 +63,15 @@ impl SteamTransport {
     fn next_report(&mut self, now: Duration) -> Option<Report> {
         match self.reports.try_recv() {
             Ok(report) => Some(report),
-            Err(TryRecvError::Empty) => {
+            Err(TryRecvError::Empty) if self.line.life.strong_count() > 0 => {
                 self.total.advance(now);
                 self.open.values().for_each(|open| open.share.meter.advance(now));
                 self.orders.flush();
                 None
             }
-            Err(TryRecvError::Disconnected) => {
+            Err(_) => {
                 let connection = self.open.keys().next().copied().or(self.is_dialling.then_some(UNOPENED))?;
-                Some(Report::Disconnected(connection, refused(STOPPED)))
+                Some(Report::Disconnected(connection, Cause { loss: refused(STOPPED), may_pass: false }))
             }
         }
     }
@@ -81,6 +85,7 @@ impl Transport for SteamTransport {
             match report {
                 Report::Connected(connection, share) => {
                     self.open.insert(connection, Open { share, is_overloaded: false });
+                    self.has_been_in.iter().for_each(|flag| flag.store(true, Relaxed));
                     return Some(Event::Connected(connection));
                 }
                 Report::Packet(from, at, Parcel { channel, bytes }) => {
@@ -90,9 +95,10 @@ impl Transport for SteamTransport {
                     self.line.buffers.recycle(std::mem::replace(&mut self.current, bytes));
                     return Some(Event::Packet { from, channel, bytes: &self.current, at: at.min(now) });
                 }
-                Report::Disconnected(connection, loss) => {
+                Report::Disconnected(connection, Cause { loss, may_pass }) => {
+                    let may_return = may_pass && self.has_been_in.as_ref().is_some_and(|flag| flag.load(Relaxed));
                     if self.open.remove(&connection).is_some() || was_dialling {
-                        return Some(Event::Disconnected(connection, loss));
+                        return Some(Event::Disconnected(connection, if may_return { Loss::TimedOut } else { loss }));
                     }
                 }
             }
@@ -153,10 +159,12 @@ impl Transport for SteamTransport {
 pub struct SteamDial {
     pub(crate) line: Line,
     pub(crate) server: SteamId,
+    pub(crate) has_been_in: Arc<AtomicBool>,
 }
 
 impl Dial for SteamDial {
     fn dial(&self, service: Service, _port: u16) -> Result<Box<dyn Transport>, TransportError> {
-        Ok(Box::new(SteamTransport::open(&self.line, Role::Client { of: self.server }, service, false)?))
+        let client = SteamTransport::open(&self.line, Role::Client { of: self.server }, service, false)?;
+        Ok(Box::new(SteamTransport { has_been_in: Some(self.has_been_in.clone()), ..client }))
     }
 }

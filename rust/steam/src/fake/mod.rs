@@ -46,6 +46,7 @@ struct World {
     serial: u32,
     accounts: BTreeMap<SteamId, Account>,
     ends: BTreeMap<Handle, network::End>,
+    knocks: Vec<network::Knock>,
     tickets: BTreeMap<Handle, tickets::Ticket>,
     /// The ticket that a checker is watching for a user, if it was a real one.
     sessions: BTreeMap<(SteamId, SteamId), Option<Handle>>,
@@ -209,6 +210,7 @@ impl Steam for FakeAccount {
     fn run(&mut self, now: Duration, notices: &mut Vec<Notice>) {
         let mut world = self.steam.world();
         (self.now, world.now) = (now, world.now.max(now));
+        world.knock();
         let due = || world.accounts.get_mut(&self.id)?.notices.pop_due(now);
         notices.extend(std::iter::from_fn(due).map(|(_, notice)| notice));
     }

@@ -20,20 +20,39 @@ pub struct End {
     early: Option<Vec<Vec<u8>>>,
 }
 
+/// A call that nobody has heard yet.
+#[derive(Clone, Copy)]
+pub struct Knock {
+    near: Handle,
+    to: SteamId,
+    port: u8,
+    deadline: Duration,
+}
+
 impl World {
     pub(super) fn connect(&mut self, me: SteamId, to: SteamId, port: u8) -> Handle {
         let near = self.next_handle();
-        let listens = self.accounts.get(&to).is_some_and(|account| account.ports.contains(&port));
-        let far = listens.then(|| self.next_handle());
-        self.ends.insert(near, End { owner: me, far, early: Some(Vec::new()) });
-        match far {
-            Some(far) => {
-                self.ends.insert(far, End { owner: to, far: Some(near), early: None });
-                self.tell(to, Notice::Incoming { connection: far, from: me, port });
-            }
-            None => self.tell_after(CONNECT_TIMEOUT, me, Notice::Closed { connection: near, code: NEVER_ANSWERED }),
-        }
+        self.ends.insert(near, End { owner: me, far: None, early: Some(Vec::new()) });
+        self.knocks.push(Knock { near, to, port, deadline: self.now + CONNECT_TIMEOUT });
+        self.knock();
         near
+    }
+
+    /// A caller tries again and again, so the port may open after the call.
+    pub(super) fn knock(&mut self) {
+        for knock @ Knock { near, to, port, deadline } in std::mem::take(&mut self.knocks) {
+            let Some(from) = self.ends.get(&near).map(|end| end.owner) else { continue };
+            if self.accounts.get(&to).is_some_and(|account| account.ports.contains(&port)) {
+                let far = self.next_handle();
+                self.ends.entry(near).and_modify(|end| end.far = Some(far));
+                self.ends.insert(far, End { owner: to, far: Some(near), early: None });
+                self.tell(to, Notice::Incoming { connection: far, from, port });
+            } else if self.now < deadline {
+                self.knocks.push(knock);
+            } else {
+                self.break_end(near, NEVER_ANSWERED);
+            }
+        }
     }
 
     pub(super) fn accept(&mut self, connection: Handle) -> Result<(), String> {

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use tickwire_transport::{ConnectionId, Loss};
+use tickwire_transport::ConnectionId;
 
 use super::Pump;
 use super::connection::Connection;
 use super::endpoint::Endpoint;
 use crate::SteamId;
 use crate::api::{Call, Handle, Steam};
-use crate::ending::Ending;
+use crate::ending::{Cause, Ending};
 use crate::mail::{Opening, Report, Role};
 
 impl<S: Steam> Pump<S> {
@@ -19,7 +19,7 @@ impl<S: Steam> Pump<S> {
         match endpoint.role {
             Role::Listener { .. } => drop(self.ports.entry(endpoint.port()).or_insert(false)),
             Role::Client { of } => self.dial(now, key, &mut endpoint, of).unwrap_or_else(|sentence| {
-                endpoint.reports.push(Report::Disconnected(ConnectionId(0), Loss::Refused(sentence)));
+                endpoint.reports.push(Report::Disconnected(ConnectionId(0), Cause::outage(&sentence)));
             }),
         }
         self.endpoints.insert(key, endpoint);

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_transport::parts::{BufferPool, Meter, Quota};
-use tickwire_transport::{Channel, ConnectionId, Loss};
+use tickwire_transport::{Channel, ConnectionId};
 
 use super::delay::Delay;
 use super::endpoint::Endpoint;
 use crate::SteamId;
 use crate::api::{Call, Handle, LANES, Steam, Verdict};
-use crate::ending::{Ending, loss_of, unanswered};
+use crate::ending::{Cause, Ending};
 use crate::mail::{Parcel, Report, Share};
 
 /// From dialling, or being dialled, to the welcome. The client waits longer, so that it hears the listener's reason.
@@ -42,7 +42,7 @@ enum Stage {
 struct End {
     code: Ending,
     /// What the owner is told, unless it ended the connection itself, or never knew of it.
-    loss: Option<Loss>,
+    cause: Option<Cause>,
 }
 
 pub struct Connection {
@@ -184,22 +184,22 @@ impl Connection {
     /// Ends it for its owner, after what is queued.
     pub fn close(&mut self, steam: &mut impl Steam) {
         self.incoming = Delay::default();
-        self.begin_end(steam, End { code: Ending::Closed, loss: None });
+        self.begin_end(steam, End { code: Ending::Closed, cause: None });
     }
 
     /// Ends it here, and tells both ends why.
     pub fn fail(&mut self, steam: &mut impl Steam, ending: Ending) {
-        self.lose(steam, ending, ending.loss());
+        self.lose(steam, ending, ending.into());
     }
 
     pub fn hear_closed(&mut self, steam: &mut impl Steam, code: i32) {
-        self.lose(steam, Ending::Closed, loss_of(code, self.stage == Stage::Open));
+        self.lose(steam, Ending::Closed, Cause::of(code, self.stage == Stage::Open));
     }
 
-    fn lose(&mut self, steam: &mut impl Steam, code: Ending, loss: Loss) {
+    fn lose(&mut self, steam: &mut impl Steam, code: Ending, cause: Cause) {
         self.outgoing = Delay::default();
         let is_known = !matches!(self.stage, Stage::Accepted | Stage::Checking);
-        self.begin_end(steam, End { code, loss: is_known.then_some(loss) });
+        self.begin_end(steam, End { code, cause: is_known.then_some(cause) });
     }
 
     fn begin_end(&mut self, steam: &mut impl Steam, end: End) {
@@ -222,7 +222,7 @@ impl Connection {
             _ if now < self.deadline => {}
             Stage::Open => {}
             Stage::Preparing => self.fail(steam, Ending::NoTicket),
-            Stage::Knocking => self.lose(steam, Ending::Closed, unanswered()),
+            Stage::Knocking => self.lose(steam, Ending::Closed, Cause::unanswered()),
             Stage::Accepted | Stage::Checking => self.fail(steam, Ending::Unchecked),
         }
         while let Some((_, Parcel { channel, bytes })) = self.outgoing.held.pop_due(now) {
@@ -239,9 +239,9 @@ impl Connection {
             endpoint.reports.push(Report::Packet(self.id, at, parcel));
         }
         let is_empty = self.outgoing.held.is_empty() && self.incoming.held.is_empty();
-        let Some(End { code, loss }) = self.end.take_if(|_| is_empty) else { return true };
+        let Some(End { code, cause }) = self.end.take_if(|_| is_empty) else { return true };
         let _ = steam.call(Call::Close { connection: self.handle, code: code as i32 });
-        loss.into_iter().for_each(|loss| endpoint.reports.push(Report::Disconnected(self.id, loss)));
+        cause.into_iter().for_each(|cause| endpoint.reports.push(Report::Disconnected(self.id, cause)));
         false
     }
 }

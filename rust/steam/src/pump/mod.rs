@@ -6,6 +6,7 @@ mod delay;
 mod endpoint;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
@@ -41,10 +42,17 @@ pub struct Pump<S: Steam> {
     serial: u32,
     heard: Vec<Notice>,
     message: Vec<u8>,
+    _life: Arc<()>,
 }
 
 impl<S: Steam> Pump<S> {
-    pub(crate) fn new(steam: S, requests: Receiver<Request>, notices: Sender<Notice>, buffers: BufferPool) -> Self {
+    pub(crate) fn new(
+        steam: S,
+        requests: Receiver<Request>,
+        notices: Sender<Notice>,
+        buffers: BufferPool,
+        life: Arc<()>,
+    ) -> Self {
         Self {
             steam,
             requests,
@@ -59,6 +67,7 @@ impl<S: Steam> Pump<S> {
             serial: 0,
             heard: Vec::new(),
             message: Vec::new(),
+            _life: life,
         }
     }
 
