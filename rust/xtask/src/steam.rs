@@ -1,0 +1,57 @@
+//! Builds the optional Steam library, and the copies of it that the scene tests load.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::library::{BIN_FOLDER, Profile, place};
+use crate::process::{cargo, run};
+use crate::project::Project;
+
+/// Godot scans and exports nothing there, and a test can still name it.
+const TEST_FOLDER: &str = ".godot/steam";
+
+/// Puts the library and Valve's beside the addon's.
+pub fn build(project: &Project, profile: Profile) -> Result<()> {
+    let mut command = cargo(project);
+    command.args(["build", "-p", "tickwire-steam-library"]).args((profile == Profile::Release).then_some("--release"));
+    run(&mut command)?;
+    place_both(&project.target.join(profile.name()), &project.root.join(BIN_FOLDER))
+}
+
+/// Makes three folders, if `filter` selects a test of Steam: the fake, the real library alone, and that with Valve's.
+pub fn build_for_tests(project: &Project, filter: &str) -> Result<()> {
+    let mut names = fs::read_dir(project.root.join("tests/scenes"))?.flatten().map(|entry| entry.file_name());
+    if !names.any(|name| name.to_str().is_some_and(|name| name.contains(filter) && name.contains("steam"))) {
+        return Ok(());
+    }
+    let packages = ["-p", "tickwire-steam", "-p", "tickwire-steam-library"];
+    run(cargo(project).args(["build", "--quiet", "--lib", "--examples"]).args(packages))?;
+    let (built, folder) = (project.target.join("debug"), project.root.join(TEST_FOLDER));
+    place(&built.join("examples").join(file("fake_steam")), &folder.join("fake").join(file("tickwire_steam")))?;
+    place_own(&built, &folder.join("alone"))?;
+    place_both(&built, &folder.join("whole"))
+}
+
+fn file(library: &str) -> String {
+    format!("{DLL_PREFIX}{library}{DLL_SUFFIX}")
+}
+
+fn place_own(built: &Path, folder: &Path) -> Result<()> {
+    place(&built.join(file("tickwire_steam_library")), &folder.join(file("tickwire_steam")))
+}
+
+fn place_both(built: &Path, folder: &Path) -> Result<()> {
+    let name = file(if cfg!(windows) { "steam_api64" } else { "steam_api" });
+    place(&newest_of_valves(built, &name)?, &folder.join(name))?;
+    place_own(built, folder)
+}
+
+/// `steamworks-sys` holds Valve's library, and its build script copies it out.
+fn newest_of_valves(built: &Path, name: &str) -> Result<PathBuf> {
+    let copies = fs::read_dir(built.join("build"))?.flatten().map(|entry| entry.path().join("out").join(name));
+    let dated = copies.filter_map(|copy| Some((copy.metadata().ok()?.modified().ok()?, copy)));
+    Ok(dated.max().with_context(|| format!("the build left no {name}"))?.1)
+}
