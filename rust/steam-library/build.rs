@@ -1,4 +1,4 @@
-//! Has the library look for Valve's beside itself. On macOS Valve's asks for that already, and on Windows the addon does.
+//! Has the library look for Valve's beside itself. On macOS Valve's asks for that, and on Windows the addon does.
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {

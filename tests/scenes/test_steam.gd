@@ -65,6 +65,17 @@ func test_one_match_takes_steam_and_udp_players():
 	assert_eq(gone[0][1], "Left the match.")
 
 
+func test_voice_opens_its_own_channel_over_steam():
+	var host = _steam()
+	var guest = _steam()
+	var relay = VoiceRelay.new()
+	host.get_parent().add_child(VoiceRelay.new())
+	guest.get_parent().add_child(relay)
+	host.get_parent().host()
+	guest.get_parent().join(host.get_address())
+	await _until(func(): return relay.connected)
+
+
 func test_each_refusal_has_its_sentence():
 	var host = _steam()
 	host.get_parent().host()

@@ -89,7 +89,7 @@ impl NetSteam {
     #[signal]
     fn invited(party_id: i64, friend: VarDictionary);
 
-    /// The party's leader has called [method lead_party]. The leader hears it too, and so does a member who joins later.
+    /// The party's leader has called [method lead_party]. The leader hears it too, as does a member who joins later.
     #[signal]
     fn party_called(address: GString);
 
@@ -105,7 +105,8 @@ impl NetSteam {
         self.station().err().unwrap_or_default().as_str().into()
     }
 
-    /// Tries again if Steam is off, as after the player has started it. Returns [constant ERR_UNAVAILABLE] if it still is.
+    /// Tries again if Steam is off, as when the player starts it late. Returns
+    /// [constant ERR_UNAVAILABLE] if it still is.
     #[func]
     fn sign_in(&mut self) -> Error {
         self.account.take_if(|account| account.station.is_err() && account.serves.is_none());
@@ -201,8 +202,9 @@ impl NetSteam {
     }
 
     /// As the leader, calls the party to a server on any transport, with the [param address] and [param key] that
-    /// [method NetSession.join] takes. [param tickets] may hold one reserved seat's ticket for each member. A leader who
-    /// is in a match stays in it, unless there are tickets. Those who join later are called too, until an empty address.
+    /// [method NetSession.join] takes. [param tickets] may hold one reserved seat's ticket for each member. A leader
+    /// who is in a match stays in it, unless there are tickets. Those who join later are called too, until the leader
+    /// gives an empty address.
     #[func]
     fn lead_party(
         &mut self,

@@ -2,7 +2,7 @@
 //!
 //! A message is one byte and a body. The byte is a channel's number, or [`HANDSHAKE`]. The client's handshake holds its
 //! ticket, and the listener answers with an empty one once Steam's verdict is good. Steam allows one ticket session for
-//! each user, so a side channel's handshake holds no ticket: the token that follows it ties it to the game's connection.
+//! each user, so a side channel's handshake holds no ticket: the token that follows ties it to the game's connection.
 
 use std::sync::Arc;
 use std::time::Duration;

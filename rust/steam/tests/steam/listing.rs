@@ -46,7 +46,7 @@ fn a_search_finds_the_listed_servers_of_its_own_game() {
     serve(&mut stage, "Duel", false);
     serve(&mut stage, "Heist", true);
     let [found] = browse(&mut stage, user).try_into().unwrap();
-    assert_eq!((found.id, found.name, found.level, found.version), (id, "Backyard".into(), "é".repeat(15), "7".into()));
+    assert_eq!((found.id, &*found.name, found.level, &*found.version), (id, "Backyard", "é".repeat(15), "7"));
     assert_eq!((found.players, found.bots, found.max_players, found.has_password), (2, 1, 6, true));
 }
 
