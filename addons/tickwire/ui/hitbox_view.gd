@@ -1,3 +1,4 @@
+@icon("../icons/NetHitboxView.svg")
 class_name NetHitboxView
 extends Node3D
 ## Draws, for each of the player's shots, the target's hitboxes as they were on screen and as the server checked them.

@@ -1,3 +1,4 @@
+@icon("../icons/NetGraph.svg")
 class_name NetGraph
 extends PanelContainer
 ## Plots the last 12 seconds of a client's link. Instance [code]net_graph.tscn[/code] and set [member session].

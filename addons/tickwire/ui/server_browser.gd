@@ -1,3 +1,4 @@
+@icon("../icons/NetServerBrowser.svg")
 class_name NetServerBrowser
 extends PanelContainer
 ## Lists the LAN's servers, and joins or hosts one. Instance [code]server_browser.tscn[/code] and set [member session].

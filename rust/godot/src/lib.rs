@@ -6,6 +6,7 @@ mod browser;
 mod client;
 mod clock;
 mod convert;
+mod editor;
 mod fleet;
 mod game;
 mod hitbox;

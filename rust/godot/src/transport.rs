@@ -22,7 +22,7 @@ const MAX_WAITING_BYTES: usize = 32 << 20;
 const PACKET_COST: usize = 64;
 
 /// A link of so many milliseconds and percent, or why there can be none.
-fn link_of(lag_ms: f64, jitter_ms: f64, percents: [f32; 3]) -> Result<Link, String> {
+pub fn link_of(lag_ms: f64, jitter_ms: f64, percents: [f32; 3]) -> Result<Link, String> {
     let time =
         |ms: f64| Duration::try_from_secs_f64(ms / 1000.0).map_err(|_| format!("{ms} is not a number of milliseconds"));
     let [loss, duplication, reordering] = percents.map(|percent| percent / 100.0);

@@ -20,7 +20,7 @@ use crate::game::BakedGame;
 /// keep state in the type's fields, and play sounds through [method NetCharacter.emit_effect].
 /// [member NetGame.check_abilities] finds an ability that breaks this.
 #[derive(GodotClass)]
-#[class(init, base = Resource)]
+#[class(tool, init, base = Resource)]
 pub struct NetAbility {
     /// An action. The ability then runs only on commands in which that action is pressed or held, which saves the
     /// server a script call for each character on every other tick. Leave it empty to run on every command.

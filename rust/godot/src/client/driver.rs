@@ -32,7 +32,7 @@ const MAX_STAIR_LAG: f32 = 0.5;
 /// project lacks gets the usual controls. The mouse aims while it is captured. Scripts can work the same controls, for
 /// touch screens and tests.
 #[derive(GodotClass)]
-#[class(init, base = Node)]
+#[class(tool, init, base = Node)]
 pub struct PredictionDriver {
     /// A camera to keep at [member eye_transform].
     #[export]
@@ -86,6 +86,10 @@ pub struct PredictionDriver {
 
 #[godot_api]
 impl INode for PredictionDriver {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        crate::editor::warnings(&self.base())
+    }
+
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
         property == "action_map" && untyped::assign_dictionary(&mut self.action_map, &value)
     }
@@ -93,6 +97,7 @@ impl INode for PredictionDriver {
     // A script's `_input` would replace this class's own, so the events come from the window's signal.
     fn on_notification(&mut self, what: NodeNotification) {
         let is_entering = match what {
+            _ if godot::init::is_editor_hint() => return,
             NodeNotification::ENTER_TREE => true,
             NodeNotification::EXIT_TREE => false,
             _ => return,

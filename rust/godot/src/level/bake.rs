@@ -7,8 +7,12 @@ use godot::prelude::*;
 use tickwire_session::{Level, LevelSpec, Marker};
 
 use super::colliders::{Colliders, Options};
-use super::{NetLevel, NetPlatform, NetTrigger, groups_of};
+use super::{NetLevel, NetPlatform, NetTrigger, groups_of, kept_faces};
 use crate::convert;
+
+pub(super) const NESTED_PLATFORM: &str = "one platform cannot carry another; move it out of its NetPlatform";
+pub(super) const RIDING_TRIGGER: &str = "a trigger cannot move with a platform; move it out of its NetPlatform";
+pub(super) const NO_COLLIDER: &str = "the platform has no collider; add a CollisionShape3D under it";
 
 /// A level that has passed every check, and the nodes that show its moving parts.
 pub struct BakedLevel {
@@ -25,7 +29,8 @@ pub fn bake(level: &Gd<NetLevel>, name: &str) -> Result<BakedLevel, String> {
     if !level.is_inside_tree() {
         return Err(format!("level \"{name}\" is outside the scene tree; add the NetSession to the tree first"));
     }
-    let options = Options { mask: level.bind().collision_mask, from_meshes: level.bind().collision_from_meshes };
+    kept_faces::hand_out(level.upcast_ref());
+    let options = level.bind().options();
     let mut walk = Walk {
         root: level.clone().upcast(),
         options,
@@ -83,7 +88,7 @@ impl Walk {
     fn add_platform(&mut self, mut platform: Gd<NetPlatform>, within: Within) -> Result<(), String> {
         let node = platform.clone().upcast::<Node>();
         if within.platform {
-            return Err(self.at(&node, "one platform cannot carry another; move it out of its NetPlatform"));
+            return Err(self.at(&node, NESTED_PLATFORM));
         }
         let start = platform.get_global_transform();
         let mut colliders = Colliders::around(start.origin, self.options);
@@ -97,7 +102,7 @@ impl Walk {
     fn add_trigger(&mut self, trigger: Gd<NetTrigger>, within: Within) -> Result<(), String> {
         let node = trigger.clone().upcast::<Node>();
         if within.platform {
-            return Err(self.at(&node, "a trigger cannot move with a platform; move it out of its NetPlatform"));
+            return Err(self.at(&node, RIDING_TRIGGER));
         }
         let baked = trigger.bind().bake(self.path_of(&node)).map_err(|fault| self.at(&node, &fault))?;
         self.spec.triggers.push(baked);

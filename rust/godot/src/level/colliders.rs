@@ -11,7 +11,7 @@ use godot::prelude::*;
 use tickwire_sim::{World, WorldBuilder};
 
 use super::bake::Within;
-use super::{NetTrigger, shapes};
+use super::{NetTrigger, kept_faces, shapes};
 use crate::convert;
 
 /// Done, or why a collider was left out and what to do about it.
@@ -29,12 +29,21 @@ pub(super) struct Colliders {
     builder: WorldBuilder,
     origin: Vector3,
     options: Options,
+    /// Whether it only looks, for the editor's warnings.
+    is_dry: bool,
+    /// Whether it has met anything solid.
+    pub has_any: bool,
 }
 
 impl Colliders {
     /// Gathers in the level's axes, with `origin` as zero.
     pub fn around(origin: Vector3, options: Options) -> Self {
-        Self { builder: WorldBuilder::default(), origin, options }
+        Self { builder: WorldBuilder::default(), origin, options, is_dry: false, has_any: false }
+    }
+
+    /// Judges nodes as usual, and reads no geometry.
+    pub fn dry(options: Options) -> Self {
+        Self { is_dry: true, ..Self::around(Vector3::ZERO, options) }
     }
 
     /// Adds a node's own collision, without its children's. Says why, if it has some that cannot be used.
@@ -53,7 +62,10 @@ impl Colliders {
             instance @ MeshInstance3D => match instance.get_mesh().filter(|_| from_meshes) {
                 Some(mesh) => {
                     let at = self.local(instance.get_global_transform());
-                    shapes::add_mesh(&mut self.builder, at, mesh)
+                    self.gather(|builder| match kept_faces::of(node) {
+                        Some(faces) => shapes::add_faces(builder, at, &faces),
+                        None => shapes::add_mesh(builder, at, mesh),
+                    })
                 }
                 None => Ok(()),
             },
@@ -68,6 +80,12 @@ impl Colliders {
 
     pub fn build(self) -> Result<World, String> {
         self.builder.build().map_err(|error| error.to_string())
+    }
+
+    /// Notes something solid, and gathers it unless this is a dry run.
+    fn gather(&mut self, add: impl FnOnce(&mut WorldBuilder) -> Added) -> Added {
+        self.has_any = true;
+        if self.is_dry { Ok(()) } else { add(&mut self.builder) }
     }
 
     fn takes(&self, layers: u32) -> bool {
@@ -102,7 +120,7 @@ impl Colliders {
         }
         let shape = node.get_shape().ok_or("it has no shape; give it one, or remove it")?;
         let at = self.local(node.get_global_transform());
-        shapes::add_shape(&mut self.builder, at, shape)
+        self.gather(|builder| shapes::add_shape(builder, at, shape))
     }
 
     fn add_polygon(&mut self, node: &Gd<CollisionPolygon3D>, within: Within) -> Added {
@@ -110,22 +128,28 @@ impl Colliders {
             return Ok(());
         }
         let at = self.local(node.get_global_transform());
-        shapes::add_prism(&mut self.builder, at, &node.get_polygon(), node.get_depth())
+        self.gather(|builder| shapes::add_prism(builder, at, &node.get_polygon(), node.get_depth()))
     }
 
     fn add_csg(&mut self, mut csg: Gd<CsgShape3D>) -> Added {
         let root = std::iter::successors(Some(csg.clone()), |csg| csg.get_parent()?.try_cast().ok()).last();
-        if !root.is_some_and(|root| root.is_using_collision() && self.takes(root.get_collision_layer())) {
+        let Some(root) = root.filter(|root| root.is_using_collision() && self.takes(root.get_collision_layer())) else {
             return Ok(());
+        };
+        if let Some(faces) = kept_faces::of(&root) {
+            let at = self.local(root.get_global_transform());
+            return if csg == root { self.gather(|builder| shapes::add_faces(builder, at, &faces)) } else { Ok(()) };
         }
         if csg.is_root_shape() {
-            // The engine fills its own collider only at the end of the frame. While there is none, it computes the
-            // faces on demand.
-            csg.set_use_collision(false);
-            let shape = csg.bake_collision_shape();
-            csg.set_use_collision(true);
             let at = self.local(csg.get_global_transform());
-            shape.map_or(Ok(()), |shape| shapes::add_shape(&mut self.builder, at, shape.upcast()))?;
+            self.gather(|builder| {
+                // The engine fills its own collider only at the end of the frame. While there is none, it computes the
+                // faces on demand.
+                csg.set_use_collision(false);
+                let shape = csg.bake_collision_shape();
+                csg.set_use_collision(true);
+                shape.map_or(Ok(()), |shape| shapes::add_shape(builder, at, shape.upcast()))
+            })?;
         }
         let mesh = csg.try_cast::<CsgMesh3D>().ok().and_then(|csg| csg.get_mesh());
         mesh.as_ref().map_or(Ok(()), shapes::check_not_stripped)
@@ -148,7 +172,7 @@ impl Colliders {
                 global * Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell));
             for (shape, offset) in items.get(&grid.get_cell_item(cell)).into_iter().flatten() {
                 let at = self.local(place * *offset);
-                added = added.and(shapes::add_shape(&mut self.builder, at, shape.clone()));
+                added = added.and(self.gather(|builder| shapes::add_shape(builder, at, shape.clone())));
             }
         }
         added

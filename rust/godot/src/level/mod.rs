@@ -2,9 +2,11 @@
 
 mod bake;
 mod colliders;
+mod kept_faces;
 mod platform;
 mod shapes;
 mod trigger;
+mod warnings;
 
 pub use bake::{BakedLevel, bake};
 use godot::prelude::*;
@@ -22,16 +24,30 @@ pub use trigger::NetTrigger;
 /// The rules find the level's [Marker3D] nodes by group, with [method NetRules.get_markers]. Bots can walk wherever the
 /// markers lead.
 #[derive(GodotClass)]
-#[class(init, base = Node3D)]
+#[class(tool, init, base = Node3D)]
 pub struct NetLevel {
     /// Also makes each [MeshInstance3D] solid, which suits an imported map that has no colliders. Meshes under a
-    /// [NetTrigger] are left out. A dedicated server's export must then keep the meshes, and not strip them.
+    /// [NetTrigger] are left out.
     #[export]
     collision_from_meshes: bool,
     /// The physics layers to bake. A body, CSG shape or [GridMap] on none of them is left out, with no warning.
     #[export(flags_3d_physics)]
     #[init(val = u32::MAX)]
     collision_mask: u32,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for NetLevel {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        warnings::of_level(&self.to_gd().upcast(), self.options())
+    }
+}
+
+impl NetLevel {
+    fn options(&self) -> colliders::Options {
+        colliders::Options { mask: self.collision_mask, from_meshes: self.collision_from_meshes }
+    }
 }
 
 /// A node's groups in a fixed order, without the engine's own.

@@ -8,6 +8,8 @@ use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use tickwire_session::{Platform, PlatformMotion};
 use tickwire_sim::{Placement, World};
 
+use super::bake::NO_COLLIDER;
+use super::warnings;
 use crate::convert::{vec3, vector3};
 use crate::game::choice;
 
@@ -66,6 +68,10 @@ impl NetPlatform {
 
 #[godot_api]
 impl INode3D for NetPlatform {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        warnings::of_platform(&self.to_gd().upcast())
+    }
+
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         if (name == "pause" && self.motion != Self::MOTION_BACK_AND_FORTH)
@@ -87,7 +93,7 @@ impl NetPlatform {
         let motions = [PlatformMotion::BackAndForth(self.pause), PlatformMotion::Spin, PlatformMotion::OnDemand];
         let motion = choice("motion", self.motion, "MOTION", &motions)?;
         if shape.triangle_count() == 0 {
-            return Err("the platform has no collider; add a CollisionShape3D under it".into());
+            return Err(NO_COLLIDER.into());
         }
         self.start_basis = start.basis;
         // It is placed on every frame, so the engine's own smoothing would only draw it late.

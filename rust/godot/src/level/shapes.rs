@@ -68,6 +68,11 @@ pub(super) fn add_mesh(builder: &mut WorldBuilder, at: Affine3A, mesh: Gd<Mesh>)
     Ok(())
 }
 
+pub(super) fn add_faces(builder: &mut WorldBuilder, at: Affine3A, faces: &PackedVector3Array) -> Added {
+    builder.add_triangles(at, &points(faces));
+    Ok(())
+}
+
 pub(super) fn check_not_stripped(mesh: &Gd<Mesh>) -> Added {
     match mesh.clone().try_cast::<PlaceholderMesh>() {
         Ok(_) => {

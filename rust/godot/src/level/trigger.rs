@@ -8,7 +8,7 @@ use tickwire_rig::Shape;
 use tickwire_session::{Trigger, TriggerAction};
 use tickwire_sim::Capsule;
 
-use super::groups_of;
+use super::{groups_of, warnings};
 use crate::convert;
 
 const SHAPE_ADVICE: &str = "use a CollisionShape3D with a BoxShape3D, a SphereShape3D or a CapsuleShape3D";
@@ -77,6 +77,10 @@ impl NetTrigger {
 
 #[godot_api]
 impl INode3D for NetTrigger {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        warnings::of_trigger(self)
+    }
+
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let used_by = match property.property_name.to_string().as_str() {
             "launch_velocity" => Self::ACTION_LAUNCH,

@@ -1,4 +1,6 @@
-//! Shows a match's costs in the debugger's Monitors tab, and to `Performance.get_custom_monitor`.
+//! Shows a match's costs in the debugger and to `Performance.get_custom_monitor`, and gives a debug run its bad link.
+
+mod debugger;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -7,8 +9,12 @@ use std::rc::Rc;
 use godot::classes::Performance;
 use godot::prelude::*;
 use tickwire_session::Phase;
+use tickwire_transport::Link;
 
+use self::debugger::Feed;
 use super::running::Running;
+use crate::editor::settings::debug_link;
+use crate::refusal::OrReport;
 
 /// A total, and the seconds or ticks that it took. A monitor shows how the one grew against the other.
 type Totals = Option<(f64, f64)>;
@@ -19,6 +25,7 @@ pub(super) struct Monitors {
     names: RefCell<Vec<StringName>>,
     /// For each message type, how many the client has sent and how many it has received.
     messages: RefCell<Vec<[u64; 2]>>,
+    feed: RefCell<Option<Feed>>,
 }
 
 impl Monitors {
@@ -29,6 +36,7 @@ impl Monitors {
     }
 
     pub fn remove(&self) {
+        drop(self.feed.take());
         self.names.take().iter().for_each(|name| Performance::singleton().remove_custom_monitor(name));
     }
 }
@@ -50,6 +58,29 @@ impl Running {
         if self.joined.borrow().is_some() {
             self.add_client_monitors();
         }
+        if self.virtual_time.is_none() {
+            self.monitors.feed.replace(Feed::open(self, self.apply_debug_link()));
+        }
+    }
+
+    /// Gives the local player the project's simulated link, unless a script has set one. Returns the player's own link.
+    fn apply_debug_link(&self) -> Link {
+        let scripted = self.transport.bind().link;
+        if scripted != Link::PERFECT || self.joined.borrow().is_none() {
+            return if self.is_server() { Link::PERFECT } else { scripted };
+        }
+        let link = debug_link().or_report("The project's Tickwire > Debug settings");
+        if link != Link::PERFECT {
+            let (lag, jitter, loss) = (link.lag.as_millis(), link.jitter.as_millis(), link.loss * 100.0);
+            godot_print!("Tickwire > Debug simulates {lag} ms of lag, {jitter} ms of jitter and {loss:.1}% loss.");
+            self.set_player_link(link);
+        }
+        link
+    }
+
+    /// Changes only the local player's end, so that a host and a guest with the same settings each get them once.
+    fn set_player_link(&self, link: Link) {
+        self.joined.borrow_mut().iter_mut().for_each(|joined| joined.set_link(link));
     }
 
     fn add_client_monitors(self: &Rc<Self>) {

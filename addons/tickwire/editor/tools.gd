@@ -1,0 +1,28 @@
+@tool
+extends Node
+## Adds Tickwire's tools to the editor. The extension's own plugin makes this node, as its child.
+
+const _DEBUGGER: GDScript = preload("debugger.gd")
+const _EXPORTER: GDScript = preload("exporter.gd")
+const _TEMPLATES: GDScript = preload("script_templates.gd")
+const _WARNING_REFRESH: GDScript = preload("warning_refresh.gd")
+
+var _debugger: EditorDebuggerPlugin = _DEBUGGER.new()
+var _exporter: EditorExportPlugin = _EXPORTER.new()
+
+
+func _enter_tree() -> void:
+	var plugin: EditorPlugin = get_parent()
+	plugin.add_debugger_plugin(_debugger)
+	plugin.add_export_plugin(_exporter)
+
+
+func _ready() -> void:
+	add_child(_WARNING_REFRESH.new(get_parent()))
+	_TEMPLATES.install(EditorInterface.get_editor_paths().get_config_dir().path_join("script_templates"))
+
+
+func _exit_tree() -> void:
+	var plugin: EditorPlugin = get_parent()
+	plugin.remove_debugger_plugin(_debugger)
+	plugin.remove_export_plugin(_exporter)
