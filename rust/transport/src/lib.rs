@@ -45,6 +45,9 @@ pub use virtual_network::{Captured, VirtualNetwork, VirtualSocket};
 
 /// What transports in other crates are built from.
 pub mod parts {
+    /// For the fuzzer.
+    #[doc(hidden)]
+    pub use crate::a2s::{read_challenge, read_info};
     pub use crate::buffers::BufferPool;
     pub use crate::link::Lane;
     pub use crate::quota::{MAX_QUEUED_PACKETS, Quota, RELIABLE_QUOTA, cost};

@@ -56,7 +56,8 @@ pub(super) fn write_challenge(challenge: u32, reply: &mut Vec<u8>) {
     reply.extend(WHOLE.into_iter().chain(*b"A").chain(challenge.to_le_bytes()));
 }
 
-pub(super) fn read_challenge(datagram: &[u8]) -> Option<u32> {
+/// The number that a server wants to have repeated.
+pub fn read_challenge(datagram: &[u8]) -> Option<u32> {
     Reader(datagram.strip_prefix(&WHOLE)?.strip_prefix(b"A")?).u32()
 }
 
@@ -89,7 +90,7 @@ pub(super) fn info_reply(info: &ServerInfo) -> Vec<u8> {
 }
 
 /// Reads what [`info_reply`] writes. The servers of other engines give `None`, since they cannot be joined.
-pub(super) fn read_info(datagram: &[u8], address: SocketAddr, ping: Duration) -> Option<FoundServer> {
+pub fn read_info(datagram: &[u8], address: SocketAddr, ping: Duration) -> Option<FoundServer> {
     let mut reader = Reader(datagram.strip_prefix(&WHOLE)?.strip_prefix(b"I")?);
     let [_protocol] = reader.bytes()?;
     let (name, level, folder, game) = (reader.text()?, reader.text()?, reader.text()?, reader.text()?);

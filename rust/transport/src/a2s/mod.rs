@@ -9,6 +9,7 @@ use std::time::Duration;
 
 pub use discovery::Discovery;
 pub(crate) use format::is_query;
+pub use format::{read_challenge, read_info};
 pub(crate) use responder::Responder;
 
 /// What a server tells those who ask. Text is cut to 127 bytes, and counts to 255.
