@@ -7,12 +7,13 @@ use std::rc::Rc;
 use godot::classes::INode;
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::Swarm;
+use tickwire_runtime::{Connector, Swarm};
 use tickwire_session::settings::MAX_PLAYERS;
-use tickwire_transport::{Transport, UdpRoute, monotonic_now};
+use tickwire_transport::{KeyPin, Transport, UdpRoute, monotonic_now};
 
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::game::BakedGame;
+use crate::hub::{NetHub, SeatQueue};
 use crate::session::{self, Failure, NetSession};
 
 struct Crowd {
@@ -30,7 +31,7 @@ struct Crowd {
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NetSwarm {
-    /// Lends its game, its port, its bind address and its transport's simulated link. It need not be running.
+    /// Lends its game, port, bind address, password and its transport's simulated link. It need not be running.
     #[export]
     session: Option<Gd<NetSession>>,
     crowd: Option<Rc<Crowd>>,
@@ -71,13 +72,23 @@ impl NetSwarm {
     /// Joins a server with so many clients, one after another. The address is as for [method NetSession.join].
     /// A failure also emits [signal ended].
     #[func(gd_self)]
-    fn join(mut this: Gd<Self>, address: String, clients: i64) -> Error {
+    fn join(this: Gd<Self>, address: String, clients: i64) -> Error {
+        Self::start(this, Some(&address), clients)
+    }
+
+    /// As [method join], but each client asks the session's [NetHub] for a seat, so they may spread over several servers.
+    #[func(gd_self)]
+    fn quick_play(this: Gd<Self>, clients: i64) -> Error {
+        Self::start(this, None, clients)
+    }
+
+    fn start(mut this: Gd<Self>, address: Option<&str>, clients: i64) -> Error {
         if this.bind().crowd.is_some() {
             godot_error!("NetSwarm: it has already joined. Call `leave()` first.");
             return Error::ERR_ALREADY_IN_USE;
         }
         this.bind_mut().last_stats = Array::new();
-        match Self::gather(&this, &address, clients) {
+        match Self::gather(&this, address, clients) {
             Ok(crowd) => {
                 let mut swarm = this.bind_mut();
                 (swarm.crowd, swarm.is_announced) = (Some(Rc::new(crowd)), false);
@@ -112,7 +123,7 @@ impl NetSwarm {
         }
     }
 
-    fn gather(this: &Gd<Self>, address: &str, clients: i64) -> Result<Crowd, Failure> {
+    fn gather(this: &Gd<Self>, address: Option<&str>, clients: i64) -> Result<Crowd, Failure> {
         let mistake = |text: &str| Failure::Developer(text.into());
         let session = this.bind().session.clone().filter(Gd::is_instance_valid);
         let session = session.ok_or_else(|| mistake("set `session` to a NetSession that has the game."))?;
@@ -123,16 +134,27 @@ impl NetSwarm {
         }
         let session = session.bind();
         let game = session::bake_game(session.game.as_ref(), false).map_err(Failure::Developer)?;
-        let route = UdpRoute::find(address, session.checked_port()?, session.bind_ip()?, &Default::default());
-        let route = route.map_err(|error| Failure::Player(error.to_string()))?;
         let (link, seed) = (session.transport_peer().bind().link, RandomState::new().hash_one(0));
-        let connect = move |now, index| {
+        let open = move |route: &UdpRoute, now, index: usize| {
             let mut transport = route.connect(now, seed ^ index as u64).map_err(|error| error.to_string())?;
             transport.set_link(link);
-            Ok(Box::new(transport) as Box<dyn Transport>)
+            Ok::<_, String>(Box::new(transport) as Box<dyn Transport>)
         };
+        let connect: Connector = if let Some(address) = address {
+            let route = UdpRoute::find(address, session.checked_port()?, session.bind_ip()?, &KeyPin::default())?;
+            Box::new(move |now, index| Ok(Some((open(&route, now, index)?, None))))
+        } else {
+            let hub =
+                session.find_part::<NetHub>().ok_or_else(|| mistake("quick play needs a NetHub in the session."))?;
+            let mut seats = SeatQueue::new(&hub.bind(), size)?;
+            Box::new(move |now, index| match seats.next(now)? {
+                Some((route, ticket)) => Ok(Some((open(route, now, index)?, Some(ticket)))),
+                None => Ok(None),
+            })
+        };
+        let swarm = Swarm::new(game.core.clone(), session.client_options(&game)?, size, seed, connect);
         Ok(Crowd {
-            swarm: RefCell::new(Some(Swarm::new(game.core.clone(), size, seed, Box::new(connect)))),
+            swarm: RefCell::new(Some(swarm)),
             abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
             game,
         })

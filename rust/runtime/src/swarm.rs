@@ -6,15 +6,18 @@ use std::time::Duration;
 use tickwire_session::{Abilities, Client, ClientEvent, ClientOptions, ClientStats, Game, Level};
 use tickwire_sim::BotMode;
 use tickwire_transport::{Traffic, Transport};
-use tickwire_wire::Reason;
+use tickwire_wire::{Reason, Token};
 
 use crate::Joined;
 
 /// Joins go by the clock, so that a swarm whose frames have grown long still reaches its size.
 const JOIN_INTERVAL: Duration = Duration::from_millis(15);
 
-/// Opens the connection of the client with this index, or says why it cannot.
-pub type Connector = Box<dyn FnMut(Duration, usize) -> Result<Box<dyn Transport>, String>>;
+/// A client's connection, and its ticket if it has a seat reserved.
+type Way = (Box<dyn Transport>, Option<Token>);
+
+/// Opens the connection of the client with this index, or says why it cannot. With `None`, it is asked again.
+pub type Connector = Box<dyn FnMut(Duration, usize) -> Result<Option<Way>, String>>;
 
 struct Member {
     joined: Joined,
@@ -25,18 +28,21 @@ struct Member {
 /// Clients that join one after another, then decode, predict and send as any other. Its owner runs it once a tick.
 pub struct Swarm {
     game: Arc<Game>,
+    options: ClientOptions,
     size: usize,
     seed: u64,
     connect: Connector,
     members: Vec<Member>,
     next_join: Duration,
-    level: Option<Arc<Level>>,
+    /// The clients may be on several servers.
+    levels: Vec<Arc<Level>>,
 }
 
 impl Swarm {
-    /// A swarm that starts to connect in its first frame.
-    pub fn new(game: Arc<Game>, size: usize, seed: u64, connect: Connector) -> Self {
-        Self { game, size, seed, connect, members: Vec::with_capacity(size), next_join: Duration::ZERO, level: None }
+    /// A swarm that starts to connect in its first frame. Each client has these options, under a name of its own.
+    pub fn new(game: Arc<Game>, options: ClientOptions, size: usize, seed: u64, connect: Connector) -> Self {
+        let (members, levels) = (Vec::with_capacity(size), Vec::new());
+        Self { game, options, size, seed, connect, members, next_join: Duration::ZERO, levels }
     }
 
     /// Runs a frame of every client. That takes milliseconds, so each reads the clock for itself.
@@ -51,13 +57,13 @@ impl Swarm {
             self.size.min(1)
         };
         while self.members.len() < allowed && now >= self.next_join {
+            let Some(way) = (self.connect)(now, self.members.len())? else { break };
             self.next_join += JOIN_INTERVAL;
-            self.add_member(now)?;
+            self.add_member(way);
         }
         for member in &mut self.members {
-            if let Some(level) = &self.level
-                && member.wanted_level.take_if(|name| *name == level.name).is_some()
-            {
+            if let Some(level) = self.levels.iter().find(|level| member.wanted_level.as_ref() == Some(&level.name)) {
+                member.wanted_level = None;
                 member.joined.client.level_loaded(level.clone());
             }
             member.joined.frame(clock(), abilities);
@@ -73,17 +79,17 @@ impl Swarm {
         Ok(())
     }
 
-    /// The level that the server is on, if the owner has yet to load it.
+    /// A level that a server is on, if the owner has yet to load it.
     pub fn wanted_level(&self) -> Option<&str> {
-        let is_missing = |name: &&str| self.level.as_ref().is_none_or(|level| level.name != *name);
+        let is_missing = |name: &&str| self.levels.iter().all(|level| level.name != *name);
         self.members.iter().filter_map(|member| member.wanted_level.as_deref()).find(is_missing)
     }
 
-    /// Gives every client this level.
+    /// Gives this level to every client that wants it.
     pub fn level_loaded(&mut self, level: Arc<Level>) {
         // Surveying takes a while, which would otherwise count against the first client's rate of snapshots.
         level.nav(&self.game);
-        self.level = Some(level);
+        self.levels.push(level);
     }
 
     /// Whether every client has entered the match.
@@ -105,13 +111,13 @@ impl Swarm {
         }
     }
 
-    fn add_member(&mut self, now: Duration) -> Result<(), String> {
+    fn add_member(&mut self, (transport, seat): Way) {
         let index = self.members.len();
-        let options = ClientOptions { name: format!("Swarm {}", index + 1), draws: false, ..ClientOptions::default() };
+        let options =
+            ClientOptions { name: format!("Swarm {}", index + 1), draws: false, seat, ..self.options.clone() };
         let mut client = Client::new(self.game.clone(), options);
         client.set_autopilot(Some(BotMode::Roam), self.seed.wrapping_add(index as u64));
-        let joined = Joined::new(client, (self.connect)(now, index)?);
+        let joined = Joined::new(client, transport);
         self.members.push(Member { joined, has_entered: false, wanted_level: None });
-        Ok(())
     }
 }

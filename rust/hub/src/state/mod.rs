@@ -52,6 +52,7 @@ struct Caller {
 pub enum Parting {
     /// It said goodbye, so it gives up its place in a room.
     Meant,
+    /// It broke, so its place is held.
     Dropped,
 }
 
@@ -64,6 +65,7 @@ pub struct Census {
     pub seats_given: u64,
 }
 
+/// Everything that the hub knows.
 #[derive(Default)]
 pub struct State {
     peers: HashMap<PeerId, (Caller, Allowance)>,
@@ -83,6 +85,7 @@ impl State {
         self.budgets.spend(now, address, Expense::Call, 1)
     }
 
+    /// A control connection has opened.
     pub fn connect(&mut self, game: Game, address: IpAddr) -> PeerId {
         self.last_peer += 1;
         self.peers.insert(PeerId(self.last_peer), (Caller { game, address }, Allowance::default()));
@@ -110,6 +113,7 @@ impl State {
         Ok(())
     }
 
+    /// A control connection has ended.
     pub fn disconnect(&mut self, now: Duration, peer: PeerId, parting: Parting) {
         let Some((caller, _)) = self.peers.remove(&peer) else { return };
         self.directory.remove(&caller.game, peer);
@@ -126,6 +130,7 @@ impl State {
         room.call(member, service, origin, &mut self.outbox)
     }
 
+    /// A relayed connection has ended.
     pub fn hang_up(&mut self, member: Ticket, link: Ticket) {
         self.rooms.of(member).into_iter().for_each(|room| room.hang_up(member, link));
     }
@@ -138,10 +143,12 @@ impl State {
         self.budgets.forget_rested(now);
     }
 
+    /// Part of one game's directory.
     pub fn page(&self, game: &str, after: Option<u64>) -> Page {
         self.directory.page(game, after)
     }
 
+    /// Counts what it holds.
     pub fn census(&self) -> Census {
         let (rooms, members) = self.rooms.counts();
         Census {
@@ -153,6 +160,7 @@ impl State {
         }
     }
 
+    /// What must be done, in order, since the last call.
     pub fn take_output(&mut self) -> Vec<Output> {
         std::mem::take(&mut self.outbox.0)
     }

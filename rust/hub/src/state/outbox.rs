@@ -13,9 +13,12 @@ pub struct Asker {
     pub id: Option<u32>,
 }
 
+/// One thing to do.
 #[derive(Debug)]
 pub enum Output {
+    /// Sends an event on these control connections.
     Send(Vec<PeerId>, Box<Envelope<Event>>),
+    /// Ends a control connection.
     Close(PeerId, Fault),
     /// Ends the relayed connection that was accepted with this ticket.
     Cut(Ticket, Fault),

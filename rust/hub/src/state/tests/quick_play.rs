@@ -107,12 +107,15 @@ fn parties_stay_whole_and_nothing_is_overfilled_while_others_walk_in_unannounced
             match &hub.heard(player)[..] {
                 [Event::Seats { server, tickets }] => {
                     let held = &servers[usize::from(server.listing.port.unwrap()) - 1].2;
-                    assert!(tickets.len() == size.into() && tickets.iter().all(|ticket| held.contains(ticket)));
+                    assert!(tickets.len() == usize::from(size) && tickets.iter().all(|ticket| held.contains(ticket)));
                     seated += tickets.len();
                 }
                 other => assert_eq!(other, [Fault::NoServer.into()], "seed {seed}"),
             }
         }
-        assert!(seated == servers.iter().map(|server| server.2.len()).sum() && seated > 60, "seed {seed}: {seated}");
+        assert!(
+            seated == servers.iter().map(|server| server.2.len()).sum::<usize>() && seated > 60,
+            "seed {seed}: {seated}"
+        );
     }
 }

@@ -1,0 +1,49 @@
+//! The hub's data as dictionaries. Strangers wrote it, so all of its text is made printable.
+
+use std::net::SocketAddr;
+
+use godot::prelude::*;
+use tickwire_hub_client::protocol::limits::MAX_TEXT_BYTES;
+use tickwire_hub_client::protocol::{Key, ListedServer, Member, MemberId, Room};
+use tickwire_wire::printable;
+
+pub fn text(text: &str) -> GString {
+    GString::from(&printable(text, MAX_TEXT_BYTES))
+}
+
+pub fn key(key: &Option<Key>) -> &str {
+    key.as_ref().map_or("", Key::as_str)
+}
+
+pub fn server(server: &ListedServer, own_version: &str) -> VarDictionary {
+    let (listing, mut tags, mut keys) = (&server.listing, VarDictionary::new(), VarDictionary::new());
+    listing.tags.iter().for_each(|(name, value)| tags.set(&text(name), &text(value)));
+    let websocket = listing.websocket_port.map(|port| format!("ws://{}", SocketAddr::new(server.host, port)));
+    keys.set("address", server.address().as_str());
+    keys.set("name", &text(&listing.name));
+    keys.set("level", &text(&listing.level));
+    keys.set("players", listing.players);
+    keys.set("bots", listing.bots);
+    keys.set("max_players", listing.max_players);
+    keys.set("dedicated", listing.dedicated);
+    keys.set("compatible", listing.version == own_version);
+    keys.set("has_password", listing.has_password);
+    keys.set("free_seats", listing.free_seats);
+    keys.set("key", key(&listing.key));
+    keys.set("tags", &tags.to_variant());
+    keys.set("websocket_address", websocket.unwrap_or_default().as_str());
+    keys
+}
+
+pub fn members((room, you): (&Room, MemberId)) -> Array<VarDictionary> {
+    let row = |member: &Member| {
+        let mut keys = VarDictionary::new();
+        keys.set("id", member.id.0 as i64);
+        keys.set("name", &text(&member.name));
+        keys.set("is_host", member.id == room.host);
+        keys.set("is_local", member.id == you);
+        keys.set("is_connected", member.connected);
+        keys
+    };
+    room.members.iter().map(row).collect()
+}
