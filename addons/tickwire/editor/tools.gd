@@ -18,7 +18,8 @@ func _enter_tree() -> void:
 
 
 func _ready() -> void:
-	_finish_loading_help.call_deferred()
+	if DisplayServer.get_name() == "headless":
+		_finish_loading_help.call_deferred()
 	add_child(_WARNING_REFRESH.new(get_parent()))
 	_TEMPLATES.install(EditorInterface.get_editor_paths().get_config_dir().path_join("script_templates"))
 
@@ -31,5 +32,6 @@ func _exit_tree() -> void:
 
 # On finding a new extension, Godot reloads its help on a thread, and crashes if it quits before that has ended, as a
 # first `--import` does (godotengine/godot issue 111048). This call waits for the thread, and drops only this page.
+# With a window, Godot also has threads for the help of scripts, and hurrying this one makes it join those twice.
 func _finish_loading_help() -> void:
 	EditorInterface.get_script_editor().clear_docs_from_script(get_script())
