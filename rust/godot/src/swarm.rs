@@ -76,7 +76,7 @@ impl NetSwarm {
         Self::start(this, Some(&address), clients)
     }
 
-    /// As [method join], but each client asks the session's [NetHub] for a seat, so they may spread over several servers.
+    /// As [method join], but each client asks the session's [NetHub] for a seat, on whichever server has one.
     #[func(gd_self)]
     fn quick_play(this: Gd<Self>, clients: i64) -> Error {
         Self::start(this, None, clients)
