@@ -1,0 +1,71 @@
+//! A session that shows a recording. Whoever started it also moves it on; the views and signals are the usual ones.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use tickwire_replay::Replay;
+use tickwire_session::Client;
+
+use super::{NetSession, Running, State};
+use crate::game::BakedGame;
+use crate::level::{BakedLevel, NetLevel};
+
+impl NetSession {
+    /// Gives a replay to a session that is idle and in the tree. No script hears of it yet.
+    pub fn prepare_replay(this: &Gd<Self>, game: BakedGame, replay: Replay) -> Rc<Running> {
+        this.clone().bind_mut().forget_last_match();
+        let running = Self::prepare(this, game, None, 0);
+        running.replay.replace(Some(replay));
+        running
+    }
+
+    pub fn begin_replay(running: &Rc<Running>) {
+        Self::follow(&running.session, running, State::Loading);
+    }
+}
+
+impl Running {
+    pub fn is_replay(&self) -> bool {
+        self.replay.try_borrow().ok().is_none_or(|replay| replay.is_some())
+    }
+
+    /// Acts on the replay, if that is what the session shows. No script may run meanwhile.
+    pub fn with_replay<T>(&self, act: impl FnOnce(&mut Replay) -> T) -> Option<T> {
+        self.replay.try_borrow_mut().ok()?.as_mut().map(act)
+    }
+
+    /// Plays so many seconds of the replay, in a frame that took so many, and tells the game.
+    pub fn play_replay(self: &Rc<Self>, seconds: f64, frame_seconds: f32) {
+        self.with_replay(|replay| replay.advance(seconds * f64::from(replay.recording().header().rate.per_second())));
+        self.show_and_tell(frame_seconds);
+    }
+
+    /// Tells the game of one event, unless there is none.
+    pub fn tell_next(self: &Rc<Self>) -> bool {
+        let event = self.with_client(Client::poll_event).flatten().filter(|_| !self.is_over.get());
+        event.map(|event| self.tell_game(event)).is_some()
+    }
+
+    /// The level that is on screen, with its moving parts.
+    pub fn with_level<T>(&self, read: impl FnOnce(&Gd<NetLevel>, &BakedLevel) -> T) -> Option<T> {
+        let level = self.scenery.level.borrow();
+        level.as_ref().filter(|(node, _)| node.is_instance_valid()).map(|(node, baked)| read(node, baked))
+    }
+
+    /// Has a replay use a level that is already built or, with none, gives that back unharmed.
+    pub fn lend_level(&self, level: Option<(Gd<NetLevel>, BakedLevel)>) {
+        self.scenery.level.replace(level);
+    }
+
+    /// Frees one view at once, unless there is none. No script may be in the middle of using it.
+    pub fn free_a_view(&self) -> bool {
+        let Some(view) = self.scenery.take_last_view() else { return false };
+        if view.is_instance_valid() {
+            self.emit("view_despawned", &[view.to_variant()]);
+        }
+        if view.is_instance_valid() {
+            view.free();
+        }
+        true
+    }
+}

@@ -1,0 +1,144 @@
+//! A recording outlives the code and the game that made it.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use tickwire_replay::{Recording, Replay};
+use tickwire_session::{ClientEvent, Game, GameSpec};
+use tickwire_sim::BotMode;
+use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
+use tickwire_testkit::{Match, levels, ms};
+use tickwire_wire::{Button, Data, DataType, EntityId, Field, Scale, Value, ValueType};
+
+use crate::studio::{Tape, Viewer, skirmish_game};
+
+const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_1.replay");
+const HUMAN: EntityId = EntityId(2);
+const BOT: EntityId = EntityId::FIRST_BOT;
+
+/// The story that the stored files tell. A new version of the format gets a new file, and no old one is ever replaced.
+#[test]
+#[ignore = "it made the stored recording"]
+fn write_the_stored_recording() {
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    game.referee().damage = 30;
+    let human = game.join();
+    game.add_bots(1, BotMode::Idle);
+    game.teleport(BOT, Vec3::new(0.0, 0.01, -6.0));
+    game.place(human, Vec3::ZERO);
+    let drone = game.spawn(DRONE, Vec3::new(1.5, 3.0, -2.25));
+    game.set_field(drone, CHARGE, Value::Float(123.45));
+    game.set_field(HUMAN, ORDERS, Value::Text("hold".into()));
+    tape.record(&mut game, None);
+    game.run(ms(500));
+    game.server().set_round_clock(Some(60.0));
+    game.fire_at(human, Vec3::new(0.0, 1.3, -6.0));
+    let now = game.now();
+    game.client(human).send_message(now, chat("got you", &[Vec3::X])).unwrap();
+    game.run(ms(700));
+    game.server().add_marker("kill", Some(HUMAN));
+    game.set_field(HUMAN, SCORE, Value::Int(7));
+    game.set_field(BOT, MOTTO, Value::Text("ouch".into()));
+    game.wield(human, ROCKET);
+    game.run(ms(100));
+    game.fire_at(human, Vec3::new(9.0, 0.0, 0.0));
+    game.tap(human, skirmish::dash_button());
+    game.walk(human, Vec2::NEG_Y, ms(1200));
+    let mut file = std::fs::File::create_new(VERSION_1).unwrap();
+    std::io::Write::write_all(&mut file, &tape.finish(&mut game)).unwrap();
+}
+
+fn play_stored(game: Arc<Game>) -> Viewer {
+    let mut viewer = Viewer::new(&std::fs::read(VERSION_1).unwrap(), game);
+    viewer.replay.watch(Some(HUMAN));
+    viewer.play_to_end(1.0);
+    assert_eq!(viewer.replay.recording().damage(), None);
+    viewer
+}
+
+fn weapons_fired(viewer: &Viewer) -> Vec<&str> {
+    let shots =
+        viewer.events.iter().filter_map(|event| if let ClientEvent::Fired(shot) = event { Some(shot) } else { None });
+    shots.map(|shot| viewer.replay.client.game().weapon(shot.shooter, shot.weapon).unwrap().name.as_str()).collect()
+}
+
+#[test]
+fn the_stored_version_1_recording_plays() {
+    let mut viewer = play_stored(skirmish_game());
+    let (client, recording) = (&viewer.replay.client, viewer.replay.recording());
+    assert_eq!(
+        (recording.header().level.as_str(), recording.header().rate.per_second(), recording.last_position()),
+        ("flat", 60, 149)
+    );
+    assert_eq!(
+        recording.markers().iter().map(|each| (each.position, &*each.label, each.player)).collect::<Vec<_>>(),
+        [(72, "kill", Some(HUMAN))]
+    );
+    assert_eq!(client.players().values().map(|player| &player.name).collect::<Vec<_>>(), ["Player 2", "Bot 0"]);
+    let drone = client.views()[2].identity.id;
+    let fields = [(BOT, HEALTH), (HUMAN, AMMO), (HUMAN, SCORE), (drone, CHARGE), (BOT, MOTTO), (HUMAN, ORDERS)];
+    let text = |text: &str| Value::Text(text.into());
+    assert_eq!(
+        fields.map(|(id, field)| client.field(id, field).unwrap()),
+        [Value::Int(70), Value::Int(29), Value::Int(7), Value::Float(123.45), text("ouch"), text("hold")]
+    );
+    assert!((client.round_seconds_left() - 58.0).abs() < 0.02);
+    assert_eq!(viewer.position_of(drone), Vec3::new(1.5, 3.0, -2.25));
+    assert!(viewer.position_of(HUMAN).length() > 1.0);
+    assert_eq!(weapons_fired(&viewer), ["rifle", "rocket"]);
+    assert!(viewer.events.contains(&ClientEvent::Message(Some(HUMAN), chat("got you", &[Vec3::X]))));
+    assert!(viewer.events.iter().any(|event| matches!(event, ClientEvent::Effect(..))));
+    viewer.seek(0);
+    assert!(viewer.position_of(HUMAN).length() < 0.02 && viewer.position_of(BOT).distance(Vec3::NEG_Z * 6.0) < 0.02);
+
+    let mut recording = Recording::open(std::fs::File::open(VERSION_1).unwrap()).unwrap();
+    let commands: Vec<_> =
+        recording.pages(0, &skirmish_game()).unwrap().into_iter().flat_map(|page| page.commands).collect();
+    assert_eq!(
+        commands.iter().filter(|(player, command)| *player == HUMAN && command.pressed.has(Button::FIRE)).count(),
+        1
+    );
+}
+
+#[test]
+fn fields_types_weapons_and_messages_are_matched_by_name() {
+    let mut spec = skirmish::spec();
+    let soldier = &mut spec.types[0];
+    soldier.weapons.iter_mut().for_each(|weapon| weapon.ammo = None);
+    soldier.weapons.reverse();
+    soldier.fields[HEALTH].value_type = ValueType::Float(Scale { min: 0.0, max: 200.0, precision: 0.5 });
+    soldier.fields[HEALTH].default = Value::Float(200.0);
+    soldier.fields.remove(AMMO);
+    soldier.fields.push(Field { default: Value::Int(5), ..Field::new("armour", ValueType::Int { min: 0, max: 9 }) });
+    soldier.fields.reverse();
+    spec.types.pop();
+    spec.types.reverse();
+    let (text, loud) = (DataType::Value(ValueType::Text { max_bytes: 3 }), DataType::Value(ValueType::Bool));
+    spec.messages[0].body = DataType::Record(vec![("loud".into(), loud), ("text".into(), text)]);
+    spec.messages.reverse();
+
+    let viewer = play_stored(Arc::new(Game::new(spec).unwrap()));
+    let client = &viewer.replay.client;
+    let field = |id, name| client.field(id, client.game().schema().layouts[1].find(name).unwrap()).unwrap();
+    assert_eq!(
+        [field(BOT, "health"), field(HUMAN, "score"), field(HUMAN, "armour")],
+        [Value::Float(70.0), Value::Int(7), Value::Int(5)]
+    );
+    assert_eq!(client.views().iter().map(|view| view.identity.kind).collect::<Vec<_>>(), [1, 1]);
+    assert_eq!(weapons_fired(&viewer), ["rifle", "rocket"]);
+    let body = Data::List([Value::Bool(false), Value::Text("got".into())].map(Data::Value).into());
+    assert!(viewer.events.contains(&ClientEvent::Message(Some(HUMAN), tickwire_wire::Message { kind: 3, body })));
+}
+
+#[test]
+fn a_changed_level_still_plays_and_is_named_but_another_game_is_refused() {
+    let bytes = std::fs::read(VERSION_1).unwrap();
+    let mut viewer = Viewer::new(&bytes, skirmish_game());
+    viewer.levels = vec![levels::furnished("flat", vec![levels::door()], Vec::new())];
+    viewer.play_to_end(4.0);
+    assert_eq!((viewer.replay.changed_level(), viewer.replay.client.views().len()), (Some("flat"), 3));
+    let other = Arc::new(Game::new(GameSpec { name: "golf".into(), ..skirmish::spec() }).unwrap());
+    let refusal = Replay::new(Recording::open(Cursor::new(bytes)).unwrap(), other).err().unwrap();
+    assert_eq!(refusal.to_string(), "is of another game, \"skirmish\"");
+}

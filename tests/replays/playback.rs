@@ -1,0 +1,221 @@
+//! A replay shows what the live match had.
+
+use std::io::Cursor;
+
+use glam::Vec3;
+use tickwire_replay::Recording;
+use tickwire_session::{ClientEvent, PlatformMotion};
+use tickwire_sim::BotMode;
+use tickwire_testkit::skirmish::{CHARGE, DRONE, MOTTO, ORDERS, SCORE, chat, notice};
+use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
+use tickwire_wire::{Button, Command, EntityId, Reason, Tick, TickRate, Value};
+
+use crate::studio::{Tape, Viewer, core_of, figure, start_brawl};
+
+/// Twelve seconds in which a bit of everything happens, with the tick's wrap in the middle.
+fn eventful(rate: u32) -> (Match, Player, Tape, Vec<u8>) {
+    let mut game = Match::on(levels::arena()).link(Link::rtt_ms(60)).options(|options| {
+        (options.first_tick, options.rate) = (Tick(u32::MAX - 5 * rate), TickRate::new(rate).unwrap());
+    });
+    let (tape, human) = (Tape::default(), start_brawl(&mut game, 5));
+    tape.record(&mut game, None);
+    let id = game.id(human);
+    game.server().set_round_clock(Some(7.0));
+    for round in 0..4 {
+        let (drone, bot) = (game.spawn(DRONE, Vec3::Y * 3.0), game.add_bots(1, BotMode::Roam)[0]);
+        game.set_field(id, SCORE, Value::Int(round * 7));
+        game.run(ms(730));
+        game.set_field(drone, CHARGE, Value::Float(333.33));
+        game.set_field(id, ORDERS, Value::Text(format!("plan {round}")));
+        game.set_field(bot, MOTTO, Value::Text("héllo".into()));
+        game.server().add_marker("kill", Some(id));
+        game.run(ms(1410));
+        game.server().despawn(drone);
+        game.server().kick(bot, Reason::new("Gone."));
+        game.run(ms(860));
+    }
+    let bytes = tape.finish(&mut game);
+    (game, human, tape, bytes)
+}
+
+#[test]
+fn every_tick_of_a_replay_is_the_live_one() {
+    for rate in [20, 60, 128] {
+        let (mut game, human, tape, bytes) = eventful(rate);
+        assert!(game.referee().kills > 0);
+        let (mut viewer, reel) = (Viewer::new(&bytes, core_of(&game)), tape.reel());
+        viewer.replay.watch(Some(game.id(human)));
+        viewer.advance(0.0);
+        assert_eq!(viewer.replay.recording().last_position() as usize + 1, reel.truths.len());
+        for _ in &reel.truths {
+            viewer.assert_shows(&reel.truths);
+            viewer.advance(1.0);
+        }
+        assert!(viewer.replay.is_finished() && viewer.replay.recording().damage().is_none());
+        assert_eq!(viewer.replay.recording().markers().len(), 4);
+    }
+}
+
+#[test]
+fn any_seek_gives_the_live_state_and_the_same_projectiles_as_playing_there() {
+    let (game, human, tape, bytes) = eventful(60);
+    let (mut viewer, reel, mut dice) = (Viewer::new(&bytes, core_of(&game)), tape.reel(), fastrand::Rng::with_seed(5));
+    let flying = |viewer: &Viewer| {
+        viewer.replay.client.projectiles().iter().map(|each| (each.shot.source, each.position)).collect()
+    };
+    let played: Vec<Vec<_>> = (0..reel.truths.len())
+        .map(|position| {
+            viewer.advance(position.min(1) as f64);
+            flying(&viewer)
+        })
+        .collect();
+    assert!(played.iter().any(|projectiles| projectiles.len() > 1));
+    for _ in 0..400 {
+        let position = dice.usize(..reel.truths.len());
+        viewer.events.clear();
+        viewer.replay.watch(dice.choice([None, Some(game.id(human)), Some(EntityId::FIRST_BOT)]).unwrap());
+        viewer.seek(position as u32);
+        viewer.assert_shows(&reel.truths);
+        assert_eq!(flying(&viewer), played[position], "at {position}");
+        assert!(!viewer.events.iter().any(|event| matches!(event, ClientEvent::Fired(_) | ClientEvent::Impact(_))));
+        assert!(
+            !viewer
+                .events
+                .iter()
+                .any(|event| matches!(event, ClientEvent::Hidden(entity) if entity.id == game.id(human)))
+        );
+        viewer.advance(dice.u8(..90).into());
+        viewer.assert_shows(&reel.truths);
+    }
+}
+
+#[test]
+fn a_replay_tells_its_game_what_a_live_spectator_was_told_at_any_speed() {
+    let (mut game, tape) = (Match::on(levels::arena()), Tape::default());
+    game.referee().benches_newcomers = true;
+    let spectator = game.join();
+    game.referee().benches_newcomers = false;
+    tape.record(&mut game, None);
+    let human = start_brawl(&mut game, 4);
+    let (now, id) = (game.now(), game.id(human));
+    game.client(human).send_message(now, chat("over here", &[Vec3::X])).unwrap();
+    game.server().send_message(None, notice("to all")).unwrap();
+    game.server().send_message(Some(id), notice("to one")).unwrap();
+    game.run(seconds(8));
+    game.script(human, |client, _| client.input().set_button(Button::FIRE, false));
+    (0..4).for_each(|bot| game.server().set_ai(EntityId(EntityId::FIRST_BOT.0 + bot), Some(BotMode::Idle)).unwrap());
+    game.run(seconds(4));
+    let bytes = tape.finish(&mut game);
+    let told = |events: &[ClientEvent]| {
+        use ClientEvent::*;
+        let wanted = events.iter().filter(|event| {
+            matches!(event, Fired(_) | Impact(_) | Effect(..) | Message(..) | PlayerJoined(_) | AliveChanged(..))
+        });
+        let mut told: Vec<_> = wanted.map(|event| format!("{event:?}")).collect();
+        told.sort();
+        told
+    };
+    let live = told(&game[spectator].events);
+    for part in ["Fired", "Impact", "Effect", "over here", "to all", "AliveChanged"] {
+        assert!(live.iter().any(|event| event.contains(part)), "{part}");
+    }
+    for ticks_per_frame in [0.37, 1.0, 16.0] {
+        let mut viewer = Viewer::new(&bytes, core_of(&game));
+        viewer.play_to_end(ticks_per_frame);
+        assert_eq!(told(&viewer.events), live);
+    }
+    let mut viewer = Viewer::new(&bytes, core_of(&game));
+    viewer.replay.watch(Some(id));
+    viewer.play_to_end(1.0);
+    assert!(viewer.events.contains(&ClientEvent::Message(None, notice("to one"))));
+}
+
+#[test]
+fn between_ticks_a_replay_blends() {
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    let human = game.join();
+    tape.record(&mut game, None);
+    game.walk(human, glam::Vec2::Y, seconds(2));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    // The last tick of one block, and the first of the next.
+    viewer.seek(59);
+    let [from, middle, to] = [0.0, 0.5, 0.5].map(|ticks| {
+        viewer.advance(ticks);
+        viewer.position_of(game.id(human))
+    });
+    assert!(from.distance(to) > 0.005 && middle.distance(from.midpoint(to)) < 1e-4, "{from} {middle} {to}");
+}
+
+#[test]
+fn every_command_is_recorded() {
+    let (game, _, tape, bytes) = eventful(60);
+    let (core, mut recording) = (core_of(&game), Recording::open(Cursor::new(bytes)).unwrap());
+    let pages: Vec<_> = (0..recording.blocks()).flat_map(|block| recording.pages(block, &core).unwrap()).collect();
+    let sorted = |commands: &[(EntityId, Command)]| {
+        let mut commands = commands.to_vec();
+        commands.sort_by_key(|(player, _)| *player);
+        for (_, command) in &mut commands {
+            command.data = core.write_command_data(&core.read_command_data(&command.data).unwrap());
+        }
+        commands
+    };
+    assert!(pages.iter().flat_map(|page| &page.commands).any(|(_, command)| !command.events.is_empty()));
+    for (page, truth) in pages.iter().zip(&tape.reel().truths) {
+        let mut run = sorted(&truth.commands);
+        // A stick is stored as the direction that it gave, which rounds again where that was cut to full tilt.
+        for ((_, run), (_, stored)) in run.iter_mut().zip(&page.commands) {
+            assert!(run.stick.vector().abs_diff_eq(stored.stick.vector(), 1.01 / 127.0));
+            run.stick = stored.stick;
+        }
+        assert_eq!(page.commands, run);
+    }
+}
+
+#[test]
+fn a_change_of_level_is_played_and_sought_across_with_its_platforms() {
+    let lift = levels::furnished(
+        "lift",
+        vec![levels::slab(Vec3::Y * 4.0, 2.0, PlatformMotion::BackAndForth(0.0))],
+        Vec::new(),
+    );
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    game.add_bots(3, BotMode::Roam);
+    tape.record(&mut game, None);
+    game.run(ms(1500));
+    game.change_level(lift.clone());
+    game.run(ms(1500));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    viewer.levels.push(lift);
+    let level_of = |viewer: &Viewer| viewer.replay.client.stage().unwrap().level.name.clone();
+    viewer.advance(0.0);
+    while !viewer.replay.is_finished() {
+        viewer.advance(1.0);
+        viewer.assert_shows(&tape.reel().truths);
+    }
+    let high = viewer.replay.client.platform(0).unwrap().position.y;
+    viewer.seek(10);
+    assert_eq!(level_of(&viewer), "flat");
+    viewer.seek(95);
+    viewer.assert_shows(&tape.reel().truths);
+    assert_eq!(level_of(&viewer), "lift");
+    assert!(high > viewer.replay.client.platform(0).unwrap().position.y + 1.0);
+}
+
+#[test]
+fn a_stalled_disk_costs_ticks_of_the_recording_and_none_of_the_match() {
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    let bot = game.add_bots(2, BotMode::Roam)[0];
+    tape.record(&mut game, None);
+    tape.reel().is_stalled = true;
+    game.run(seconds(5));
+    game.server().kick(bot, Reason::new("Gone in the gap."));
+    game.run(seconds(1));
+    tape.reel().is_stalled = false;
+    game.run(seconds(2));
+    assert!((119.0..=122.0).contains(&figure(&game, "unrecorded_ticks")));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    viewer.play_to_end(1.0);
+    viewer.assert_shows(&tape.reel().truths);
+    viewer.seek(300);
+    assert_eq!(viewer.replay.client.time().unwrap().0, tape.reel().truths[239].frame.tick());
+}
