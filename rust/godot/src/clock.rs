@@ -30,6 +30,8 @@ pub struct Reading {
 ///
 /// A client's clock steers to the last tick that it heard, so it runs one trip behind the server's. It follows real
 /// time: pausing the tree or changing [member Engine.time_scale] does not bend it. Outside a match, it reads zero.
+///
+/// In a replay it shows the recorded tick, and moves only as the [NetReplay] plays, seeks or steps it.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NetClock {

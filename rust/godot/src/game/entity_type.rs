@@ -66,6 +66,7 @@ pub struct NetEntityType {
 }
 
 /// The parts of an entity type that stay in the engine.
+#[derive(Clone)]
 pub struct TypeAssets {
     /// Its root is a `NetEntity`.
     pub server_scene: Option<Gd<PackedScene>>,

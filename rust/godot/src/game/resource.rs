@@ -85,6 +85,7 @@ pub struct NetGame {
 }
 
 /// A game that has passed every check, and the engine's objects that go with it.
+#[derive(Clone)]
 pub struct BakedGame {
     /// What the server and the client share.
     pub core: Arc<Game>,

@@ -3,10 +3,12 @@
 mod key_file;
 mod lifecycle;
 mod monitors;
+mod replaying;
 mod running;
 mod scenery;
 mod setup;
 mod signals;
+mod sockets;
 mod start;
 mod stats;
 
@@ -50,7 +52,7 @@ enum State {
 /// The level and every [NetView3D] become its children. It runs before any `_process`, in real time, also while the
 /// tree is paused. A handler of any of its signals may read it, send, or leave. Several sessions can share a process.
 #[derive(GodotClass)]
-#[class(init, base = Node)]
+#[class(tool, init, base = Node)]
 pub struct NetSession {
     /// The game. It is read when a match starts.
     #[export]
@@ -71,6 +73,9 @@ pub struct NetSession {
     #[export(range = (0.0, 65535.0))]
     #[init(val = 27015)]
     port: i64,
+    /// Has a server also take WebSocket players, on the TCP port of the same number as [member port].
+    #[export]
+    pub accept_websockets: bool,
     /// The UDP port of a server's voice, or 0 for any. Players are told of it, so set it only to forward it.
     #[export(range = (0.0, 65535.0))]
     voice_port: i64,
@@ -96,6 +101,16 @@ pub struct NetSession {
     /// and only a hub can tell players what to pin.
     #[export]
     key_file: GString,
+    /// A server's certificate chain, as a PEM file. With it and [member tls_key_file], WebSockets are `wss`. The match is
+    /// encrypted either way: this is for proxies and networks that let only TLS through.
+    #[export]
+    tls_certificate_file: GString,
+    /// The private key of [member tls_certificate_file], as a PEM file.
+    #[export]
+    tls_key_file: GString,
+    /// A PEM file of certificates that a `wss` server or hub may be signed by, besides the public authorities.
+    #[export]
+    tls_authorities_file: GString,
     /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
     #[var(no_set, get = get_server_key)]
     server_key: PhantomVar<GString>,
@@ -203,6 +218,10 @@ impl NetSession {
     #[signal]
     fn player_left(player: Gd<NetPlayer>, reason: GString);
 
+    /// [member watched_player_id] has changed.
+    #[signal]
+    fn watched_player_changed(player_id: i64);
+
     /// An entity has a view, which is in the tree and ready.
     #[signal]
     fn view_spawned(view: Gd<NetView3D>);
@@ -263,7 +282,7 @@ impl NetSession {
     /// fails, [signal ended] says why. With a `key`, a server that does not have that [member server_key] is refused.
     #[func(gd_self)]
     fn join(this: Gd<Self>, address: String, #[opt(default = "")] key: GString) -> Error {
-        Self::start(&this, Part::Address { address, key: key.to_string() })
+        Self::start(&this, Part::Address { address, key: key.to_string(), seat: None })
     }
 
     /// Ends the match at once. A server tells its players why.
@@ -304,7 +323,7 @@ impl NetSession {
 
     /// The view of the entity with this id, or null. A player's id gives its character's.
     #[func]
-    fn get_view(&self, id: i64) -> Option<Gd<NetView3D>> {
+    pub fn get_view(&self, id: i64) -> Option<Gd<NetView3D>> {
         self.running.as_ref()?.scenery.view(names::entity_id(id))
     }
 
@@ -326,8 +345,8 @@ impl NetSession {
     }
 
     /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit is an
-    /// error. One message too many for its rate, or one sent while reconnecting, returns [constant @GlobalScope.ERR_BUSY] quietly, since a player can
-    /// cause that. Either way nothing is sent.
+    /// error. One message too many for its rate, or one sent while reconnecting, returns
+    /// [constant @GlobalScope.ERR_BUSY] quietly, since a player can cause that. Either way nothing is sent.
     #[func]
     fn send_message(&self, name: String, data: VarDictionary) -> Error {
         let sent = self.running.as_ref().and_then(|running| {
@@ -360,6 +379,9 @@ impl NetSession {
     #[func]
     fn set_handle_termination(&mut self, enabled: bool) {
         self.handle_termination = enabled;
+        if godot::init::is_editor_hint() {
+            return;
+        }
         let watch = enabled.then(|| TerminationWatch::new().map_err(|error| error.to_string())).transpose();
         self.termination = watch.or_report("NetSession.handle_termination").map(|watch| (watch, false));
         self.follow_tree();

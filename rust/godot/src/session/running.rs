@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use godot::prelude::*;
+use tickwire_replay::Replay;
 use tickwire_runtime::{Joined, Notice, Order, ServerReport, ServerThread};
 use tickwire_session::Client;
 use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
@@ -18,6 +19,7 @@ use crate::authority::SecondTree;
 use crate::client::PredictionDriver;
 use crate::clock::Reading;
 use crate::game::BakedGame;
+use crate::names;
 use crate::transport::HostTransport;
 
 /// A server's thread, and what it borrows from the main one. The thread is joined before the rest is dropped.
@@ -37,11 +39,15 @@ pub struct Running {
     pub(super) transport: Gd<HostTransport>,
     pub(super) server: RefCell<Option<OwnServer>>,
     pub(super) joined: RefCell<Option<Joined>>,
+    /// It stands in for `joined`, while the session shows a recording.
+    pub(super) replay: RefCell<Option<Replay>>,
     pub(super) abilities: RefCell<ScriptAbilities>,
     pub(super) scenery: Scenery,
     pub(super) monitors: Monitors,
     pub(super) virtual_time: Option<VirtualTime>,
     pub(super) last_frame: Cell<Duration>,
+    /// Whom the game was last told that it spectates.
+    pub(super) watched: Cell<Option<EntityId>>,
     pub(super) is_over: Cell<bool>,
     pub seed: u64,
     pub game: BakedGame,
@@ -62,7 +68,10 @@ impl Running {
 
     /// Acts on the client, if the session has one.
     pub fn with_client<T>(&self, act: impl FnOnce(&mut Client) -> T) -> Option<T> {
-        self.with_joined(|joined| act(&mut joined.client))
+        match self.is_replay() {
+            true => self.with_replay(|replay| act(&mut replay.client)),
+            false => self.with_joined(|joined| act(&mut joined.client)),
+        }
     }
 
     /// What opens a side channel, while the client is in a match whose server has it.
@@ -134,21 +143,27 @@ impl Running {
         if self.is_over.get() || self.joined.borrow().is_none() {
             return;
         }
-        let mut driver = self.driver.is_instance_valid().then(|| self.driver.clone());
-        driver.iter_mut().for_each(|driver| driver.bind_mut().gather(seconds));
+        if self.driver.is_instance_valid() {
+            self.driver.clone().bind_mut().gather(seconds);
+        }
         self.with_joined(|joined| joined.frame(now, &mut *self.abilities.borrow_mut()));
+        self.show_and_tell(seconds);
+        self.with_joined(|joined| joined.flush(now));
+    }
 
+    /// Moves what is on screen to where the client has it, and then tells the game what has happened.
+    pub(super) fn show_and_tell(self: &Rc<Self>, seconds: f32) {
         self.show_frame();
+        let driver = self.driver.is_instance_valid().then(|| self.driver.clone());
         let eye = driver.and_then(|mut driver| self.with_client(|client| driver.bind_mut().find_eye(client, seconds)));
         if let Some((mut camera, eye)) = eye.flatten() {
             camera.set_global_transform(eye);
         }
-        while !self.is_over.get()
-            && let Some(event) = self.with_client(Client::poll_event).flatten()
-        {
-            self.tell_game(event);
+        while self.tell_next() {}
+        let watched = self.with_client(|client| client.watched()).flatten();
+        if self.watched.replace(watched) != watched {
+            self.emit("watched_player_changed", &[names::id_number(watched).to_variant()]);
         }
-        self.with_joined(|joined| joined.flush(now));
     }
 
     /// Does between frames what a socket's thread would, for a transport that has none.
@@ -200,6 +215,7 @@ impl Running {
     pub(super) fn release(&self) {
         self.monitors.remove();
         drop(self.server.take());
+        drop(self.replay.take());
         drop(self.joined.try_borrow_mut().map(|mut joined| joined.take()));
     }
 }

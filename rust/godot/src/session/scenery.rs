@@ -29,6 +29,8 @@ pub(super) struct Scenery {
     pub level: RefCell<Option<(Gd<NetLevel>, BakedLevel)>>,
     pub players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     views: RefCell<BTreeMap<EntityId, Shown>>,
+    /// A view that has been instanced, and waits for an entity of its type.
+    ahead: RefCell<Option<Shown>>,
     projectiles: RefCell<Vec<(Source, Gd<Node3D>)>>,
     pose: RefCell<Pose>,
     /// The types whose views have been reported for lacking their rig's skeleton.
@@ -86,9 +88,14 @@ impl Scenery {
         views.remove(&entity.id).map(|shown| shown.node).filter(Gd::is_instance_valid)
     }
 
+    pub fn take_last_view(&self) -> Option<Gd<NetView3D>> {
+        self.views.borrow_mut().pop_last().map(|(_, shown)| shown.node)
+    }
+
     /// Discards the level and the projectiles, and hands over the views.
     pub fn clear(&self) -> Vec<Gd<NetView3D>> {
         self.replace_level(None);
+        self.ahead.take().into_iter().for_each(|unused| unused.node.free());
         self.projectiles.take().into_iter().for_each(|(_, node)| discard(node));
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
@@ -129,17 +136,11 @@ impl Running {
         Ok(core)
     }
 
-    /// Gives an entity its view, placed and posed before its script is ready.
-    pub(super) fn add_view(self: &Rc<Self>, identity: Identity) -> Option<Gd<NetView3D>> {
+    /// Instances an entity's view and finds its skeleton, outside the tree.
+    fn make_view(&self, identity: Identity) -> Option<Shown> {
         let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);
         let scene = self.game.types[usize::from(identity.kind)].view_scene.as_ref();
-        let mut node =
-            scene.and_then(|scene| scene.try_instantiate_as::<NetView3D>()).unwrap_or_else(NetView3D::new_alloc);
-        let owner = identity.owner.and_then(|owner| scenery.players.borrow().get(&owner).cloned());
-        node.bind_mut().attach(self, identity, owner);
-        node.set_name(&format!("View{}", identity.id.0));
-        node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
-
+        let node = scene.and_then(|scene| scene.try_instantiate_as::<NetView3D>()).unwrap_or_else(NetView3D::new_alloc);
         let poser =
             kind.rig.as_ref().filter(|_| scene.is_some()).map(|rig| SkeletonPoser::find(&node.clone().upcast(), rig));
         let poser = poser.transpose().unwrap_or_else(|problem| {
@@ -149,7 +150,27 @@ impl Running {
             }
             None
         });
-        let mut shown = Shown { identity, node: node.clone(), poser };
+        Some(Shown { identity, node, poser })
+    }
+
+    /// Does the first half of adding the next view, unless that is done, for a caller with little time in each frame.
+    pub fn make_view_ahead(&self) -> bool {
+        let is_missing = |entity: &Identity| !self.scenery.views.borrow().contains_key(&entity.id);
+        let next = self.with_client(|client| client.views().iter().map(|view| view.identity).find(is_missing));
+        let wanted = next.flatten().filter(|_| self.scenery.ahead.borrow().is_none());
+        wanted.and_then(|entity| self.make_view(entity)).map(|made| self.scenery.ahead.replace(Some(made))).is_some()
+    }
+
+    /// Gives an entity its view, placed and posed before its script is ready.
+    pub(super) fn add_view(self: &Rc<Self>, identity: Identity) -> Option<Gd<NetView3D>> {
+        let scenery = &self.scenery;
+        let ahead = scenery.ahead.borrow_mut().take_if(|ahead| ahead.identity.kind == identity.kind);
+        let mut shown = Shown { identity, ..ahead.or_else(|| self.make_view(identity))? };
+        let mut node = shown.node.clone();
+        let owner = identity.owner.and_then(|owner| scenery.players.borrow().get(&owner).cloned());
+        node.bind_mut().attach(self, identity, owner);
+        node.set_name(&format!("View{}", identity.id.0));
+        node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
         self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);

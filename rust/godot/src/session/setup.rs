@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use godot::prelude::*;
 use tickwire_runtime::{Companion, HostedRules, Hosting, Listing};
 use tickwire_session::ServerOptions;
-use tickwire_transport::{Entrances, Passes, ServerKey, Service, SideListener, UdpTransport};
+use tickwire_transport::{Entrances, OutsidePorts, Passes, ServerKey, Service, SideListener, UdpTransport};
 use tickwire_wire::SidePorts;
 
 use super::{Failure, NetSession};
@@ -27,6 +27,8 @@ pub struct ServerSetup {
     pub companions: Vec<Box<dyn Companion>>,
     /// The side channels that are open, as players will be told of them.
     pub ports: SidePorts,
+    /// The ports to list, where they are not those that are bound.
+    pub outside: OutsidePorts,
     /// What each thread that a tick depends on calls first.
     pub on_thread_start: fn(),
     /// The UDP ports that the game wants for voice and for clips.

@@ -36,7 +36,9 @@ impl Running {
         match event {
             ClientEvent::LoadLevel(name) => self.answer_offer(&name),
             ClientEvent::Entered(player) => {
-                self.transport.clone().bind_mut().joined_as(player);
+                if !self.is_replay() {
+                    self.transport.clone().bind_mut().joined_as(player);
+                }
                 NetSession::set_state(&self.session, State::Playing);
             }
             ClientEvent::PlayerJoined(info) => {
@@ -127,7 +129,7 @@ impl Running {
         }
         let loaded = self.scenery.level.borrow().as_ref().map(|(_, baked)| baked.core.clone());
         // A host's server may have moved on again. Then the next offer is for the level that is loaded.
-        let level = match loaded.filter(|_| self.is_server()) {
+        let level = match loaded.filter(|level| self.is_server() || self.is_replay() && level.name == name) {
             Some(level) => Ok(level),
             None => self.load_level(name),
         };
@@ -139,6 +141,9 @@ impl Running {
         }
         self.with_client(|client| match level {
             Ok(level) => client.level_loaded(level),
+            Err(problem) if client.is_replay() => {
+                client.leave(Reason::new(format!("The recording cannot be played. {problem}")))
+            }
             Err(problem) => client.leave(Reason::new(format!("The server's level could not be loaded. {problem}"))),
         });
     }

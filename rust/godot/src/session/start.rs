@@ -2,22 +2,21 @@
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
-use std::net::IpAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::{Hosting, Joined, Listing, ServerThread, raise_process_priority, raise_thread_priority};
+use tickwire_runtime::{Hosting, Joined, Listing, ServerThread, raise_process_priority};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_session::{Client, ClientOptions, ServerOptions};
 use tickwire_transport::{
-    Dial, Entrances, KeyPin, ServerKey, Service, Transport, TransportError, UdpDial, loopback_pair, monotonic_now,
-    random_bytes,
+    Dial, Entrances, KeyPin, ServerKey, Service, Transport, TransportError, loopback_pair, monotonic_now, random_bytes,
 };
 use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_NAME_BYTES, MAX_PASSWORD_BYTES, SidePorts, Token, printable};
 
 use super::running::{OwnServer, Running, VirtualTime};
+use super::sockets::checked_port;
 use super::{NetSession, ServerSetup, State, key_file};
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::authority::{SecondTree, Shipment};
@@ -43,8 +42,8 @@ pub enum Reach {
 pub enum Part {
     /// A server, with or without a player of its own.
     Server { plays: bool, reach: Reach },
-    /// A client of the server at an address, with the key to insist on or an empty one.
-    Address { address: String, key: String },
+    /// A client of the server at an address, with the key to insist on or an empty one, and perhaps a seat's ticket.
+    Address { address: String, key: String, seat: Option<Token> },
     /// A client of the server that this leads to, perhaps with the ticket to a reserved seat.
     Guest { dial: Arc<dyn Dial>, seat: Option<Token> },
     /// A client of a test's server, with a seed.
@@ -61,10 +60,6 @@ impl From<TransportError> for Failure {
     fn from(error: TransportError) -> Self {
         Self::Player(error.to_string())
     }
-}
-
-fn checked_port(port: i64) -> Result<u16, Failure> {
-    port.try_into().map_err(|_| Failure::Player(format!("The port must be from 0 to 65535, not {port}.")))
 }
 
 fn at_most(limit: usize, what: &str, text: &GString) -> Result<String, String> {
@@ -127,31 +122,14 @@ impl NetSession {
             raise_process_priority()
                 .unwrap_or_else(|error| godot_warn!("The system kept this process's priority as it was: {error}"));
         }
-        let (driver, transport) =
-            (this.bind().get_driver().expect("one is made if there is none"), this.bind().transport_peer());
-        let running = Rc::new(Running {
-            session: this.clone(),
-            driver,
-            transport,
-            server: RefCell::new(None),
-            joined: RefCell::new(None),
-            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
-            scenery: Default::default(),
-            monitors: Default::default(),
-            last_frame: Cell::new(virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())),
-            virtual_time,
-            is_over: Cell::new(false),
-            seed,
-            game,
-        });
-        this.clone().bind_mut().running = Some(running.clone());
+        let running = Self::prepare(this, game, virtual_time, seed);
 
         let (way, seat) = match part {
             Part::Server { plays, reach } => (Self::start_server(this, &running, plays, reach)?, None),
             Part::Guest { dial, seat } => (Some((dial.dial(Service::Game, 0)?, dial)), seat),
-            Part::Address { address, key } => {
+            Part::Address { address, key, seat } => {
                 let dial = Self::dial_address(this, &address, &key)?;
-                (Some((dial.dial(Service::Game, 0)?, dial)), None)
+                (Some((dial.dial(Service::Game, 0)?, dial)), seat)
             }
             Part::Virtual(dial, ..) => (Some((dial.dial(Service::Game, 0)?, dial)), None),
         };
@@ -162,23 +140,34 @@ impl NetSession {
         Ok(())
     }
 
-    /// The way to the server at an address of any transport.
-    fn dial_address(this: &Gd<Self>, address: &str, key: &str) -> Result<Arc<dyn Dial>, Failure> {
-        let address = address.trim();
-        if address.starts_with("steam:") {
-            return crate::steam::dial(this, address);
-        }
-        let pin = KeyPin::new(Some(key).filter(|key| !key.trim().is_empty()).map(str::parse).transpose()?);
-        this.clone().bind_mut().pin = pin.clone();
-        let session = this.bind();
-        let (default_port, bind) = (session.checked_port()?, session.bind_ip()?);
-        Ok(Arc::new(UdpDial {
-            address: address.into(),
-            default_port,
-            bind,
-            pin,
-            on_thread_start: session.on_thread_start(),
-        }))
+    /// Gives the session a match that has neither a server nor a client yet.
+    pub(super) fn prepare(
+        this: &Gd<Self>,
+        game: BakedGame,
+        virtual_time: Option<VirtualTime>,
+        seed: u64,
+    ) -> Rc<Running> {
+        let (driver, transport) =
+            (this.bind().get_driver().expect("one is made if there is none"), this.bind().transport_peer());
+        let running = Rc::new(Running {
+            session: this.clone(),
+            driver,
+            transport,
+            server: RefCell::new(None),
+            joined: RefCell::new(None),
+            replay: RefCell::new(None),
+            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
+            scenery: Default::default(),
+            monitors: Default::default(),
+            last_frame: Cell::new(virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())),
+            virtual_time,
+            watched: Cell::new(None),
+            is_over: Cell::new(false),
+            seed,
+            game,
+        });
+        this.clone().bind_mut().running = Some(running.clone());
+        running
     }
 
     /// What the session's player shows to a server.
@@ -217,12 +206,13 @@ impl NetSession {
             entrances: Entrances::default(),
             companions: Vec::new(),
             ports: SidePorts::default(),
+            outside: Default::default(),
             on_thread_start: self.on_thread_start(),
             wanted_ports: [checked_port(self.voice_port)?, checked_port(self.kill_cam_port)?],
             passes: Vec::new(),
         };
         if reach == Reach::Sockets {
-            setup.address = setup.listen(Service::Game, self.checked_port()?)?;
+            self.listen(&mut setup)?;
         }
         Ok(setup)
     }
@@ -277,24 +267,14 @@ impl NetSession {
         }
         running.transport.clone().bind_mut().attach(running);
         running.add_monitors();
+        Self::follow(this, running, state);
+    }
+
+    /// Ties the clock and the tree to a match, and tells the game that it has begun.
+    pub(super) fn follow(this: &Gd<Self>, running: &Rc<Running>, state: State) {
         let clock = this.bind().get_clock();
         clock.into_iter().for_each(|mut clock| clock.bind_mut().source = TimeSource::Session(Rc::downgrade(running)));
         this.clone().bind_mut().follow_tree();
         Self::set_state(this, state);
-    }
-
-    pub fn checked_port(&self) -> Result<u16, Failure> {
-        checked_port(self.port)
-    }
-
-    pub fn bind_ip(&self) -> Result<Option<IpAddr>, Failure> {
-        let address = self.bind_address.to_string();
-        let text = address.trim().trim_start_matches('[').trim_end_matches(']');
-        let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
-        parsed.map_err(|_| Failure::Player(format!("Cannot bind to \"{address}\": it is not an IP address.")))
-    }
-
-    pub fn on_thread_start(&self) -> fn() {
-        if self.raise_priority { raise_thread_priority } else { || {} }
     }
 }
