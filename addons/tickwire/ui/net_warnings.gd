@@ -1,9 +1,11 @@
+@icon("../icons/NetWarnings.svg")
 class_name NetWarnings
 extends VBoxContainer
 ## Tells the player when the link hurts play. Instance [code]net_warnings.tscn[/code] and set [member session].
 ##
-## It warns of lost packets, of commands that reach the server too late, of a snapshot rate below the game's own, and
-## of shots whose rewind was capped. Each warning is a [Label] of the theme type variation [code]NetWarning[/code].
+## It warns of a lost connection, of lost packets, of commands that reach the server too late, of a snapshot rate below
+## the game's own, and of shots whose rewind was capped. Each warning is a [Label] of the theme type variation
+## [code]NetWarning[/code].
 
 const _SAMPLE_SECONDS: float = 0.25
 const _LOSS_PERCENT: float = 2.0
@@ -36,6 +38,7 @@ func _process(delta: float) -> void:
 		_samples.clear()
 		for warning: Control in get_children():
 			warning.hide()
+	$Reconnecting.visible = session != null and session.state == NetSession.STATE_RECONNECTING
 	_since_sample = 0.0
 
 
