@@ -13,6 +13,7 @@ var _screen: Node
 var _is_announced: bool = false
 
 @onready var _session: NetSession = $Session
+@onready var _parts: ArenaParts = ArenaParts.new(_session)
 @onready var _swarm: NetSwarm = $Swarm
 @onready var _ending: ArenaEnding = $Ending
 @onready var _greeting: ArenaGreeting = $Greeting
@@ -38,24 +39,51 @@ func _ready() -> void:
 		get_tree().quit(USAGE_EXIT_CODE)
 		return
 	_session.state_changed.connect(_announce.unbind(1))
-	_ending.watch(_session, _flags)
+	_ending.watch(_session, _parts, _flags)
 	if _flags.has("swarm"):
 		_ending.watch_swarm(_swarm)
 	if is_headless() or _flags.has("swarm"):
 		Engine.max_fps = _session.game.tick_rate
 	else:
 		_open_window()
+	_start(_flags.values)
+	if _menu != null:
+		_show_state(_session.state)
+
+
+func _start(values: Dictionary[String, Variant]) -> void:
 	match _flags.mode():
+		"host" when _flags.has("room"):
+			_parts.hub.room_joined.connect(_host_room, CONNECT_ONE_SHOT)
+			_parts.hub.create_room()
 		"host":
 			_session.host()
 		"server":
 			_session.serve()
 		"join" when _flags.has("swarm"):
-			_swarm.join(_flags.values.join, _flags.values.swarm)
+			_swarm.join(values.join, values.swarm)
 		"join":
-			_session.join(_flags.values.join)
-	if _menu != null:
-		_show_state(_session.state)
+			_session.join(values.join, values.get("key", ""))
+		"quick-play" when _flags.has("swarm"):
+			_swarm.quick_play(values.swarm)
+		"quick-play":
+			_parts.hub.quick_play()
+		"room":
+			_parts.hub.join_room(values.room)
+		"replay":
+			_play(values.replay, values.get("seek", 0.0))
+
+
+func _host_room(code: String) -> void:
+	_parts.hub.start_match()
+	print("room: ", code)
+
+
+func _play(path: String, from_seconds: float) -> void:
+	if _parts.replay.open(path) != OK:
+		_ending.fail(_parts.replay.problem)
+	elif from_seconds > 0.0:
+		_parts.replay.seek(from_seconds)
 
 
 func _set_up() -> String:
@@ -65,7 +93,9 @@ func _set_up() -> String:
 		return "--screenshot needs a window"
 	if is_headless() and _flags.mode().is_empty() and not _flags.has("seconds"):
 		return "without a window there is no menu: give --host, --server or --join"
-	return ArenaSetup.apply(_flags, _session)
+	# A config file comes first, so that flags win over it.
+	var problem: String = _parts.apply(_flags)
+	return ArenaSetup.apply(_flags, _session) if problem.is_empty() else problem
 
 
 func _announce() -> void:
@@ -99,11 +129,12 @@ func _close_screen() -> void:
 
 
 func _show_state(state: int) -> void:
-	var is_in_match: bool = state in [NetSession.STATE_LOADING, NetSession.STATE_PLAYING]
+	var is_in_match: bool = state in [NetSession.STATE_LOADING, NetSession.STATE_PLAYING, NetSession.STATE_RECONNECTING]
 	_menu.visible = state in [NetSession.STATE_OFFLINE, NetSession.STATE_CONNECTING]
 	if is_in_match and _screen == null:
 		_screen = load(SCREEN_PATH).instantiate()
 		_screen.session = _session
+		_screen.replay = _parts.replay if _parts.replay.is_open else null
 		_screen.first_overlay = _flags.values.get("show", "")
 		_screen.quit_requested.connect(_ending.quit)
 		_greeting.received.connect(_screen.tell)

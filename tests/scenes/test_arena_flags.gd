@@ -19,6 +19,11 @@ const REFUSALS = {
 	"--host --map res://project.godot": "--map needs --spawn",
 	"--map /no/such.glb": "there is no file '/no/such.glb'",
 	"--report /no/such/r.json": "a file in a folder that exists",
+	"--quick-play": "needs --hub",
+	"--hub ws://127.0.0.1 --room new": "--host --room new",
+	"--hub ws://127.0.0.1 --host --room ABCD": "--room CODE alone",
+	"--replay /no/such.replay": "there is no file",
+	"--host --swarm 3": "needs --join or --quick-play",
 	"--host --server": "only one of",
 	"--server --screenshot shot.png": "needs a window",
 }

@@ -27,7 +27,7 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 func _handle_overlay_key(event: InputEvent) -> void:
-	if event.is_action_pressed(&"chat"):
+	if event.is_action_pressed(&"chat") and _screen.replay == null:
 		%Chat.open()
 		get_viewport().set_input_as_handled()
 	elif event.is_action_pressed(&"toggle_help"):
@@ -57,9 +57,10 @@ func _handle_soldier_key(event: InputEvent) -> void:
 
 
 func _route_devices() -> void:
-	_session.driver.use_devices = not _is_in_menu()
+	_session.driver.use_devices = not _is_in_menu() and _screen.replay == null
 	%Scoreboard.is_pinned = false
-	var wants_mouse: bool = not %PauseMenu.visible and _session.driver.autopilot == PredictionDriver.AUTOPILOT_OFF
+	var is_playing: bool = _screen.replay == null and _session.driver.autopilot == PredictionDriver.AUTOPILOT_OFF
+	var wants_mouse: bool = is_playing and not %PauseMenu.visible
 	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED if wants_mouse else Input.MOUSE_MODE_VISIBLE
 
 

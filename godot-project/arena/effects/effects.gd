@@ -12,8 +12,8 @@ const CHEST: Vector3 = Vector3(0.0, 1.1, 0.0)
 ## A crowded fight drops effects rather than frames.
 const MAX_EFFECTS: int = 160
 
-@onready var _screen: ArenaScreen = owner
-@onready var _session: NetSession = _screen.session
+@onready var _eyes: ArenaEyes = owner
+@onready var _session: NetSession = _eyes.session
 @onready var _sounds: ArenaSounds = %Sounds
 
 
@@ -48,7 +48,7 @@ func _watch(view: NetView3D) -> void:
 func _on_shot_fired(shot: NetShot) -> void:
 	var muzzle: Vector3 = shot.origin
 	var shooter: SoldierView = _session.get_view(shot.shooter_id) as SoldierView
-	if _screen.is_subject(shot.shooter_id):
+	if _eyes.is_subject(shot.shooter_id):
 		muzzle = %HeldWeapon.muzzle_position()
 	elif shooter != null:
 		muzzle = shooter.model.muzzle.global_position
@@ -60,8 +60,8 @@ func _on_shot_fired(shot: NetShot) -> void:
 		var tracer: ArenaTracer = TRACER.instantiate()
 		add_child(tracer)
 		tracer.fly(muzzle, shot.position)
-	if shot.normal != Vector3.ZERO and not _screen.is_subject(shot.target_id):
-		var color: Color = SPARK_COLOR if shot.target_id == 0 else _screen.color_of(shot.target_id)
+	if shot.normal != Vector3.ZERO and not _eyes.is_subject(shot.target_id):
+		var color: Color = SPARK_COLOR if shot.target_id == 0 else _eyes.color_of(shot.target_id)
 		_burst(IMPACT, shot.position + shot.normal * 0.05, color)
 
 
@@ -76,7 +76,7 @@ func _on_effect(effect: StringName, at: Vector3, view: NetView3D) -> void:
 
 
 func _on_alive_changed(is_alive: bool, view: NetView3D) -> void:
-	if view != _screen.subject:
+	if view != _eyes.subject:
 		_burst(SWIRL if is_alive else SHATTER, view.global_position + (Vector3.ZERO if is_alive else CHEST), view.color)
 
 

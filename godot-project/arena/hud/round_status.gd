@@ -23,7 +23,7 @@ func _process(_delta: float) -> void:
 func _describe_player() -> String:
 	if _session.state == NetSession.STATE_LOADING:
 		return "Loading..."
-	if _session.watched_player_id != 0:
+	if _session.watched_player_id != 0 and _screen.replay == null:
 		return "Watching %s until the next round" % _screen.name_of(_session.watched_player_id)
 	var soldier: NetView3D = _session.local_view
 	if soldier == null:

@@ -5,7 +5,6 @@ extends Node
 ## The process is about to quit, and what is on screen is no longer needed.
 signal closing
 
-const DRAIN_SECONDS: float = 10.0
 const MIXER_MSEC: int = 200
 const USEC: float = 1e6
 
@@ -33,16 +32,23 @@ func _process(_delta: float) -> void:
 
 
 ## Call it before the session starts.
-func watch(session: NetSession, flags: ArenaFlags) -> void:
+func watch(session: NetSession, parts: ArenaParts, flags: ArenaFlags) -> void:
 	_session = session
 	_flags = flags
-	_report = ArenaReport.new(session)
+	_report = ArenaReport.new(session, parts)
 	get_tree().auto_accept_quit = false
 	session.state_changed.connect(_on_state_changed)
 	session.ended.connect(_on_ended)
 	session.termination_requested.connect(_terminate)
+	parts.replay.problem_found.connect(ArenaMain.complain)
+	parts.hub.listing_changed.connect(_on_listing_changed)
+	if ArenaMain.is_headless():
+		parts.replay.finished.connect(quit, CONNECT_DEFERRED)
 	if flags.mode().is_empty():
 		_start_countdown()
+	else:
+		parts.hub.failed.connect(func(_method: StringName, reason: String) -> void: fail(reason))
+		parts.hub.room_left.connect(_on_room_left)
 
 
 ## Has a swarm stand in for the session's client. The countdown starts once all of it has joined.
@@ -51,6 +57,11 @@ func watch_swarm(swarm: NetSwarm) -> void:
 	swarm.joined.connect(_start_countdown)
 	swarm.ended.connect(_on_ended)
 	closing.connect(swarm.leave)
+
+
+## Says why no match could be started. Without a window, that is the end.
+func fail(reason: String) -> void:
+	_on_ended(reason)
 
 
 func quit(exit_code: int = 0) -> void:
@@ -65,7 +76,7 @@ func quit(exit_code: int = 0) -> void:
 	if _session.state != NetSession.STATE_OFFLINE:
 		_session.leave()
 	if _flags.has("report"):
-		var status: Error = _report.save(_flags.values.report, _flags.mode() == "join")
+		var status: Error = _report.save(_flags.values.report, _flags.is_joining())
 		exit_code = maxi(exit_code, _check_written("report", status))
 	if not ArenaMain.is_headless():
 		await _let_sounds_end()
@@ -85,7 +96,21 @@ func _on_state_changed(state: int) -> void:
 		_start_countdown()
 
 
+func _on_listing_changed(_is_listed: bool, reason: String) -> void:
+	if not reason.is_empty():
+		ArenaMain.complain(reason)
+
+
+## A match that is running ends for a reason of its own.
+func _on_room_left(reason: String) -> void:
+	if not reason.is_empty() and _session.state == NetSession.STATE_OFFLINE:
+		fail(reason)
+
+
 func _on_ended(reason: String) -> void:
+	if _is_quitting or (ArenaMain.is_headless() and not _report.failure.is_empty()):
+		return
+	_report.failure = reason
 	if not reason.is_empty():
 		ArenaMain.complain(reason)
 	if _is_draining or ArenaMain.is_headless() or _flags.has("swarm"):
@@ -96,8 +121,8 @@ func _on_ended(reason: String) -> void:
 
 func _terminate() -> void:
 	if not _session.listening_address.is_empty() and not _is_draining:
+		# NetDedicated drains the server, and then the session ends.
 		_is_draining = true
-		_session.drain(DRAIN_SECONDS)
 	else:
 		quit()
 

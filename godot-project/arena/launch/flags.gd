@@ -6,7 +6,24 @@ extends RefCounted
 const FLAGS: Dictionary[String, Array] = {
 	"host": ["", "Play and host"],
 	"server": ["", "Run a dedicated server; implies --headless"],
-	"join": ["HOST:PORT", "Join a server, by name, IPv4 or [IPv6] address"],
+	"join": ["HOST:PORT", "Join a server, by name, IPv4 or [IPv6] address, or a ws:// URL"],
+	"password": ["TEXT", "The password that a server asks for, or that a player gives"],
+	"key": ["HEX", "With --join: the public key that the server must have"],
+	"hub": ["URL", "The hub to list a server on, and to find servers and rooms through"],
+	"quick-play": ["", "With --hub: join the server that the hub chooses"],
+	"room": ["CODE", "With --hub: join a room. With --host, 'new' opens one and prints its code"],
+	"steam": ["APP_ID", "Play over Steam too, as this app"],
+	"config": ["FILE", "Read a server's settings from this file; flags win"],
+	"key-file": ["FILE", "Keep a server's secret key in this file"],
+	"voice-port": ["N", "The UDP port of a server's voice; any by default"],
+	"kill-cam-port": ["N", "The UDP port of a server's kill cam; any by default"],
+	"drain-seconds": ["S", "How long a server waits for its players after SIGTERM; 10 by default"],
+	"empty-seconds": ["S", "End a server that has been empty for this long since its last player"],
+	"record": ["FILE", "Record the match to this file, or nowhere with 'off'"],
+	"replay": ["FILE", "Play a recording"],
+	"seek": ["S", "With --replay: start at this second"],
+	"voice-in": ["FILE.wav", "Speak this file once, in place of the microphone"],
+	"voice-out": ["FILE.wav", "Write what is heard to this file, in place of the speakers"],
 	"port": ["N", "The port to listen on and to search; 27015 by default, 0 for any"],
 	"bind": ["ADDRESS", "The IP address to listen on and to send from"],
 	"headless": ["", "No window and no sound"],
@@ -18,7 +35,8 @@ const FLAGS: Dictionary[String, Array] = {
 	"bots": ["N", "How many bots to add"],
 	"bot-mode": ["fight|roam", "Roaming bots never fire"],
 	"autopilot": ["fight|roam", "Play the local character automatically"],
-	"swarm": ["N", "With --join: N roaming clients without views, to load a server; implies --headless"],
+	"swarm":
+	["N", "With --join or --quick-play: N roaming clients without views, to load a server; implies --headless"],
 	"late-join": ["spawn|watch", "Whether late joiners watch until the next round"],
 	"round-seconds": ["S", "The length of a round; 300 by default"],
 	"tick-rate": ["N", "Ticks a second; 60 by default. Give a swarm its server's"],
@@ -38,6 +56,10 @@ const FLAGS: Dictionary[String, Array] = {
 ## The least and the greatest value of each number. Whole bounds ask for a whole number.
 const RANGES: Dictionary[String, Array] = {
 	"port": [0, 65535],
+	"voice-port": [0, 65535],
+	"kill-cam-port": [0, 65535],
+	"steam": [1, 4294967295],
+	"seek": [0.0, 1000000.0],
 	"max-players": [1, 512],
 	"bots": [0, 512],
 	"swarm": [1, 512],
@@ -52,8 +74,12 @@ const RANGES: Dictionary[String, Array] = {
 	"seconds": [0.0, 1000000.0],
 }
 ## Flags that mean nothing without another.
-const NEEDS: Dictionary[String, String] = {"spawn": "map", "swarm": "join"}
-const MODES: Array[String] = ["host", "server", "join"]
+const NEEDS: Dictionary[String, String] = {
+	"spawn": "map", "key": "join", "seek": "replay", "quick-play": "hub", "room": "hub"
+}
+const MODES: Array[String] = ["host", "server", "join", "quick-play", "replay"]
+## Flags that name a file which must exist.
+const INPUTS: Array[String] = ["map", "config", "replay", "voice-in"]
 
 ## What is wrong with the command line, in one line, or empty.
 var error: String = ""
@@ -66,7 +92,10 @@ func _init(arguments: PackedStringArray) -> void:
 	while not rest.is_empty() and error.is_empty():
 		var argument: String = rest.pop_front()
 		var flag: String = argument.trim_prefix("--")
-		if flag == argument or not FLAGS.has(flag):
+		if argument == "+connect_lobby":
+			# Steam starts a game with this when its player accepts an invitation, and NetSteam reads it.
+			rest.pop_front()
+		elif flag == argument or not FLAGS.has(flag):
 			error = "unknown flag '%s'; --help lists the flags" % argument
 		elif FLAGS[flag][0].is_empty():
 			values[flag] = true
@@ -89,17 +118,24 @@ func has(flag: String) -> bool:
 	return values.has(flag)
 
 
-## "host", "server" or "join", or empty for the menu.
+## One of [constant MODES], "room" to join one, or empty for the menu.
 func mode() -> String:
 	var given: Array = MODES.filter(has)
-	return "" if given.is_empty() else given[0]
+	if given.is_empty():
+		return "room" if has("room") else ""
+	return given[0]
+
+
+## Whether it asks for a match that another process runs.
+func is_joining() -> bool:
+	return mode() in ["join", "quick-play", "room"]
 
 
 func _read(flag: String, text: String) -> Variant:
 	var placeholder: String = FLAGS[flag][0]
 	if RANGES.has(flag):
 		return _read_number(flag, text)
-	if placeholder.begins_with("FILE"):
+	if placeholder.begins_with("FILE") and [flag, text] != ["record", "off"]:
 		return _read_path(flag, text)
 	if flag == "spawn":
 		return _read_point(flag, text)
@@ -136,9 +172,9 @@ func _read_path(flag: String, text: String) -> String:
 	if folder.is_empty():
 		folder = DirAccess.open(".").get_current_dir()
 	var path: String = text if text.is_absolute_path() else folder.path_join(text).simplify_path()
-	if flag == "map":
+	if flag in INPUTS:
 		if not FileAccess.file_exists(path):
-			error = "--map: there is no file '%s'" % path
+			error = "--%s: there is no file '%s'" % [flag, path]
 	elif DirAccess.dir_exists_absolute(path) or not DirAccess.dir_exists_absolute(path.get_base_dir()):
 		_refuse(flag, path, "a file in a folder that exists")
 	return path
@@ -149,15 +185,18 @@ func _refuse(flag: String, text: String, wanted: String) -> void:
 
 
 func _conflict() -> String:
-	if MODES.filter(has).size() > 1:
-		return "give only one of --host, --server and --join"
 	for flag: String in NEEDS.keys().filter(has):
 		if not has(NEEDS[flag]):
 			return "--%s needs --%s" % [flag, NEEDS[flag]]
-	if has("map") and not has("spawn") and mode() != "join":
-		return "--map needs --spawn X,Y,Z, a point over its floor"
-	if has("map") and has("level"):
-		return "give only one of --map and --level"
-	if has("screenshot") and (has("headless") or has("server") or has("swarm")):
-		return "--screenshot needs a window, so it cannot go with --headless, --server or --swarm"
-	return ""
+	var is_serving: bool = mode() in ["", "host", "server"]
+	var room_mode: String = "host" if values.get("room") == "new" else "room"
+	var conflicts: Dictionary[String, bool] = {
+		"give only one of --host, --server, --join, --quick-play and --replay": MODES.filter(has).size() > 1,
+		"--swarm needs --join or --quick-play": has("swarm") and mode() not in ["join", "quick-play"],
+		"give --host --room new to open a room, or --room CODE alone to join one": has("room") and mode() != room_mode,
+		"--map needs --spawn X,Y,Z, a point over its floor": has("map") and not has("spawn") and is_serving,
+		"give only one of --map and --level": has("map") and has("level"),
+		"--screenshot needs a window, so it cannot go with --headless, --server or --swarm":
+		has("screenshot") and (has("headless") or has("server") or has("swarm")),
+	}
+	return conflicts.find_key(true) if conflicts.values().has(true) else ""

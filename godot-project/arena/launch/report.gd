@@ -2,21 +2,24 @@ class_name ArenaReport
 extends RefCounted
 ## Gathers a session's public statistics into the JSON that [code]--report[/code] writes.
 
+## Why the last match ended or could not be found, or empty.
+var failure: String = ""
+
 var _session: NetSession
+var _parts: ArenaParts
 var _entity_ids: Array[int] = []
 var _swarm: NetSwarm
-var _swarm_reason: String = ""
 
 
-func _init(session: NetSession) -> void:
+func _init(session: NetSession, parts: ArenaParts) -> void:
 	_session = session
+	_parts = parts
 	session.view_spawned.connect(_note_view)
 
 
 ## Makes "client" the swarm's client that had the fewest snapshots a second.
 func follow_swarm(swarm: NetSwarm) -> void:
 	_swarm = swarm
-	swarm.ended.connect(func(reason: String) -> void: _swarm_reason = reason)
 
 
 ## Has "server", "client" or both. [param is_joining] asks for a client even if the join never got far enough for one.
@@ -29,7 +32,13 @@ func to_dictionary(is_joining: bool = false) -> Dictionary:
 	var client: Dictionary = _session.get_client_stats() if _swarm == null else _worst_of_swarm()
 	if not client.is_empty() or is_joining:
 		client.entity_ids = _entity_ids
-		client.disconnect_reason = _session.disconnect_reason if _swarm == null else _swarm_reason
+		client.disconnect_reason = failure
+		client.killcams_played = _parts.kill_cam.played_count
+		client.killcam_worst_build_ms = _parts.kill_cam.worst_build_ms
+		client.voice = _parts.voice.get_stats()
+		if _parts.replay.length > 0.0:
+			client.replay_seconds = _parts.replay.length
+			client.replay_position = _parts.replay.position
 		report.client = client
 	return report
 

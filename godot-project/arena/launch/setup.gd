@@ -8,6 +8,7 @@ const SESSION_PROPERTIES: Dictionary[String, StringName] = {
 	"max-players": &"max_players",
 	"level": &"level_name",
 	"name": &"player_name",
+	"password": &"password",
 }
 const GAME_PROPERTIES: Dictionary[String, StringName] = {
 	"tick-rate": &"tick_rate",
@@ -44,7 +45,7 @@ static func apply(flags: ArenaFlags, session: NetSession) -> String:
 	_copy(values, GAME_PROPERTIES, game)
 	game.cull_hidden = values.get("cull") == "on"
 	session.game = game
-	session.rules_settings = settings
+	session.rules_settings = session.rules_settings.merged(settings, true)
 	session.server_name = values.get("name", session.server_name)
 	_copy(values, SESSION_PROPERTIES, session)
 	_copy(values, LINK_PROPERTIES, session.transport)

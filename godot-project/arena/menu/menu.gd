@@ -1,5 +1,5 @@
 extends Control
-## The first screen: the addon's server browser, a private practice match, and quit, over a view of the level.
+## The first screen: the addon's server browser, a private practice match, replays and quit, over a view of the level.
 
 ## The player has chosen to quit the demo.
 signal quit_requested
@@ -15,6 +15,8 @@ var _backdrop: Node
 
 func _ready() -> void:
 	%Browser.session = session
+	%ReplayList.replay = session.get_node(^"Replay")
+	%Replays.toggled.connect(_show_replays)
 	%Practice.pressed.connect(_practise)
 	%Quit.pressed.connect(quit_requested.emit)
 	%Bots.value = session.rules_settings.get("bots", PRACTICE_BOTS)
@@ -26,6 +28,12 @@ func _ready() -> void:
 func _practise() -> void:
 	if session.state == NetSession.STATE_OFFLINE:
 		session.host_private()
+
+
+func _show_replays(is_on: bool) -> void:
+	%Replays.text = "Servers" if is_on else "Replays"
+	%Browser.visible = not is_on
+	%ReplayList.visible = is_on
 
 
 func _set_bots(count: float) -> void:

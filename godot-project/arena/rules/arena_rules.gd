@@ -46,6 +46,12 @@ func _player_ready(player: NetPlayer) -> void:
 		soldiers.spawn(player)
 
 
+## A soldier who stood still would only feed the others kills.
+func _player_dropped(player: NetPlayer) -> void:
+	if soldiers.of(player) != null:
+		hand_to_ai(player)
+
+
 func _player_left(player: NetPlayer, _reason: String) -> void:
 	barriers.remove_for(player)
 	soldiers.forget(player)
@@ -68,6 +74,8 @@ func _message(player: NetPlayer, message: StringName, data: Dictionary) -> void:
 	match message:
 		&"place_barrier":
 			barriers.place_for(player)
+		&"hold_respawn":
+			combat.hold_respawn(player, data.holds)
 		&"hand_over" when soldiers.of(player) != null:
 			if data.to_ai:
 				hand_to_ai(player)

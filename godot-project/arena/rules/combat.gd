@@ -8,12 +8,17 @@ const BLAST_DAMAGE: Dictionary[StringName, int] = {&"rocket": 100, &"grenade": 1
 ## Low enough that a rocket jump is worth its price.
 const SELF_DAMAGE_SHARE: float = 0.3
 const RESPAWN_SECONDS: float = 2.5
+## A player who is watching its kill cam may put that off by this much.
+const LONGEST_HOLD_SECONDS: float = 6.0
+const HOLD_CHECK_SECONDS: float = 0.1
 ## The kill height lies this far below the level's lowest collider.
 const FALL_DEPTH: float = 8.0
 const FALL_CHECK_SECONDS: float = 0.5
 
 var _rules: ArenaRules
 var _kills: int = 0
+## For each dead player, whether it wants its respawn held.
+var _holds: Dictionary[int, bool] = {}
 
 
 func _init(rules: ArenaRules) -> void:
@@ -32,6 +37,11 @@ func score_blast(hit: NetHit) -> void:
 		if entity == hit.shooter:
 			strength *= SELF_DAMAGE_SHARE
 		_hurt(entity, ceili(BLAST_DAMAGE[hit.weapon] * strength), hit, false)
+
+
+func hold_respawn(player: NetPlayer, holds: bool) -> void:
+	if _holds.has(player.id):
+		_holds[player.id] = holds
 
 
 ## Kills whoever has fallen off the level, for as long as the match lasts. A fall is slow, so it looks twice a second.
@@ -64,11 +74,23 @@ func _kill(victim: NetEntity, killer: NetEntity, cause: StringName, is_headshot:
 		killer.kills += 1
 		_kills += 1
 		_rules.set_stat("kills", _kills)
+		_rules.add_replay_marker("%s killed %s" % [killer.player.name, victim.player.name], killer.entity_id)
+		_rules.send_kill_cam(victim.entity_id, killer.entity_id)
 	var killer_id: int = 0 if killer == null else killer.entity_id
 	_rules.send_message(
 		&"kill", {"killer": killer_id, "victim": victim.entity_id, "cause": cause, "headshot": is_headshot}
 	)
+	_respawn_later(victim, victim.entity_id)
+
+
+func _respawn_later(victim: NetEntity, id: int) -> void:
+	_holds[id] = false
 	await _rules.wait(RESPAWN_SECONDS)
+	for _check: int in roundi(LONGEST_HOLD_SECONDS / HOLD_CHECK_SECONDS):
+		if not _holds.get(id, false):
+			break
+		await _rules.wait(HOLD_CHECK_SECONDS)
+	_holds.erase(id)
 	# Meanwhile its player may have left, or a new round may have revived it.
 	if is_instance_valid(victim) and victim in _rules.soldiers.all() and not victim.alive:
 		_rules.soldiers.respawn(victim)

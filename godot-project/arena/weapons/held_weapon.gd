@@ -13,7 +13,7 @@ var _stride: float = 0.0
 var _slot: int = 0
 var _flash_left: float = 0.0
 
-@onready var _screen: ArenaScreen = owner
+@onready var _eyes: ArenaEyes = owner
 @onready var _rest: Vector3 = position
 @onready var _models: Array[Node3D] = [$Rifle, $Launcher]
 @onready var _flash: Node3D = $Flash
@@ -21,11 +21,11 @@ var _flash_left: float = 0.0
 
 
 func _ready() -> void:
-	_screen.session.shot_fired.connect(_on_shot_fired)
+	_eyes.session.shot_fired.connect(_on_shot_fired)
 
 
 func _process(delta: float) -> void:
-	var soldier: SoldierView = _screen.subject
+	var soldier: SoldierView = _eyes.subject
 	visible = soldier != null and soldier.alive
 	if not visible:
 		_lowered = 1.0
@@ -59,7 +59,7 @@ func _sway(soldier: SoldierView, delta: float) -> void:
 
 
 func _on_shot_fired(shot: NetShot) -> void:
-	if _screen.is_subject(shot.shooter_id):
+	if _eyes.is_subject(shot.shooter_id):
 		_kick = RECOIL[shot.weapon]
 		_flash_left = 0.0 if shot.weapon == &"grenade" else FLASH_SECONDS
 		_flash.rotation.z = randf() * TAU

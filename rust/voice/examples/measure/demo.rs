@@ -42,8 +42,12 @@ pub struct Demo {
 impl Demo {
     pub fn start(name: &str, seconds: usize, flags: &[&str]) -> Result<Self> {
         let report = file(&format!("{name}.json"))?;
-        let mut command = Command::new(env!("CARGO"));
-        command.current_dir(ROOT).args(["xtask", "godot", "--", "--headless", "--path", ".", "--"]).args(flags);
+        let mut command = std::env::var_os("GODOT").map(Command::new).unwrap_or_else(|| {
+            let mut cargo = Command::new(env!("CARGO"));
+            cargo.args(["xtask", "godot", "--"]);
+            cargo
+        });
+        command.current_dir(ROOT).args(["--headless", "--path", ".", "--", "--record", "off"]).args(flags);
         command
             .args(["--bind", "127.0.0.1", "--port", "0", "--seconds", &seconds.to_string(), "--report"])
             .arg(&report);

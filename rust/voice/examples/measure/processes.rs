@@ -18,8 +18,8 @@ pub fn delay(said: &[f32]) -> Result<()> {
         let mut host = Demo::start("listener", seconds + START, &["--host", "--voice-out", &output.to_string_lossy()])?;
         let (address, link) = (host.address()?, format!("--lag {lag} --jitter {jitter} --loss {loss}"));
         let flags: Vec<_> = ["--join", &address, "--voice-in", &input].into_iter().chain(link.split(' ')).collect();
-        let spoke_at = figure(&Demo::start("speaker", seconds, &flags)?.report()?, "/voice/input_started_at")?;
-        let head_start = spoke_at - figure(&host.report()?, "/voice/output_started_at")?;
+        let spoke_at = figure(&Demo::start("speaker", seconds, &flags)?.report()?, "/client/voice/input_started_at")?;
+        let head_start = spoke_at - figure(&host.report()?, "/client/voice/output_started_at")?;
         let heard = read_wav(&output)?;
         let mut delays = delays_ms(said, heard.get((head_start * RATE as f64) as usize..).unwrap_or(&[]), 500);
         ensure!(!delays.is_empty(), "nothing was heard");
@@ -37,7 +37,7 @@ pub fn load(said: &[f32]) -> Result<()> {
     println!("| Speakers | Packets passed on | Lowest snapshots a second | Late ticks | Tick, mean |");
     println!("| --- | --- | --- | --- | --- |");
     for speakers in [0, SPEAKERS] {
-        let mut server = Demo::start("server", seconds + 3 * START, &["--server", "--record", "off"])?;
+        let mut server = Demo::start("server", seconds + 3 * START, &["--server"])?;
         let address = server.address()?;
         let join = |index: usize| {
             let flags = ["--join", &address, "--autopilot", "roam", "--voice-in", &input];

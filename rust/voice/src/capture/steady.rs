@@ -3,15 +3,17 @@
 //! Speech comes and goes, so the least recent power at each frequency is the noise. A Wiener filter takes that out.
 
 use std::f32::consts::PI;
-use std::sync::Arc;
 
-use realfft::num_complex::Complex;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::algorithm::Radix4;
+use rustfft::num_complex::Complex;
+use rustfft::{Fft, FftDirection};
 
 /// 5 ms, which is also the delay that it adds.
 pub(super) const HOP: usize = 240;
 const WINDOW: usize = 2 * HOP;
-const BINS: usize = HOP + 1;
+/// The window is padded to this. Naming one algorithm spares the library the code of all the others.
+const POINTS: usize = WINDOW.next_power_of_two();
+const BINS: usize = POINTS / 2 + 1;
 /// The minimum is kept for each of six spans of a quarter of a second.
 const SPANS: usize = 6;
 const HOPS_PER_SPAN: usize = 50;
@@ -50,7 +52,7 @@ impl Bin {
 }
 
 pub(super) struct SteadyNoiseFilter {
-    transforms: (Arc<dyn RealToComplex<f32>>, Arc<dyn ComplexToReal<f32>>),
+    transforms: (Radix4<f32>, Radix4<f32>),
     scratch: Vec<Complex<f32>>,
     window: [f32; WINDOW],
     last_input: [f32; HOP],
@@ -61,10 +63,9 @@ pub(super) struct SteadyNoiseFilter {
 
 impl SteadyNoiseFilter {
     pub fn new() -> Self {
-        let mut planner = RealFftPlanner::new();
-        let transforms = (planner.plan_fft_forward(WINDOW), planner.plan_fft_inverse(WINDOW));
+        let transforms = (Radix4::new(POINTS, FftDirection::Forward), Radix4::new(POINTS, FftDirection::Inverse));
         Self {
-            scratch: vec![Complex::ZERO; transforms.0.get_scratch_len().max(transforms.1.get_scratch_len())],
+            scratch: vec![Complex::ZERO; transforms.0.get_inplace_scratch_len()],
             transforms,
             window: std::array::from_fn(|index| (PI * (index as f32 + 0.5) / WINDOW as f32).sin()),
             last_input: [0.0; HOP],
@@ -76,22 +77,24 @@ impl SteadyNoiseFilter {
 
     pub fn clean(&mut self, hop: &mut [f32; HOP]) {
         let input = [std::mem::replace(&mut self.last_input, *hop), *hop];
-        let mut sound: [f32; WINDOW] = std::array::from_fn(|index| input.as_flattened()[index] * self.window[index]);
-        let mut spectrum = [Complex::ZERO; BINS];
-        // Both transforms fail only on lengths, and those are constant.
-        let _ = self.transforms.0.process_with_scratch(&mut sound, &mut spectrum, &mut self.scratch);
+        let mut points = [Complex::<f32>::ZERO; POINTS];
+        for ((point, sample), weight) in points.iter_mut().zip(input.as_flattened()).zip(&self.window) {
+            point.re = sample * weight;
+        }
+        self.transforms.0.process_with_scratch(&mut points, &mut self.scratch);
         // The floor keeps silence from decaying into subnormal numbers, which are slow.
-        let powers = spectrum.map(|value| value.norm_sqr().max(1e-12));
+        let powers: [f32; BINS] = std::array::from_fn(|index| points[index].norm_sqr().max(1e-12));
         for (index, bin) in self.bins.iter_mut().enumerate() {
             let around = &powers[index.saturating_sub(1)..(index + 2).min(BINS)];
             bin.track(around.iter().sum::<f32>() / around.len() as f32, self.hops);
-            spectrum[index] *= bin.gain(powers[index]) / WINDOW as f32;
+            points[index] *= bin.gain(powers[index]) / POINTS as f32;
+            points[(POINTS - index) % POINTS] = points[index].conj();
         }
         self.hops += 1;
-        let _ = self.transforms.1.process_with_scratch(&mut spectrum, &mut sound, &mut self.scratch);
+        self.transforms.1.process_with_scratch(&mut points, &mut self.scratch);
         for (index, (sample, overlap)) in hop.iter_mut().zip(&mut self.overlap).enumerate() {
-            *sample = *overlap + sound[index] * self.window[index];
-            *overlap = sound[HOP + index] * self.window[HOP + index];
+            *sample = *overlap + points[index].re * self.window[index];
+            *overlap = points[HOP + index].re * self.window[HOP + index];
         }
     }
 }

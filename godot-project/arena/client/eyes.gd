@@ -1,0 +1,60 @@
+class_name ArenaEyes
+extends Node
+## A camera in a match, with the weapon, effects and sounds that go with it. The kill cam has a pair of its own.
+
+## The camera has moved to another soldier, or to none.
+signal subject_changed
+## A field of the soldier in view has changed.
+signal subject_field_changed(field: StringName, value: Variant)
+
+## Set it before this enters the tree.
+var session: NetSession
+## The soldier whose eyes the camera has: the player's own, or the watched player's. It may be null.
+var subject: SoldierView
+
+@onready var camera: Camera3D = $Camera
+
+
+func _ready() -> void:
+	session.driver.camera = camera
+	session.view_despawned.connect(_on_view_despawned)
+
+
+func _process(_delta: float) -> void:
+	var wanted: NetView3D = session.local_view
+	if session.watched_player_id != 0:
+		wanted = session.get_view(session.watched_player_id)
+	_follow(wanted as SoldierView)
+
+
+func is_subject(entity_id: int) -> bool:
+	return subject != null and subject.entity_id == entity_id
+
+
+## The name of a soldier's player. A soldier's entity id is its player's id.
+func name_of(id: int) -> String:
+	var player: NetPlayer = session.get_player(id)
+	return "Somebody" if player == null else player.name
+
+
+func color_of(id: int) -> Color:
+	var view: NetView3D = session.get_view(id)
+	return Color.WHITE if view == null else view.color.lightened(0.25)
+
+
+func _on_view_despawned(view: NetView3D) -> void:
+	if view == subject:
+		_follow(null)
+
+
+func _follow(view: SoldierView) -> void:
+	if view == subject:
+		return
+	if is_instance_valid(subject):
+		subject.is_first_person = false
+		subject.field_changed.disconnect(subject_field_changed.emit)
+	subject = view
+	if subject != null:
+		subject.is_first_person = true
+		subject.field_changed.connect(subject_field_changed.emit)
+	subject_changed.emit()
