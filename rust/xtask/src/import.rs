@@ -51,14 +51,19 @@ pub fn lay_out(project: &Project) -> Result<()> {
             fs::write(target.join(".gdignore"), "")?;
         }
     }
-    // Godot aborts on exit from an import in which it discovers an extension, so it is told of ours beforehand.
-    let extensions = project.root.join(".godot/extension_list.cfg");
+    announce_extension(&project.root)?;
+    gut::hide_or_show_stand_in(project)
+}
+
+/// Godot aborts on exit from an import in which it discovers an extension, so it is told of ours beforehand.
+pub fn announce_extension(root: &Path) -> Result<()> {
+    let extensions = root.join(".godot/extension_list.cfg");
     let listed = fs::read_to_string(&extensions).unwrap_or_default();
     if !listed.contains(EXTENSION) {
-        fs::create_dir_all(project.root.join(".godot"))?;
+        fs::create_dir_all(root.join(".godot"))?;
         fs::write(extensions, format!("{EXTENSION}\n{listed}"))?;
     }
-    gut::hide_or_show_stand_in(project)
+    Ok(())
 }
 
 /// Changes when a file that Godot scans does. What an import or a game writes is left out.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::process::{cargo, run};
 use crate::project::Project;
+use crate::system;
 
 pub const BIN_FOLDER: &str = "addons/tickwire/bin";
 
@@ -19,7 +20,7 @@ pub enum Profile {
 }
 
 impl Profile {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Debug => "debug",
             Self::Release => "release",
@@ -37,6 +38,7 @@ pub fn build(project: &Project, profile: Profile) -> Result<()> {
     if !built.exists() {
         eprintln!("xtask: building the addon; the first build takes several minutes");
     }
+    system::require_build_tools()?;
     // Any other choice of packages or features would compile the bindings again, which takes minutes.
     let mut command = cargo(project);
     command.args(["build", "-p", "tickwire-godot"]);
@@ -53,7 +55,7 @@ pub fn build(project: &Project, profile: Profile) -> Result<()> {
 }
 
 /// Renames a copy into place: a game that has the old file mapped would crash if it were written over.
-fn place(built: &Path, placed: &Path) -> Result<()> {
+pub fn place(built: &Path, placed: &Path) -> Result<()> {
     let identity = |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
     let replace = || {
         let (length, modified) = identity(built)?;

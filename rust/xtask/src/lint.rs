@@ -20,6 +20,7 @@ const PATIENCE: Patience = Patience { total: Duration::from_secs(300), silence: 
 
 /// Runs every check, even after one fails.
 pub fn lint(project: &Project) -> Result<bool> {
+    system::require_build_tools()?;
     let mut scripts = project.files(|folder| !folder.ends_with(gut::FOLDER))?;
     scripts.retain(|file| file.extension().is_some_and(|extension| extension == "gd"));
     let toolkit = |tool, flags: &[&str]| run(gdtoolkit(tool)?.args(flags).args(&scripts).current_dir(&project.root));

@@ -2,13 +2,16 @@
 
 mod bench;
 mod godot;
+mod hub;
 mod import;
 mod library;
 mod lint;
+mod package;
 mod play;
 mod process;
 mod project;
 mod scene_tests;
+mod steam;
 mod system;
 mod test;
 
@@ -27,12 +30,16 @@ Usage: cargo xtask COMMAND
 
   play [--release] [-- FLAGS]   Set up what is missing, build, and run the demo with FLAGS
   build [--release]             Set up what is missing, build the addon, and import the project
+  build --steam [--release]     Build the optional Steam library, and put Valve's beside it
   test                          Run the Rust tests, then the scene tests
   test --rust                   Run the Rust tests alone
   test --scenes [FILTER]        Run the scene tests whose file names contain FILTER
   lint                          Check format, lints and GDScript types
   bench [NAME...]               Print the performance tables: micro, bytes, cpu, load, scale, or else all
     [--map FILE.glb --spawn X,Y,Z]  ...on this level instead of the arena
+  package                       Write target/package/tickwire-VERSION.zip
+  install PROJECT_DIR           Build the addon into another Godot project
+  hub [-- FLAGS]                Build and run the hub; `-- --help` lists its flags
   godot [-- ARGS]               Run Godot with ARGS";
 
 fn main() -> ExitCode {
@@ -57,12 +64,19 @@ fn run(arguments: &[OsString]) -> Result<bool> {
         (["play", "--release"], flags) => play::play(&project, Profile::Release, flags),
         (["build"], []) => import::prepare_cleanly(&project, Profile::Debug).map(|_| true),
         (["build", "--release"], []) => import::prepare_cleanly(&project, Profile::Release).map(|_| true),
+        (["build", "--steam"], []) => steam::build(&project, Profile::Debug).map(|()| true),
+        (["build", "--steam", "--release"] | ["build", "--release", "--steam"], []) => {
+            steam::build(&project, Profile::Release).map(|()| true)
+        }
         (["test"], []) => test::test(&project, Selection::All),
         (["test", "--rust"], []) => test::test(&project, Selection::Rust),
         (["test", "--scenes"], []) => test::test(&project, Selection::Scenes("")),
         (["test", "--scenes", filter], []) => test::test(&project, Selection::Scenes(filter)),
         (["lint"], []) => lint::lint(&project),
         (["bench", words @ ..], []) => bench::bench(&project, words),
+        (["package"], []) => package::package(&project),
+        (["install", _], []) => package::install(&project, arguments[1].as_ref()),
+        (["hub"], flags) => hub::hub(&project, flags),
         (["godot"], arguments) => {
             let godot = Godot::find()?;
             import::lay_out(&project)?;

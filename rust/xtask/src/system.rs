@@ -50,6 +50,14 @@ pub fn is_debian() -> bool {
     fs::read_to_string("/etc/os-release").is_ok_and(|release| release.lines().any(|line| line == "ID=debian"))
 }
 
+/// Installs CMake and Make if they are missing. Opus, which is linked in, is built with them.
+pub fn require_build_tools() -> Result<()> {
+    let tools: &[&str] = if cfg!(windows) { &["cmake"] } else { &["cmake", "make"] };
+    let is_missing = |tool: &&&str| output_of(Command::new(tool).arg("--version")).is_none();
+    let _lock = lock(&cache_folder()?.join("build-tools.lock"))?;
+    tools.iter().filter(is_missing).try_for_each(|tool| install_package(tool))
+}
+
 /// Installs a package system-wide, through `sudo` unless this is root.
 pub fn install_package(package: &str) -> Result<()> {
     ensure!(output_of(Command::new("apt-get").arg("--version")).is_some(), "install {package}, then try again");

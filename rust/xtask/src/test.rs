@@ -42,6 +42,7 @@ pub fn test(project: &Project, selection: Selection) -> Result<bool> {
 }
 
 fn rust_tests(project: &Project) -> Result<Tally> {
+    crate::system::require_build_tools()?;
     // The Godot classes can only run inside the engine, so the scene tests cover them.
     let mut command = cargo(project);
     command.args(["test", "--workspace", "--exclude", "tickwire-godot"]);

@@ -8,8 +8,6 @@ use super::table::table;
 
 const SIZES: [usize; 2] = [24, 128];
 const WINDOW_SECONDS: f64 = 8.0;
-/// A nonce and an authentication tag.
-const ENCRYPTION_BYTES: f64 = 24.0;
 
 pub struct Duel {
     characters: usize,
@@ -43,23 +41,18 @@ fn baseline(stage: &Stage, characters: usize) -> Result<Sample> {
 pub fn bytes(duels: &[Duel]) -> String {
     let row = |Duel { characters, ours, baseline }: &Duel| {
         let [payload, theirs] = [ours, baseline].map(|sample| sample.per("bytes_sent", "snapshots"));
-        let encrypted = payload + ENCRYPTION_BYTES * ours.per("packets_sent", "snapshots");
         let shared = |bytes: f64| format!("{bytes:.0} B ({:.1})", bytes / *characters as f64);
         [
             characters.to_string(),
             format!("{:.1}", ours.per("snapshots", "seconds")),
             format!("{:.0} B", ours.per("snapshot_bytes", "snapshots")),
             shared(payload),
-            shared(encrypted),
             shared(theirs),
             format!("{:.2}", payload / theirs),
         ]
     };
     let payload = "UDP payload a tick (a character)";
-    table(
-        ["Characters", "Snapshots a second", "Snapshot", payload, "With room for encryption", "Baseline", "Ratio"],
-        duels.iter().map(row),
-    )
+    table(["Characters", "Snapshots a second", "Snapshot", payload, "Baseline", "Ratio"], duels.iter().map(row))
 }
 
 pub fn cpu(duels: &[Duel]) -> String {

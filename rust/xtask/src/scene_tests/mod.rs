@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::hub;
 use crate::import::prepare_cleanly;
 use crate::library::Profile;
 use crate::process::{Patience, watch};
@@ -23,9 +24,12 @@ const PATIENCE: Patience = Patience { total: Duration::from_secs(1200), silence:
 pub fn run(project: &Project, filter: &str) -> Result<Tally> {
     // Two runs at once would take GUT from under each other.
     let _lock = system::lock(&project.target.join("xtask-scene-tests.lock"))?;
+    crate::steam::build_for_tests(project, filter)?;
     let framework = Framework::choose(project)?;
     let mut command = prepare_cleanly(project, Profile::Debug)?.in_project(project, Profile::Debug);
     command.arg("--headless").args(framework.arguments(filter));
+    hub::build(project)?;
+    command.env("TICKWIRE_HUB", hub::program(project));
 
     println!("Scene tests run under {framework}.");
     let mut judge = Judge::default();
