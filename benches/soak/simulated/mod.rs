@@ -1,0 +1,92 @@
+//! The soak in seeded virtual time: real ENet and encryption on a network in memory, with every heap byte counted.
+//!
+//! Visitors come in waves. The heap is read after each, when the last place has been given up, so readings compare.
+
+mod heap;
+mod networks;
+mod venue;
+mod visitor;
+
+use std::path::Path;
+use std::time::Duration;
+
+use fastrand::Rng;
+use tickwire_session::Server;
+use tickwire_testkit::seconds;
+use venue::{GRACE, Venue};
+use visitor::{LONGEST_VISIT, Visitor};
+
+const WAVES: u32 = 12;
+/// The first half of the waves lets buffers reach their working size. The heap may then gain this much.
+const ALLOWED_GROWTH: i64 = 128 << 10;
+const SHORTEST_WAVE: Duration = seconds(120);
+/// Nobody arrives in a wave's last stretch: a visit ends in a crash, its link times out, and its grace period runs.
+const QUIET: Duration = seconds(LONGEST_VISIT.as_secs() + 15 + GRACE.as_secs());
+const LEVEL_TIME: Duration = seconds(47);
+
+#[derive(Debug, Default)]
+struct Tally {
+    visitors: u64,
+    played: u64,
+    resumed: u64,
+    wrong_passwords: u64,
+    turned_away: u64,
+    kill_cams: u64,
+    level_changes: u64,
+}
+
+/// Runs for so long, or for four short waves if that is longer. `meddle` sees the server after each tick.
+pub fn soak(length: Duration, meddle: impl FnMut(&mut Server)) -> Result<(), String> {
+    let name = format!("soak-{}-{:?}", std::process::id(), std::thread::current().id());
+    let recordings = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let outcome = run(Venue::open(recordings.clone()), length, meddle);
+    let _ = std::fs::remove_dir_all(recordings);
+    outcome
+}
+
+fn run(mut venue: Venue, length: Duration, mut meddle: impl FnMut(&mut Server)) -> Result<(), String> {
+    let waves = (length.div_duration_f64(SHORTEST_WAVE) as u32).clamp(4, WAVES);
+    let wave_time = (length / waves).max(SHORTEST_WAVE);
+    let (mut rng, mut tally, mut visitors) = (Rng::with_seed(1), Tally::default(), Vec::<Visitor>::with_capacity(64));
+    let (mut now, mut next_arrival, mut next_level) = (Duration::ZERO, Duration::ZERO, LEVEL_TIME);
+    let mut readings = Vec::with_capacity(waves as usize);
+    println!("| Minute | Visitors so far | Live heap, bytes |\n| ---: | ---: | ---: |");
+    for end in (1..=waves).map(|wave| wave_time * wave) {
+        while now < end {
+            now = venue.tick();
+            meddle(&mut venue.hosting.server.borrow_mut());
+            if now >= next_arrival && now + QUIET < end {
+                visitors.push(Visitor::arrive(now, tally.visitors, &venue, &mut rng));
+                (next_arrival, tally.visitors) = (now + seconds(rng.u64(..16)), tally.visitors + 1);
+            }
+            // Each reading is taken on the same level.
+            if now >= next_level && (now + QUIET < end || tally.level_changes % 2 == 1) {
+                venue.next_level();
+                (next_level, tally.level_changes) = (now + LEVEL_TIME, tally.level_changes + 1);
+            }
+            let mut outcome = venue.check();
+            // Visitors run at 30 frames a second.
+            if venue.hosting.server.borrow().stats().ticks.is_multiple_of(2) {
+                visitors.retain_mut(|visitor| {
+                    visitor.frame(now, &venue, &mut tally).map_err(|problem| outcome = Err(problem)).unwrap_or(false)
+                });
+            }
+            outcome.map_err(|problem| format!("after {now:.1?}, {problem}"))?;
+        }
+        let humans = venue.hosting.server.borrow().humans();
+        if humans + visitors.len() > 0 {
+            return Err(format!("after {now:.0?}, {humans} players and {} visitors have not gone", visitors.len()));
+        }
+        readings.push(heap::live_bytes());
+        println!("| {} | {} | {} |", now.as_secs() / 60, tally.visitors, heap::live_bytes());
+    }
+    let (kills, spoken, recorded) = (venue.hosting.rules.kills, venue.relay.stats().forwarded, venue.recording.bytes());
+    println!("\n{tally:?}, {kills} kills, {spoken} voice packets relayed, {recorded} bytes recorded");
+    if [tally.played, tally.resumed, tally.wrong_passwords, tally.kill_cams, spoken, recorded].contains(&0) {
+        return Err("something that should have been tried never happened".into());
+    }
+    let (early, late) = readings.split_at(readings.len() / 2);
+    let growth = late.iter().max().unwrap_or(&0) - early.iter().max().unwrap_or(&0);
+    println!("The heap's highest reading in the second half is {growth:+} bytes from that in the first.");
+    if growth > ALLOWED_GROWTH { Err(format!("the heap grew by {growth} bytes")) } else { Ok(()) }
+}

@@ -1,0 +1,5 @@
+#![no_main]
+
+use tickwire_fuzz::text::TARGET;
+
+libfuzzer_sys::fuzz_target!(init: tickwire_fuzz::sow(&TARGET), |input: &[u8]| _ = (TARGET.run)(input));

@@ -1,0 +1,43 @@
+//! All that a client can send, into a real server that an honest player must go on playing on.
+
+use tickwire_wire::{Channel, ConnectionId, Reason};
+
+use super::table::{LEVELS, Table};
+use super::transcript::{GUEST, NEW_LEVEL, UPSET, VARIATIONS, WAIT, play};
+use super::{Target, script};
+
+pub const TARGET: Target = Target { name: "server", seeds, run };
+const MAX_TICKS: u64 = 160;
+
+fn seeds() -> Vec<Vec<u8>> {
+    VARIATIONS.map(|variation| play(variation).up.0).into()
+}
+
+/// Counts the messages that the server took.
+fn run(input: &[u8]) -> u64 {
+    let (variation, steps) = script::read(input);
+    let (mut table, mut guests) = (Table::new(variation), [GUEST, ConnectionId(2)]);
+    table.server.get_mut().connect(Default::default(), GUEST, "guest".into());
+    for (opcode, body) in steps.into_iter().chain([(WAIT | 2 << 3, &[][..])]) {
+        let (server, amount) = (table.server.get_mut(), opcode >> 3);
+        let (now, guest) = (server.now(), &mut guests[usize::from(amount & 1)]);
+        match opcode & 7 {
+            WAIT => (0..=u64::from(amount))
+                .take(MAX_TICKS.saturating_sub(server.stats().ticks) as usize)
+                .for_each(|_| _ = table.tick(|_, _| {})),
+            UPSET if amount == NEW_LEVEL => {
+                server.change_level(LEVELS[usize::from(server.level().name != "flat")].clone());
+            }
+            UPSET => {
+                server.disconnected(*guest, Reason::new("Lost."));
+                guest.0 += 2;
+                server.connect(now, *guest, "guest".into());
+            }
+            channel => {
+                let copies = if amount >= 30 { 40 } else { 1 };
+                (0..copies).for_each(|_| server.receive(now, *guest, Channel::ALL[usize::from(channel)], body));
+            }
+        }
+    }
+    table.server.get_mut().stats().messages_received
+}

@@ -1,0 +1,129 @@
+//! A server wired straight to an honest player. It is deterministic, so a guest's recorded packets are valid again.
+
+use std::cell::RefCell;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use glam::{Vec2, Vec3};
+use tickwire_session::{
+    Client, ClientEvent, ClientOptions, Game, Level, Output, PlatformMotion, Ray, Server, ServerOptions, TriggerAction,
+};
+use tickwire_testkit::skirmish::{Dash, dash_button, spec};
+use tickwire_testkit::{Referee, levels};
+use tickwire_wire::{Button, Channel, ConnectionId, Tick};
+
+pub static GAME: LazyLock<Arc<Game>> = LazyLock::new(|| Arc::new(Game::new(spec()).expect("the test game is valid")));
+pub static LEVELS: LazyLock<[Arc<Level>; 2]> = LazyLock::new(|| {
+    let platforms = vec![levels::door(), levels::slab(Vec3::X * 4.0, 1.0, PlatformMotion::BackAndForth(0.1))];
+    [levels::furnished("furnished", platforms, vec![levels::zone(TriggerAction::PickUp(0.2))]), levels::flat()]
+});
+const HONEST: ConnectionId = ConnectionId(0);
+
+/// A client that loads whichever level it is told to.
+pub struct Seat {
+    pub client: Client,
+    pub is_closed: bool,
+    dash: Dash,
+    frames: u32,
+}
+
+impl Seat {
+    pub fn new(connection: ConnectionId) -> Self {
+        let options = ClientOptions { name: "Anna".into(), password: "open".into(), ..ClientOptions::default() };
+        let mut client = Client::new(GAME.clone(), options);
+        client.connected(Duration::ZERO, connection);
+        client.set_wants_checked(true);
+        Self { client, is_closed: false, dash: Dash::default(), frames: 0 }
+    }
+
+    /// Runs, dashes and fires each weapon in turn, starting with this one.
+    pub fn frame(&mut self, now: Duration, weapon: u8) {
+        self.frames += 1;
+        let input = self.client.input();
+        input.set_direction(Vec2::Y);
+        input.set_aim(-std::f32::consts::FRAC_PI_2, if weapon < 2 { 0.0 } else { -0.6 });
+        input.set_weapon_slot(((u32::from(weapon) + self.frames / 24) % 4) as u8);
+        input.set_button(Button::FIRE, self.frames % 8 < 4);
+        input.set_button(dash_button(), self.frames == 20);
+        self.client.frame(now, &mut self.dash);
+        self.is_closed |= answer(&mut self.client);
+    }
+}
+
+/// Takes a client's events and loads its levels. Tells whether it has closed.
+pub fn answer(client: &mut Client) -> bool {
+    let mut is_closed = false;
+    while let Some(event) = client.poll_event() {
+        match event {
+            ClientEvent::LoadLevel(name) => client.level_loaded(LEVELS[usize::from(name == "flat")].clone()),
+            ClientEvent::FieldChanged(entity, field) => drop(client.field(entity.id, field)),
+            ClientEvent::Closed(_) => is_closed = true,
+            _ => {}
+        }
+    }
+    is_closed
+}
+
+/// Asks a client all that a game asks when it draws, and counts the views.
+pub fn draw(client: &mut Client) -> u64 {
+    let game = client.game().clone();
+    let views = Vec::from_iter(client.views().iter().map(|view| (view.identity, view.eye(&game))));
+    for &(identity, eye) in views.iter().take(8) {
+        (0..game.layout_of(identity).fields().len()).for_each(|field| drop(client.field(identity.id, field)));
+        client.hitboxes(identity.id);
+        client.trace(Ray::between(Vec3::Y, eye, 0.0));
+    }
+    let _ = (client.platform(0), client.platform(1), client.is_trigger_enabled(0), client.round_seconds_left());
+    views.len() as u64
+}
+
+pub struct Table {
+    pub server: RefCell<Server>,
+    referee: Referee,
+    honest: Seat,
+}
+
+impl Table {
+    /// Each of the variation's low five bits turns an option on.
+    pub fn new(variation: u8) -> Self {
+        let has = |bit: u8| variation >> bit & 1 == 1;
+        let options = ServerOptions {
+            cull_hidden: has(0),
+            budget: has(1).then_some(2000),
+            password: if has(2) { "open".into() } else { String::new() },
+            first_tick: Tick(if has(3) { u32::MAX - 20 } else { 0 }),
+            snapshot_interval: 1 + i32::from(has(4)),
+            max_players: 3,
+            ..ServerOptions::default()
+        };
+        let mut server = Server::new(GAME.clone(), LEVELS[0].clone(), options, Duration::ZERO);
+        server.connect(Duration::ZERO, HONEST, "honest".into());
+        let mut referee = Referee::default();
+        referee.damage = 40;
+        Self { server: RefCell::new(server), referee, honest: Seat::new(HONEST) }
+    }
+
+    /// Runs a tick, and hands over what it sent to guests.
+    ///
+    /// # Panics
+    /// If the honest player was sent away, or sent something that it could not read.
+    pub fn tick(&mut self, mut hear: impl FnMut(Channel, &[u8])) -> Duration {
+        let now = self.server.get_mut().next_tick_due();
+        Server::run_tick(&self.server, &mut self.referee, now);
+        self.referee.events.clear();
+        let (server, honest) = (self.server.get_mut(), &mut self.honest);
+        server.outbox().drain(|output| match output {
+            Output::Packet(HONEST, channel, bytes) => honest.client.receive(now, channel, bytes),
+            Output::Packet(_, channel, bytes) => hear(channel, bytes),
+            Output::Disconnect(_) => {}
+        });
+        honest.frame(now, 0);
+        honest.client.outbox().drain(|output| {
+            if let Output::Packet(from, channel, bytes) = output {
+                server.receive(now, from, channel, bytes);
+            }
+        });
+        assert!(!honest.is_closed && honest.client.stats().packets_dropped == 0, "a guest harmed the honest player");
+        now
+    }
+}
