@@ -32,7 +32,9 @@ func test_a_password_is_asked_for_and_checked():
 	var server = _server({"password": "open sesame"})
 	var outcomes = []
 	for password in ["", "open barley", "open sesame"]:
-		outcomes.append(await _outcome(Duel.session(self, null, {"password": password}), server.listening_address))
+		var applicant = Duel.session(self, null, {"password": password})
+		outcomes.append(await _outcome(applicant, server.listening_address))
+		assert_eq(applicant.needs_password, password != "open sesame")
 	assert_eq(outcomes, ["This server needs a password.", "The password is wrong.", "in"])
 	var guest = Duel.session(self, null, {"password": "x".repeat(257)})
 	assert_string_contains(await _outcome(guest, server.listening_address), "at most 256 bytes")

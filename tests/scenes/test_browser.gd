@@ -58,6 +58,7 @@ func test_a_refresh_finds_a_server_that_can_be_joined():
 	var listed: Dictionary = found[0]
 	assert_eq([listed.address, listed.name, listed.level], [server.listening_address, "Back yard", "yard"])
 	assert_eq([listed.players, listed.max_players, listed.dedicated, listed.compatible], [0, 6, true, true])
+	assert_false(listed.has_password)
 	assert_between(listed.ping_ms, 0.0, 1000.0)
 
 	var client := session_of(game)

@@ -30,7 +30,7 @@ func _until(condition):
 func _server(session_properties = {}, properties = {}):
 	var hub = _hub(session_properties, properties)
 	hub.get_parent().serve()
-	await _until(func(): return hub.is_listed)
+	await _until(func(): return hub.listed)
 	return hub.get_parent()
 
 
@@ -116,18 +116,18 @@ func test_losing_the_hub_ends_no_match_and_the_server_is_listed_again():
 	var host = _hub()
 	var changes = Duel.record(host.listing_changed)
 	host.get_parent().host()
-	await _until(func(): return host.is_listed)
+	await _until(func(): return host.listed)
 	var guest = _hub()
 	guest.quick_play()
 	await _until(func(): return guest.get_parent().local_view != null)
 	_process.stop()
-	await _until(func(): return not host.is_listed)
+	await _until(func(): return not host.listed)
 	assert_string_contains(await _failure(guest, guest.refresh), "refresh: The hub does not answer.")
 	_process.start()
-	await _until(func(): return host.is_listed)
+	await _until(func(): return host.listed)
 	assert_eq([(await _list(guest))[0].players, guest.get_parent().state], [2, NetSession.STATE_PLAYING])
 	host.get_parent().leave()
-	await _until(func(): return not host.is_listed)
+	await _until(func(): return not host.listed)
 	assert_eq([changes[0], changes[1][0], changes[-1]], [[true, ""], false, [false, ""]])
 
 

@@ -92,7 +92,7 @@ func test_players_meet_by_code_and_play_with_no_port_open():
 	assert_eq(rows, [["Ada", true, false], ["Ben", false, true], ["Cy", false, false]])
 
 	hubs[0].end_match()
-	await _until(func(): return not hubs[1].is_match_running and guest.state == NetSession.STATE_OFFLINE)
+	await _until(func(): return not hubs[1].match_running and guest.state == NetSession.STATE_OFFLINE)
 	assert_eq([guest.disconnect_reason, started.size()], ["The host ended the match.", 1])
 	hubs[0].start_match()
 	await _until_playing(hubs + [late])
@@ -118,12 +118,12 @@ func test_a_member_may_stay_out_of_a_match_and_join_it_later():
 	hubs[1].auto_join = false
 	assert_eq(await _failure(hubs[1], hubs[1].join_match), "The room has no match running.")
 	hubs[0].start_match()
-	await _until(func(): return hubs[1].is_match_running)
+	await _until(func(): return hubs[1].match_running)
 	assert_eq(hubs[1].get_parent().state, NetSession.STATE_OFFLINE)
 	hubs[1].join_match()
 	await _until_playing(hubs)
 	hubs[0].get_parent().leave()
-	await _until(func(): return not hubs[1].is_match_running)
+	await _until(func(): return not hubs[1].match_running)
 
 
 func test_each_refusal_has_its_own_sentence():

@@ -149,10 +149,14 @@ func test_only_a_spectator_gets_anothers_detail_fields_and_eye():
 	_rules.get_entity(2).ammo = 17
 	_game.run(0.5)
 	assert_eq(_second.get_view(2).ammo, 200)
+	var changes = Duel.record(_second.watched_player_changed)
 	_rules.spectate(_rules.get_player(3), _rules.get_player(2))
 	_game.run(0.5)
 	assert_eq([_second.get_view(2).ammo, _second.watched_player_id], [17, 2])
 	assert_lt(_second.driver.eye_transform.origin.distance_to(_rules.get_entity(2).eye_position), 0.01)
+	_rules.spectate(_rules.get_player(3), null)
+	_game.run(0.5)
+	assert_eq(changes, [[2], [0]])
 
 
 func test_a_character_goes_to_the_ai_and_back():

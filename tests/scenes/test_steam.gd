@@ -40,7 +40,7 @@ func _party_of(leader, members):
 	for member in members:
 		assert_eq(member.join_party(leader.get_party_id()), OK)
 	for steam in [leader] + members:
-		await _until(func(): return steam.get_party().size() == members.size() + 1)
+		await _until(func(): return steam.get_members().size() == members.size() + 1)
 
 
 func test_one_match_takes_steam_and_udp_players():
@@ -91,7 +91,7 @@ func test_each_refusal_has_its_sentence():
 
 
 func test_a_dedicated_server_is_listed_and_joined():
-	var hidden = Duel.with(_steam(), {"listed": false})
+	var hidden = Duel.with(_steam(), {"list_server": false})
 	hidden.get_parent().serve()
 	var server = _steam({"server_name": "Back yard", "max_players": 6, "password": "x"})
 	server.get_parent().serve()
@@ -140,14 +140,14 @@ func test_an_invited_friend_follows_the_leader_into_its_match():
 	var changes = Duel.record(leader.party_changed)
 	leader.leave_party()
 	await _until(func(): return friend.is_party_leader() and not changes.is_empty())
-	assert_eq([leader.get_party(), friend.get_party().size()], [[], 1])
+	assert_eq([leader.get_members(), friend.get_members().size()], [[], 1])
 
 
 func test_a_party_goes_to_a_udp_server_with_its_key_and_a_member_may_wait():
 	var server = Duel.session(self)
 	server.serve()
 	var leader = _steam()
-	var member = Duel.with(_steam(), {"follows_leader": false})
+	var member = Duel.with(_steam(), {"auto_follow": false})
 	await _party_of(leader, [member])
 	assert_eq(member.follow_party(), ERR_DOES_NOT_EXIST)
 	var calls = Duel.record(member.party_called)
@@ -185,7 +185,7 @@ func test_mistakes_with_a_party_are_named():
 	assert_eq(leader.lead_party("steam:1", "", ["a", "b"]), FAILED)
 	assert_eq(leader.lead_party("steam:1", "", ["a".repeat(32)]), FAILED)
 	assert_eq(leader.create_party(258), FAILED)
-	assert_eq(leader.get_party().size(), 2)
+	assert_eq(leader.get_members().size(), 2)
 
 
 func test_a_handler_may_free_the_node_in_the_middle_of_a_match():

@@ -20,7 +20,7 @@ func _plays_without_steam(player_is_told, server_is_told = player_is_told):
 	assert_eq(server.serve(), OK)
 	assert_string_contains(steams[0].get_problem(), server_is_told)
 	assert_string_contains(steams[1].get_problem(), player_is_told)
-	assert_eq([steams[1].is_available(), steams[1].get_address(), steams[1].get_party()], [false, "", []])
+	assert_eq([steams[1].is_available(), steams[1].get_address(), steams[1].get_members()], [false, "", []])
 	assert_eq([steams[1].refresh(), steams[1].create_party()], [ERR_UNAVAILABLE, ERR_UNAVAILABLE])
 	assert_eq(guest.join("steam:1"), FAILED)
 	assert_string_contains(guest.disconnect_reason, player_is_told)

@@ -70,7 +70,7 @@ static func _clock(seconds: float) -> String:
 
 
 func _session() -> NetSession:
-	return replay.session if replay.session != null else replay.get_parent()
+	return replay.get_parent()
 
 
 func _follow_roster() -> void:

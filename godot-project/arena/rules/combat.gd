@@ -74,8 +74,8 @@ func _kill(victim: NetEntity, killer: NetEntity, cause: StringName, is_headshot:
 		killer.kills += 1
 		_kills += 1
 		_rules.set_stat("kills", _kills)
-		_rules.add_replay_marker("%s killed %s" % [killer.player.name, victim.player.name], killer.entity_id)
-		_rules.send_kill_cam(victim.entity_id, killer.entity_id)
+		_rules.add_replay_marker("%s killed %s" % [killer.player.name, victim.player.name], killer.player)
+		_rules.send_kill_cam(victim.player, killer.player)
 	var killer_id: int = 0 if killer == null else killer.entity_id
 	_rules.send_message(
 		&"kill", {"killer": killer_id, "victim": victim.entity_id, "cause": cause, "headshot": is_headshot}

@@ -21,8 +21,8 @@ const MAX_PORT_COUNT: u16 = 256;
 /// Add it to the tree, call [method refresh], and show each [signal server_found]. Nothing blocks, and it works while
 /// the tree is paused. A server is a dictionary with these keys:
 /// [code]address[/code] (for [method NetSession.join]), [code]name[/code], [code]level[/code], [code]players[/code]
-/// (humans), [code]bots[/code], [code]max_players[/code], [code]dedicated[/code], [code]ping_ms[/code], and
-/// [code]compatible[/code] (whether it speaks this version's protocol).
+/// (humans), [code]bots[/code], [code]max_players[/code], [code]dedicated[/code], [code]has_password[/code],
+/// [code]ping_ms[/code], and [code]compatible[/code] (whether it speaks this version's protocol).
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NetBrowser {
@@ -158,6 +158,7 @@ fn describe(server: &FoundServer) -> VarDictionary {
     keys.set("bots", server.bots);
     keys.set("max_players", server.max_players);
     keys.set("dedicated", server.dedicated);
+    keys.set("has_password", server.has_password);
     keys.set("ping_ms", server.ping.as_secs_f64() * 1000.0);
     keys.set("compatible", server.version == PROTOCOL_VERSION.to_string());
     keys

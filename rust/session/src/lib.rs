@@ -26,7 +26,7 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use server::{
     Applicant, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot,
+    ServerEvent, ServerOptions, ServerStats, Shot, asks_for_password,
 };
 pub use step::{Abilities, NoAbilities, Turn};
 pub use tracer::Ray;

@@ -40,7 +40,7 @@ const PROPERTIES: &[(&str, Kind, &str, &str)] = &[
     ("steam-app-id", Kind::Whole(0, u32::MAX as i64), "NetSteam", "app_id"),
     ("steam-token", TEXT, "NetSteam", "server_token"),
     ("steam-query-port", PORT, "NetSteam", "query_port"),
-    ("steam-listed", Kind::Switch, "NetSteam", "listed"),
+    ("steam-listed", Kind::Switch, "NetSteam", "list_server"),
     ("drain-seconds", SECONDS, "NetDedicated", "drain_seconds"),
     ("empty-seconds", SECONDS, "NetDedicated", "empty_seconds"),
 ];

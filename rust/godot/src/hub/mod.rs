@@ -59,11 +59,11 @@ pub struct NetHub {
     #[var(no_set, get = get_is_room_host)]
     is_room_host: PhantomVar<bool>,
     /// Whether the room has a match running.
-    #[var(no_set, get = get_is_match_running)]
-    is_match_running: PhantomVar<bool>,
+    #[var(no_set, get = get_match_running)]
+    match_running: PhantomVar<bool>,
     /// Whether the hub lists the session's server.
     #[var(no_set)]
-    is_listed: bool,
+    listed: bool,
 
     client: Option<HubClient>,
     servers: Vec<ListedServer>,
@@ -143,9 +143,9 @@ impl NetHub {
     #[signal]
     fn match_ended();
 
-    /// [member is_listed] has changed, or the server cannot be listed, for this reason. It keeps trying by itself.
+    /// [member listed] has changed, or the server cannot be listed, for this reason. It keeps trying by itself.
     #[signal]
-    fn listing_changed(is_listed: bool, reason: GString);
+    fn listing_changed(listed: bool, reason: GString);
 
     /// The method with this name failed, for a reason that a player can read. Both [method start_match] and
     /// [method end_match] are named `start_match`.
@@ -278,7 +278,7 @@ impl NetHub {
     }
 
     #[func]
-    fn get_is_match_running(&self) -> bool {
+    fn get_match_running(&self) -> bool {
         self.room().is_some_and(|room| room.running.is_some())
     }
 }

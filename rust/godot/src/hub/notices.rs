@@ -44,7 +44,7 @@ impl NetHub {
         let Some(standing) = hub.listing.as_ref().and_then(|watch| watch.poll()) else { return };
         hub.listing.take_if(|_| standing == Standing::Stopped);
         let is_listed = standing == Standing::Listed;
-        let has_changed = std::mem::replace(&mut hub.is_listed, is_listed) != is_listed;
+        let has_changed = std::mem::replace(&mut hub.listed, is_listed) != is_listed;
         drop(hub);
         let reason = if let Standing::Unlisted(reason) = standing { reason } else { String::new() };
         if has_changed || !reason.is_empty() {

@@ -22,18 +22,14 @@ use crate::session::{NetSession, Running, bake_game};
 
 const SPEEDS: RangeInclusive<f64> = 0.05..=16.0;
 
-/// Plays a recording that a [NetRecorder] made, in a [NetSession].
+/// Plays a recording that a [NetRecorder] made, in its parent [NetSession], which must have the recording's game.
 ///
 /// The session shows it as it would a live match, with the same level, views and signals, so a game's HUD and effects
 /// work unchanged. It has no local player, and every view is a ghost. End it with [method NetSession.leave]. A change
 /// of position or of the watched player shows on the next frame.
 #[derive(GodotClass)]
-#[class(init, base = Node)]
+#[class(tool, init, base = Node)]
 pub struct NetReplay {
-    /// The session to play in, which must have the recording's game. Without one, it is this node's parent.
-    #[export]
-    #[var(get = get_session)]
-    session: Option<Gd<NetSession>>,
     /// Whether it stands still. Opening a recording does not change this.
     #[export]
     paused: bool,
@@ -108,6 +104,13 @@ fn describe(path: &Path) -> (Duration, VarDictionary) {
         "problem" => problem.unwrap_or_default(),
     };
     (started, entry)
+}
+
+#[godot_api]
+impl INode for NetReplay {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        crate::editor::warnings(&self.base())
+    }
 }
 
 #[godot_api]
@@ -211,11 +214,6 @@ impl NetReplay {
     }
 
     #[func]
-    fn get_session(&self) -> Option<Gd<NetSession>> {
-        self.session.as_ref().filter(|session| session.is_instance_valid()).cloned()
-    }
-
-    #[func]
     fn set_speed(&mut self, speed: f64) {
         self.speed = if speed.is_nan() { 1.0 } else { speed.clamp(*SPEEDS.start(), *SPEEDS.end()) };
     }
@@ -239,9 +237,9 @@ impl NetReplay {
 impl NetReplay {
     /// The session to play in, and its game.
     fn venue(&self) -> Result<(Gd<NetSession>, BakedGame), String> {
-        let session = self.get_session().or_else(|| self.base().get_parent()?.try_cast().ok());
+        let session = self.base().get_parent().and_then(|parent| parent.try_cast::<NetSession>().ok());
         let session = session.filter(|session| session.is_inside_tree());
-        let session = session.ok_or("set `session`, or make this a child of one, and add that to the scene tree")?;
+        let session = session.ok_or("make this a child of a NetSession, and add that to the scene tree")?;
         if session.bind().running().is_some_and(|running| !Weak::ptr_eq(&Rc::downgrade(&running), &self.running)) {
             return Err("the session is in a match. Call `leave()` first".into());
         }

@@ -23,7 +23,7 @@ pub use setup::ServerSetup;
 pub use start::{Failure, Part, Reach, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
-use tickwire_session::{Client, Ray};
+use tickwire_session::{Client, Ray, asks_for_password};
 use tickwire_transport::KeyPin;
 
 use crate::client::{NetShot, NetView3D, PredictionDriver};
@@ -60,7 +60,26 @@ pub struct NetSession {
     /// The local player's name, cut to 48 bytes.
     #[export]
     pub player_name: GString,
+    /// The UDP port that a server listens on, or 0 for any. It is also the port of an address that gives none.
+    #[export(range = (0.0, 65535.0))]
+    #[init(val = 27015)]
+    port: i64,
+    /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other. On Linux,
+    /// a server with one address hears no broadcasts, so browsers do not find it and players connect directly.
+    #[export]
+    bind_address: GString,
+    /// For a server, what players must give, or empty. For a client, what it gives. At most 256 bytes.
+    #[export]
+    password: GString,
+    /// What a client shows to [method NetRules._authenticate], such as a ticket from the game's account service. At most
+    /// 8,192 bytes. The server can read it, so it should not be a secret that lasts.
+    #[var]
+    pub credentials: GString,
+    /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
+    #[var(no_set, get = get_server_key)]
+    server_key: PhantomVar<GString>,
     /// What browsers list a server as. Empty for the game's name.
+    #[export_group(name = "Server")]
     #[export]
     server_name: GString,
     /// Settings that a server shows to anyone who asks, as A2S rules and in a hub's list. Names and values become text.
@@ -69,38 +88,27 @@ pub struct NetSession {
     /// Which of [member NetGame.levels] a server starts on. Empty for the first.
     #[export]
     level_name: GString,
-    /// The UDP port that a server listens on, or 0 for any. It is also the port of an address that gives none.
-    #[export(range = (0.0, 65535.0))]
-    #[init(val = 27015)]
-    port: i64,
-    /// Has a server also take WebSocket players, on the TCP port of the same number as [member port].
+    /// The most humans, the host included. Bots take no seat.
+    #[export(range = (1.0, 512.0))]
+    #[init(val = 24)]
+    max_players: i64,
+    /// Plain data for the rules, which get a copy as [member NetRules.settings].
     #[export]
-    pub accept_websockets: bool,
+    rules_settings: VarDictionary,
+    /// The file in which a server keeps its secret key, made if there is none. With no file, each match has a new key,
+    /// and only a hub can tell players what to pin.
+    #[export]
+    key_file: GString,
     /// The UDP port of a server's voice, or 0 for any. Players are told of it, so set it only to forward it.
     #[export(range = (0.0, 65535.0))]
     voice_port: i64,
     /// The UDP port of a server's kill cam, likewise.
     #[export(range = (0.0, 65535.0))]
     kill_cam_port: i64,
-    /// The IP address to use. Empty for all of them. With a loopback address, nothing is sent to any other. On Linux,
-    /// a server with one address hears no broadcasts, so browsers do not find it and players connect directly.
+    /// Has a server also take WebSocket players, on the TCP port of the same number as [member port].
+    #[export_group(name = "WebSockets")]
     #[export]
-    bind_address: GString,
-    /// The most humans, the host included. Bots take no seat.
-    #[export(range = (1.0, 512.0))]
-    #[init(val = 24)]
-    max_players: i64,
-    /// For a server, what players must give, or empty. For a client, what it gives. At most 256 bytes.
-    #[export]
-    password: GString,
-    /// What a client shows to [method NetRules._authenticate], such as a ticket from the game's account service. At most
-    /// 8,192 bytes. The server can read it, so it should not be a secret that lasts.
-    #[var]
-    pub credentials: GString,
-    /// The file in which a server keeps its secret key, made if there is none. With no file, each match has a new key,
-    /// and only a hub can tell players what to pin.
-    #[export]
-    key_file: GString,
+    pub accept_websockets: bool,
     /// A server's certificate chain, as a PEM file. With it and [member tls_key_file], WebSockets are `wss`. The match is
     /// encrypted either way: this is for proxies and networks that let only TLS through.
     #[export]
@@ -111,14 +119,9 @@ pub struct NetSession {
     /// A PEM file of certificates that a `wss` server or hub may be signed by, besides the public authorities.
     #[export]
     tls_authorities_file: GString,
-    /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
-    #[var(no_set, get = get_server_key)]
-    server_key: PhantomVar<GString>,
-    /// Plain data for the rules, which get a copy as [member NetRules.settings].
-    #[export]
-    rules_settings: VarDictionary,
     /// Asks the system to run this process, its server and its sockets sooner than other work. Most systems allow
     /// that only to a privileged user, and a refusal is a warning.
+    #[export_group(name = "Advanced")]
     #[export]
     raise_priority: bool,
     /// Turns SIGTERM and SIGINT into [signal termination_requested]. A second signal still ends the process.
@@ -135,6 +138,9 @@ pub struct NetSession {
     /// Why the last match ended or could not start, as a player should read it. Empty after [method leave].
     #[var(no_set)]
     disconnect_reason: GString,
+    /// Whether the last join was refused for a missing or wrong [member password].
+    #[var(no_set, get = get_needs_password)]
+    needs_password: PhantomVar<bool>,
     /// The address and port that the server is listening on, or empty.
     #[var(no_set)]
     listening_address: GString,
@@ -396,6 +402,11 @@ impl NetSession {
     #[func]
     fn get_server_key(&self) -> GString {
         self.pin.key().map(|key| GString::from(&key.to_string())).unwrap_or_default()
+    }
+
+    #[func]
+    fn get_needs_password(&self) -> bool {
+        asks_for_password(&self.disconnect_reason.to_string())
     }
 
     #[func]

@@ -129,7 +129,7 @@ impl NetSteam {
         let has_followed = self.followed.0 == destination.address && self.is_running(&self.followed.1);
         let is_there = has_followed || is_in_match && self.user().is_some_and(|station| station.party().is_leader());
         let is_own = self.get_address().to_string() == destination.address;
-        self.follows_leader && !is_own && (!is_there || destination.seat.is_some())
+        self.auto_follow && !is_own && (!is_there || destination.seat.is_some())
     }
 
     pub(super) fn follow(mut this: Gd<Self>) -> Error {

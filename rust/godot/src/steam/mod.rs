@@ -29,7 +29,7 @@ pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Fa
     let mut steam = node.bind_mut();
     // A dedicated server has no user to sign in on its first frame.
     steam.has_started |= setup.listing.dedicated;
-    if setup.is_private || !steam.takes_players {
+    if setup.is_private || !steam.accept_players {
         return Ok(());
     }
     if setup.listing.dedicated {
@@ -40,7 +40,7 @@ pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Fa
         steam.account = Some(Account { station, serves: Some(Rc::downgrade(&running)) });
         steam.has_new_status = true;
     }
-    let (max_connections, is_listed) = (setup.max_connections(), steam.listed && setup.listing.dedicated);
+    let (max_connections, is_listed) = (setup.max_connections(), steam.list_server && setup.listing.dedicated);
     if let Ok(station) = steam.station() {
         station.serve(&mut setup.entrances, max_connections, is_listed)?;
     }

@@ -32,16 +32,16 @@ pub struct NetSteam {
     /// whatever [member NetSession.bind_address] is.
     #[export]
     #[init(val = true)]
-    pub(super) takes_players: bool,
+    pub(super) accept_players: bool,
     /// Whether the session joins the match that the party's leader calls it to, leaving its own. If not, call
     /// [method follow_party] some time after [signal party_called].
     #[export]
     #[init(val = true)]
-    pub(super) follows_leader: bool,
+    pub(super) auto_follow: bool,
     /// Whether a dedicated server is on Steam's master server list.
     #[export]
     #[init(val = true)]
-    pub(super) listed: bool,
+    pub(super) list_server: bool,
     /// The UDP port on which Steam answers browsers for a dedicated server. To be listed, it must be reachable.
     #[export(range = (1.0, 65534.0, 1.0))]
     #[init(val = 27115)]
@@ -80,7 +80,7 @@ impl NetSteam {
     #[signal]
     fn friends_changed();
 
-    /// [method get_party] has changed.
+    /// [method get_members] has changed.
     #[signal]
     fn party_changed();
 
@@ -190,7 +190,7 @@ impl NetSteam {
 
     /// Returns the party's members, the leader first, each with an [code]id[/code] and a [code]name[/code].
     #[func]
-    fn get_party(&mut self) -> Array<VarDictionary> {
+    fn get_members(&mut self) -> Array<VarDictionary> {
         let lobby = self.user().and_then(|station| station.party().lobby());
         lobby.iter().flat_map(|lobby| &lobby.members).map(describe::person).collect()
     }

@@ -106,16 +106,16 @@ impl NetRules {
     #[constant]
     const VOICE_PROXIMITY: i64 = 2;
 
-    /// Chooses who hears whom, with one of the `VOICE_` constants. `metres` is the range of
+    /// Chooses who hears whom, with one of the `VOICE_` constants. `distance` is the range, in metres, of
     /// [constant VOICE_PROXIMITY]. It has no effect unless the session has a [VoiceRelay].
     #[func]
-    fn set_voice_routing(&self, routing: i64, #[opt(default = 20.0)] metres: f32) {
+    fn set_voice_routing(&self, routing: i64, #[opt(default = 20.0)] distance: f32) {
         self.change_voice("NetRules.set_voice_routing", |policy| {
             policy.reach = match routing {
                 Self::VOICE_EVERYONE => Reach::Everyone,
                 Self::VOICE_TEAM => Reach::Team,
-                Self::VOICE_PROXIMITY if metres >= 0.0 => Reach::Proximity(metres),
-                Self::VOICE_PROXIMITY => return Err(format!("{metres} is not a range")),
+                Self::VOICE_PROXIMITY if distance >= 0.0 => Reach::Proximity(distance),
+                Self::VOICE_PROXIMITY => return Err(format!("{distance} is not a range")),
                 _ => return Err(format!("{routing} is none of VOICE_EVERYONE, VOICE_TEAM and VOICE_PROXIMITY")),
             };
             Ok(())

@@ -55,7 +55,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_table_comes_back(rows in prop::collection::vec([any::<i64>(), -3..3i64], 1..40), slope in -99..99i64) {
+        fn any_table_comes_back(rows in prop::collection::vec([any::<i64>().boxed(), (-3..3i64).boxed()], 1..40), slope in -99..99i64) {
             let row = |(index, [wild, noise]): (usize, &[i64; 2])| [*wild, 7, index as i64 * slope + noise];
             let table: Vec<_> = rows.iter().enumerate().flat_map(row).collect();
             let (mut out, mut read) = (Pen::default(), Vec::new());

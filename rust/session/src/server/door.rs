@@ -11,6 +11,14 @@ use super::{RulesError, Server};
 use crate::bucket::Bucket;
 use crate::settings::{MAX_REMEMBERED_ORIGINS, WRONG_PASSWORDS_PER_MINUTE};
 
+const NO_PASSWORD: &str = "This server needs a password.";
+const WRONG_PASSWORD: &str = "The password is wrong.";
+
+/// Whether the right password would mend a refusal.
+pub fn asks_for_password(reason: &str) -> bool {
+    [NO_PASSWORD, WRONG_PASSWORD].contains(&reason)
+}
+
 struct Ban {
     origin: String,
     until: Duration,
@@ -44,7 +52,7 @@ impl Door {
         if wanted.is_empty() {
             return Ok(());
         } else if given.is_empty() {
-            return Err(Reason::new("This server needs a password."));
+            return Err(Reason::new(NO_PASSWORD));
         }
         let known = self.wrong_passwords.iter().position(|(each, _)| each == origin);
         let mut guesses = known.map_or_else(Bucket::default, |index| self.wrong_passwords[index].1);
@@ -56,7 +64,7 @@ impl Door {
         }
         known.map(|index| self.wrong_passwords.remove(index));
         remember(&mut self.wrong_passwords, (origin.to_owned(), guesses));
-        Err(Reason::new("The password is wrong."))
+        Err(Reason::new(WRONG_PASSWORD))
     }
 }
 

@@ -37,6 +37,7 @@ use std::time::Duration;
 
 pub(crate) use bots::CHEST;
 pub use conduct::Fault;
+pub use door::asks_for_password;
 use entities::Entities;
 pub use entities::ServerEntity;
 pub use events::{Applicant, Blast, Phase, Rules, RulesError, ServerEvent, Shot};
