@@ -5,6 +5,12 @@ func _player_ready(player: NetPlayer) -> void:
 	spawn_character(player, "soldier", get_markers("spawns").pick_random())
 
 
+func _tick(_delta: float) -> void:
+	for soldier: NetEntity in get_entities():
+		if soldier.position.y < -20.0:
+			hurt(soldier, 100)
+
+
 func _shot(hit: NetHit) -> void:
 	if hit.target:
 		hurt(hit.target, 25)
