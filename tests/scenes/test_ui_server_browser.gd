@@ -29,6 +29,7 @@ func _port_of(server):
 func _browser(session):
 	var browser = BROWSER.instantiate()
 	browser.session = session
+	browser.favourites_file = "user://no_favourites.json"
 	return add_child_autofree(browser)
 
 
@@ -83,7 +84,7 @@ func test_a_gamepad_can_reach_and_press_its_buttons():
 	var browser = _browser(client)
 	await wait_until(func(): return not browser.get_node("%Join").disabled, 5.0)
 	await wait_process_frames(2)
-	for button in [JOY_BUTTON_DPAD_RIGHT, JOY_BUTTON_A]:
+	for button in [JOY_BUTTON_DPAD_RIGHT, JOY_BUTTON_DPAD_RIGHT, JOY_BUTTON_A]:
 		for is_pressed in [true, false]:
 			var event = InputEventJoypadButton.new()
 			event.button_index = button

@@ -1,165 +1,120 @@
 @icon("../icons/NetServerBrowser.svg")
 class_name NetServerBrowser
 extends PanelContainer
-## Lists the LAN's servers, and joins or hosts one. Instance [code]server_browser.tscn[/code] and set [member session].
+## Finds, joins and hosts matches. Instance [code]server_browser.tscn[/code] and set [member session].
 ##
-## It searches whenever it comes into view, on the session's [member NetSession.port] and from its
-## [member NetSession.bind_address]. Hide it when the session's state leaves [constant NetSession.STATE_CONNECTING].
+## It lists the LAN and the player's favourites. If the session has a [NetHub], it also has the hub's list, quick play
+## and rooms, and with a [NetSteam], Steam's list. It searches whenever it comes into view, on the session's
+## [member NetSession.port] and from its [member NetSession.bind_address]. Hide it when the session's state leaves
+## [constant NetSession.STATE_CONNECTING].
+##
 ## It is made of stock controls, so it follows your [Theme]. The colour of a failure is [code]error_color[/code], of
 ## the theme type [code]NetServerBrowser[/code].
 
-const _NAME_COLUMN: int = 0
-const _TITLES: Array[String] = ["Server", "Level", "Players", "Ping"]
-const _WIDTHS: Array[int] = [0, 130, 150, 90]
-const _ERROR_COLOR: Color = Color(1.0, 0.5, 0.45)
+const _Search: GDScript = preload("browser_search.gd")
+const _ROOM_TAB: int = 4
 
 ## The session that joins or hosts. It needs a [member NetSession.game].
 @export var session: NetSession:
 	set = _set_session
+## Where the player's favourite servers are kept.
+@export var favourites_file: String = "user://favourite_servers.json"
 
-var _rows: Dictionary[String, TreeItem] = {}
+var _hub: NetHub
 
-@onready var _browser: NetBrowser = $Browser
-@onready var _servers: Tree = %Servers
-@onready var _player_name: LineEdit = %PlayerName
-@onready var _address: LineEdit = %Address
-@onready var _server_name: LineEdit = %ServerName
-@onready var _level: OptionButton = %Level
-@onready var _status: Label = %Status
-@onready var _join: Button = %Join
+@onready var _tabs: TabBar = %Tabs
+@onready var _parts: Array[Node] = [%StatusRow, %Search, %Joining, %List, %HostRow, %Room]
 
 
 func _ready() -> void:
-	for column: int in _TITLES.size():
-		_servers.set_column_title(column, tr(_TITLES[column]))
-		_servers.set_column_title_alignment(column, HORIZONTAL_ALIGNMENT_LEFT)
-		_servers.set_column_expand(column, column == _NAME_COLUMN)
-		_servers.set_column_clip_content(column, true)
-		_servers.set_column_custom_minimum_width(column, _WIDTHS[column])
-	_browser.server_found.connect(_list)
+	_tabs.tab_changed.connect(refresh.unbind(1))
+	%Refresh.pressed.connect(refresh)
+	%PlayerName.text_changed.connect(_rename_player)
+	%Joining.visibility_changed.connect(_show_page)
 	visibility_changed.connect(_open)
+	_attach()
 	_open()
 
 
-## Empties the list and searches again.
+## Empties the open tab's list and searches again. Call it after changing [member NetHub.url].
 func refresh() -> void:
-	_rows.clear()
-	_servers.clear()
-	_servers.create_item()
-	%Empty.show()
-	_update_buttons()
-	if session == null:
+	if not is_node_ready() or not is_instance_valid(session) or session.game == null:
 		return
-	_browser.game = session.game
-	_browser.bind_address = session.bind_address
-	if session.port != 0:
-		_browser.port = session.port
-	_browser.refresh()
+	%Joining.hide()
+	%HostRow.update()
+	%Room.update()
+	_show_page()
+	if _tabs.current_tab != _ROOM_TAB:
+		%List.open(_tabs.current_tab, favourites_file)
 
 
 func _set_session(value: NetSession) -> void:
-	if is_instance_valid(session):
-		session.ended.disconnect(_show_end)
-		session.state_changed.disconnect(_update_buttons.unbind(1))
 	session = value
-	if session != null:
-		session.ended.connect(_show_end)
-		session.state_changed.connect(_update_buttons.unbind(1))
 	if is_node_ready():
+		_attach()
 		_open()
 
 
+## Has each part follow the session and its children as they are now, and no others.
+func _attach() -> void:
+	for part: Node in _parts + [self]:
+		for connection: Dictionary in part.get_incoming_connections():
+			var source: Object = connection.signal.get_object()
+			if source is NetSession or source is NetHub or source is NetSteam:
+				connection.signal.disconnect(connection.callable)
+	_hub = _find_part("NetHub")
+	var steam: NetSteam = _find_part("NetSteam")
+	for part: Node in _parts:
+		part.attach(session if is_instance_valid(session) else null, _hub, steam)
+	_tabs.set_tab_hidden(_Search.Source.INTERNET, _hub == null)
+	_tabs.set_tab_hidden(_Search.Source.STEAM, steam == null)
+	_tabs.set_tab_hidden(_ROOM_TAB, _hub == null)
+	if _hub != null:
+		_hub.room_joined.connect(_on_room_joined)
+
+
+func _find_part(type: String) -> Node:
+	var found: Array[Node] = []
+	if is_instance_valid(session):
+		found = session.find_children("*", type, false, false)
+	return null if found.is_empty() else found[0]
+
+
 func _open() -> void:
-	if session == null or session.game == null or not is_visible_in_tree():
+	if not is_instance_valid(session) or session.game == null or not is_visible_in_tree():
 		return
-	_player_name.text = session.player_name
-	_server_name.text = session.server_name
-	_level.clear()
-	for level_name: String in session.game.levels:
-		_level.add_item(level_name)
-		if level_name == session.level_name:
-			_level.select(_level.item_count - 1)
-	refresh()
-	# A gamepad can only move a focus that exists.
-	%Refresh.grab_focus()
-
-
-func _list(server: Dictionary) -> void:
-	if not _rows.has(server.address):
-		_rows[server.address] = _servers.create_item()
-	var row: TreeItem = _rows[server.address]
-	var players: String = "%d / %d" % [server.players, server.max_players]
-	if server.bots > 0:
-		players += tr_n(" (%d bot)", " (%d bots)", server.bots) % server.bots
-	var title: String = server.name if server.compatible else tr("%s (another version)") % server.name
-	var cells: Array[String] = [title, server.level, players, "%d ms" % roundi(server.ping_ms)]
-	for column: int in cells.size():
-		row.set_text(column, cells[column])
-		row.set_tooltip_text(column, server.address)
-	row.set_metadata(_NAME_COLUMN, server.address)
-	%Empty.hide()
-	if _servers.get_selected() == null:
-		row.select(_NAME_COLUMN)
-	_update_buttons()
-
-
-func _join_selected() -> void:
-	if _servers.get_selected() != null:
-		_connect_to(_servers.get_selected().get_metadata(_NAME_COLUMN))
-
-
-func _join_typed() -> void:
-	if _address.text.strip_edges().is_empty():
-		_say(tr("Type the server's address, such as 192.168.1.20:27015."), true)
+	_attach()
+	%PlayerName.text = session.player_name
+	%HostRow.read_session()
+	var tab: int = _Search.Source.LAN if _tabs.is_tab_hidden(_tabs.current_tab) else _tabs.current_tab
+	if _hub != null and not _hub.room_code.is_empty():
+		tab = _ROOM_TAB
+	if tab == _tabs.current_tab:
+		refresh()
 	else:
-		_connect_to(_address.text.strip_edges())
+		_tabs.current_tab = tab
+	_take_focus()
 
 
-func _connect_to(address: String) -> void:
-	if _is_offline():
-		_say(tr("Connecting to %s...") % address, false)
-		session.join(address)
+func _show_page() -> void:
+	var is_asking: bool = %Joining.visible
+	var was_asking: bool = not %List.visible and not %Room.visible
+	%List.visible = not is_asking and _tabs.current_tab != _ROOM_TAB
+	%Room.visible = not is_asking and _tabs.current_tab == _ROOM_TAB
+	if was_asking and not is_asking:
+		_take_focus()
 
 
-func _host() -> void:
-	if _is_offline():
-		session.server_name = _server_name.text.strip_edges()
-		session.level_name = _level.text
-		_say("", false)
-		session.host()
+## A gamepad can only move a focus that exists.
+func _take_focus() -> void:
+	if is_visible_in_tree():
+		(%Refresh if %List.visible else _tabs).grab_focus()
 
 
-func _cancel() -> void:
-	session.leave()
+func _on_room_joined(_code: String) -> void:
+	_tabs.current_tab = _ROOM_TAB
 
 
 func _rename_player(text: String) -> void:
-	if session != null:
+	if is_instance_valid(session):
 		session.player_name = text.strip_edges()
-
-
-func _show_end(reason: String) -> void:
-	if is_node_ready():
-		_say(reason, true)
-
-
-func _say(text: String, is_error: bool) -> void:
-	_status.text = text
-	_status.remove_theme_color_override(&"font_color")
-	if is_error:
-		var is_themed: bool = has_theme_color(&"error_color", &"NetServerBrowser")
-		var color: Color = get_theme_color(&"error_color", &"NetServerBrowser") if is_themed else _ERROR_COLOR
-		_status.add_theme_color_override(&"font_color", color)
-
-
-func _update_buttons() -> void:
-	if not is_node_ready():
-		return
-	_join.disabled = not _is_offline() or _servers.get_selected() == null
-	%Connect.disabled = not _is_offline()
-	%Host.disabled = not _is_offline()
-	%Cancel.visible = session != null and session.state == NetSession.STATE_CONNECTING
-
-
-func _is_offline() -> bool:
-	return session != null and session.state == NetSession.STATE_OFFLINE

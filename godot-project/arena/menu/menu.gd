@@ -1,5 +1,5 @@
 extends Control
-## The first screen: the addon's server browser, a private practice match, replays and quit, over a view of the level.
+## The first screen, over a view of the level: the addon's server browser, the hub's URL, practice, replays and quit.
 
 ## The player has chosen to quit the demo.
 signal quit_requested
@@ -12,10 +12,17 @@ var session: NetSession
 
 var _backdrop: Node
 
+@onready var _hub: NetHub = session.get_node(^"Hub")
+
 
 func _ready() -> void:
 	%Browser.session = session
 	%ReplayList.replay = session.get_node(^"Replay")
+	%HubUrl.text = _hub.url
+	%HubUrl.editing_toggled.connect(_set_hub.unbind(1))
+	%HubUrl.text_submitted.connect(_set_hub.unbind(1))
+	_hub.room_joined.connect(_lock_hub.unbind(1))
+	_hub.room_left.connect(_lock_hub.unbind(1))
 	%Replays.toggled.connect(_show_replays)
 	%Practice.pressed.connect(_practise)
 	%Quit.pressed.connect(quit_requested.emit)
@@ -28,6 +35,18 @@ func _ready() -> void:
 func _practise() -> void:
 	if session.state == NetSession.STATE_OFFLINE:
 		session.host_private()
+
+
+## Only once the URL is whole, since the browser then calls it.
+func _set_hub() -> void:
+	if _hub.url != %HubUrl.text.strip_edges():
+		_hub.url = %HubUrl.text.strip_edges()
+		%Browser.refresh()
+
+
+## A room stays on the hub that it was entered through.
+func _lock_hub() -> void:
+	%HubUrl.editable = _hub.room_code.is_empty()
 
 
 func _show_replays(is_on: bool) -> void:
