@@ -2,7 +2,6 @@ extends GutTest
 ## The hide-and-seek example's rules, in virtual time on a slow link.
 
 const GAME = preload("res://godot-project/examples/hide_and_seek/game.tres")
-const Phase = HideAndSeekRules.Phase
 
 var game
 var ada
@@ -55,7 +54,7 @@ func _run_into(seeker, hider):
 
 
 func test_the_seeker_can_neither_move_nor_learn_where_the_others_hide():
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDING)
 	assert_eq(_seen(cy, "is_seeker"), [true, false, false])
 	var start = _entity(ben).position
 	ada.driver.direction = Vector2(0, 1)
@@ -67,7 +66,7 @@ func test_the_seeker_can_neither_move_nor_learn_where_the_others_hide():
 	_put(cy, Vector3(0.9, 0, 0))
 	assert_false(_entity(cy).is_seeker, "nobody is found before the search")
 	_put(cy, Vector3(0, 0, 15))
-	_reach(Phase.SEEKING)
+	_reach(HideAndSeekRules.Phase.SEEKING)
 	assert_eq(_seen(ada, "relevant"), [true, true, true])
 	assert_gt(_entity(ada).position.length(), 1.0)
 
@@ -75,18 +74,18 @@ func test_the_seeker_can_neither_move_nor_learn_where_the_others_hide():
 func test_a_found_hider_seeks_too_and_the_next_player_seeks_next():
 	var heard = []
 	cy.message_received.connect(func(_name, data, _sender): heard.append(data))
-	_reach(Phase.SEEKING)
+	_reach(HideAndSeekRules.Phase.SEEKING)
 	_run_into(ada, ben)
-	assert_eq([heard, _phase_seen_by(cy)], [[{"seeker": "Ada", "hider": "Ben"}], Phase.SEEKING])
+	assert_eq([heard, _phase_seen_by(cy)], [[{"seeker": "Ada", "hider": "Ben"}], HideAndSeekRules.Phase.SEEKING])
 	_put(ada, Vector3.ZERO)
 	_run_into(ben, cy)
-	assert_eq([_phase_seen_by(ada), _seen(ada, "score")], [Phase.SEEKERS_WON, [1, 1, 0]])
-	_reach(Phase.HIDING)
+	assert_eq([_phase_seen_by(ada), _seen(ada, "score")], [HideAndSeekRules.Phase.SEEKERS_WON, [1, 1, 0]])
+	_reach(HideAndSeekRules.Phase.HIDING)
 	assert_eq(_seen(ada, "is_seeker"), [false, true, false])
 
 
 func test_a_hedge_or_a_plank_keeps_a_hider_safe_until_the_time_is_up():
-	_reach(Phase.SEEKING)
+	_reach(HideAndSeekRules.Phase.SEEKING)
 	for wall in [[Vector3(-10, 0, -7), 0.5], [Vector3(14.5, 0, -10), 0.4]]:
 		_put(ben, wall[0] + Vector3.FORWARD * (wall[1] + 0.42))
 		_put(ada, wall[0] + Vector3.BACK * 2.0)
@@ -94,38 +93,42 @@ func test_a_hedge_or_a_plank_keeps_a_hider_safe_until_the_time_is_up():
 		game.run(1.0)
 		ada.driver.direction = Vector2.ZERO
 		assert_lt(_entity(ada).position.distance_to(_entity(ben).position), 2.0)
-	_reach(Phase.HIDERS_WON)
+	_reach(HideAndSeekRules.Phase.HIDERS_WON)
 	assert_eq(_seen(ada, "score"), [0, 2, 2])
 
 
 func test_a_late_joiner_watches_a_seeker_and_plays_in_the_next_round():
 	ben.local_view.colour = Color.RED
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDING)
 	var late = game.add_player("Di")
 	game.run(0.5)
 	assert_eq(
-		[late.local_view, late.watched_player_id, _phase_seen_by(late)], [null, ada.local_player_id, Phase.HIDING]
+		[late.local_view, late.watched_player_id, _phase_seen_by(late)],
+		[null, ada.local_player_id, HideAndSeekRules.Phase.HIDING]
 	)
 	assert_eq(_seen(late, "relevant"), [true, false, false])
 	assert_eq(_seen(late, "colour"), [Color.WHITE, Color.RED, Color.WHITE])
-	_reach(Phase.SEEKING)
+	_reach(HideAndSeekRules.Phase.SEEKING)
 	_run_into(ada, ben)
 	ada.leave()
 	game.run(1.0)
 	assert_eq([late.local_view, late.watched_player_id], [null, ben.local_player_id])
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDING)
 	assert_eq([late.local_view.is_seeker, late.watched_player_id], [false, 0])
 
 
 func test_a_round_ends_when_a_side_leaves_and_a_lone_player_waits():
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDING)
 	ada.leave()
-	_reach(Phase.HIDERS_WON)
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDERS_WON)
+	_reach(HideAndSeekRules.Phase.HIDING)
 	cy.leave()
-	_reach(Phase.SEEKERS_WON)
-	_reach(Phase.GATHERING)
+	_reach(HideAndSeekRules.Phase.SEEKERS_WON)
+	_reach(HideAndSeekRules.Phase.GATHERING)
 	game.run(6.0)
-	assert_eq([_phase_seen_by(ben), ben.local_view.alive, ben.local_view.is_seeker], [Phase.GATHERING, true, false])
+	assert_eq(
+		[_phase_seen_by(ben), ben.local_view.alive, ben.local_view.is_seeker],
+		[HideAndSeekRules.Phase.GATHERING, true, false]
+	)
 	game.add_player("Di")
-	_reach(Phase.HIDING)
+	_reach(HideAndSeekRules.Phase.HIDING)

@@ -1,17 +1,17 @@
 extends VBoxContainer
 ## The browser's page of servers: what the search has found and the filters pass, and the buttons that act on it.
 
-const _Favourites: GDScript = preload("browser_favourites.gd")
-const _Search: GDScript = preload("browser_search.gd")
-const _Table: GDScript = preload("browser_table.gd")
+const Favourites: GDScript = preload("browser_favourites.gd")
+const Search: GDScript = preload("browser_search.gd")
+const Table: GDScript = preload("browser_table.gd")
 
 var _hub: NetHub
-var _source: _Search.Source = _Search.Source.LAN
-var _favourites: _Favourites
+var _source: Search.Source = Search.Source.LAN
+var _favourites: Favourites
 var _is_stale: bool = false
 
-@onready var _search: _Search = %Search
-@onready var _table: _Table = %Servers
+@onready var _search: Search = %Search
+@onready var _table: Table = %Servers
 
 
 func _ready() -> void:
@@ -34,10 +34,10 @@ func attach(_session: NetSession, hub: NetHub, _steam: NetSteam) -> void:
 	_update_buttons()
 
 
-func open(source: _Search.Source, favourites_file: String) -> void:
+func open(source: Search.Source, favourites_file: String) -> void:
 	_source = source
-	_favourites = _Favourites.new(favourites_file)
-	if source == _Search.Source.FAVOURITES and not _favourites.problem.is_empty():
+	_favourites = Favourites.new(favourites_file)
+	if source == Search.Source.FAVOURITES and not _favourites.problem.is_empty():
 		%StatusRow.complain(_favourites.problem)
 	_search.start(source, _favourites.servers)
 	_update_buttons()
@@ -64,7 +64,7 @@ func _fill() -> void:
 	_table.show_servers(passed, _favourites.servers)
 	%Empty.visible = passed.is_empty()
 	%Empty.text = _search.get_note() if found.is_empty() else tr("No server passes the filters")
-	%Count.text = "" if found.is_empty() else tr("%d of %d") % [mini(passed.size(), _Table.MAX_ROWS), found.size()]
+	%Count.text = "" if found.is_empty() else tr("%d of %d") % [mini(passed.size(), Table.MAX_ROWS), found.size()]
 	_update_buttons()
 
 
@@ -74,10 +74,10 @@ func _update_buttons() -> void:
 	%Join.disabled = not is_idle or server.is_empty()
 	%Favourite.disabled = server.is_empty()
 	%Favourite.set_pressed_no_signal(not server.is_empty() and _favourites.servers.has(server.address))
-	%QuickPlay.visible = is_instance_valid(_hub) and _source == _Search.Source.INTERNET
+	%QuickPlay.visible = is_instance_valid(_hub) and _source == Search.Source.INTERNET
 	%QuickPlay.disabled = not is_idle
 	%Connect.disabled = not is_idle
-	%Add.visible = _source == _Search.Source.FAVOURITES
+	%Add.visible = _source == Search.Source.FAVOURITES
 
 
 func _join_chosen() -> void:

@@ -11,7 +11,7 @@ extends PanelContainer
 ## It is made of stock controls, so it follows your [Theme]. The colour of a failure is [code]error_color[/code], of
 ## the theme type [code]NetServerBrowser[/code].
 
-const _Search: GDScript = preload("browser_search.gd")
+const _SEARCH: GDScript = preload("browser_search.gd")
 const _ROOM_TAB: int = 4
 
 ## The session that joins or hosts. It needs a [member NetSession.game].
@@ -66,8 +66,8 @@ func _attach() -> void:
 	var steam: NetSteam = _find_part("NetSteam")
 	for part: Node in _parts:
 		part.attach(session if is_instance_valid(session) else null, _hub, steam)
-	_tabs.set_tab_hidden(_Search.Source.INTERNET, _hub == null)
-	_tabs.set_tab_hidden(_Search.Source.STEAM, steam == null)
+	_tabs.set_tab_hidden(_SEARCH.Source.INTERNET, _hub == null)
+	_tabs.set_tab_hidden(_SEARCH.Source.STEAM, steam == null)
 	_tabs.set_tab_hidden(_ROOM_TAB, _hub == null)
 	if _hub != null:
 		_hub.room_joined.connect(_on_room_joined)
@@ -86,7 +86,7 @@ func _open() -> void:
 	_attach()
 	%PlayerName.text = session.player_name
 	%HostRow.read_session()
-	var tab: int = _Search.Source.LAN if _tabs.is_tab_hidden(_tabs.current_tab) else _tabs.current_tab
+	var tab: int = _SEARCH.Source.LAN if _tabs.is_tab_hidden(_tabs.current_tab) else _tabs.current_tab
 	if _hub != null and not _hub.room_code.is_empty():
 		tab = _ROOM_TAB
 	if tab == _tabs.current_tab:

@@ -1,8 +1,6 @@
 extends Control
 ## Shows the phase, the clock and the scores, and blindfolds whoever seeks.
 
-const Phase: Dictionary = HideAndSeekRules.Phase
-
 @export var session: NetSession
 @export var hub: NetHub
 
@@ -24,21 +22,21 @@ func _process(_delta: float) -> void:
 	var seconds: int = ceili(session.round_seconds_left)
 	%Task.text = _describe(is_hider, seconds)
 	%Clock.text = "%d:%02d" % [floori(seconds / 60.0), seconds % 60] if seconds > 0 else ""
-	%Blindfold.visible = _round.phase == Phase.HIDING and not is_hider
+	%Blindfold.visible = _round.phase == HideAndSeekRules.Phase.HIDING and not is_hider
 	%Scores.text = "\n".join(["Room " + hub.room_code] + session.get_players().map(_describe_player))
 
 
 func _describe(is_hider: bool, seconds: int) -> String:
 	match _round.phase:
-		Phase.GATHERING:
+		HideAndSeekRules.Phase.GATHERING:
 			return "Get ready" if seconds > 0 else "Waiting for a second player"
-		Phase.HIDING:
+		HideAndSeekRules.Phase.HIDING:
 			return "Hide!" if is_hider else "No peeking: they are hiding"
-		Phase.SEEKING when session.local_view == null:
+		HideAndSeekRules.Phase.SEEKING when session.local_view == null:
 			return "The search is on"
-		Phase.SEEKING:
+		HideAndSeekRules.Phase.SEEKING:
 			return "Stay hidden" if is_hider else "Find them, and touch them"
-		Phase.HIDERS_WON:
+		HideAndSeekRules.Phase.HIDERS_WON:
 			return "The hiders win"
 	return "The seekers win"
 
