@@ -1,4 +1,4 @@
-//! Eight minutes of the soak in virtual time.
+//! 24 minutes of the soak in virtual time.
 
 use std::time::Duration;
 

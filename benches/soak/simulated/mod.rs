@@ -17,7 +17,7 @@ use venue::{GRACE, Venue};
 use visitor::{LONGEST_VISIT, Visitor};
 
 const WAVES: u32 = 12;
-/// The first half of the waves lets buffers reach their working size. The heap may then gain this much.
+/// How much the heap may gain from the second quarter of the waves to the last. The first lets buffers grow.
 const ALLOWED_GROWTH: i64 = 128 << 10;
 const SHORTEST_WAVE: Duration = seconds(120);
 /// Nobody arrives in a wave's last stretch: a visit ends in a crash, its link times out, and its grace period runs.
@@ -35,7 +35,7 @@ struct Tally {
     level_changes: u64,
 }
 
-/// Runs for so long, or for four short waves if that is longer. `meddle` sees the server after each tick.
+/// Runs for so long, or for twelve short waves if that is longer. `meddle` sees the server after each tick.
 pub fn soak(length: Duration, meddle: impl FnMut(&mut Server)) -> Result<(), String> {
     let name = format!("soak-{}-{:?}", std::process::id(), std::thread::current().id());
     let recordings = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
@@ -45,13 +45,12 @@ pub fn soak(length: Duration, meddle: impl FnMut(&mut Server)) -> Result<(), Str
 }
 
 fn run(mut venue: Venue, length: Duration, mut meddle: impl FnMut(&mut Server)) -> Result<(), String> {
-    let waves = (length.div_duration_f64(SHORTEST_WAVE) as u32).clamp(4, WAVES);
-    let wave_time = (length / waves).max(SHORTEST_WAVE);
+    let wave_time = (length / WAVES).max(SHORTEST_WAVE);
     let (mut rng, mut tally, mut visitors) = (Rng::with_seed(1), Tally::default(), Vec::<Visitor>::with_capacity(64));
     let (mut now, mut next_arrival, mut next_level) = (Duration::ZERO, Duration::ZERO, LEVEL_TIME);
-    let mut readings = Vec::with_capacity(waves as usize);
+    let mut readings = Vec::with_capacity(WAVES as usize);
     println!("| Minute | Visitors so far | Live heap, bytes |\n| ---: | ---: | ---: |");
-    for end in (1..=waves).map(|wave| wave_time * wave) {
+    for end in (1..=WAVES).map(|wave| wave_time * wave) {
         while now < end {
             now = venue.tick();
             meddle(&mut venue.hosting.server.borrow_mut());
@@ -85,8 +84,9 @@ fn run(mut venue: Venue, length: Duration, mut meddle: impl FnMut(&mut Server)) 
     if [tally.played, tally.resumed, tally.wrong_passwords, tally.kill_cams, spoken, recorded].contains(&0) {
         return Err("something that should have been tried never happened".into());
     }
-    let (early, late) = readings.split_at(readings.len() / 2);
-    let growth = late.iter().max().unwrap_or(&0) - early.iter().max().unwrap_or(&0);
-    println!("The heap's highest reading in the second half is {growth:+} bytes from that in the first.");
+    // Readings rise and fall with the recording and the last clips, but a leak lifts even the lowest.
+    let floors = Vec::from_iter(readings.chunks(readings.len() / 4).filter_map(|quarter| quarter.iter().min()));
+    let growth = floors[3] - floors[1];
+    println!("The heap's lowest reading in the last quarter is {growth:+} bytes from that in the second.");
     if growth > ALLOWED_GROWTH { Err(format!("the heap grew by {growth} bytes")) } else { Ok(()) }
 }
