@@ -98,6 +98,7 @@ func test_the_character_moves_and_the_camera_turns_on_the_next_frame():
 	assert_eq(_session.clock.tick, before[1])
 	assert_lt(_session.local_view.position.x, before[0].x)
 	assert_almost_eq(camera.global_rotation.y, 0.5, 1e-5)
+	assert_false(camera.is_physics_interpolated())
 	assert_almost_eq(camera.global_position.distance_to(_session.local_view.eye_position), 0.0, 1e-5)
 
 

@@ -35,6 +35,8 @@ func _play_everything(game, session):
 		func(): game.rules.hand_to_ai(game.rules.get_player(2), NetRules.BOT_IDLE),
 		func(): game.rules.hand_back(game.rules.get_player(2)),
 		func(): game.rules.get_entity(3).set_relevant_to(game.rules.get_player(2), false),
+		func(): game.rules.spectate(game.rules.get_player(2), game.rules.get_player(3)),
+		func(): game.rules.spectate(game.rules.get_player(2), null),
 		func(): _die_while_acting(game, session),
 		func(): game.rules.change_level("field"),
 		func(): game.rules.kick(game.rules.get_player(3), ""),

@@ -154,6 +154,8 @@ func test_only_a_spectator_gets_anothers_detail_fields_and_eye():
 	_game.run(0.5)
 	assert_eq([_second.get_view(2).ammo, _second.watched_player_id], [17, 2])
 	assert_lt(_second.driver.eye_transform.origin.distance_to(_rules.get_entity(2).eye_position), 0.01)
+	var eye = _second.driver.eye_transform.origin
+	assert_eq(_second.intersect_ray(eye + Vector3.UP, eye + Vector3.DOWN), {}, "a ray passes the watched character")
 	_rules.spectate(_rules.get_player(3), null)
 	_game.run(0.5)
 	assert_eq(changes, [[2], [0]])

@@ -3,7 +3,7 @@
 use std::rc::{Rc, Weak};
 
 use godot::classes::control::{LayoutPreset, MouseFilter};
-use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
+use godot::classes::node::InternalMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, CanvasLayer, ICanvasLayer, SubViewport, SubViewportContainer, World3D};
 use godot::prelude::*;
@@ -96,13 +96,12 @@ impl NetKillCam {
 impl NetKillCam {
     fn build_stage(&mut self) {
         let (mut screen, mut viewport) = (SubViewportContainer::new_alloc(), SubViewport::new_alloc());
-        let (mut camera, session) = (Camera3D::new_alloc(), NetSession::new_alloc());
+        let (camera, session) = (Camera3D::new_alloc(), NetSession::new_alloc());
         screen.set_stretch(true);
         screen.set_anchors_preset(LayoutPreset::FULL_RECT);
         screen.set_mouse_filter(MouseFilter::IGNORE);
         viewport.set_world_3d(&World3D::new_gd());
         viewport.set_disable_input(true);
-        camera.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         if let Some(mut driver) = session.bind().get_driver() {
             driver.set("use_devices", &false.to_variant());
             driver.set("camera", &camera.to_variant());

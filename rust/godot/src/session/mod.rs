@@ -333,8 +333,8 @@ impl NetSession {
         self.running.as_ref()?.scenery.view(names::entity_id(id))
     }
 
-    /// The first thing between two points as it is drawn, without the local character: `position`, `normal`, `view`
-    /// (null for the level) and `hitbox`, or an empty dictionary.
+    /// The first thing between two points as it is drawn, without the local or the watched character: `position`,
+    /// `normal`, `view` (null for the level) and `hitbox`, or an empty dictionary.
     #[func]
     fn intersect_ray(&self, from: Vector3, to: Vector3) -> VarDictionary {
         let ray = finite(from)

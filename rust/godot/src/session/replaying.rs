@@ -20,6 +20,8 @@ impl NetSession {
     }
 
     pub fn begin_replay(running: &Rc<Running>) {
+        // It stays connecting, so that a game which gives it to `multiplayer` for each match need not tell the two apart.
+        running.transport.clone().bind_mut().attach(running);
         Self::follow(&running.session, running, State::Loading);
     }
 }

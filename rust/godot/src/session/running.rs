@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
+use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_replay::Replay;
 use tickwire_runtime::{Joined, Notice, Order, ServerReport, ServerThread};
@@ -157,6 +158,10 @@ impl Running {
         let driver = self.driver.is_instance_valid().then(|| self.driver.clone());
         let eye = driver.and_then(|mut driver| self.with_client(|client| driver.bind_mut().find_eye(client, seconds)));
         if let Some((mut camera, eye)) = eye.flatten() {
+            // Godot would otherwise draw it up to a physics step late, and the crosshair would miss the aim.
+            if camera.is_physics_interpolated() {
+                camera.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+            }
             camera.set_global_transform(eye);
         }
         while self.tell_next() {}

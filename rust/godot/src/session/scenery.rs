@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_rig::Pose;
 use tickwire_session::{Client, Level, View};
@@ -170,7 +171,7 @@ impl Running {
         let owner = identity.owner.and_then(|owner| scenery.players.borrow().get(&owner).cloned());
         node.bind_mut().attach(self, identity, owner);
         node.set_name(&format!("View{}", identity.id.0));
-        node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
+        node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);
@@ -198,6 +199,7 @@ impl Running {
         }
         for (source, scene, place) in launched {
             if let Some(mut node) = scene.try_instantiate_as::<Node3D>().filter(|_| !self.is_over.get()) {
+                node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
                 node.set_transform(place);
                 self.scenery.projectiles.borrow_mut().push((source, node.clone()));
                 self.session.clone().add_child(&node);

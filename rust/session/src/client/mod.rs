@@ -274,12 +274,13 @@ impl Client {
         })
     }
 
-    /// The first thing along a ray, as it is drawn. The player's own character is left out.
+    /// The first thing along a ray, as it is drawn. The player's own and the watched character are left out.
     pub fn trace(&mut self, ray: Ray) -> Option<Contact> {
         self.presence()?;
         let Phase::Playing(presence) = &mut self.phase else { return None };
-        let (moment, player) = (presence.received.moment(presence.view), presence.player);
-        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| seen.id != player)
+        let (moment, own) =
+            (presence.received.moment(presence.view), [Some(presence.player), presence.received.header.watched]);
+        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| !own.contains(&Some(seen.id)))
     }
 
     /// A ghost's hitboxes, as it is drawn.
