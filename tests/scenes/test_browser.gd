@@ -42,7 +42,7 @@ func _answer_as(server_name: String, game_name: String, version: String, instanc
 	var reply := PackedByteArray([255, 255, 255, 255, ord("I"), 17])
 	reply += _text(server_name) + _text("yard") + _text("tickwire") + _text(game_name)
 	reply += PackedByteArray([0, 0, 5, 8, 2, ord("l"), ord("l"), 0, 0]) + _text(version)
-	socket.put_packet(reply + PackedByteArray([0x20]) + _text("instance:%016x" % instance))
+	socket.put_packet(reply + PackedByteArray([0x20]) + _text("seats:8,instance:%016x" % instance))
 
 
 func _text(text: String) -> PackedByteArray:

@@ -51,12 +51,6 @@ func _events(run):
 	return Array(run.out.split("\n", false)).map(func(line): return line.get_slice(" ", 1))
 
 
-func _can_signal():
-	if OS.get_name() == "Windows":
-		pending("Windows has no SIGTERM")
-	return OS.get_name() != "Windows"
-
-
 func test_a_file_and_flags_set_the_session_and_its_parts():
 	var node = _dedicated({"rules_keys": {"bots": [0, 8], "gravity": 1.0, "mode": ["duel", "teams"], "fog": false}})
 	var session = node.get_parent()
@@ -109,8 +103,6 @@ func test_a_bad_setting_or_a_taken_port_ends_the_process_with_one_line():
 
 
 func test_a_late_sidecar_hears_of_a_whole_match_and_the_log_tells_of_it():
-	if not _can_signal():
-		return
 	var sidecar = add_child_autofree(Sidecar.new())
 	var server = _launch(["--password", "swordfish", "--drain-seconds", "1000"], sidecar.port)
 	await _processes.until_printed(server, "agones retrying")
@@ -134,8 +126,6 @@ func test_a_late_sidecar_hears_of_a_whole_match_and_the_log_tells_of_it():
 
 
 func test_a_drain_does_not_wait_without_humans_nor_past_its_time():
-	if not _can_signal():
-		return
 	var idle = _launch(["--drain-seconds", "1000"])
 	var busy = _launch(["--drain-seconds", "0.2"])
 	await _processes.until_printed(idle, " start ")

@@ -125,7 +125,7 @@ func test_losing_the_hub_ends_no_match_and_the_server_is_listed_again():
 	assert_string_contains(await _failure(guest, guest.refresh), "refresh: The hub does not answer.")
 	_process.start()
 	await _until(func(): return host.listed)
-	assert_eq([(await _list(guest))[0].players, guest.get_parent().state], [2, NetSession.STATE_PLAYING])
+	assert_eq([(await _list(guest)).size(), guest.get_parent().state], [1, NetSession.STATE_PLAYING])
 	host.get_parent().leave()
 	await _until(func(): return not host.listed)
 	assert_eq([changes[0], changes[1][0], changes[-1]], [[true, ""], false, [false, ""]])

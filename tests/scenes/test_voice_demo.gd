@@ -69,11 +69,11 @@ func test_the_list_names_a_speaker_until_the_mute_key_and_the_talk_key_explains_
 	)
 	guest.join(host.listening_address)
 	var list = voice.get_node("%Speakers")
-	await wait_until(func(): return list.get_child_count() == 1, PATIENCE)
+	await wait_until(func(): return list.get_child_count() == 1, Processes.PATIENCE_SECONDS)
 	assert_string_contains(list.get_child(0).text, "[b]Anna")
 
 	_press(voice, "mute_voices")
-	await wait_until(func(): return list.get_child_count() == 0, PATIENCE)
+	await wait_until(func(): return list.get_child_count() == 0, Processes.PATIENCE_SECONDS)
 	assert_eq([list.get_child_count(), voice.is_muted(2)], [0, true])
 	_press(voice, "talk")
 	assert_string_contains(voice.get_node("%Notice").text, "No microphone")
