@@ -13,7 +13,10 @@ fn main() -> ExitCode {
     let length = words.get(1).and_then(|minutes| minutes.parse::<u32>().ok()).filter(|&minutes| minutes >= 2);
     let outcome = match (words.first().map(String::as_str), length.map(|minutes| Duration::from_secs(60) * minutes)) {
         // A plain `cargo bench` runs every benchmark, and should not wait for this one.
-        (None, _) => Ok(println!("{USAGE}")),
+        (None, _) => {
+            println!("{USAGE}");
+            Ok(())
+        }
         (Some("virtual"), Some(length)) => simulated::soak(length, |_| {}),
         (Some("real"), Some(length)) => real::soak(length),
         _ => Err(format!("{USAGE}\nMINUTES is a whole number, from 2 up.")),

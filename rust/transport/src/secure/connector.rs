@@ -24,7 +24,7 @@ pub(crate) struct Connector {
 enum State {
     Idle,
     Calling(Call),
-    Open { server: SocketAddr, origin: Origin, sealer: Sealer },
+    Open { server: SocketAddr, origin: Origin, sealer: Box<Sealer> },
     Refused(Loss),
 }
 
@@ -119,7 +119,7 @@ impl Connector {
             Datagram::Answer(answer) => {
                 self.state = match call.initiator.finish(answer, &self.pin) {
                     Ok((cipher, note)) => {
-                        let sealer = Sealer::new(cipher, Some(Slot::from_be_bytes(note.try_into().ok()?)));
+                        let sealer = Box::new(Sealer::new(cipher, Some(Slot::from_be_bytes(note.try_into().ok()?))));
                         State::Open { server: from, origin: Origin::new(from.ip()), sealer }
                     }
                     Err(HandshakeError::Garbled) => return None,
