@@ -42,10 +42,10 @@ func _ready() -> void:
 	_ending.watch(_session, _parts, _flags)
 	if _flags.has("swarm"):
 		_ending.watch_swarm(_swarm)
-	if is_headless() or _flags.has("swarm"):
-		Engine.max_fps = _session.game.tick_rate
-	else:
+	if not is_headless() and not _flags.has("swarm"):
 		_open_window()
+	elif _flags.mode() != "server":
+		Engine.max_fps = _session.game.tick_rate
 	_start(_flags.values)
 	if _menu != null:
 		_show_state(_session.state)

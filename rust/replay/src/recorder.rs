@@ -17,7 +17,7 @@ use crate::worker::Worker;
 use crate::writer::Writer;
 
 /// How often the worker looks for ticks. With a block's second, this is the most that a killed process loses.
-const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE: Duration = Duration::from_millis(250);
 /// An automatic recording goes on in a new file once it takes this share of its folder, so that its start can go.
 const FILES_IN_A_FOLDER: u64 = 4;
 /// Or once it is this long.
@@ -82,7 +82,11 @@ impl Recorder {
     /// A recorder with a thread of its own.
     pub fn start(game: Arc<Game>, rate: TickRate, destination: Destination) -> io::Result<Self> {
         let (recorder, mut scribe) = Self::new(game, rate, destination);
-        Ok(Self { _worker: Some(Worker::start("tickwire-recorder", PAUSE, move || scribe.work())?), ..recorder })
+        let work = move || {
+            scribe.work();
+            PAUSE
+        };
+        Ok(Self { _worker: Some(Worker::start("tickwire-recorder", work)?), ..recorder })
     }
 
     /// How it is going.

@@ -13,14 +13,12 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    /// Calls `work` after each pause. `work` is dropped on the thread.
-    pub fn start(name: &str, pause: Duration, mut work: impl FnMut() + Send + 'static) -> io::Result<Self> {
+    /// Calls `work` again and again. It returns how long to pause, and is dropped on the thread.
+    pub fn start(name: &str, mut work: impl FnMut() -> Duration + Send + 'static) -> io::Result<Self> {
         let (stop, stopped) = bounded(1);
-        let thread = thread::Builder::new().name(name.into()).spawn(move || {
-            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                work();
-            }
-        })?;
+        let thread = thread::Builder::new()
+            .name(name.into())
+            .spawn(move || while stopped.recv_timeout(work()) == Err(RecvTimeoutError::Timeout) {})?;
         Ok(Self { stop, thread: Some(thread) })
     }
 }

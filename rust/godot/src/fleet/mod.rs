@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use godot::classes::node::ProcessMode;
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Engine, Os, Time};
+use godot::classes::{DisplayServer, Engine, Os, Time};
 use godot::init::is_editor_hint;
 use godot::prelude::*;
 use tickwire_fleet::{Agones, Log, Pulse, read_settings};
@@ -18,8 +18,8 @@ const SERVER_FLAG: &str = "--server";
 /// The exit codes of a server that failed, and of one that was given a bad flag or file.
 const FAILURE: i32 = 1;
 const USAGE: i32 = 2;
-/// The main thread of a dedicated server has nothing to draw, and would otherwise spin.
-const FRAMES_PER_SECOND: i32 = 60;
+/// The main thread of a dedicated server draws nothing and runs no tick, yet each frame costs about as much as one.
+const FRAMES_PER_SECOND: i32 = 20;
 
 /// Makes its [NetSession] parent fit to be run by others: a config file and flags, a plain log, draining on SIGTERM,
 /// and Agones.
@@ -121,7 +121,6 @@ impl NetDedicated {
             return this.bind().quit(USAGE, &problem);
         }
         this.bind_mut().runs_process = true;
-        Engine::singleton().set_max_fps(FRAMES_PER_SECOND);
         session.set("handle_termination", &true.to_variant());
         session.call("serve", &[]);
     }
@@ -193,5 +192,9 @@ pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Fa
     setup.companions.push(Box::new(log.clone()));
     setup.companions.push(Box::new(pulse.clone()));
     node.bind_mut().serving = Some((log, pulse));
+    let mut engine = Engine::singleton();
+    if engine.get_max_fps() == 0 && DisplayServer::singleton().get_name() == "headless" {
+        engine.set_max_fps(FRAMES_PER_SECOND);
+    }
     Ok(())
 }

@@ -16,8 +16,9 @@ use super::{Circumstances, MAX_CLIP_BYTES, PART_BYTES, SECONDS_AFTER, SECONDS_KE
 use crate::feed::{Feed, Tray, feed};
 use crate::worker::Worker;
 
-/// How often the worker looks for ticks and callers.
-const PAUSE: Duration = Duration::from_millis(20);
+/// How often the worker looks for ticks and callers: while a clip is due, and otherwise. A death gives a second's notice.
+const PAUSE_DUE: Duration = Duration::from_millis(20);
+const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 struct Tally {
@@ -52,7 +53,11 @@ impl ClipFeed {
     /// A feed with a thread of its own.
     pub fn start(game: Arc<Game>, rate: TickRate, listener: SideListener) -> io::Result<Self> {
         let (feed, mut desk) = Self::new(game, rate, listener);
-        Ok(Self { _worker: Some(Worker::start("tickwire-clips", PAUSE, move || desk.work(monotonic_now))?), ..feed })
+        let work = move || {
+            desk.work(monotonic_now);
+            if desk.waiting.is_empty() { PAUSE } else { PAUSE_DUE }
+        };
+        Ok(Self { _worker: Some(Worker::start("tickwire-clips", work)?), ..feed })
     }
 }
 
@@ -103,7 +108,7 @@ impl ClipDesk {
 
     fn keep(&mut self, take: Box<Take>) {
         // A clip is of one unbroken stretch of one level.
-        let room = if take.page.is_cut { 0 } else { (SECONDS_KEPT * self.rate.per_second()) as usize - 1 };
+        let room = if take.page.is_cut { 0 } else { (SECONDS_KEPT * self.rate.per_second()) as usize };
         self.kept.drain(..self.kept.len().saturating_sub(room)).for_each(|old| self.tray.give_back(old));
         if take.page.is_cut {
             self.tally.dropped.fetch_add(self.waiting.drain(..).count() as u64, Ordering::Relaxed);

@@ -21,8 +21,8 @@ pub const MAX_CLIP_BYTES: usize = 1 << 20;
 const SECONDS_BEFORE: u32 = 4;
 /// How many seconds after it a clip ends.
 const SECONDS_AFTER: u32 = 1;
-/// How many seconds of the match are kept to cut clips from.
-const SECONDS_KEPT: u32 = 8;
+/// How many seconds of the match are kept to cut clips from. A clip is built from a standing, which comes each second.
+const SECONDS_KEPT: u32 = 1 + SECONDS_BEFORE + SECONDS_AFTER;
 /// The most bytes of a clip in one packet.
 const PART_BYTES: usize = 16 * 1024;
 

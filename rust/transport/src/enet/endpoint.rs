@@ -29,7 +29,7 @@ const MTU: u16 = (MAX_DATAGRAM_BYTES - MAX_OVERHEAD) as u16;
 /// What a peer may have waiting for reassembly: an honest sender's whole backlog, and one batch of datagrams.
 const REASSEMBLY_BYTES: usize = RELIABLE_QUOTA + (512 << 10);
 /// How often silence, keep-alives and rates are looked at.
-const UPKEEP_INTERVAL: Duration = Duration::from_millis(50);
+const UPKEEP_INTERVAL: Duration = Duration::from_millis(125);
 /// How often a thread must poll while something may need resending.
 const RESEND_INTERVAL: Duration = Duration::from_millis(10);
 /// How often a thread must poll with no connection, for its rates to fall.

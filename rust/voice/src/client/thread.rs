@@ -32,7 +32,7 @@ impl ClientThread {
         let ((orders, inbox), (failed, failures)) = (bounded(MAX_ORDERS), bounded(MAX_FAILURES));
         let (status, mut client) = (Latest::new(), VoiceClient::default());
         let reports = status.clone();
-        let worker = Worker::start("tickwire voice", move |now| {
+        let worker = Worker::start("tickwire-voice", move |now| {
             inbox.try_iter().take(MAX_ORDERS).for_each(|order| client.obey(now, order));
             client.run(now);
             client.failures.drain(..).for_each(|failure| drop(failed.try_send(failure)));

@@ -10,7 +10,7 @@ use crate::worker::Worker;
 /// The longest that a packet waits for the thread: while anyone speaks, after a quiet second, and with nobody there.
 const REST_BUSY: Duration = Duration::from_millis(2);
 const REST_QUIET: Duration = Duration::from_millis(8);
-const REST_EMPTY: Duration = Duration::from_millis(25);
+const REST_EMPTY: Duration = Duration::from_millis(100);
 const STATS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A relay's thread. No call waits for it, except dropping, which joins it.
@@ -26,7 +26,7 @@ impl RelayThread {
         let (routing, stats) = (Latest::new(), Latest::new());
         let (routings, reports) = (routing.clone(), stats.clone());
         let (mut busy_until, mut next_report) = (Duration::ZERO, Duration::ZERO);
-        let worker = Worker::start("tickwire relay", move |now| {
+        let worker = Worker::start("tickwire-relay", move |now| {
             if let Some(routing) = routings.take() {
                 relay.routing = routing;
             }
