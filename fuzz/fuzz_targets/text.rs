@@ -2,4 +2,6 @@
 
 use tickwire_fuzz::text::TARGET;
 
-libfuzzer_sys::fuzz_target!(init: tickwire_fuzz::sow(&TARGET), |input: &[u8]| _ = (TARGET.run)(input));
+libfuzzer_sys::fuzz_target!(init: tickwire_fuzz::sow(&TARGET), |input: &[u8]| {
+    (TARGET.run)(input);
+});
