@@ -82,8 +82,11 @@ fn folder() -> PathBuf {
 
 /// A client, and when to kill it, if it is not to leave by itself.
 fn visit(number: u32, address: &str, rng: &mut Rng) -> Result<(Demo, Option<Duration>), String> {
-    let scheme = if number.is_multiple_of(2) { "" } else { "ws://" };
-    let role = if number % 4 < 2 { "--autopilot fight" } else { "--swarm 3" };
+    let (scheme, role) = match number % 4 {
+        0 => ("", "--autopilot fight"),
+        2 => ("", "--swarm 3"),
+        _ => ("ws://", "--autopilot fight"),
+    };
     let (stay, is_killed) = (rng.u64(10..20), number % 3 == 2);
     let link = format!("--lag {} --jitter {} --loss {}", rng.u32(20..250), rng.u32(..30), rng.u32(..8));
     let seconds = if is_killed { PATIENCE.as_secs() } else { stay };

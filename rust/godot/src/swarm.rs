@@ -69,7 +69,7 @@ impl NetSwarm {
     #[signal]
     fn ended(reason: GString);
 
-    /// Joins a server with so many clients, one after another. The address is as for [method NetSession.join].
+    /// Joins a server with so many clients, one after another, at `host:port`, `[IPv6]:port` or a host alone.
     /// A failure also emits [signal ended].
     #[func(gd_self)]
     fn join(this: Gd<Self>, address: String, clients: i64) -> Error {
