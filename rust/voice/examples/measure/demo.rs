@@ -32,6 +32,14 @@ pub fn write_wav(name: &str, sound: &[f32]) -> Result<String> {
     Ok(file(name)?.display().to_string())
 }
 
+fn godot() -> Command {
+    std::env::var_os("GODOT").map(Command::new).unwrap_or_else(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["xtask", "godot", "--"]);
+        cargo
+    })
+}
+
 /// A process that ends by itself.
 pub struct Demo {
     process: Child,
@@ -41,12 +49,18 @@ pub struct Demo {
 
 impl Demo {
     pub fn start(name: &str, seconds: usize, flags: &[&str]) -> Result<Self> {
+        Self::spawn(godot(), name, seconds, flags)
+    }
+
+    /// Runs at 20 frames a second and a low priority, to leave the others their share of the machine. Needs `nice`.
+    pub fn start_modestly(name: &str, seconds: usize, flags: &[&str]) -> Result<Self> {
+        let (godot, mut nice) = (godot(), Command::new("nice"));
+        nice.arg(godot.get_program()).args(godot.get_args()).args(["--max-fps", "20"]);
+        Self::spawn(nice, name, seconds, flags)
+    }
+
+    fn spawn(mut command: Command, name: &str, seconds: usize, flags: &[&str]) -> Result<Self> {
         let report = file(&format!("{name}.json"))?;
-        let mut command = std::env::var_os("GODOT").map(Command::new).unwrap_or_else(|| {
-            let mut cargo = Command::new(env!("CARGO"));
-            cargo.args(["xtask", "godot", "--"]);
-            cargo
-        });
         command.current_dir(ROOT).args(["--headless", "--path", ".", "--", "--record", "off"]).args(flags);
         command
             .args(["--bind", "127.0.0.1", "--port", "0", "--seconds", &seconds.to_string(), "--report"])

@@ -1,5 +1,8 @@
 //! What can be measured only across real processes and sockets.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 
 use crate::demo::{Demo, figure, file, read_wav, write_wav};
@@ -30,18 +33,25 @@ pub fn delay(said: &[f32]) -> Result<()> {
     Ok(())
 }
 
-/// A dedicated server and 16 clients, silent and then all speaking. The clients share the server's machine.
+/// A dedicated server and 16 clients, silent and then all speaking. All 16 are there for 30 s.
+///
+/// The clients and their codecs fill two cores. So they yield to the server, start a second apart, and speak
+/// only once the last has loaded.
 pub fn load(said: &[f32]) -> Result<()> {
-    let seconds = 30;
-    let input = write_wav("said.wav", &said.repeat(seconds * RATE / said.len() + 1))?;
+    let seconds = 30 + SPEAKERS + 2;
+    let speech = said.repeat(seconds * RATE / said.len() + 1);
     println!("| Speakers | Packets passed on | Lowest snapshots a second | Late ticks | Tick, mean |");
     println!("| --- | --- | --- | --- | --- |");
     for speakers in [0, SPEAKERS] {
-        let mut server = Demo::start("server", seconds + 3 * START, &["--server"])?;
+        let mut server = Demo::start("server", seconds + 2 * START, &["--server"])?;
         let address = server.address()?;
         let join = |index: usize| {
+            let quiet = vec![0.0; (SPEAKERS + 2 - index) * RATE];
+            let input = write_wav(&format!("said-{index}.wav"), &[&quiet[..], &speech].concat())?;
             let flags = ["--join", &address, "--autopilot", "roam", "--voice-in", &input];
-            Demo::start(&format!("client-{index}"), seconds, &flags[..if index < speakers { 6 } else { 4 }])
+            sleep(Duration::from_secs(1));
+            let flags = &flags[..if index < speakers { 6 } else { 4 }];
+            Demo::start_modestly(&format!("client-{index}"), seconds - index, flags)
         };
         let mut lowest = f64::INFINITY;
         for client in (0..SPEAKERS).map(join).collect::<Result<Vec<_>>>()? {
