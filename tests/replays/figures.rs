@@ -1,6 +1,6 @@
 //! Measures recordings and kill cams in real time, and prints the figures:
 //!
-//! `cargo test --release -p tickwire --test replays figures -- --ignored --nocapture --test-threads 1`
+//! `cargo test -p tickwire --test replays figures -- --ignored --nocapture --test-threads 1`
 
 use std::cell::RefCell;
 use std::fs::{self, File};
