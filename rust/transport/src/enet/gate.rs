@@ -10,7 +10,7 @@ use fastrand::Rng;
 use rusty_enet::{MTU_MAX, PacketReceived};
 use tickwire_wire::{ConnectionId, MAX_DATAGRAM_BYTES};
 
-use super::screen::{is_well_formed, wants_acknowledgement};
+use super::screen::{is_goodbye, is_well_formed, wants_acknowledgement};
 use crate::a2s::{Responder, is_query};
 use crate::buffers::BufferPool;
 use crate::link::Lane;
@@ -49,6 +49,8 @@ pub(super) struct Gate<S> {
     outgoing: Schedule<(SocketAddr, Vec<u8>)>,
     /// ENet gets the datagrams of one instant at a time, so each packet that it yields has a known arrival.
     batch_arrival: Duration,
+    /// Whether ENet has had any of them.
+    is_batch_begun: bool,
     buffers: BufferPool,
 }
 
@@ -86,6 +88,7 @@ impl<S: DatagramSocket> Gate<S> {
             incoming: Schedule::default(),
             outgoing: Schedule::default(),
             batch_arrival: Duration::ZERO,
+            is_batch_begun: false,
             buffers: BufferPool::new(1024),
         }
     }
@@ -186,7 +189,7 @@ impl<S: DatagramSocket> Gate<S> {
     /// Lets ENet have the next datagrams that are due, if there are any.
     pub fn open_next_batch(&mut self) -> bool {
         let due = self.incoming.next_due().filter(|due| *due <= self.now);
-        self.batch_arrival = due.unwrap_or(self.batch_arrival);
+        (self.batch_arrival, self.is_batch_begun) = (due.unwrap_or(self.batch_arrival), false);
         due.is_some()
     }
 
@@ -282,7 +285,12 @@ impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
     }
 
     fn receive(&mut self, buffer: &mut [u8; MTU_MAX]) -> Result<Option<(TunnelId, PacketReceived)>, Infallible> {
+        // At a goodbye, ENet throws away the packets that it has not yielded yet. So that begins a batch of its own.
+        if self.is_batch_begun && self.incoming.first().is_some_and(|(_, bytes)| is_goodbye(bytes)) {
+            return Ok(None);
+        }
         let Some((_, (from, bytes))) = self.incoming.pop_due(self.batch_arrival) else { return Ok(None) };
+        self.is_batch_begun = true;
         let length = bytes.len();
         buffer[..length].copy_from_slice(&bytes);
         self.buffers.recycle(bytes);

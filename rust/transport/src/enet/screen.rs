@@ -23,7 +23,7 @@ const THROTTLE_CONFIGURE: u8 = 11;
 /// Whether the datagram is a whole number of known commands. Only a listener takes requests to connect.
 pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
     let Some(header) = u16_at(datagram, 0) else { return false };
-    let mut offset = if header & HAS_SENT_TIME == 0 { 2 } else { 4 };
+    let mut offset = header_length(datagram);
     if header & IS_COMPRESSED != 0 || datagram.len() <= offset || datagram.len() > MAX_DATAGRAM_BYTES {
         return false;
     }
@@ -37,6 +37,15 @@ pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
 /// Whether the datagram holds a reliable command. Only then does ENet stamp it with the time.
 pub(super) fn wants_acknowledgement(datagram: &[u8]) -> bool {
     u16_at(datagram, 0).is_some_and(|header| header & HAS_SENT_TIME != 0)
+}
+
+/// Whether the datagram begins with a goodbye, as one does that waits for nothing.
+pub(super) fn is_goodbye(datagram: &[u8]) -> bool {
+    datagram.get(header_length(datagram)).is_some_and(|command| command & COMMAND_MASK == DISCONNECT)
+}
+
+fn header_length(datagram: &[u8]) -> usize {
+    if wants_acknowledgement(datagram) { 4 } else { 2 }
 }
 
 fn command_length(command: &[u8], listening: bool) -> Option<usize> {

@@ -1,4 +1,4 @@
-//! What a client that holds keys can do to a listener, by sealing datagrams that ENet would never write.
+//! What a client that holds keys can do to a listener, by leaving in haste or sealing what ENet would never write.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rusty_enet::{MTU_MAX, PacketReceived, Socket};
 
-use crate::{Channel, ConnectionId, Enet, Event, Transport, VirtualNetwork, VirtualSocket};
+use crate::{Channel, ConnectionId, Enet, Event, Loss, Transport, VirtualNetwork, VirtualSocket};
 
 const NOW: Duration = Duration::ZERO;
 
@@ -21,6 +21,19 @@ fn join(network: &VirtualNetwork, server: &mut Enet<VirtualSocket>) -> (Enet<Vir
         }
     }
     (client, ids.try_into().unwrap())
+}
+
+#[test]
+fn a_packet_arrives_though_a_hasty_goodbye_comes_in_the_same_instant() {
+    let network = VirtualNetwork::new(1);
+    let mut server = network.listen(NOW, 4);
+    let (mut client, [to_server, _]) = join(&network, &mut server);
+    client.send(NOW, to_server, Channel::Control, b"last words");
+    client.flush(NOW);
+    client.close_all(NOW);
+    client.abandon_all();
+    assert!(matches!(server.poll(NOW), Some(Event::Packet { bytes: b"last words", .. })));
+    assert!(matches!(server.poll(NOW), Some(Event::Disconnected(_, Loss::Closed))));
 }
 
 proptest! {
