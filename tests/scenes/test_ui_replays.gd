@@ -112,6 +112,8 @@ func test_the_camera_takes_any_players_eyes_or_flies_free():
 	await wait_process_frames(3)
 	var eye = _session.get_view(eyes.get_item_id(3)).eye_position
 	assert_lt(camera.global_position.distance_to(eye), 0.05)
+	# A click comes before the frame in which the driver puts the camera at the eye.
+	await get_tree().physics_frame
 	eyes.item_selected.emit(0)
 	await wait_process_frames(3)
 	assert_eq(_replay.watched_player_id, 0)

@@ -92,6 +92,8 @@ func _follow_roster() -> void:
 func _choose_eyes(index: int) -> void:
 	_chosen_id = _eyes.get_item_id(index)
 	if _chosen_id == 0 and replay.watched_player_id != 0:
+		# At once, or the driver would put the camera back at the eye in this frame.
+		replay.watched_player_id = 0
 		%FreeCamera.step_back(_session().driver.camera)
 
 
