@@ -54,7 +54,8 @@ func test_a_guest_sees_its_death_through_the_killers_eyes_while_the_match_runs_o
 		if cam.playing:
 			seen.metres += bot.position.distance_to(seen.at)
 			seen.at = bot.position
-			seen.last = [cam.session.get_view(id).alive, killer.ammo, cam.session.get_view(id).ammo, bot.ammo]
+			var victim = cam.session.get_view(id)
+			seen.last = [victim.alive, cam.session.get_view(cam.killer_id).ammo, victim.ammo, bot.ammo]
 		return not cam.playing
 	await wait_until(follow, PATIENCE_SECONDS)
 	assert_eq(seen.last, [false, 77, 200, 200], "only the clip has detail, and only the killer's")
