@@ -7,7 +7,7 @@ const MENU_PATH: String = "res://godot-project/arena/menu/menu.tscn"
 const SCREEN_PATH: String = "res://godot-project/arena/client/screen.tscn"
 const USAGE_EXIT_CODE: int = 2
 
-var _flags: ArenaFlags = ArenaFlags.new(OS.get_cmdline_user_args())
+var _flags: ArenaFlags = ArenaFlags.new(OS.get_cmdline_user_args(), OS.has_feature("dedicated_server"))
 var _menu: Control
 var _screen: Node
 var _is_announced: bool = false

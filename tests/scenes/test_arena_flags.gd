@@ -44,6 +44,13 @@ func test_each_bad_line_is_refused_with_its_cause():
 		assert_string_contains(_flags(line).error, REFUSALS[line])
 
 
+func test_a_dedicated_export_serves_unless_it_is_told_otherwise():
+	assert_eq(_flags("--bots 3").mode(), "")
+	assert_eq(ArenaFlags.new(["--bots", "3"], true).mode(), "server")
+	var joining = ArenaFlags.new(["--join", "127.0.0.1:5", "--swarm", "3"], true)
+	assert_eq([joining.error, joining.mode()], ["", "join"])
+
+
 func test_values_have_their_types():
 	var flags = _flags("--join [::1]:5 --port 5 --seconds 0.5 --map res://project.godot --spawn -9.5,6,14")
 	assert_eq([flags.error, flags.mode(), flags.values.join], ["", "join", "[::1]:5"])

@@ -87,7 +87,8 @@ var error: String = ""
 var values: Dictionary[String, Variant] = {}
 
 
-func _init(arguments: PackedStringArray) -> void:
+## With [param is_dedicated], a command line that asks for nothing else asks for a server.
+func _init(arguments: PackedStringArray, is_dedicated: bool = false) -> void:
 	var rest: Array = Array(arguments)
 	while not rest.is_empty() and error.is_empty():
 		var argument: String = rest.pop_front()
@@ -103,6 +104,8 @@ func _init(arguments: PackedStringArray) -> void:
 			error = "%s needs a value: %s" % [argument, FLAGS[flag][0]]
 		else:
 			values[flag] = _read(flag, rest.pop_front())
+	if is_dedicated and mode().is_empty():
+		values["server"] = true
 	if error.is_empty():
 		error = _conflict()
 
