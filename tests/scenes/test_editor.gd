@@ -34,6 +34,10 @@ func test_every_class_has_an_icon_and_help_for_each_member():
 	assert_eq(_seen.planted_gaps.size(), 2, str(_seen.planted_gaps))
 
 
+func test_reading_a_session_as_an_export_does_adds_nothing_to_it():
+	assert_eq(_seen.made_by_reading, [])
+
+
 func test_each_mistake_is_shown_on_its_node_and_nothing_else_is():
 	var expected = {
 		"Session": "There is no game",

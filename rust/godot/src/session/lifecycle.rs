@@ -48,6 +48,11 @@ impl NetSession {
         )
     }
 
+    /// As [`Self::part`], but the editor gets none made: it reads every property, also of scenes that it only exports.
+    pub(super) fn part_in_game<T: Inherits<Node> + NewAlloc + Bounds<Declarer = DeclUser>>(&self) -> Option<Gd<T>> {
+        if godot::init::is_editor_hint() { self.find_part() } else { Some(self.part()) }
+    }
+
     /// Has the tree call the session on each frame, and when it is taken out.
     pub(super) fn follow_tree(&mut self) {
         let mut session = self.to_gd();

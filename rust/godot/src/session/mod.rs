@@ -443,12 +443,12 @@ impl NetSession {
 
     #[func]
     pub fn get_driver(&self) -> Option<Gd<PredictionDriver>> {
-        Some(self.part())
+        self.part_in_game()
     }
 
     #[func]
     fn get_clock(&self) -> Option<Gd<NetClock>> {
-        Some(self.part())
+        self.part_in_game()
     }
 
     pub fn transport_peer(&self) -> Gd<HostTransport> {
