@@ -124,7 +124,7 @@ pub struct NetSession {
     #[export_group(name = "Advanced")]
     #[export]
     raise_priority: bool,
-    /// Turns SIGTERM and SIGINT into [signal termination_requested]. A second signal still ends the process.
+    /// Turns SIGTERM and SIGINT into [signal termination_requested]. A further SIGINT ends the process.
     #[export]
     #[var(set = set_handle_termination)]
     handle_termination: bool,
