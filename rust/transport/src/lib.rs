@@ -8,6 +8,7 @@ mod clock;
 mod datagram;
 mod enet;
 mod error;
+mod handover;
 mod key;
 mod link;
 mod loopback;
@@ -49,6 +50,7 @@ pub mod parts {
     #[doc(hidden)]
     pub use crate::a2s::{read_challenge, read_info};
     pub use crate::buffers::BufferPool;
+    pub use crate::handover::{Account, Batch, Order, Owner, Worker, handover};
     pub use crate::link::Lane;
     pub use crate::quota::{MAX_QUEUED_PACKETS, Quota, RELIABLE_QUOTA, cost};
     pub use crate::rate_limit::RateLimit;

@@ -8,7 +8,7 @@ use tungstenite::protocol::Role;
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::desk::{Desk, Report};
+use crate::desk::Desk;
 use crate::ending::Ending;
 use crate::exchange::Exchange;
 use crate::greeting::Side;
@@ -163,7 +163,7 @@ impl Connection {
     /// A client hears why it never connected. A server only counts it.
     fn fail(&self, desk: &Desk, loss: Loss) -> Stage {
         match self.side {
-            Side::Client { .. } => desk.report(Report::NeverConnected(loss)),
+            Side::Client { .. } => desk.worker.never_connected(loss),
             Side::Server { .. } => desk.total.count_dropped(),
         }
         Stage::Gone

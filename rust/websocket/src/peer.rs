@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_transport::noise::Cipher;
-use tickwire_transport::parts::Quota;
+use tickwire_transport::parts::Account;
 use tickwire_transport::{Channel, ConnectionId, Loss, Service};
 use tungstenite::Message;
 
 use crate::delay::Delay;
-use crate::desk::{Account, Desk, Report};
+use crate::desk::{Desk, Details};
 use crate::ending::Ending;
 use crate::line::{Line, Scratch};
 use crate::packet::Meters;
@@ -25,7 +25,7 @@ pub(crate) struct Peer {
     line: Line,
     outbound: Delay,
     inbound: Delay,
-    account: Arc<Account>,
+    account: Arc<Account<Details>>,
     /// Whether the owner is still to hear of it.
     is_owned: bool,
     /// Why this end is leaving, and when it stops waiting.
@@ -40,9 +40,8 @@ impl Peer {
         let has_snapshots = origin.is_some() && desk.service == Service::Game;
         let meters = Meters { total: desk.total.clone(), ..Meters::default() };
         let line = Line::new(now, cipher, has_snapshots, meters.clone(), desk.simulator.buffers.clone());
-        let account = Arc::new(Account { meters, unread: Quota::default(), origin });
         desk.vacancies -= 1;
-        desk.report(Report::Connected(id, Arc::clone(&account)));
+        let account = desk.worker.connected(id, Details { meters, origin });
         let (outbound, inbound) = Default::default();
         Self { id, line, outbound, inbound, account, is_owned: true, leaving: None, lost: None }
     }
@@ -71,7 +70,7 @@ impl Peer {
 
     pub fn lose(&mut self, ending: Ending) {
         if ending.fault().is_some() {
-            self.account.meters.count_dropped();
+            self.account.details.meters.count_dropped();
         }
         self.outbound = Delay::default();
         self.lost = Some(ending.into_loss());
@@ -131,7 +130,7 @@ impl Peer {
     pub fn deliver(&mut self, now: Duration, desk: &mut Desk) {
         while let Some((at, packet)) = self.inbound.pop_due(now) {
             let channel = packet.channel;
-            if !desk.deliver(self.id, &self.account, at, packet) {
+            if !desk.worker.deliver(self.id, &self.account, channel, packet.bytes, at) {
                 self.refuse(now, desk, channel);
             }
         }
@@ -158,7 +157,7 @@ impl Peer {
         let mut is_overloaded = false;
         let handled = self.line.handle_frame(now, frame, scratch, |channel, bytes| {
             if self.is_owned && !self.inbound.hold(now, &mut desk.simulator, channel, bytes, 0) {
-                self.account.meters.count_dropped();
+                self.account.details.meters.count_dropped();
                 is_overloaded |= channel.is_reliable();
             }
         });
@@ -170,7 +169,7 @@ impl Peer {
 
     /// A packet found no room. The connection cannot go on without a reliable one.
     fn refuse(&mut self, now: Duration, desk: &mut Desk, channel: Channel) {
-        self.account.meters.count_dropped();
+        self.account.details.meters.count_dropped();
         if channel.is_reliable() {
             self.leave(now, desk, Loss::Overloaded);
         }
@@ -179,7 +178,7 @@ impl Peer {
     fn disown(&mut self, desk: &mut Desk, loss: Loss) {
         if std::mem::take(&mut self.is_owned) {
             desk.vacancies += 1;
-            desk.report(Report::Disconnected(self.id, loss));
+            desk.worker.disconnected(self.id, loss);
         }
     }
 }

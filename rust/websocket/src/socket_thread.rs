@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossbeam_channel::TryRecvError;
 use polling::{Events, Poller};
+use tickwire_transport::parts::{Batch, Order};
 use tickwire_transport::{ConnectionId, Loss, TransportError, monotonic_now};
 
-use crate::desk::{Batch, Desk, Order};
+use crate::desk::Desk;
 use crate::door::DOOR_KEY;
 use crate::line::Scratch;
 use crate::reception::{Connections, Reception};
@@ -48,7 +48,7 @@ impl SocketThread {
         loop {
             let now = monotonic_now();
             self.desks.iter_mut().for_each(|desk| obey(desk, &mut self.connections));
-            if stop_at == Duration::MAX && self.desks.iter().all(|desk| desk.batches.is_none()) {
+            if stop_at == Duration::MAX && self.desks.iter().all(|desk| desk.worker.is_deserted()) {
                 (stop_at, self.reception) = (now + GOODBYE_WAIT, None);
                 self.connections.retain(|_, connection| !connection.is_opening());
             }
@@ -97,20 +97,22 @@ impl SocketThread {
 
 /// Carries out a desk's waiting batches, and closes its connections if its owner has gone.
 fn obey(desk: &mut Desk, connections: &mut Connections) {
-    // One more than are waiting, to notice the owner leaving, but no more: a busy owner must not stop the reading.
-    for _ in 0..=desk.batches.as_ref().map_or(0, |batches| batches.len()) {
-        match desk.batches.as_ref().map(|batches| batches.try_recv()) {
-            Some(Ok(batch)) => carry_out(batch, desk, connections),
-            None | Some(Err(TryRecvError::Empty)) => return,
-            Some(Err(TryRecvError::Disconnected)) => {
-                desk.batches = None;
-                let service = desk.service;
-                for connection in connections.values_mut().filter(|connection| connection.service == service) {
-                    connection.peer.iter_mut().for_each(|peer| peer.leave(monotonic_now(), desk, Loss::Closed));
-                    connection.next_poll = Duration::ZERO;
-                }
+    for _ in 0..desk.worker.turns() {
+        let Some(batch) = desk.worker.next_batch() else {
+            if desk.worker.is_deserted() {
+                close_all(desk, connections);
             }
-        }
+            return;
+        };
+        carry_out(batch, desk, connections);
+    }
+}
+
+fn close_all(desk: &mut Desk, connections: &mut Connections) {
+    let service = desk.service;
+    for connection in connections.values_mut().filter(|connection| connection.service == service) {
+        connection.peer.iter_mut().for_each(|peer| peer.leave(monotonic_now(), desk, Loss::Closed));
+        connection.next_poll = Duration::ZERO;
     }
 }
 
@@ -123,6 +125,8 @@ fn carry_out(mut batch: Batch, desk: &mut Desk, connections: &mut Connections) {
                 desk.simulator.link = link.clamped();
                 continue;
             }
+            // Queries come over UDP.
+            Order::Advertise(_) => continue,
         };
         let Some(connection) = connections.get_mut(&id) else { continue };
         connection.next_poll = Duration::ZERO;
@@ -132,6 +136,5 @@ fn carry_out(mut batch: Batch, desk: &mut Desk, connections: &mut Connections) {
             (None, _) => {}
         }
     }
-    batch.bytes.clear();
-    let _ = desk.spent_batches.try_send(batch);
+    desk.worker.recycle(batch);
 }

@@ -1,4 +1,4 @@
-//! The owner's side of a UDP transport: batches what is sent, and reads what the socket thread reports.
+//! The owner's side of a UDP transport: opens the sockets, and starts the thread that serves them.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -7,45 +7,30 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::bounded;
 use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId};
 
 use super::address::{Resolver, Target, is_reserved_invalid, system_resolver};
-use super::messages::{Account, Batch, Order, Report};
-use super::socket_thread::{Lookup, SocketThread, report_capacity};
+use super::socket_thread::{Details, Lookup, SocketThread};
 use super::{Sockets, new_poller};
 use crate::buffers::BufferPool;
-use crate::enet::NEVER_CONNECTED;
+use crate::handover::{Order, Owner, handover};
 use crate::traffic::Meter;
 use crate::{
     CONNECT_TIMEOUT, Enet, Event, KeyPin, Link, MAX_CONNECTIONS, ServerInfo, ServerKey, Traffic, Transport,
     TransportError, monotonic_now,
 };
 
-/// With this many batches waiting, a flush waits for the socket thread, which itself waits for nothing.
-const WAITING_BATCHES: usize = 32;
-/// A batch this large is flushed unasked.
-const BATCH_BYTES: usize = 256 << 10;
-const BATCH_ORDERS: usize = 4096;
-
 /// Encrypted ENet on real sockets. Its thread keeps connections alive however long the owner stalls.
 ///
 /// It keeps time by [`monotonic_now`], whatever `now` it is given. Dropping it says goodbye to its peers, waiting half
 /// a second at most, and frees the port.
 pub struct UdpTransport {
-    batch: Batch,
-    /// Dropped to stop the thread.
-    batches: Option<Sender<Batch>>,
-    spent_batches: Receiver<Batch>,
-    reports: Receiver<Report>,
-    poller: Arc<Poller>,
+    owner: Owner<Details>,
     thread: Option<JoinHandle<()>>,
-    accounts: HashMap<ConnectionId, Arc<Account>>,
     total: Meter,
     local_address: Arc<OnceLock<SocketAddr>>,
-    buffers: BufferPool,
-    current: Vec<u8>,
 }
 
 impl UdpTransport {
@@ -105,56 +90,27 @@ impl UdpTransport {
         max_connections: usize,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
-        let (batch_sender, batches) = bounded(WAITING_BATCHES);
-        let (spent_sender, spent_batches) = bounded(4);
-        let (report_sender, reports) = bounded(report_capacity(max_connections));
         let local_address = Arc::new(enet.socket_mut().local_address().map_or_else(OnceLock::new, OnceLock::from));
         let (total, buffers) = (enet.total_meter().clone(), BufferPool::new(1024));
+        let (owner, worker) = handover(max_connections, poller, buffers.clone());
         let socket_thread = SocketThread {
             enet,
             lookup,
             local_address: Arc::clone(&local_address),
-            batches,
-            spent_batches: spent_sender,
-            reports: report_sender,
-            buffers: buffers.clone(),
+            worker,
+            buffers,
             accounts: HashMap::new(),
         };
         let thread = thread::Builder::new().name("tickwire-socket".into()).spawn(move || {
             on_thread_start();
             socket_thread.run();
         });
-        Ok(Self {
-            batch: Batch::default(),
-            batches: Some(batch_sender),
-            spent_batches,
-            reports,
-            poller,
-            thread: Some(thread.map_err(TransportError::Thread)?),
-            accounts: HashMap::new(),
-            total,
-            local_address,
-            buffers,
-            current: Vec::new(),
-        })
+        Ok(Self { owner, thread: Some(thread.map_err(TransportError::Thread)?), total, local_address })
     }
 
     /// The bound address; of two, the IPv4 one. A client has none while it looks its server's name up.
     pub fn local_address(&self) -> Option<SocketAddr> {
         self.local_address.get().copied()
-    }
-
-    fn submit(&mut self) {
-        if let Some(batches) = self.batches.as_ref().filter(|_| !self.batch.orders.is_empty()) {
-            let empty = self.spent_batches.try_recv().unwrap_or_default();
-            let _ = batches.send(std::mem::replace(&mut self.batch, empty));
-            let _ = self.poller.notify();
-        }
-    }
-
-    fn order_now(&mut self, order: Order) {
-        self.batch.orders.push(order);
-        self.submit();
     }
 }
 
@@ -188,59 +144,32 @@ fn look_up(
 
 impl Transport for UdpTransport {
     fn poll(&mut self, _now: Duration) -> Option<Event<'_>> {
-        // Reports of a connection that the owner has ended find no account, and are passed over.
-        loop {
-            match self.reports.try_recv().ok()? {
-                Report::Connected(id, account) => {
-                    self.accounts.insert(id, account);
-                    return Some(Event::Connected(id));
-                }
-                Report::Packet { from, channel, bytes, at } => {
-                    self.buffers.recycle(std::mem::replace(&mut self.current, bytes));
-                    if let Some(account) = self.accounts.get(&from) {
-                        account.unread.release(channel, self.current.len());
-                        return Some(Event::Packet { from, channel, bytes: &self.current, at });
-                    }
-                }
-                Report::Disconnected(id, loss) => {
-                    if self.accounts.remove(&id).is_some() || id == NEVER_CONNECTED {
-                        return Some(Event::Disconnected(id, loss));
-                    }
-                }
-            }
-        }
+        self.owner.poll()
     }
 
     fn send(&mut self, _now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
-        let Some(account) = self.accounts.get(&to) else { return };
+        let Some(details) = self.owner.details(to) else { return };
         if bytes.len() > channel.max_bytes() {
-            account.meter.count_dropped();
+            details.meter.count_dropped();
             return self.total.count_dropped();
         }
-        let start = self.batch.bytes.len();
-        self.batch.bytes.extend_from_slice(bytes);
-        self.batch.orders.push(Order::Send(to, channel, start..self.batch.bytes.len()));
-        if self.batch.bytes.len() >= BATCH_BYTES || self.batch.orders.len() >= BATCH_ORDERS {
-            self.submit();
-        }
+        self.owner.send(to, channel, bytes);
     }
 
     fn flush(&mut self, _now: Duration) {
-        self.submit();
+        self.owner.flush();
     }
 
     fn disconnect(&mut self, _now: Duration, connection: ConnectionId) {
-        if self.accounts.remove(&connection).is_some() {
-            self.order_now(Order::Disconnect(connection));
-        }
+        self.owner.disconnect(connection);
     }
 
     fn set_link(&mut self, link: Link) {
-        self.order_now(Order::SetLink(link));
+        self.owner.order_now(Order::SetLink(link));
     }
 
     fn traffic(&self, connection: ConnectionId) -> Option<Traffic> {
-        self.accounts.get(&connection).map(|account| account.meter.read())
+        self.owner.details(connection).map(|details| details.meter.read())
     }
 
     fn total_traffic(&self) -> Traffic {
@@ -248,19 +177,17 @@ impl Transport for UdpTransport {
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {
-        Some(self.accounts.get(&connection)?.origin.as_ref()?.read())
+        Some(self.owner.details(connection)?.origin.as_ref()?.read())
     }
 
     fn advertise(&mut self, info: &ServerInfo) {
-        self.order_now(Order::Advertise(Box::new(info.clone())));
+        self.owner.order_now(Order::Advertise(Box::new(info.clone())));
     }
 }
 
 impl Drop for UdpTransport {
     fn drop(&mut self) {
-        self.submit();
-        self.batches = None;
-        let _ = self.poller.notify();
+        self.owner.leave();
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -2,7 +2,6 @@
 
 mod address;
 mod handle;
-mod messages;
 mod polled;
 mod socket_thread;
 mod sockets;

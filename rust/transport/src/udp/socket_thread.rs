@@ -5,20 +5,16 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, TryRecvError};
+use crossbeam_channel::Receiver;
 use tickwire_wire::{Channel, ConnectionId};
 
 use super::Sockets;
-use super::messages::{Account, Batch, Order, Report};
 use crate::buffers::BufferPool;
-use crate::enet::NEVER_CONNECTED;
-use crate::quota::Quota;
+use crate::handover::{Account, Batch, Order, Worker};
+use crate::secure::Origin;
+use crate::traffic::Meter;
 use crate::{CONNECT_TIMEOUT, Enet, Event, Loss, Transport, monotonic_now};
 
-/// The part of the report queue that any connection may fill, up to its quota.
-const SHARED_REPORTS: usize = 16_384;
-/// Beyond it, each connection keeps room for this many reliable and as many unreliable packets.
-const RESERVED_REPORTS: usize = 64;
 /// Each round visits every connection, so waking for each datagram costs the square of their number. From this many
 /// up, the thread rests for [`PACE`] after a round, and takes whatever came meanwhile in one.
 const PACED_FROM: usize = 32;
@@ -28,9 +24,10 @@ const GOODBYE_WAIT: Duration = Duration::from_millis(500);
 /// Leaves a second of [`CONNECT_TIMEOUT`] for connecting.
 const LOOKUP_TIMEOUT: Duration = CONNECT_TIMEOUT.saturating_sub(Duration::from_secs(1));
 
-/// A report queue of this size never fills: each connection also has room for its beginning and its end.
-pub(super) fn report_capacity(max_connections: usize) -> usize {
-    SHARED_REPORTS + (max_connections + 1) * (2 * RESERVED_REPORTS + 2)
+/// The figures of one connection that both threads keep.
+pub(super) struct Details {
+    pub meter: Meter,
+    pub origin: Option<Origin>,
 }
 
 /// A host name that another thread is looking up.
@@ -45,11 +42,9 @@ pub(super) struct SocketThread {
     pub enet: Enet<Sockets>,
     pub lookup: Option<Lookup>,
     pub local_address: Arc<OnceLock<SocketAddr>>,
-    pub batches: Receiver<Batch>,
-    pub spent_batches: Sender<Batch>,
-    pub reports: Sender<Report>,
+    pub worker: Worker<Details>,
     pub buffers: BufferPool,
-    pub accounts: HashMap<ConnectionId, Arc<Account>>,
+    pub accounts: HashMap<ConnectionId, Arc<Account<Details>>>,
 }
 
 impl SocketThread {
@@ -74,14 +69,11 @@ impl SocketThread {
 
     /// Carries out the waiting batches, and tells whether the owner is still there.
     fn obey(&mut self) -> bool {
-        // One more than are waiting, to notice the owner leaving, but no more: a busy owner must not stop the reading.
-        for _ in 0..=self.batches.len() {
-            match self.batches.try_recv() {
-                Ok(batch) => self.carry_out(batch),
-                Err(error) => return error == TryRecvError::Empty,
-            }
+        for _ in 0..self.worker.turns() {
+            let Some(batch) = self.worker.next_batch() else { break };
+            self.carry_out(batch);
         }
-        true
+        !self.worker.is_deserted()
     }
 
     fn carry_out(&mut self, mut batch: Batch) {
@@ -98,8 +90,7 @@ impl SocketThread {
             }
         }
         self.enet.flush(now);
-        batch.bytes.clear();
-        let _ = self.spent_batches.try_send(batch);
+        self.worker.recycle(batch);
     }
 
     fn finish_lookup(&mut self) {
@@ -108,7 +99,7 @@ impl SocketThread {
         let Some(lookup) = self.lookup.take_if(is_over) else { return };
         let addresses = lookup.answer.try_recv().unwrap_or_default();
         if addresses.is_empty() {
-            return self.report(Report::Disconnected(NEVER_CONNECTED, Loss::Unresolved(lookup.name)));
+            return self.worker.never_connected(Loss::Unresolved(lookup.name));
         }
         let sockets = self.enet.socket_mut();
         let reachable = sockets.open_towards(lookup.bind, &addresses).unwrap_or_default();
@@ -121,29 +112,22 @@ impl SocketThread {
     fn report_events(&mut self) {
         let now = monotonic_now();
         while let Some(event) = self.enet.poll(now) {
-            let is_crowded = self.reports.len() >= SHARED_REPORTS;
             match event {
-                Event::Connected(id) if is_crowded => self.enet.close(now, id, Loss::Overloaded),
+                Event::Connected(id) if self.worker.is_crowded() => self.enet.close(now, id, Loss::Overloaded),
                 Event::Connected(id) => {
                     let meter = self.enet.meter(id).cloned().unwrap_or_default();
                     let origin = self.enet.shared_origin(id).cloned();
-                    let account = Arc::new(Account { meter, origin, unread: Quota::default() });
-                    self.accounts.insert(id, Arc::clone(&account));
-                    self.report(Report::Connected(id, account));
+                    self.accounts.insert(id, self.worker.connected(id, Details { meter, origin }));
                 }
                 Event::Packet { from, channel, bytes, at } => {
-                    let Some(Account { unread, .. }) = self.accounts.get(&from).map(Arc::as_ref) else { continue };
-                    let has_room = !is_crowded || unread.most_packets(channel) < RESERVED_REPORTS;
-                    if has_room && unread.take(channel, bytes.len()) {
-                        let bytes = self.buffers.copy_of(bytes);
-                        self.report(Report::Packet { from, channel, bytes, at });
-                    } else {
+                    let Some(account) = self.accounts.get(&from) else { continue };
+                    if !self.worker.deliver(from, account, channel, self.buffers.copy_of(bytes), at) {
                         self.refuse(now, from, channel);
                     }
                 }
                 Event::Disconnected(id, loss) => {
                     self.accounts.remove(&id);
-                    self.report(Report::Disconnected(id, loss));
+                    self.worker.disconnected(id, loss);
                 }
             }
         }
@@ -151,21 +135,13 @@ impl SocketThread {
 
     /// ENet has already acknowledged a reliable packet, so the connection cannot go on without it.
     fn refuse(&mut self, now: Duration, from: ConnectionId, channel: Channel) {
-        self.accounts[&from].meter.count_dropped();
+        self.accounts[&from].details.meter.count_dropped();
         self.enet.total_meter().count_dropped();
         if channel.is_reliable() {
             self.accounts.remove(&from);
             self.enet.close(now, from, Loss::Overloaded);
-            self.report(Report::Disconnected(from, Loss::Overloaded));
+            self.worker.disconnected(from, Loss::Overloaded);
         }
-    }
-
-    fn report(&self, report: Report) {
-        let result = self.reports.try_send(report);
-        debug_assert!(
-            !result.is_err_and(|error| error.is_full()),
-            "the report queue has room for all that is admitted"
-        );
     }
 
     fn say_goodbye(&mut self) {
