@@ -1,4 +1,4 @@
-//! 24 minutes of the soak in virtual time.
+//! 26 minutes of the soak in virtual time.
 
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 //! The soak in seeded virtual time: real ENet and encryption on a network in memory, with every heap byte counted.
 //!
-//! Visitors come in waves. The heap is read after each, when the last place has been given up, so readings compare.
+//! Visitors come in waves. So that readings compare, the heap is read after each with nobody there, on a fresh level.
 
 mod heap;
 mod networks;
@@ -19,9 +19,11 @@ use visitor::{LONGEST_VISIT, Visitor};
 const WAVES: u32 = 12;
 /// How much the heap may gain from the second quarter of the waves to the last. The first lets buffers grow.
 const ALLOWED_GROWTH: i64 = 128 << 10;
-const SHORTEST_WAVE: Duration = seconds(120);
+const SHORTEST_WAVE: Duration = seconds(130);
+/// A level's histories keep room for its largest crowd. So a wave ends on a new one, for long enough to fill them.
+const SETTLING: Duration = seconds(10);
 /// Nobody arrives in a wave's last stretch: a visit ends in a crash, its link times out, and its grace period runs.
-const QUIET: Duration = seconds(LONGEST_VISIT.as_secs() + 15 + GRACE.as_secs());
+const QUIET: Duration = seconds(LONGEST_VISIT.as_secs() + 15 + GRACE.as_secs() + SETTLING.as_secs());
 const LEVEL_TIME: Duration = seconds(47);
 
 #[derive(Debug, Default)]
@@ -51,6 +53,7 @@ fn run(mut venue: Venue, length: Duration, mut meddle: impl FnMut(&mut Server)) 
     let mut readings = Vec::with_capacity(WAVES as usize);
     println!("| Minute | Visitors so far | Live heap, bytes |\n| ---: | ---: | ---: |");
     for end in (1..=WAVES).map(|wave| wave_time * wave) {
+        let mut is_settling = false;
         while now < end {
             now = venue.tick();
             meddle(&mut venue.hosting.server.borrow_mut());
@@ -58,9 +61,9 @@ fn run(mut venue: Venue, length: Duration, mut meddle: impl FnMut(&mut Server)) 
                 visitors.push(Visitor::arrive(now, tally.visitors, &venue, &mut rng));
                 (next_arrival, tally.visitors) = (now + seconds(rng.u64(..16)), tally.visitors + 1);
             }
-            // Each reading is taken on the same level.
-            if now >= next_level && (now + QUIET < end || tally.level_changes % 2 == 1) {
-                venue.next_level();
+            if !is_settling && now >= next_level.min(end - SETTLING) {
+                is_settling = now >= end - SETTLING;
+                venue.change_level(if is_settling { 0 } else { (tally.level_changes as usize + 1) % 2 });
                 (next_level, tally.level_changes) = (now + LEVEL_TIME, tally.level_changes + 1);
             }
             let mut outcome = venue.check();

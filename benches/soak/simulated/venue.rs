@@ -86,9 +86,8 @@ impl Venue {
         now
     }
 
-    pub fn next_level(&mut self) {
-        let server = &mut *self.hosting.server.borrow_mut();
-        server.change_level(self.levels[usize::from(server.level().name == self.levels[0].name)].clone());
+    pub fn change_level(&mut self, index: usize) {
+        self.hosting.server.borrow_mut().change_level(self.levels[index].clone());
     }
 
     /// What has gone wrong that a bad link does not explain.
