@@ -84,6 +84,18 @@ func test_a_host_skips_one_sees_another_and_leaves_in_the_middle_of_it():
 	assert_eq([cam.playing, finished.size(), cam.played_count, cam.session.state], [false, 2, 2, 0])
 
 
+func test_a_camera_given_to_the_clips_driver_shows_the_clip_with_its_own_lens():
+	var cam = _kill_cam()
+	var own = Duel.with(Camera3D.new(), {"fov": 33.0})
+	cam.viewport.add_child(own)
+	cam.session.driver.camera = own
+	cam.get_parent().host_private()
+	await _die(cam)
+	var shown = cam.viewport.get_camera_3d()
+	assert_eq([shown, shown.fov], [own, 33.0])
+	assert_almost_eq(shown.global_position.distance_to(cam.session.get_view(cam.killer_id).eye_position), 0.0, 0.001)
+
+
 func test_a_new_level_ends_the_clip_and_the_next_plays_in_it():
 	var cam = _kill_cam()
 	var host = cam.get_parent()

@@ -53,7 +53,8 @@ pub struct NetKillCam {
     /// The clips' world, from then on. Add effects under it.
     #[var(no_set)]
     viewport: Option<Gd<SubViewport>>,
-    /// The killer's eye, from then on. Each clip starts with the lens of the camera that is showing the live match.
+    /// The killer's eye, from then on. Each clip starts with the lens of the camera that is showing the live match. To
+    /// use a camera and lens of your own, put it under [member viewport], and give it to the driver of [member session].
     #[var(no_set)]
     camera: Option<Gd<Camera3D>>,
     live: Weak<Running>,
@@ -181,20 +182,25 @@ impl NetKillCam {
     fn switch(mut this: Gd<Self>, is_on: bool, killer_id: i64) {
         let cam = this.bind();
         let viewport = cam.viewport.as_ref().filter(|viewport| viewport.is_instance_valid()).cloned();
-        let camera = cam.camera.as_ref().filter(|camera| camera.is_instance_valid()).cloned();
+        let stock = cam.camera.as_ref().map(Gd::instance_id_unchecked);
+        let driver = cam.session.as_ref().filter(|session| session.is_instance_valid());
+        let driver = driver.and_then(|session| session.bind().get_driver());
         drop(cam);
-        if let Some((mut viewport, mut camera)) = viewport.zip(camera) {
+        let camera = driver.and_then(|driver| driver.get("camera").try_to::<Gd<Camera3D>>().ok());
+        if let Some(mut viewport) = viewport {
             viewport.set_as_audio_listener_3d(is_on);
             if let Some(live) = this.get_viewport().filter(|_| is_on) {
                 viewport.set_msaa_3d(live.get_msaa_3d());
                 if let Some((mut world, live)) = viewport.get_world_3d().zip(live.find_world_3d()) {
                     ["environment", "camera_attributes"].into_iter().for_each(|name| world.set(name, &live.get(name)));
                 }
-                if let Some(lens) = live.get_camera_3d() {
-                    let names = ["fov", "near", "far", "keep_aspect", "cull_mask", "environment", "attributes"];
-                    names.into_iter().for_each(|name| camera.set(name, &lens.get(name)));
+                if let Some(mut camera) = camera {
+                    if let Some(lens) = live.get_camera_3d().filter(|_| stock == Some(camera.instance_id())) {
+                        let names = ["fov", "near", "far", "keep_aspect", "cull_mask", "environment", "attributes"];
+                        names.into_iter().for_each(|name| camera.set(name, &lens.get(name)));
+                    }
+                    camera.make_current();
                 }
-                camera.make_current();
             }
         }
         this.set_visible(is_on);
