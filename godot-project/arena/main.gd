@@ -135,6 +135,7 @@ func _show_state(state: int) -> void:
 		_screen = load(SCREEN_PATH).instantiate()
 		_screen.session = _session
 		_screen.replay = _parts.replay if _parts.replay.is_open else null
+		_screen.kill_cam = _parts.kill_cam
 		_screen.first_overlay = _flags.values.get("show", "")
 		_screen.quit_requested.connect(_ending.quit)
 		_greeting.received.connect(_screen.tell)

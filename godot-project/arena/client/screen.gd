@@ -12,6 +12,8 @@ const VIEWER_HEIGHT: float = 92.0
 var first_overlay: String = ""
 ## What is playing the match, if that is a recording.
 var replay: NetReplay
+## What shows the player its deaths. It may be null.
+var kill_cam: NetKillCam
 
 
 func _ready() -> void:

@@ -23,7 +23,7 @@ func _ready() -> void:
 func _process(delta: float) -> void:
 	var is_dead: bool = _screen.subject != null and not _screen.subject.alive
 	_vignette.modulate.a = move_toward(_vignette.modulate.a, DEAD_STRENGTH if is_dead else 0.0, FADE_PER_SECOND * delta)
-	_vignette.visible = _vignette.modulate.a > 0.0
+	_vignette.visible = _vignette.modulate.a > 0.0 and not (_screen.kill_cam != null and _screen.kill_cam.playing)
 	if _threat_strength > 0.0:
 		_threat_strength -= FADE_PER_SECOND * delta
 		queue_redraw()
