@@ -119,6 +119,7 @@ func _open_window() -> void:
 func _close_window() -> void:
 	_session.state_changed.disconnect(_show_state)
 	_menu.hide()
+	_parts.kill_cam.close()
 	_close_screen()
 
 

@@ -4,6 +4,8 @@ extends NetKillCam
 
 const EYES_PATH: String = "res://godot-project/arena/client/eyes.tscn"
 
+var _eyes: ArenaEyes
+
 @onready var _live: NetSession = get_parent()
 
 
@@ -11,15 +13,22 @@ func _ready() -> void:
 	started.connect(_on_started)
 	finished.connect(_hold_respawn.bind(false))
 	if not ArenaMain.is_headless():
-		var eyes: ArenaEyes = load(EYES_PATH).instantiate()
-		eyes.session = session
-		viewport.add_child(eyes)
+		_eyes = load(EYES_PATH).instantiate()
+		_eyes.session = session
+		viewport.add_child(_eyes)
 
 
 func _process(_delta: float) -> void:
 	var is_alive: bool = _live.local_view != null and _live.local_view.alive
 	if playing and (is_alive or Input.is_action_just_pressed(&"jump")):
 		skip()
+
+
+## Frees the camera, effects and sounds, before quitting.
+func close() -> void:
+	if _eyes != null:
+		_eyes.queue_free()
+		_eyes = null
 
 
 func _on_started(killer: int) -> void:

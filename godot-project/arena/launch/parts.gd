@@ -9,7 +9,7 @@ const DEDICATED_FLAGS: Array[String] = [
 
 var dedicated: NetDedicated
 var hub: NetHub
-var kill_cam: NetKillCam
+var kill_cam: ArenaKillCam
 var recorder: NetRecorder
 var replay: NetReplay
 var steam: NetSteam
