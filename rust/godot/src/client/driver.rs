@@ -171,7 +171,7 @@ impl PredictionDriver {
     }
 
     #[func]
-    fn get_camera(&self) -> Option<Gd<Camera3D>> {
+    pub(crate) fn get_camera(&self) -> Option<Gd<Camera3D>> {
         self.camera.as_ref().filter(|camera| camera.is_instance_valid()).cloned()
     }
 

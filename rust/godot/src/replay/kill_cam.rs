@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::control::{LayoutPreset, MouseFilter};
 use godot::classes::node::InternalMode;
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Camera3D, CanvasLayer, ICanvasLayer, SubViewport, SubViewportContainer, World3D};
+use godot::classes::{Camera3D, CanvasLayer, ICanvasLayer, SubViewport, SubViewportContainer, Viewport, World3D};
 use godot::prelude::*;
 use tickwire_transport::monotonic_now;
 
@@ -178,15 +178,23 @@ impl NetKillCam {
         }
     }
 
+    /// Makes current the camera that the clip's driver moves. The stock one takes the live camera's lens.
+    fn ready_camera(this: &Gd<Self>, live: &Gd<Viewport>) {
+        let session = this.bind().session.as_ref().filter(|session| session.is_instance_valid()).cloned();
+        let Some(mut camera) = session.and_then(|session| session.bind().get_driver()?.bind().get_camera()) else {
+            return;
+        };
+        let is_stock = this.bind().camera.as_ref().map(Gd::instance_id_unchecked) == Some(camera.instance_id());
+        if let Some(lens) = live.get_camera_3d().filter(|_| is_stock) {
+            let names = ["fov", "near", "far", "keep_aspect", "cull_mask", "environment", "attributes"];
+            names.into_iter().for_each(|name| camera.set(name, &lens.get(name)));
+        }
+        camera.make_current();
+    }
+
     /// Brings the clips' world on screen, looking as the live one does, or takes it off.
     fn switch(mut this: Gd<Self>, is_on: bool, killer_id: i64) {
-        let cam = this.bind();
-        let viewport = cam.viewport.as_ref().filter(|viewport| viewport.is_instance_valid()).cloned();
-        let stock = cam.camera.as_ref().map(Gd::instance_id_unchecked);
-        let driver = cam.session.as_ref().filter(|session| session.is_instance_valid());
-        let driver = driver.and_then(|session| session.bind().get_driver());
-        drop(cam);
-        let camera = driver.and_then(|driver| driver.get("camera").try_to::<Gd<Camera3D>>().ok());
+        let viewport = this.bind().viewport.as_ref().filter(|viewport| viewport.is_instance_valid()).cloned();
         if let Some(mut viewport) = viewport {
             viewport.set_as_audio_listener_3d(is_on);
             if let Some(live) = this.get_viewport().filter(|_| is_on) {
@@ -194,13 +202,7 @@ impl NetKillCam {
                 if let Some((mut world, live)) = viewport.get_world_3d().zip(live.find_world_3d()) {
                     ["environment", "camera_attributes"].into_iter().for_each(|name| world.set(name, &live.get(name)));
                 }
-                if let Some(mut camera) = camera {
-                    if let Some(lens) = live.get_camera_3d().filter(|_| stock == Some(camera.instance_id())) {
-                        let names = ["fov", "near", "far", "keep_aspect", "cull_mask", "environment", "attributes"];
-                        names.into_iter().for_each(|name| camera.set(name, &lens.get(name)));
-                    }
-                    camera.make_current();
-                }
+                Self::ready_camera(&this, &live);
             }
         }
         this.set_visible(is_on);
