@@ -51,7 +51,7 @@ pub struct NetKillCam {
     #[var(no_set)]
     session: Option<Gd<NetSession>>,
     /// The clips' world, from then on. Add effects under it.
-    #[var(no_set)]
+    #[var(no_set, get = get_clip_viewport)]
     viewport: Option<Gd<SubViewport>>,
     /// The killer's eye, from then on. Each clip starts with the lens of the camera that is showing the live match. To
     /// use a camera and lens of your own, put it under [member viewport], and give it to the driver of [member session].
@@ -80,6 +80,11 @@ impl ICanvasLayer for NetKillCam {
 
 #[godot_api]
 impl NetKillCam {
+    #[func]
+    fn get_clip_viewport(&self) -> Option<Gd<SubViewport>> {
+        self.viewport.clone()
+    }
+
     /// A clip has come on screen.
     #[signal]
     fn started(killer_id: i64);
