@@ -89,7 +89,9 @@ fn frame(joined: &mut Joined, now: Duration, level: &Arc<Level>, spent: &mut Spe
     while let Some(event) = joined.transport.poll(now) {
         let (snapshots, began) = (client.stats().snapshots, Instant::now());
         match event {
-            Event::Connected(connection) => client.connected(now, connection),
+            Event::Connected(connection) => {
+                client.connected(now, connection, joined.transport.handshake(connection).unwrap_or_default())
+            }
             Event::Packet { channel, bytes, at, .. } => {
                 client.receive(at, channel, bytes);
                 if channel == Channel::State {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, Reason, TickRate};
+use tickwire_wire::{Channel, Handshake, Reason, TickRate};
 
 use super::table::{Seat, draw};
 use super::transcript::{GUEST, UPSET, VARIATIONS, WAIT, play};
@@ -18,7 +18,7 @@ fn seeds() -> Vec<Vec<u8>> {
 /// Counts the views that were drawn.
 fn run(input: &[u8]) -> u64 {
     let (variation, steps) = script::read(input);
-    let (mut seat, mut now, mut frames, mut drawn) = (Seat::new(GUEST), Duration::ZERO, 0..MAX_FRAMES, 0);
+    let (mut seat, mut now, mut frames, mut drawn) = (Seat::new(GUEST, variation), Duration::ZERO, 0..MAX_FRAMES, 0);
     for (opcode, body) in steps.into_iter().chain([(WAIT | 8 << 3, &[][..])]) {
         let amount = usize::from(opcode >> 3);
         match opcode & 7 {
@@ -32,7 +32,7 @@ fn run(input: &[u8]) -> u64 {
             }
             UPSET if amount == 0 => {
                 seat.client.disconnected(now, Reason::new("Lost."));
-                seat.client.connected(now, GUEST);
+                seat.client.connected(now, GUEST, Handshake::default());
             }
             UPSET => now += Duration::from_millis(amount.pow(3) as u64),
             channel => seat.client.receive(now, Channel::ALL[usize::from(channel)], body),

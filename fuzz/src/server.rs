@@ -1,6 +1,6 @@
 //! All that a client can send, into a real server that an honest player must go on playing on.
 
-use tickwire_wire::{Channel, ConnectionId, Reason};
+use tickwire_wire::{Channel, ConnectionId, Handshake, Reason};
 
 use super::table::{LEVELS, Table};
 use super::transcript::{GUEST, NEW_LEVEL, UPSET, VARIATIONS, WAIT, play};
@@ -17,7 +17,7 @@ fn seeds() -> Vec<Vec<u8>> {
 fn run(input: &[u8]) -> u64 {
     let (variation, steps) = script::read(input);
     let (mut table, mut guests) = (Table::new(variation), [GUEST, ConnectionId(2)]);
-    table.server.get_mut().connect(Default::default(), GUEST, "guest".into());
+    table.server.get_mut().connect(Default::default(), GUEST, "guest".into(), Handshake::default());
     for (opcode, body) in steps.into_iter().chain([(WAIT | 2 << 3, &[][..])]) {
         let (server, amount) = (table.server.get_mut(), opcode >> 3);
         let (now, guest) = (server.now(), &mut guests[usize::from(amount & 1)]);
@@ -31,7 +31,7 @@ fn run(input: &[u8]) -> u64 {
             UPSET => {
                 server.disconnected(*guest, Reason::new("Lost."));
                 guest.0 += 2;
-                server.connect(now, *guest, "guest".into());
+                server.connect(now, *guest, "guest".into(), Handshake::default());
             }
             channel => {
                 let copies = if amount >= 30 { 40 } else { 1 };

@@ -10,7 +10,7 @@ use tickwire_session::{
 };
 use tickwire_testkit::skirmish::{Dash, dash_button, spec};
 use tickwire_testkit::{Referee, levels};
-use tickwire_wire::{Button, Channel, ConnectionId, Tick};
+use tickwire_wire::{Button, Channel, ConnectionId, Handshake, Tick};
 
 pub static GAME: LazyLock<Arc<Game>> = LazyLock::new(|| Arc::new(Game::new(spec()).expect("the test game is valid")));
 pub static LEVELS: LazyLock<[Arc<Level>; 2]> = LazyLock::new(|| {
@@ -18,6 +18,11 @@ pub static LEVELS: LazyLock<[Arc<Level>; 2]> = LazyLock::new(|| {
     [levels::furnished("furnished", platforms, vec![levels::zone(TriggerAction::PickUp(0.2))]), levels::flat()]
 });
 const HONEST: ConnectionId = ConnectionId(0);
+
+/// A variation's third bit locks the server.
+fn password(variation: u8) -> String {
+    if variation & 0b100 != 0 { "open".into() } else { String::new() }
+}
 
 /// A client that loads whichever level it is told to.
 pub struct Seat {
@@ -28,10 +33,10 @@ pub struct Seat {
 }
 
 impl Seat {
-    pub fn new(connection: ConnectionId) -> Self {
-        let options = ClientOptions { name: "Anna".into(), password: "open".into(), ..ClientOptions::default() };
+    pub fn new(connection: ConnectionId, variation: u8) -> Self {
+        let options = ClientOptions { name: "Anna".into(), password: password(variation), ..ClientOptions::default() };
         let mut client = Client::new(GAME.clone(), options);
-        client.connected(Duration::ZERO, connection);
+        client.connected(Duration::ZERO, connection, Handshake::default());
         client.set_wants_checked(true);
         Self { client, is_closed: false, dash: Dash::default(), frames: 0 }
     }
@@ -90,17 +95,17 @@ impl Table {
         let options = ServerOptions {
             cull_hidden: has(0),
             budget: has(1).then_some(2000),
-            password: if has(2) { "open".into() } else { String::new() },
+            password: password(variation),
             first_tick: Tick(if has(3) { u32::MAX - 20 } else { 0 }),
             snapshot_interval: 1 + i32::from(has(4)),
             max_players: 3,
             ..ServerOptions::default()
         };
         let mut server = Server::new(GAME.clone(), LEVELS[0].clone(), options, Duration::ZERO);
-        server.connect(Duration::ZERO, HONEST, "honest".into());
+        server.connect(Duration::ZERO, HONEST, "honest".into(), Handshake::default());
         let mut referee = Referee::default();
         referee.damage = 40;
-        Self { server: RefCell::new(server), referee, honest: Seat::new(HONEST) }
+        Self { server: RefCell::new(server), referee, honest: Seat::new(HONEST, variation) }
     }
 
     /// Runs a tick, and hands over what it sent to guests.

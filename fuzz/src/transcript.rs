@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickwire_session::{Output, Page, Server};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{BARRICADE, DRONE, MOTTO, RAW, WHOOSH, chat, notice};
-use tickwire_wire::{Channel, ConnectionId, Data, Message, Reason, Value};
+use tickwire_wire::{Channel, ConnectionId, Data, Handshake, Message, Reason, Value};
 
 use super::script::Script;
 use super::table::{LEVELS, Seat, Table};
@@ -30,9 +30,9 @@ pub struct Transcript {
 
 /// With the variation's sixth bit, the rules also add entities and change the level.
 pub fn play(variation: u8) -> Transcript {
-    let (mut table, mut guest) = (Table::new(variation), Seat::new(GUEST));
+    let (mut table, mut guest) = (Table::new(variation), Seat::new(GUEST, variation));
     let (mut up, mut down, mut pages) = (Script::new(variation), Script::new(variation), Vec::new());
-    table.server.get_mut().connect(Default::default(), GUEST, "guest".into());
+    table.server.get_mut().connect(Default::default(), GUEST, "guest".into(), Handshake::default());
     for tick in 0..TICKS {
         if variation & 0b10_0000 != 0 && tick == 30 {
             table.server.get_mut().change_level(LEVELS[1].clone());

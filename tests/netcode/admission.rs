@@ -5,7 +5,7 @@ use std::time::Duration;
 use tickwire_session::{ClientOptions, ServerEvent};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, seconds};
 use tickwire_transport::{Event, Service, Transport, loopback_pair};
-use tickwire_wire::{Channel, ConnectionId, EntityId, Reason, Token};
+use tickwire_wire::{Channel, ConnectionId, EntityId, Handshake, Reason, Token};
 
 fn guest(change: impl FnOnce(&mut ClientOptions)) -> Guest {
     let mut guest = Guest::default();
@@ -25,35 +25,48 @@ fn try_as(game: &mut Match, guest: Guest) -> String {
 }
 
 /// A listener whose one connection comes from a chosen origin.
-struct From<T>(T, &'static str);
+pub struct From<T> {
+    pub inner: T,
+    pub origin: &'static str,
+    pub server_key: &'static str,
+}
 
 impl<T: Transport> Transport for From<T> {
     fn poll(&mut self, now: Duration) -> Option<Event<'_>> {
-        self.0.poll(now)
+        self.inner.poll(now)
     }
     fn send(&mut self, now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
-        self.0.send(now, to, channel, bytes);
+        self.inner.send(now, to, channel, bytes);
     }
     fn flush(&mut self, _: Duration) {}
     fn disconnect(&mut self, now: Duration, connection: ConnectionId) {
-        self.0.disconnect(now, connection);
+        self.inner.disconnect(now, connection);
     }
     fn set_link(&mut self, _: Link) {}
     fn traffic(&self, _: ConnectionId) -> Option<tickwire_transport::Traffic> {
         None
     }
     fn total_traffic(&self) -> tickwire_transport::Traffic {
-        self.0.total_traffic()
+        self.inner.total_traffic()
     }
     fn origin(&self, _: ConnectionId) -> Option<String> {
-        Some(self.1.into())
+        Some(self.origin.into())
+    }
+    fn handshake(&self, _: ConnectionId) -> Option<Handshake> {
+        Some(Handshake { server: self.server_key.into(), ..Handshake::default() })
     }
 }
 
-fn knock_from(game: &mut Match, origin: &'static str, guest: Guest) -> Player {
-    let (player, (near, far)) = (game.knock(guest), loopback_pair(1));
-    game.hosting.add_transport(From(near, origin));
+/// Has a player that has just knocked come from another origin.
+pub fn move_to(game: &mut Match, player: Player, origin: &'static str) {
+    let (near, far) = loopback_pair(1);
+    game.hosting.add_transport(From { inner: near, origin, server_key: "" });
     game[player].joined.transport = Box::new(far);
+}
+
+fn knock_from(game: &mut Match, origin: &'static str, guest: Guest) -> Player {
+    let player = game.knock(guest);
+    move_to(game, player, origin);
     player
 }
 

@@ -13,7 +13,7 @@ use tickwire_session::{Client, ClientEvent, ClientOptions, Game, Output, Server,
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{Dash, spec};
 use tickwire_testkit::{Referee, levels};
-use tickwire_wire::{Button, ConnectionId};
+use tickwire_wire::{Button, ConnectionId, Handshake};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -47,8 +47,8 @@ fn allocations_in_a_minute(players: u64, options: ServerOptions) -> u64 {
     (0..12).for_each(|_| _ = server.borrow_mut().add_bot("Bot", BotMode::Roam));
     let join = |link| {
         let mut client = Client::new(game.clone(), ClientOptions::default());
-        server.borrow_mut().connect(Duration::ZERO, link, String::new());
-        client.connected(Duration::ZERO, link);
+        server.borrow_mut().connect(Duration::ZERO, link, String::new(), Handshake::default());
+        client.connected(Duration::ZERO, link, Handshake::default());
         client
     };
     let mut clients: Vec<_> = (0..players).map(ConnectionId).map(join).collect();

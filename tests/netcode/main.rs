@@ -18,6 +18,7 @@ mod joining;
 mod level_changes;
 mod messages;
 mod moving_world;
+mod passwords;
 mod prediction;
 mod projectiles;
 mod reconnecting;

@@ -40,6 +40,38 @@ func test_a_password_is_asked_for_and_checked():
 	assert_string_contains(await _outcome(guest, server.listening_address), "at most 256 bytes")
 
 
+func test_a_password_proves_the_server_too_and_each_refusal_has_its_code():
+	var locked = _server({"password": "open sesame", "accept_websockets": true, "max_players": 1})
+	var guest = Duel.session(self, null, {"password": "open sesame"})
+	assert_string_contains(await _outcome(guest, _server().listening_address), "has no password")
+	assert_eq([guest.refusal, guest.needs_password], [NetSession.REFUSAL_SERVER_UNPROVEN, false])
+	assert_eq(await _outcome(guest, "ws://" + locked.listening_address), "in")
+	assert_eq(guest.refusal, NetSession.REFUSAL_NONE)
+	var codes = []
+	for password in ["", "open barley", "open sesame"]:
+		var late = Duel.session(self, null, {"password": password})
+		await _outcome(late, "ws://" + locked.listening_address)
+		codes.append(late.refusal)
+	assert_eq(codes, [NetSession.REFUSAL_PASSWORD_MISSING, NetSession.REFUSAL_PASSWORD_WRONG, NetSession.REFUSAL_FULL])
+
+
+func test_credentials_are_made_for_the_server_that_asks():
+	var server = _server({}, Duel.game(Guarded))
+	var at_once = func(key): return "for " + key
+	var later = func(key):
+		await get_tree().process_frame
+		return "for " + key
+	for callback in [at_once, later]:
+		var signer = Duel.session(self, null, {"credentials_callback": callback})
+		assert_eq(await _outcome(signer, server.listening_address), "in")
+	var guest = Duel.session(self, null, {"credentials": "for " + server.server_key})
+	await _outcome(guest, _server({}, Duel.game(Guarded)).listening_address)
+	assert_eq(guest.refusal, NetSession.REFUSAL_DECLINED, "another server's ticket is no good")
+	guest.credentials_callback = func(_key): return null
+	print("expect-error: credentials_callback must")
+	assert_string_contains(await _outcome(guest, server.listening_address), "could not sign in")
+
+
 func test_a_key_file_keeps_the_key_that_a_player_pins():
 	var server = _server({"key_file": _path("keys/server.key"), "accept_websockets": true})
 	var key = server.server_key

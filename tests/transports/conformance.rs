@@ -117,6 +117,13 @@ fn a_megabyte_sent_at_once_arrives_before_the_end(mut pair: Pair) {
     assert_eq!(pair.client.losses(), [Loss::Closed]);
 }
 
+fn both_ends_have_the_same_handshake(pair: Pair) {
+    let [server, client] = [&pair.server, &pair.client].map(|end| end.transport.handshake(end.id()));
+    assert_eq!(server, client);
+    let is_remote = pair.server.transport.origin(pair.server.id()).is_some();
+    assert_eq!(server.is_some_and(|handshake| !handshake.server.is_empty()), is_remote);
+}
+
 macro_rules! suite {
     ($($transport:ident: $pair:expr;)*) => {$(
         mod $transport {
@@ -131,6 +138,7 @@ macro_rules! suite {
                 a_dropped_end_is_noticed
                 lag_on_one_end_delays_both_directions
                 traffic_is_counted
+                both_ends_have_the_same_handshake
                 a_backlog_that_cannot_drain_ends_the_connection_with_a_reason
             );
         }

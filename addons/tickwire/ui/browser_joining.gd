@@ -33,7 +33,8 @@ func join(server: Dictionary) -> void:
 		%StatusRow.finish()
 		_ask()
 	else:
-		_dial(_session.password)
+		# With a password, the session would refuse a server that is known to have none.
+		_dial(_session.password if server.get("has_password", true) else "")
 
 
 func quick_play() -> void:
@@ -56,7 +57,7 @@ func _submit() -> void:
 		_dial(%Password.text)
 
 
-## The session has the password only while it reads it, so that no other server is ever sent it.
+## The session has the password only while it reads it, so that it is used for no other server.
 func _dial(password: String) -> void:
 	var own_password: String = _session.password
 	var address: String = _server.address

@@ -152,7 +152,12 @@ impl NetSwarm {
                 None => Ok(None),
             })
         };
-        let swarm = Swarm::new(game.core.clone(), session.client_options(&game)?, size, seed, connect);
+        let mut options = session.client_options(&game)?;
+        // Quick play gives seats only on servers that have no password.
+        if address.is_none() {
+            options.password.clear();
+        }
+        let swarm = Swarm::new(game.core.clone(), options, size, seed, connect);
         Ok(Crowd {
             swarm: RefCell::new(Some(swarm)),
             abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickwire_session::{Abilities, Client};
 use tickwire_transport::{ConnectionId, Dial, Event, Link, Loss, Service, SideDoor, Traffic, Transport};
-use tickwire_wire::Reason;
+use tickwire_wire::{Reason, Refusal};
 
 use crate::hand_over;
 
@@ -46,9 +46,12 @@ impl Joined {
             match event {
                 Event::Connected(connection) => {
                     self.connection = Some(connection);
-                    self.client.connected(now, connection);
+                    self.client.connected(now, connection, self.transport.handshake(connection).unwrap_or_default());
                 }
                 Event::Packet { channel, bytes, at, .. } => self.client.receive(at, channel, bytes),
+                Event::Disconnected(_, loss @ Loss::Full) if !self.client.is_reconnecting() => {
+                    self.client.close(Reason::refused(Refusal::Full, loss.to_string()))
+                }
                 // A refusal is an answer, such as from a server that has restarted with another key.
                 Event::Disconnected(_, loss) if self.dial.is_none() || matches!(loss, Loss::Refused(_)) => {
                     self.client.close(Reason::new(loss.to_string()))

@@ -132,7 +132,8 @@ impl<R: HostedRules> Hosting<R> {
         while let Some(event) = self.transport.poll(now) {
             match event {
                 Event::Connected(connection) => {
-                    server.connect(now, connection, self.transport.origin(connection).unwrap_or_default())
+                    let origin = self.transport.origin(connection).unwrap_or_default();
+                    server.connect(now, connection, origin, self.transport.handshake(connection).unwrap_or_default());
                 }
                 Event::Packet { from, channel, bytes, at } => server.receive(at, from, channel, bytes),
                 Event::Disconnected(connection, loss) => server.disconnected(connection, Reason::new(loss.to_string())),
@@ -229,8 +230,9 @@ impl<R: HostedRules> Hosting<R> {
 
     fn advertise(&mut self) {
         let server = self.server.borrow();
+        let is_locked = !server.options().password.is_empty() || server.options().authenticates;
         let players = server.players().iter().map(|player| PlayerInfo {
-            name: player.info.name.clone(),
+            name: if is_locked { String::new() } else { player.info.name.clone() },
             score: 0,
             seconds: server.now().saturating_sub(player.joined_at).as_secs_f32(),
             is_bot: player.info.id.is_bot(),

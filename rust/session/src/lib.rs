@@ -10,6 +10,7 @@ mod journal;
 mod level;
 mod moment;
 mod outbox;
+mod password;
 mod ring;
 mod server;
 pub mod settings;
@@ -26,7 +27,7 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use server::{
     Applicant, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot, asks_for_password,
+    ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, NoAbilities, Turn};
 pub use tracer::Ray;

@@ -118,6 +118,8 @@ pub const LONGEST_REWIND: Duration = ms(1000);
 
 /// How long a new connection may take to say hello, and the server to answer.
 pub const HELLO_TIMEOUT: Duration = ms(10_000);
+/// How long a game may take to make its credentials. It is less than a server waits for them.
+pub const CREDENTIALS_TIMEOUT: Duration = ms(8_000);
 /// How long the rules may take to accept or refuse a join. It is less than a client waits for an answer.
 pub const AUTHENTICATION_TIMEOUT: Duration = ms(8_000);
 /// How long a player whose link has dropped keeps its place, unless the game says otherwise.

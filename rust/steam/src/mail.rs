@@ -91,6 +91,8 @@ pub struct Parcel {
 /// What both sides know of a connection. A packet counts against its quota wherever it waits.
 pub struct Share {
     pub peer: SteamId,
+    /// Whichever end was dialled.
+    pub server: SteamId,
     pub outgoing: Quota,
     pub incoming: Quota,
     pub meter: Meter,

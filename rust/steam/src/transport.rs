@@ -8,7 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, TryRecvError};
 use tickwire_transport::parts::Meter;
 use tickwire_transport::{
-    Channel, ConnectionId, Dial, Event, Link, Loss, ServerInfo, Service, Traffic, Transport, TransportError,
+    Channel, ConnectionId, Dial, Event, Handshake, Link, Loss, ServerInfo, Service, Traffic, Transport, TransportError,
 };
 
 use crate::SteamId;
@@ -142,6 +142,11 @@ impl Transport for SteamTransport {
 
     fn total_traffic(&self) -> Traffic {
         self.total.read()
+    }
+
+    /// Steam vouches for both accounts, so someone in between would have to be dialled under an ID of its own.
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        Some(Handshake { server: self.open.get(&connection)?.share.server.to_string(), ..Handshake::default() })
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

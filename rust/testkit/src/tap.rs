@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use tickwire_transport::{Channel, ConnectionId, Event, Link, Traffic, Transport};
+use tickwire_transport::{Channel, ConnectionId, Event, Handshake, Link, Traffic, Transport};
 
 /// One packet, to or from the server.
 #[derive(Clone, Debug, PartialEq)]
@@ -162,5 +162,9 @@ impl Transport for Tapped {
 
     fn total_traffic(&self) -> Traffic {
         self.inner.total_traffic()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        self.inner.handshake(connection)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
 use crate::{Event, Link, ServerInfo, Traffic, Transport};
 
@@ -109,6 +109,11 @@ impl Transport for Mix {
 
     fn total_traffic(&self) -> Traffic {
         self.parts.iter().fold(Traffic::default(), |sum, part| sum + part.total_traffic())
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        let &(part, inner) = self.routes.by_id.get(&connection)?;
+        self.parts[part].handshake(inner)
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
 use crate::{Link, ServerInfo, Traffic};
 
@@ -84,6 +84,12 @@ pub trait Transport: Send {
     /// The figures of everything that this transport has carried, ended connections included.
     fn total_traffic(&self) -> Traffic;
 
+    /// What a password's proof is bound to. Only a connection within one process has none, so a transport that wraps
+    /// another must pass this on.
+    fn handshake(&self, _connection: ConnectionId) -> Option<Handshake> {
+        None
+    }
+
     /// What a ban of this connection should remember: its IP address, or the account or label that stands for one.
     fn origin(&self, _connection: ConnectionId) -> Option<String> {
         None
@@ -120,6 +126,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn total_traffic(&self) -> Traffic {
         (**self).total_traffic()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        (**self).handshake(connection)
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

@@ -1,7 +1,7 @@
 //! What the socket thread keeps for one service: its queues to the owner, and its room for connections.
 
 use tickwire_transport::parts::{Meter, Worker};
-use tickwire_transport::{Loss, Service};
+use tickwire_transport::{Handshake, Loss, Service};
 
 use crate::delay::Simulator;
 use crate::packet::Meters;
@@ -10,6 +10,7 @@ use crate::packet::Meters;
 pub(crate) struct Details {
     pub meters: Meters,
     pub origin: Option<String>,
+    pub handshake: Handshake,
 }
 
 pub(crate) struct Desk {

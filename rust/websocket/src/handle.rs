@@ -7,7 +7,7 @@ use fastrand::Rng;
 use polling::Poller;
 use tickwire_transport::parts::{BufferPool, Meter, Order, Owner, handover};
 use tickwire_transport::{
-    Channel, ConnectionId, Event, Link, Service, Traffic, Transport, monotonic_now, random_bytes,
+    Channel, ConnectionId, Event, Handshake, Link, Service, Traffic, Transport, monotonic_now, random_bytes,
 };
 
 use crate::delay::Simulator;
@@ -72,6 +72,10 @@ impl Transport for WebSocketTransport {
 
     fn total_traffic(&self) -> Traffic {
         reading(&self.total)
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        Some(self.owner.details(connection)?.handshake.clone())
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

@@ -39,9 +39,10 @@ impl Peer {
     pub fn new(now: Duration, id: ConnectionId, cipher: Cipher, origin: Option<String>, desk: &mut Desk) -> Self {
         let has_snapshots = origin.is_some() && desk.service == Service::Game;
         let meters = Meters { total: desk.total.clone(), ..Meters::default() };
+        let handshake = cipher.handshake().clone();
         let line = Line::new(now, cipher, has_snapshots, meters.clone(), desk.simulator.buffers.clone());
         desk.vacancies -= 1;
-        let account = desk.worker.connected(id, Details { meters, origin });
+        let account = desk.worker.connected(id, Details { meters, origin, handshake });
         let (outbound, inbound) = Default::default();
         Self { id, line, outbound, inbound, account, is_owned: true, leaving: None, lost: None }
     }

@@ -7,12 +7,13 @@ use crate::bits::{BitReader, BitWriter};
 use crate::entity::{EntityId, Identity};
 use crate::error::{Result, WireError, ensure};
 use crate::field::{Frequency, Value};
-use crate::greeting::{Greeting, Pass};
+use crate::greeting::{Greeting, Introduction, Pass, PasswordShare, Refusal};
 use crate::message::Message;
 use crate::occurrence::Source;
 use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
 use crate::text::printable;
 use crate::time::{Tick, TickRate};
+use crate::token::Token;
 
 /// The version of the wire format. Two ends must have the same.
 pub const PROTOCOL_VERSION: u16 = 1;
@@ -27,20 +28,38 @@ const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
 const GOODBYE: u32 = 0;
+// The types that admit a newcomer.
+const REFUSED: u32 = 32;
+const CHALLENGE: u32 = 33;
+const PROOF: u32 = 34;
+const INTRODUCTION: u32 = 35;
 
 /// Why a connection ended, in a sentence that a player can read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reason(String);
+pub struct Reason {
+    sentence: String,
+    refusal: Option<Refusal>,
+}
 
 impl Reason {
     /// Makes the text safe to show on one line.
     pub fn new(text: impl AsRef<str>) -> Self {
-        Self(printable(text.as_ref(), MAX_REASON_BYTES))
+        Self { sentence: printable(text.as_ref(), MAX_REASON_BYTES), refusal: None }
+    }
+
+    /// Why a join failed, with a code beside the sentence.
+    pub fn refused(refusal: Refusal, text: impl AsRef<str>) -> Self {
+        Self { refusal: Some(refusal), ..Self::new(text) }
+    }
+
+    /// The code, if this is why a join failed.
+    pub fn refusal(&self) -> Option<Refusal> {
+        self.refusal
     }
 
     /// The sentence.
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.sentence
     }
 
     fn read(input: &mut BitReader) -> Result<Self> {
@@ -50,7 +69,7 @@ impl Reason {
 
 impl std::fmt::Display for Reason {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.sentence)
     }
 }
 
@@ -112,9 +131,13 @@ pub enum ToServer {
     Hello {
         /// The client's protocol. If it is not ours, nothing after it was read.
         version: u16,
-        /// Who the client says that it is.
+        /// How it means to get in.
         greeting: Greeting,
     },
+    /// The answer to `Challenge`, which only someone with the password can give.
+    Proof(Token),
+    /// Who a newcomer is. It follows `Hello` or, with a password, the server's `Proof`.
+    Introduction(Introduction),
     /// The client has loaded the level.
     Ready {
         /// Which offer this answers.
@@ -145,6 +168,14 @@ impl ToServer {
                 out.bits(MAGIC, 32);
                 out.bits((*version).into(), 16);
                 greeting.write(out);
+            }
+            Self::Proof(proof) => {
+                out.bits(PROOF, 8);
+                proof.write(out);
+            }
+            Self::Introduction(introduction) => {
+                out.bits(INTRODUCTION, 8);
+                introduction.write(out);
             }
             Self::Write(values) => {
                 out.bits(3, 8);
@@ -180,6 +211,8 @@ impl ToServer {
                 }
                 Self::Hello { version, greeting: Greeting::read(input)? }
             }
+            PROOF => Self::Proof(Token::read(input)?),
+            INTRODUCTION => Self::Introduction(Introduction::read(input)?),
             2 => Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? },
             3 => Self::Write(FieldValues::read(&schema.layouts, input)?),
             4 => Self::Message(Message::read(&schema.messages, input)?),
@@ -199,7 +232,11 @@ pub(crate) fn read_player_name(input: &mut BitReader) -> Result<String> {
 pub enum ToClient {
     /// The server refuses or drops the client.
     Goodbye(Reason),
-    /// The answer to `Hello`, sent again when the level changes: what the client must match.
+    /// The answer to a `Hello` with a password.
+    Challenge(PasswordShare),
+    /// The answer to a right `Proof`: the server knows the password too.
+    Proof(Token),
+    /// The answer to `Introduction`, sent again when the level changes: what the client must match.
     Offer {
         /// Counts the server's levels, so that a late answer to an earlier offer is told apart.
         offer: u8,
@@ -244,9 +281,22 @@ impl ToClient {
     pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
         let layouts = &schema.layouts;
         match self {
-            Self::Goodbye(reason) => {
+            Self::Goodbye(Reason { sentence, refusal: None }) => {
                 out.bits(GOODBYE, 8);
-                out.text(reason.as_str());
+                out.text(sentence);
+            }
+            Self::Goodbye(Reason { sentence, refusal: Some(refusal) }) => {
+                out.bits(REFUSED, 8);
+                out.bits(*refusal as u32, 8);
+                out.text(sentence);
+            }
+            Self::Challenge(share) => {
+                out.bits(CHALLENGE, 8);
+                share.write(out);
+            }
+            Self::Proof(proof) => {
+                out.bits(PROOF, 8);
+                proof.write(out);
             }
             Self::Offer { offer, rate, level, outline } => {
                 out.bits(1, 8);
@@ -321,6 +371,9 @@ impl ToClient {
         let (layouts, input) = (&schema.layouts, &mut BitReader::new(bytes));
         let message = match input.bits(8)? {
             GOODBYE => Self::Goodbye(Reason::read(input)?),
+            REFUSED => Self::Goodbye(Reason { refusal: Some(Refusal::read(input)?), ..Reason::read(input)? }),
+            CHALLENGE => Self::Challenge(PasswordShare::read(input)?),
+            PROOF => Self::Proof(Token::read(input)?),
             1 => Self::Offer {
                 offer: input.bits(8)? as u8,
                 rate: TickRate::new(input.bits(8)?).ok_or(WireError::Invalid("tick rate"))?,

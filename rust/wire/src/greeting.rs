@@ -2,7 +2,7 @@
 
 use crate::bits::{BitReader, BitWriter};
 use crate::control::read_player_name;
-use crate::error::Result;
+use crate::error::{Result, WireError};
 use crate::token::Token;
 
 /// The longest password, in bytes of UTF-8.
@@ -10,35 +10,123 @@ pub const MAX_PASSWORD_BYTES: usize = 256;
 /// The longest credentials, in bytes of UTF-8.
 pub const MAX_CREDENTIALS_BYTES: usize = 8192;
 
-/// Who a client says that it is.
+/// What both ends of a connection know of it, and would not agree on if someone sat between them.
+///
+/// The default is that of a connection within one process.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Handshake {
+    /// Who the server has proved to be: its public key in hexadecimal, or `steam:ID`.
+    pub server: String,
+    /// The hash of the Noise handshake, or zeros where there was none.
+    pub hash: [u8; 32],
+}
+
+/// One end's SPAKE2 message. It tells nothing of the password.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PasswordShare(pub [u8; 33]);
+
+impl PasswordShare {
+    pub(crate) fn write(&self, out: &mut BitWriter) {
+        self.0.iter().for_each(|&byte| out.bits(byte.into(), 8));
+    }
+
+    pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+        let mut share = Self([0; 33]);
+        for byte in &mut share.0 {
+            *byte = input.bits(8)? as u8;
+        }
+        Ok(share)
+    }
+}
+
+/// What a client opens with.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Greeting {
-    /// The player's name.
-    pub name: String,
-    /// The server's password, as the player gave it.
-    pub password: String,
-    /// Text for the game's own authentication.
-    pub credentials: String,
-    /// The ticket to a seat that a matchmaker reserved.
-    pub seat: Option<Token>,
+    /// Its half of the exchange that proves the password, if it has one.
+    pub share: Option<PasswordShare>,
     /// The [`Pass::resume`] of an earlier connection, whose player this one takes over.
     pub resume: Option<Token>,
 }
 
 impl Greeting {
     pub(crate) fn write(&self, out: &mut BitWriter) {
-        [&self.name, &self.password, &self.credentials].into_iter().for_each(|text| out.text(text));
-        [self.seat, self.resume].into_iter().for_each(|token| out.optional(token, |out, token| token.write(out)));
+        out.optional(self.share, |out, share| share.write(out));
+        out.optional(self.resume, |out, token| token.write(out));
+    }
+
+    pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+        Ok(Self { share: input.optional(PasswordShare::read)?, resume: input.optional(Token::read)? })
+    }
+}
+
+/// Who a newcomer says that it is. One that has a password says so only to a server that has proved to know it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Introduction {
+    /// The player's name.
+    pub name: String,
+    /// Text for the game's own authentication.
+    pub credentials: String,
+    /// The ticket to a seat that a matchmaker reserved.
+    pub seat: Option<Token>,
+}
+
+impl Introduction {
+    pub(crate) fn write(&self, out: &mut BitWriter) {
+        out.text(&self.name);
+        out.text(&self.credentials);
+        out.optional(self.seat, |out, token| token.write(out));
     }
 
     pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
         Ok(Self {
             name: read_player_name(input)?,
-            password: input.text(MAX_PASSWORD_BYTES, "password")?,
             credentials: input.text(MAX_CREDENTIALS_BYTES, "credentials")?,
             seat: input.optional(Token::read)?,
-            resume: input.optional(Token::read)?,
         })
+    }
+}
+
+/// Why a join failed, for a game to act on. The numbers are those on the wire and in GDScript.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The server has a password, and the client gave none.
+    PasswordMissing = 1,
+    /// The two passwords differ.
+    PasswordWrong = 2,
+    /// The client's origin has given too many wrong passwords of late.
+    TooManyGuesses = 3,
+    /// The client has a password, and the server did not prove that it knows it.
+    ServerUnproven = 4,
+    /// The client's origin is banned.
+    Banned = 5,
+    /// No seat is free.
+    Full = 6,
+    /// The server takes nobody new.
+    Closed = 7,
+    /// The game's own authentication said no, or nothing.
+    Declined = 8,
+}
+
+impl Refusal {
+    const ALL: [Self; 8] = [
+        Self::PasswordMissing,
+        Self::PasswordWrong,
+        Self::TooManyGuesses,
+        Self::ServerUnproven,
+        Self::Banned,
+        Self::Full,
+        Self::Closed,
+        Self::Declined,
+    ];
+
+    /// Whether the right password would mend it.
+    pub fn asks_for_password(self) -> bool {
+        matches!(self, Self::PasswordMissing | Self::PasswordWrong)
+    }
+
+    pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+        let code = input.bits(8)?;
+        Self::ALL.into_iter().find(|&refusal| refusal as u32 == code).ok_or(WireError::Invalid("refusal"))
     }
 }
 

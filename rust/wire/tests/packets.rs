@@ -106,6 +106,9 @@ fn control_messages_come_back() {
     let entry = Data::List(vec![Data::Value(Value::Bool(true)), Data::Bytes(vec![1, 2])]);
     for message in [
         ToClient::Goodbye(Reason::new("The server is full.")),
+        ToClient::Goodbye(Reason::refused(tickwire_wire::Refusal::Declined, "Sign in again.")),
+        ToClient::Challenge(tickwire_wire::PasswordShare([7; 33])),
+        ToClient::Proof(tickwire_wire::Token([9; 16])),
         ToClient::Offer { offer: 3, rate: TickRate::DEFAULT, level, outline: vec!["a".into(), "b".into()] },
         ToClient::Welcome { player: EntityId(9), tick: Tick(u32::MAX) },
         ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use tickwire_session::Applicant;
-use tickwire_wire::{EntityId, Reason};
+use tickwire_wire::{EntityId, Reason, Refusal};
 
 use super::Handle;
 
@@ -25,6 +25,10 @@ pub struct NetJoinRequest {
     /// What will be its [member NetPlayer.origin].
     #[var(no_set)]
     origin: GString,
+    /// What the client's [member NetSession.credentials_callback] was given, if the client really reached this server:
+    /// its [member NetSession.server_key], or `steam:ID` on Steam.
+    #[var(no_set)]
+    server_key: GString,
     handle: Handle,
 }
 
@@ -42,7 +46,8 @@ impl NetJoinRequest {
     /// Turns the player away, with a reason that it is shown. It does nothing once the request has been answered.
     #[func]
     fn refuse(&self, reason: String) {
-        let reason = Reason::new(if reason.trim().is_empty() { "The server refused this player." } else { &reason });
+        let sentence = if reason.trim().is_empty() { "The server refused this player." } else { &reason };
+        let reason = Reason::refused(Refusal::Declined, sentence);
         self.handle.on_server("NetJoinRequest.refuse", |server| {
             if server.is_applicant(self.id()) {
                 server.kick(self.id(), reason);
@@ -61,6 +66,7 @@ impl NetJoinRequest {
             player_name: GString::from(&applicant.info.name),
             credentials: GString::from(&applicant.credentials.replace('\0', "")),
             origin: GString::from(&applicant.origin),
+            server_key: GString::from(&applicant.server_key),
             handle,
         })
     }

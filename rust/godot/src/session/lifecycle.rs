@@ -98,6 +98,7 @@ impl NetSession {
 
     pub(super) fn forget_last_match(&mut self) {
         (self.last_stats, self.disconnect_reason, self.is_draining, self.pin) = Default::default();
+        self.last_refusal = None;
     }
 
     /// Takes the match down whole, and only then tells the game, so that a handler may start the next.

@@ -1,5 +1,6 @@
 //! The one node that a game adds.
 
+mod credentials;
 mod key_file;
 mod lifecycle;
 mod monitors;
@@ -23,8 +24,9 @@ pub use setup::ServerSetup;
 pub use start::{Failure, Part, Reach, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
-use tickwire_session::{Client, Ray, asks_for_password};
+use tickwire_session::{Client, Ray};
 use tickwire_transport::KeyPin;
+use tickwire_wire::Refusal;
 
 use crate::client::{NetShot, NetView3D, PredictionDriver};
 use crate::clock::NetClock;
@@ -68,13 +70,20 @@ pub struct NetSession {
     /// a server with one address hears no broadcasts, so browsers do not find it and players connect directly.
     #[export]
     bind_address: GString,
-    /// For a server, what players must give, or empty. For a client, what it gives. At most 256 bytes.
+    /// For a server, what players must give, or empty. A client proves that it knows it without sending it, and
+    /// then joins only a server that proves the same. At most 256 bytes.
     #[export]
     password: GString,
     /// What a client shows to [method NetRules._authenticate], such as a ticket from the game's account service. At most
     /// 8,192 bytes. The server can read it, so it should not be a secret that lasts.
     #[var]
     pub credentials: GString,
+    /// A function that takes the server's key and returns the credentials for that server, in place of
+    /// [member credentials]. It may `await`, for up to 8 seconds. The rules compare the key that they were made for with
+    /// [member NetJoinRequest.server_key], so that no server can pass them on to another.
+    #[var]
+    #[init(val = Callable::invalid())]
+    credentials_callback: Callable,
     /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
     #[var(no_set, get = get_server_key)]
     server_key: PhantomVar<GString>,
@@ -138,6 +147,9 @@ pub struct NetSession {
     /// Why the last match ended or could not start, as a player should read it. Empty after [method leave].
     #[var(no_set)]
     disconnect_reason: GString,
+    /// Why the last join was refused, as one of the `REFUSAL_` constants.
+    #[var(no_set, get = get_refusal)]
+    refusal: PhantomVar<i64>,
     /// Whether the last join was refused for a missing or wrong [member password].
     #[var(no_set, get = get_needs_password)]
     needs_password: PhantomVar<bool>,
@@ -173,6 +185,7 @@ pub struct NetSession {
     /// The key of the server that the session runs or has reached.
     pub pin: KeyPin,
     is_draining: bool,
+    last_refusal: Option<Refusal>,
     /// What the tree calls on each frame, once the session follows it.
     on_frame: Option<Callable>,
     /// The watch, and whether its signal has been emitted.
@@ -202,6 +215,34 @@ impl NetSession {
     /// The client has lost its connection, and is trying to resume. It keeps the level and the roster, and has no views.
     #[constant]
     const STATE_RECONNECTING: i64 = State::Reconnecting as i64;
+
+    /// The last match did not end in a refusal that has a code.
+    #[constant]
+    const REFUSAL_NONE: i64 = 0;
+    /// The server has a password, and none was given.
+    #[constant]
+    const REFUSAL_PASSWORD_MISSING: i64 = Refusal::PasswordMissing as i64;
+    /// The password is not the server's.
+    #[constant]
+    const REFUSAL_PASSWORD_WRONG: i64 = Refusal::PasswordWrong as i64;
+    /// This address has given too many wrong passwords of late.
+    #[constant]
+    const REFUSAL_TOO_MANY_GUESSES: i64 = Refusal::TooManyGuesses as i64;
+    /// A password was given, and the server has none or could not prove that it knows it.
+    #[constant]
+    const REFUSAL_SERVER_UNPROVEN: i64 = Refusal::ServerUnproven as i64;
+    /// This player is banned.
+    #[constant]
+    const REFUSAL_BANNED: i64 = Refusal::Banned as i64;
+    /// No seat is free.
+    #[constant]
+    const REFUSAL_FULL: i64 = Refusal::Full as i64;
+    /// The server takes nobody new.
+    #[constant]
+    const REFUSAL_CLOSED: i64 = Refusal::Closed as i64;
+    /// [method NetRules._authenticate] refused the player, or gave no answer.
+    #[constant]
+    const REFUSAL_DECLINED: i64 = Refusal::Declined as i64;
 
     /// [member state] has changed.
     #[signal]
@@ -406,7 +447,12 @@ impl NetSession {
 
     #[func]
     fn get_needs_password(&self) -> bool {
-        asks_for_password(&self.disconnect_reason.to_string())
+        self.last_refusal.is_some_and(Refusal::asks_for_password)
+    }
+
+    #[func]
+    fn get_refusal(&self) -> i64 {
+        self.last_refusal.map_or(Self::REFUSAL_NONE, |refusal| refusal as i64)
     }
 
     #[func]

@@ -34,6 +34,7 @@ impl Running {
 
     pub(super) fn tell_game(self: &Rc<Self>, event: ClientEvent) {
         match event {
+            ClientEvent::CredentialsWanted(server_key) => self.make_credentials(&server_key),
             ClientEvent::LoadLevel(name) => self.answer_offer(&name),
             ClientEvent::Entered(player) => {
                 if !self.is_replay() {
@@ -115,6 +116,7 @@ impl Running {
                 NetSession::set_state(&self.session, State::Reconnecting);
             }
             ClientEvent::Closed(reason) => {
+                self.session.clone().bind_mut().last_refusal = reason.refusal();
                 // A host's own server says goodbye when it has drained, which is no failure.
                 let is_drained = self.is_server() && self.session.bind().is_draining;
                 NetSession::end(&self.session, if is_drained { "" } else { reason.as_str() });

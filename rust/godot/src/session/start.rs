@@ -134,7 +134,12 @@ impl NetSession {
             Part::Virtual(dial, ..) => (Some((dial.dial(Service::Game, 0)?, dial)), None),
         };
         if !running.is_over.get() {
-            let options = ClientOptions { seat, ..this.bind().client_options(&running.game)? };
+            let mut options = ClientOptions { seat, ..this.bind().client_options(&running.game)? };
+            options.makes_credentials = !running.is_server() && !this.bind().credentials_callback.is_null();
+            // A host's own player needs no password, and a matchmaker gives seats only on servers that have none.
+            if running.is_server() || seat.is_some() {
+                options.password.clear();
+            }
             Self::begin(this, &running, way, options);
         }
         Ok(())
@@ -175,6 +180,7 @@ impl NetSession {
         Ok(ClientOptions {
             name: self.player_name.to_string(),
             password: self.checked_password()?,
+            secret: Token(random_bytes()),
             credentials: at_most(MAX_CREDENTIALS_BYTES, "`credentials`", &self.credentials)
                 .map_err(Failure::Developer)?,
             check_abilities: game.options.check_abilities,

@@ -25,6 +25,8 @@ pub struct ShotView {
 /// view reaches their tick.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ClientEvent {
+    /// The server has this key. Answer with [`crate::Client::give_credentials`] or [`crate::Client::leave`].
+    CredentialsWanted(String),
     /// The server is on this level. Answer with [`crate::Client::level_loaded`] or [`crate::Client::leave`].
     LoadLevel(String),
     /// The client is in the level, as this player.

@@ -4,22 +4,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Channel, ConnectionId, Greeting, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer, WireError,
-    read_occurrences,
+    Channel, ConnectionId, Greeting, Handshake, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer,
+    WireError, read_occurrences,
 };
 
+use super::greeting::Awaited;
 use super::presence::{Presence, Setting};
 use super::timeline::Timed;
-use super::{Client, ClientEvent, ClientOptions};
+use super::{Client, ClientEvent};
 use crate::level::Level;
-use crate::settings::{HELLO_TIMEOUT, MAX_BOTS, MAX_PLAYERS};
+use crate::settings::{MAX_BOTS, MAX_PLAYERS};
 
 /// The most packets that wait for the welcome, when they overtake it on another channel.
 const MAX_EARLY_PACKETS: usize = 1024;
 
 pub(super) enum Phase {
     Connecting,
-    /// The client greeted the server at this time.
+    /// A newcomer has waited for this since this time, and has not yet said who it is.
+    Greeting(Duration, Awaited),
+    /// The client said who it is at this time.
     Greeted(Duration),
     Loading {
         offer: u8,
@@ -33,14 +36,14 @@ pub(super) enum Phase {
 
 impl Client {
     /// The transport has reached the server.
-    pub fn connected(&mut self, now: Duration, connection: ConnectionId) {
+    pub fn connected(&mut self, now: Duration, connection: ConnectionId, handshake: Handshake) {
         if matches!(self.phase, Phase::Connecting) {
             (self.phase, self.shared.connection) = (Phase::Greeted(now), connection);
-            let ClientOptions { name, password, credentials, seat, .. } = self.shared.options.clone();
-            let greeting = match self.pass {
-                Some(pass) => Greeting { resume: Some(pass.resume), ..Greeting::default() },
-                None => Greeting { name, password, credentials, seat, resume: None },
-            };
+            let Some(pass) = self.pass else { return self.greet_as_newcomer(now, handshake) };
+            if handshake.server != self.server_key {
+                return self.close(Reason::new("The connection was lost, and another server has taken its place."));
+            }
+            let greeting = Greeting { resume: Some(pass.resume), ..Greeting::default() };
             self.send(Channel::Control, &ToServer::Hello { version: PROTOCOL_VERSION, greeting });
         }
     }
@@ -89,15 +92,6 @@ impl Client {
         }
     }
 
-    pub(super) fn check_greeting(&mut self, now: Duration) {
-        // During an outage, the transport gives a silent connection up, and another is tried.
-        if self.outage.is_none() && matches!(self.phase, Phase::Greeted(at) if now > at + HELLO_TIMEOUT) {
-            self.leave(Reason::new(
-                "The server took the connection but never answered. It may not be a Tickwire server.",
-            ));
-        }
-    }
-
     /// Takes a packet that arrived at `at`.
     pub fn receive(&mut self, at: Duration, channel: Channel, bytes: &[u8]) {
         if let Err(error) = self.take_packet(at, channel, bytes) {
@@ -112,6 +106,9 @@ impl Client {
     fn take_packet(&mut self, at: Duration, channel: Channel, bytes: &[u8]) -> Result<(), WireError> {
         match (channel, &mut self.phase) {
             (_, Phase::Connecting | Phase::Closed) => {}
+            (Channel::Control, Phase::Greeting(..)) => {
+                self.take_answer_to_greeting(at, ToClient::read(self.game.schema(), bytes)?)
+            }
             (Channel::Control | Channel::Loose, _) => match ToClient::read(self.game.schema(), bytes)? {
                 ToClient::Message(..) if self.player.is_none() => {}
                 message @ ToClient::Message(..) => self.take_control(at, message)?,

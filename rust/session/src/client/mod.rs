@@ -4,6 +4,7 @@ mod autopilot;
 mod clock;
 mod drawing;
 mod events;
+mod greeting;
 mod input;
 mod joining;
 mod ledger;
@@ -54,10 +55,14 @@ use crate::tracer::Ray;
 pub struct ClientOptions {
     /// The player's name.
     pub name: String,
-    /// The server's password.
+    /// The server's password. With one, the client joins only a server that proves to know it.
     pub password: String,
+    /// What hides the password in the exchange that proves it. Outside tests it must be random.
+    pub secret: Token,
     /// Text for the game's own authentication.
     pub credentials: String,
+    /// Whether the game makes that text for each server instead, on [`ClientEvent::CredentialsWanted`].
+    pub makes_credentials: bool,
     /// The ticket to a seat that a matchmaker reserved.
     pub seat: Option<Token>,
     /// The number of its first command.
@@ -73,7 +78,9 @@ impl Default for ClientOptions {
         Self {
             name: String::new(),
             password: String::new(),
+            secret: Token::default(),
             credentials: String::new(),
+            makes_credentials: false,
             seat: None,
             first_command: CommandNumber(1),
             check_abilities: false,
@@ -104,6 +111,8 @@ pub struct Client {
     player: Option<EntityId>,
     players: BTreeMap<EntityId, PlayerInfo>,
     is_replay: bool,
+    /// Who the server proved to be on the first connection.
+    server_key: String,
     pass: Option<Pass>,
     outage: Option<resuming::Outage>,
     /// The level that was loaded last, and the offer that it answered.
@@ -139,6 +148,7 @@ impl Client {
             player: None,
             players: BTreeMap::new(),
             is_replay: false,
+            server_key: String::new(),
             pass: None,
             outage: None,
             loaded: None,

@@ -3,33 +3,41 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    ConnectionId, EntityId, Greeting, MAX_PLAYER_NAME_BYTES, PROTOCOL_VERSION, PlayerInfo, Reason, ToClient, printable,
+    ConnectionId, EntityId, Greeting, Handshake, PROTOCOL_VERSION, PlayerInfo, Reason, Refusal, ToClient,
 };
 
 use super::conduct::Fault;
 use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
-use super::{Applicant, Server, ServerEvent};
+use super::{Server, ServerEvent};
 use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
 
 impl Server {
     /// A transport has a new connection, from an origin that a ban could remember, or an empty one.
-    pub fn connect(&mut self, now: Duration, connection: ConnectionId, origin: String) {
+    pub fn connect(&mut self, now: Duration, connection: ConnectionId, origin: String, handshake: Handshake) {
         let id = self.next_human_id();
-        self.add_peer(now, connection, id, origin);
+        self.add_peer(now, connection, id, origin, handshake);
     }
 
     /// The hosting process has connected its own player.
     pub fn connect_host(&mut self, now: Duration, connection: ConnectionId) {
-        self.add_peer(now, connection, EntityId::HOST, String::new());
+        self.add_peer(now, connection, EntityId::HOST, String::new(), Handshake::default());
     }
 
-    fn add_peer(&mut self, now: Duration, connection: ConnectionId, id: EntityId, origin: String) {
+    fn add_peer(
+        &mut self,
+        now: Duration,
+        connection: ConnectionId,
+        id: EntityId,
+        origin: String,
+        handshake: Handshake,
+    ) {
         let peer = Peer {
             connection,
             id,
             name: String::new(),
             origin,
+            handshake,
             is_member: false,
             token: None,
             progress: Progress::Connected(now),
@@ -83,45 +91,12 @@ impl Server {
                 "The server speaks Tickwire protocol version {PROTOCOL_VERSION}, and this game speaks version {version}."
             ))),
             Some(token) => self.resume(index, token),
-            None => self.take_newcomer(index, greeting),
+            None => self.greet_newcomer(index, greeting.share),
         };
         if let Err(reason) = outcome {
             self.expel(index, reason);
         }
         Ok(())
-    }
-
-    fn take_newcomer(&mut self, index: usize, greeting: Greeting) -> Result<(), Reason> {
-        let (id, origin) = (self.peers[index].id, self.peers[index].origin.clone());
-        if id != EntityId::HOST {
-            self.check_newcomer(&origin, &greeting)?;
-        }
-        let name = if greeting.name.is_empty() { format!("Player {}", id.0) } else { greeting.name };
-        self.peers[index].name.clone_from(&name);
-        if self.options().authenticates && id != EntityId::HOST {
-            self.peers[index].progress = Progress::Applied(self.now);
-            let (info, credentials) = (PlayerInfo { id, name }, greeting.credentials);
-            self.raise(ServerEvent::JoinRequested(Applicant { info, credentials, origin }));
-        } else {
-            self.offer_level(index);
-        }
-        Ok(())
-    }
-
-    /// Whether someone still waits for the answer to its [`ServerEvent::JoinRequested`].
-    pub fn is_applicant(&self, id: EntityId) -> bool {
-        self.peer_index(id).is_some_and(|index| matches!(self.peers[index].progress, Progress::Applied(_)))
-    }
-
-    /// Lets an applicant join, under this name unless it is empty. One that has gone meanwhile is passed over.
-    pub fn admit(&mut self, id: EntityId, name: &str) {
-        if let Some(index) = self.peer_index(id).filter(|_| self.is_applicant(id)) {
-            let name = printable(name, MAX_PLAYER_NAME_BYTES);
-            if !name.is_empty() {
-                self.peers[index].name = name;
-            }
-            self.offer_level(index);
-        }
     }
 
     pub(super) fn offer_level(&mut self, index: usize) {
@@ -195,16 +170,21 @@ impl Server {
     pub(super) fn expire_joins(&mut self) {
         let now = self.now;
         while let Some((index, why)) = self.peers.iter().enumerate().find_map(|(index, peer)| match peer.progress {
-            Progress::Connected(since) if now > since + HELLO_TIMEOUT => {
-                Some((index, "The game never greeted the server."))
+            Progress::Connected(since) | Progress::Challenged(since, _) | Progress::Greeted(since)
+                if now > since + HELLO_TIMEOUT =>
+            {
+                Some((index, Reason::new("The game never greeted the server.")))
             }
-            Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => {
-                Some((index, "The server could not check who this player is in time."))
+            Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => Some((
+                index,
+                Reason::refused(Refusal::Declined, "The server could not check who this player is in time."),
+            )),
+            Progress::Loading(since) if now > since + LOAD_TIMEOUT => {
+                Some((index, Reason::new("The level took too long to load.")))
             }
-            Progress::Loading(since) if now > since + LOAD_TIMEOUT => Some((index, "The level took too long to load.")),
             _ => None,
         }) {
-            self.expel(index, Reason::new(why));
+            self.expel(index, why);
         }
     }
 

@@ -3,21 +3,11 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tickwire_wire::{EntityId, Greeting, Reason, Token};
+use tickwire_wire::{EntityId, Reason, Refusal, Token};
 
-use super::passes::digest;
-use super::peer::Progress;
 use super::{RulesError, Server};
 use crate::bucket::Bucket;
 use crate::settings::{MAX_REMEMBERED_ORIGINS, WRONG_PASSWORDS_PER_MINUTE};
-
-const NO_PASSWORD: &str = "This server needs a password.";
-const WRONG_PASSWORD: &str = "The password is wrong.";
-
-/// Whether the right password would mend a refusal.
-pub fn asks_for_password(reason: &str) -> bool {
-    [NO_PASSWORD, WRONG_PASSWORD].contains(&reason)
-}
 
 struct Ban {
     origin: String,
@@ -48,30 +38,32 @@ impl Door {
         ban.map_or(Ok(()), |ban| Err(ban.reason.clone()))
     }
 
-    fn check_password(&mut self, now: Duration, origin: &str, given: &str, wanted: &str) -> Result<(), Reason> {
-        if wanted.is_empty() {
-            return Ok(());
-        } else if given.is_empty() {
-            return Err(Reason::new(NO_PASSWORD));
+    /// Refuses an origin that is over its rate, and otherwise gives its count with one more wrong password in it.
+    pub fn check_guesser(&self, now: Duration, origin: &str) -> Result<Bucket, Reason> {
+        let known = self.wrong_passwords.iter().find(|(each, _)| each == origin);
+        let mut guesses = known.map_or_else(Bucket::default, |(_, guesses)| *guesses);
+        if guesses.take(now, 1.0, WRONG_PASSWORDS_PER_MINUTE / 60.0, WRONG_PASSWORDS_PER_MINUTE) {
+            return Ok(guesses);
         }
-        let known = self.wrong_passwords.iter().position(|(each, _)| each == origin);
-        let mut guesses = known.map_or_else(Bucket::default, |index| self.wrong_passwords[index].1);
-        // A guesser who is over the rate learns nothing, not even from the right password.
-        if !guesses.take(now, 1.0, WRONG_PASSWORDS_PER_MINUTE / 60.0, WRONG_PASSWORDS_PER_MINUTE) {
-            return Err(Reason::new("Too many wrong passwords. Wait a minute, then try again."));
-        } else if digest(&[given.as_bytes()]) == digest(&[wanted.as_bytes()]) {
+        Err(Reason::refused(Refusal::TooManyGuesses, "Too many wrong passwords. Wait a minute, then try again."))
+    }
+
+    /// A guesser who is over the rate learns nothing, not even from the right password.
+    pub fn judge_guess(&mut self, now: Duration, origin: &str, is_right: bool) -> Result<(), Reason> {
+        let guesses = self.check_guesser(now, origin)?;
+        if is_right {
             return Ok(());
         }
-        known.map(|index| self.wrong_passwords.remove(index));
+        self.wrong_passwords.retain(|(each, _)| each != origin);
         remember(&mut self.wrong_passwords, (origin.to_owned(), guesses));
-        Err(Reason::new(WRONG_PASSWORD))
+        Err(Reason::refused(Refusal::PasswordWrong, "The password is wrong."))
     }
 }
 
 impl Server {
     /// Refuses whoever has not yet joined, from now on.
     pub fn close_to_joins(&mut self, reason: Reason) {
-        self.door.closed = Some(reason);
+        self.door.closed = Some(Reason::refused(Refusal::Closed, reason.as_str()));
     }
 
     /// Disconnects a human, and refuses its origin for a while or, with no time, for the rest of the match.
@@ -83,7 +75,8 @@ impl Server {
         if !origin.is_empty() {
             self.unban(&origin);
             let until = time.map_or(Duration::MAX, |time| self.now.saturating_add(time));
-            let told = Reason::new(format!("You are banned from this server. {reason}").trim_end());
+            let told =
+                Reason::refused(Refusal::Banned, format!("You are banned from this server. {reason}").trim_end());
             remember(&mut self.door.bans, Ban { origin, until, reason: told });
         }
         self.kick(player, if reason.as_str().is_empty() { Reason::new("Banned by the server.") } else { reason });
@@ -98,10 +91,7 @@ impl Server {
     /// The seats that nobody has, is coming back to, or holds a ticket for.
     pub fn free_seats(&self) -> usize {
         // The host's seat is its own from the start, however soon others knock.
-        let connected = self
-            .peers
-            .iter()
-            .filter(|peer| peer.id == EntityId::HOST || !matches!(peer.progress, Progress::Connected(_)));
+        let connected = self.peers.iter().filter(|peer| peer.id == EntityId::HOST || peer.progress.has_seat());
         let reserved = self.door.reserved.iter().filter(|(_, until)| self.now < *until);
         let taken = connected.count() + self.absences.len() + reserved.count();
         if self.door.closed.is_some() { 0 } else { self.options().max_players.saturating_sub(taken) }
@@ -115,19 +105,21 @@ impl Server {
         fits
     }
 
-    /// Says why a newcomer may not join. One that may has used its ticket up.
-    pub(super) fn check_newcomer(&mut self, origin: &str, greeting: &Greeting) -> Result<(), Reason> {
+    /// Says why nobody new may join from an origin.
+    pub(super) fn check_origin(&self, origin: &str) -> Result<(), Reason> {
         self.door.closed.clone().map_or(Ok(()), Err)?;
-        self.door.check_ban(self.now, origin)?;
-        self.door.check_password(self.now, origin, &greeting.password, &self.setting.options.password)?;
-        self.door.reserved.retain(|(ticket, _)| Some(*ticket) != greeting.seat);
-        match (self.free_seats(), self.options().max_players) {
-            (1.., _) => Ok(()),
-            _ if greeting.seat.is_some() => {
-                Err(Reason::new("The ticket for a seat is wrong or has lapsed, and the server is now full."))
-            }
-            (_, 1) => Err(Reason::new("The server is full: its one seat is taken.")),
-            (_, seats) => Err(Reason::new(format!("The server is full: all {seats} seats are taken."))),
-        }
+        self.door.check_ban(self.now, origin)
+    }
+
+    /// Uses a newcomer's ticket up, and says why there is no seat for it.
+    pub(super) fn claim_seat(&mut self, ticket: Option<Token>) -> Result<(), Reason> {
+        self.door.reserved.retain(|(each, _)| Some(*each) != ticket);
+        let sentence = match (self.free_seats(), self.options().max_players) {
+            (1.., _) => return Ok(()),
+            _ if ticket.is_some() => "The ticket for a seat is wrong or has lapsed, and the server is now full.".into(),
+            (_, 1) => "The server is full: its one seat is taken.".into(),
+            (_, seats) => format!("The server is full: all {seats} seats are taken."),
+        };
+        Err(Reason::refused(Refusal::Full, sentence))
     }
 }

@@ -93,6 +93,8 @@ pub struct Applicant {
     pub credentials: String,
     /// Where it connected from.
     pub origin: String,
+    /// Who this server proved to be on that connection, which is what the credentials should have been made for.
+    pub server_key: String,
 }
 
 /// Something that happened in the match.

@@ -29,7 +29,7 @@ impl Server {
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);
         for index in 0..self.peers.len() {
-            if !matches!(self.peers[index].progress, Progress::Connected(_) | Progress::Applied(_)) {
+            if matches!(self.peers[index].progress, Progress::Loading(_) | Progress::Playing(_)) {
                 self.offer_level(index);
             }
         }

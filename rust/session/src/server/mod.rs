@@ -14,6 +14,7 @@ mod input_buffer;
 mod journal;
 mod level_change;
 mod messages;
+mod newcomers;
 mod options;
 mod passes;
 mod peer;
@@ -37,7 +38,6 @@ use std::time::Duration;
 
 pub(crate) use bots::CHEST;
 pub use conduct::Fault;
-pub use door::asks_for_password;
 use entities::Entities;
 pub use entities::ServerEntity;
 pub use events::{Applicant, Blast, Phase, Rules, RulesError, ServerEvent, Shot};

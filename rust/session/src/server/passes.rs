@@ -6,7 +6,7 @@ use tickwire_wire::{EntityId, Pass, SidePorts, ToClient, Token};
 use super::Server;
 
 /// A hash of the parts. BLAKE2 with a secret first part is a sound keyed function.
-pub(super) fn digest(parts: &[&[u8]]) -> Token {
+fn digest(parts: &[&[u8]]) -> Token {
     let mut hash = Blake2s256::new();
     parts.iter().for_each(|part| hash.update(part));
     Token(*hash.finalize().first_chunk().expect("a hash has 32 bytes"))

@@ -3,23 +3,35 @@
 use std::time::Duration;
 
 use tickwire_sim::BotMode;
-use tickwire_wire::{Command, ConnectionId, EntityId, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
+use tickwire_wire::{Command, ConnectionId, EntityId, Handshake, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
 
 use super::bots::Bot;
 use super::conduct::Conduct;
 use super::input_buffer::InputBuffer;
 use super::snapshots::SnapshotSender;
 use crate::bucket::Bucket;
+use crate::password::Proofs;
 
 /// How far a connection has come.
 pub(crate) enum Progress {
     /// It has said nothing since this time.
     Connected(Duration),
+    /// It was asked to prove the password at this time.
+    Challenged(Duration, Proofs),
+    /// It was let past the password at this time, and has yet to say who it is.
+    Greeted(Duration),
     /// The rules were asked about it at this time.
     Applied(Duration),
     /// It was offered a level at this time.
     Loading(Duration),
     Playing(Box<Seat>),
+}
+
+impl Progress {
+    /// Whether it has come far enough to take up a seat.
+    pub fn has_seat(&self) -> bool {
+        !matches!(self, Self::Connected(_) | Self::Challenged(..) | Self::Greeted(_))
+    }
 }
 
 /// One connection.
@@ -30,6 +42,8 @@ pub(crate) struct Peer {
     pub name: String,
     /// What a ban of it would remember, or empty.
     pub origin: String,
+    /// That of the connection by which it was admitted.
+    pub handshake: Handshake,
     /// Whether it has been given the roster, with its player in it. It stays so through a change of level.
     pub is_member: bool,
     /// What opens the side channels to it.

@@ -31,6 +31,8 @@ impl Server {
                 ToServer::Message(message) => self.take_message(index, at, channel, message),
                 _ if channel == Channel::Loose => Err(Fault::Malformed),
                 ToServer::Hello { version, greeting } => self.hello(index, version, greeting),
+                ToServer::Proof(proof) => self.take_proof(index, proof),
+                ToServer::Introduction(introduction) => self.take_introduction(index, introduction),
                 ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
                 ToServer::Write(values) => self.take_write(index, at, values),
                 ToServer::WantChecked(wanted) => {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use tickwire_transport::{Channel, ConnectionId, Dial, Event, Link, Service, Traffic, Transport};
+use tickwire_transport::{Channel, ConnectionId, Dial, Event, Handshake, Link, Service, Traffic, Transport};
 
 use super::{FakeAccount, FakeSteam};
 use crate::api::Login;
@@ -54,6 +54,10 @@ impl Transport for Pumped {
 
     fn total_traffic(&self) -> Traffic {
         self.inner.total_traffic()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        self.inner.handshake(connection)
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

@@ -27,7 +27,7 @@ impl<S: Steam> Pump<S> {
 
     fn dial(&mut self, now: Duration, key: u64, endpoint: &mut Endpoint, server: SteamId) -> Result<(), String> {
         let handle = self.steam.call(Call::Connect { to: server, port: endpoint.port() })?;
-        let mut connection = Connection::new(now, self.next_serial(), handle, key, server, true);
+        let mut connection = Connection::new(now, self.next_serial(), handle, key, server, server, true);
         if endpoint.takes_tickets() {
             connection.ticket = self.steam.call(Call::IssueTicket { checker: server }).ok();
         }
@@ -41,7 +41,7 @@ impl<S: Steam> Pump<S> {
     /// A port stays open for good: closing it would cut off the last words to those who were just disconnected.
     pub(super) fn open_ports(&mut self) {
         for (&port, is_open) in &mut self.ports {
-            if self.is_signed_in && !std::mem::replace(is_open, true) {
+            if self.account.is_some() && !std::mem::replace(is_open, true) {
                 self.heard.extend(self.steam.call(Call::Listen { port }).err().map(crate::api::Notice::Failed));
             }
         }
@@ -49,8 +49,9 @@ impl<S: Steam> Pump<S> {
 
     pub(super) fn admit(&mut self, now: Duration, handle: Handle, from: SteamId, port: u8) {
         let accepted = self.make_room(from, port).and_then(|key| {
+            let own_id = self.account.ok_or(Ending::NotHosting)?;
             self.steam.call(Call::Accept(handle)).map_err(|_| Ending::Closed)?;
-            Ok(Connection::new(now, self.next_serial(), handle, key, from, false))
+            Ok(Connection::new(now, self.next_serial(), handle, key, from, own_id, false))
         });
         match accepted {
             Ok(connection) => drop(self.connections.insert(handle, connection)),

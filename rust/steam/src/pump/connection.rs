@@ -63,10 +63,19 @@ pub struct Connection {
 
 impl Connection {
     /// The id ends in the handle, which finds the connection, and starts with a serial number, since handles return.
-    pub fn new(now: Duration, serial: u32, handle: Handle, endpoint: u64, peer: SteamId, is_client: bool) -> Self {
+    pub fn new(
+        now: Duration,
+        serial: u32,
+        handle: Handle,
+        endpoint: u64,
+        peer: SteamId,
+        server: SteamId,
+        is_client: bool,
+    ) -> Self {
         let (stage, patience) =
             if is_client { (Stage::Preparing, CLIENT_PATIENCE) } else { (Stage::Accepted, LISTENER_PATIENCE) };
-        let share = Share { peer, outgoing: Quota::default(), incoming: Quota::default(), meter: Meter::default() };
+        let share =
+            Share { peer, server, outgoing: Quota::default(), incoming: Quota::default(), meter: Meter::default() };
         Self {
             id: ConnectionId(u64::from(serial) << 32 | u64::from(handle.0)),
             handle,

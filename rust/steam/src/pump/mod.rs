@@ -13,6 +13,7 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError};
 use tickwire_transport::ConnectionId;
 use tickwire_transport::parts::{BufferPool, Schedule};
 
+use crate::SteamId;
 use crate::api::{Call, Handle, Notice, Steam};
 use crate::ending::Ending;
 use crate::mail::{Order, Request};
@@ -32,7 +33,8 @@ pub struct Pump<S: Steam> {
     requests: Receiver<Request>,
     notices: Sender<Notice>,
     buffers: BufferPool,
-    is_signed_in: bool,
+    /// Who is signed in.
+    account: Option<SteamId>,
     /// The virtual ports that are wanted, and whether each has been opened.
     ports: BTreeMap<u8, bool>,
     endpoints: BTreeMap<u64, Endpoint>,
@@ -58,7 +60,7 @@ impl<S: Steam> Pump<S> {
             requests,
             notices,
             buffers,
-            is_signed_in: false,
+            account: None,
             ports: BTreeMap::new(),
             endpoints: BTreeMap::new(),
             connections: BTreeMap::new(),
@@ -176,7 +178,9 @@ impl<S: Steam> Pump<S> {
                 }
             }
             other => {
-                self.is_signed_in |= matches!(other, Notice::SignedIn(_));
+                if let Notice::SignedIn(person) = &other {
+                    self.account = Some(person.id);
+                }
                 // If the station is not being read, what it misses is dropped.
                 let _ = self.notices.try_send(other);
             }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use rusty_enet::{EventNoRef, Host, HostSettings, Packet, PeerID, PeerState};
-use tickwire_wire::{Channel, ConnectionId, MAX_DATAGRAM_BYTES, MAX_RELIABLE_BYTES};
+use tickwire_wire::{Channel, ConnectionId, Handshake, MAX_DATAGRAM_BYTES, MAX_RELIABLE_BYTES};
 
 use super::connection::{Connection, KEEP_ALIVE, LINGER, SILENCE_TIMEOUT, goodbye_code, loss_of_goodbye};
 use super::dialer::{CONNECT_TIMEOUT, Dialer, MAX_ATTEMPTS, NEVER_CONNECTED};
@@ -371,6 +371,10 @@ impl<S: DatagramSocket> Transport for Enet<S> {
 
     fn total_traffic(&self) -> Traffic {
         self.total_meter().read()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        self.host.socket().tunnels.handshake(self.slots[self.open_slot(connection)?].as_ref()?.tunnel).cloned()
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

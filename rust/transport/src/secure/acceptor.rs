@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use tickwire_wire::{MAX_DATAGRAM_BYTES, Token};
+use tickwire_wire::{Handshake, MAX_DATAGRAM_BYTES, Token};
 
 use super::doorman::Doorman;
 use super::format::{self, CONTEXT, Content, Datagram, Direction, Hello, Scratch, Sealed, Slot};
@@ -142,6 +142,10 @@ impl Acceptor {
 
     pub(super) fn origin(&self, id: TunnelId) -> Option<&Origin> {
         Some(self.tunnels.get(index_of(id))?.as_ref().filter(|tunnel| tunnel.id == id)?.path.origin())
+    }
+
+    pub(super) fn handshake(&self, id: TunnelId) -> Option<&Handshake> {
+        Some(self.tunnels.get(index_of(id))?.as_ref().filter(|tunnel| tunnel.id == id)?.sealer.handshake())
     }
 
     pub(super) fn seal<'a>(

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use tickwire_wire::{MAX_DATAGRAM_BYTES, Token};
+use tickwire_wire::{Handshake, MAX_DATAGRAM_BYTES, Token};
 
 use super::format::{self, CONTEXT, Content, Datagram, Direction, Scratch, Sealed, Slot, VERSION};
 use super::noise::{HandshakeError, Initiator};
@@ -134,6 +134,10 @@ impl Connector {
     pub(super) fn seal<'a>(&mut self, payload: &[u8], out: &'a mut Scratch) -> Option<(SocketAddr, &'a [u8])> {
         let State::Open { server, sealer, .. } = &mut self.state else { return None };
         Some((*server, sealer.seal(Content::Payload, payload, out)))
+    }
+
+    pub(super) fn handshake(&self) -> Option<&Handshake> {
+        if let State::Open { sealer, .. } = &self.state { Some(sealer.handshake()) } else { None }
     }
 
     pub(super) fn origin(&self) -> Option<&Origin> {

@@ -13,6 +13,8 @@ mod window;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use tickwire_wire::Handshake;
+
 pub(crate) use acceptor::Acceptor;
 pub(crate) use connector::Connector;
 pub(crate) use format::{MAX_OVERHEAD, Scratch};
@@ -102,6 +104,14 @@ impl Tunnels {
         match self {
             Self::Listener(acceptor) => acceptor.origin(id),
             Self::Client(connector) => connector.origin(),
+        }
+    }
+
+    /// What made the tunnel, while it is open.
+    pub fn handshake(&self, id: TunnelId) -> Option<&Handshake> {
+        match self {
+            Self::Listener(acceptor) => acceptor.handshake(id),
+            Self::Client(connector) => connector.handshake(),
         }
     }
 

@@ -4,6 +4,7 @@
 //! anonymous: who it is, it says inside.
 
 use snow::{Builder, HandshakeState, StatelessTransportState};
+use tickwire_wire::Handshake;
 
 use crate::{KeyPin, Loss, PublicKey, ServerKey};
 
@@ -68,10 +69,10 @@ impl Initiator {
         let mut note = vec![0; answer.len()];
         let length = self.state.as_mut().and_then(|state| state.read_message(answer, &mut note).ok());
         note.truncate(length.ok_or(HandshakeError::Garbled)?);
-        let state = self.state.take().and_then(|state| state.into_stateless_transport_mode().ok());
-        let state = state.ok_or(HandshakeError::Garbled)?;
+        let state = self.state.take().ok_or(HandshakeError::Garbled)?;
         let key = state.get_remote_static().and_then(|key| key.try_into().ok()).map(PublicKey);
-        if key.is_some_and(|key| pin.accepts(key)) { Ok((Cipher(state), note)) } else { Err(HandshakeError::WrongKey) }
+        let key = key.filter(|&key| pin.accepts(key)).ok_or(HandshakeError::WrongKey)?;
+        Ok((Cipher::new(*state, key).map_err(|_| HandshakeError::Garbled)?, note))
     }
 }
 
@@ -89,7 +90,7 @@ pub fn respond(
         state.read_message(hello, &mut [])?;
         let mut answer = vec![0; ANSWER_BYTES + note.len()];
         state.write_message(note, &mut answer)?;
-        Ok::<_, snow::Error>((Cipher(state.into_stateless_transport_mode()?), answer))
+        Ok::<_, snow::Error>((Cipher::new(state, key.public())?, answer))
     };
     Some(attempt)
         .filter(|_| hello.len() == HELLO_BYTES)
@@ -98,22 +99,36 @@ pub fn respond(
 }
 
 /// Seals what one end sends and opens what it receives, with a key for each direction.
-pub struct Cipher(StatelessTransportState);
+pub struct Cipher {
+    keys: StatelessTransportState,
+    handshake: Handshake,
+}
 
 impl Cipher {
+    fn new(state: HandshakeState, server: PublicKey) -> Result<Self, snow::Error> {
+        let hash = state.get_handshake_hash().try_into().expect("BLAKE2s gives 32 bytes");
+        let handshake = Handshake { server: server.to_string(), hash };
+        Ok(Self { keys: state.into_stateless_transport_mode()?, handshake })
+    }
+
+    /// What it came from. The other end has the same, and no other connection has.
+    pub fn handshake(&self) -> &Handshake {
+        &self.handshake
+    }
+
     /// Writes `plain` to the start of `out`, encrypted and with its tag, and gives that length. The tag also covers
     /// `header`, which is not written. **No nonce may be given twice.**
     ///
     /// # Panics
     /// If `plain` is longer than [`MAX_PLAIN_BYTES`], or `out` has no room for it and [`TAG_BYTES`] more.
     pub fn seal(&self, nonce: u64, header: &[u8], plain: &[u8], out: &mut [u8]) -> usize {
-        self.0.write_message_with_additional_data(nonce, header, plain, out).expect("the sizes are in range")
+        self.keys.write_message_with_additional_data(nonce, header, plain, out).expect("the sizes are in range")
     }
 
     /// Gives what the other end sealed with this nonce and header, or `None` for anything else.
     /// With an `out` as long as `sealed`, it allocates nothing.
     pub fn open<'a>(&self, nonce: u64, header: &[u8], sealed: &[u8], out: &'a mut [u8]) -> Option<&'a [u8]> {
-        let length = self.0.read_message_with_additional_data(nonce, header, sealed, out).ok()?;
+        let length = self.keys.read_message_with_additional_data(nonce, header, sealed, out).ok()?;
         Some(&out[..length])
     }
 }
@@ -132,6 +147,10 @@ mod tests {
         let (server, answer) = respond(&key(1), b"game", initiator.hello(), b"note").unwrap();
         let (client, note) = initiator.finish(&answer, &KeyPin::new(Some(key(1).public()))).unwrap();
         assert_eq!(note, b"note");
+        assert_eq!(client.handshake(), server.handshake());
+        assert_eq!(client.handshake().server, key(1).public().to_string());
+        let (another, _) = respond(&key(1), b"game", initiator.hello(), b"note").unwrap();
+        assert_ne!(another.handshake(), server.handshake());
 
         let (mut sealed, mut out) = ([0; 5 + TAG_BYTES], [0; 64]);
         assert_eq!(client.seal(7, b"head", b"hello", &mut sealed), sealed.len());

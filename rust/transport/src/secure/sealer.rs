@@ -1,5 +1,7 @@
 //! One end of a tunnel: numbers and seals what it sends, and opens each datagram that it receives once.
 
+use tickwire_wire::Handshake;
+
 use super::format::{self, Content, Scratch, Sealed, Slot};
 use super::noise::Cipher;
 use super::window::{ReplayWindow, counter_of};
@@ -21,6 +23,10 @@ pub(super) struct Fresh<'a> {
 impl Sealer {
     pub fn new(cipher: Cipher, slot: Option<Slot>) -> Self {
         Self { cipher, slot, sent: 0, window: ReplayWindow::default() }
+    }
+
+    pub fn handshake(&self) -> &Handshake {
+        self.cipher.handshake()
     }
 
     pub fn seal<'a>(&mut self, content: Content, plain: &[u8], out: &'a mut Scratch) -> &'a [u8] {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crossbeam_channel::bounded;
 use polling::Poller;
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
 use super::address::{Resolver, Target, is_reserved_invalid, system_resolver};
 use super::socket_thread::{Details, Lookup, SocketThread};
@@ -174,6 +174,10 @@ impl Transport for UdpTransport {
 
     fn total_traffic(&self) -> Traffic {
         self.total.read()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        self.owner.details(connection)?.handshake.clone()
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

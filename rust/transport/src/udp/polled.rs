@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use polling::Poller;
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
 use super::address::{Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
@@ -83,6 +83,10 @@ impl Transport for PolledUdp {
 
     fn total_traffic(&self) -> Traffic {
         self.enet.total_traffic()
+    }
+
+    fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
+        self.enet.handshake(connection)
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {

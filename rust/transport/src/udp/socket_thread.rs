@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
 use super::Sockets;
 use crate::buffers::BufferPool;
@@ -28,6 +28,7 @@ const LOOKUP_TIMEOUT: Duration = CONNECT_TIMEOUT.saturating_sub(Duration::from_s
 pub(super) struct Details {
     pub meter: Meter,
     pub origin: Option<Origin>,
+    pub handshake: Option<Handshake>,
 }
 
 /// A host name that another thread is looking up.
@@ -117,7 +118,8 @@ impl SocketThread {
                 Event::Connected(id) => {
                     let meter = self.enet.meter(id).cloned().unwrap_or_default();
                     let origin = self.enet.shared_origin(id).cloned();
-                    self.accounts.insert(id, self.worker.connected(id, Details { meter, origin }));
+                    let handshake = self.enet.handshake(id);
+                    self.accounts.insert(id, self.worker.connected(id, Details { meter, origin, handshake }));
                 }
                 Event::Packet { from, channel, bytes, at } => {
                     let Some(account) = self.accounts.get(&from) else { continue };
