@@ -120,9 +120,9 @@ pub fn read_info(datagram: &[u8], address: SocketAddr, ping: Duration) -> Option
     })
 }
 
-/// The first 255 players, humans first.
+/// The first 255 players that have a name, humans first.
 pub(super) fn players_reply(info: &ServerInfo) -> Vec<u8> {
-    let mut players = Vec::from_iter(&info.players);
+    let mut players = Vec::from_iter(info.players.iter().filter(|player| !player.name.is_empty()));
     players.sort_by_key(|player| player.is_bot);
     players.truncate(255);
     let mut reply = [&WHOLE[..], &[b'D', players.len() as u8]].concat();

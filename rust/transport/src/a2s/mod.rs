@@ -40,7 +40,7 @@ pub struct ServerInfo {
 /// One row of a server's public player list.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlayerInfo {
-    /// The player's name. It is cut to 63 bytes.
+    /// The player's name. It is cut to 63 bytes. A locked server gives none, and the player is then only counted.
     pub name: String,
     /// The player's score.
     pub score: i32,
