@@ -23,6 +23,7 @@ mod prediction;
 mod projectiles;
 mod reconnecting;
 mod relevance;
+mod secrecy;
 mod shots;
 mod sight;
 mod snapshots;

@@ -8,7 +8,7 @@ use glam::Vec3;
 use tickwire_replay::{ClipDesk, ClipFeed, ClipInbox, Recording};
 use tickwire_session::{Death, Happening, Page};
 use tickwire_sim::BotMode;
-use tickwire_testkit::skirmish::{AMMO, DRONE, ORDERS, notice};
+use tickwire_testkit::skirmish::{AMMO, DRONE, MOTTO, ORDERS, ROCKET, SOLDIER, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_transport::{Service, SideDoor, SideListener};
 use tickwire_wire::{EntityId, SidePorts, Token, Value};
@@ -123,6 +123,30 @@ fn a_clip_holds_no_secret_of_anyone_but_the_killer() {
         );
         assert!(commands.is_empty() && !happenings.iter().any(|each| matches!(each, Happening::Message { .. })));
     }
+}
+
+#[test]
+fn a_clip_holds_neither_fields_nor_projectiles_of_a_hidden_entity_until_it_is_revealed() {
+    let mut cinema = Cinema::new(Match::on(levels::flat()));
+    let [victim, spy] = cinema.seat(2)[..].try_into().unwrap();
+    let killer = cinema.game.add_bots(1, BotMode::Idle)[0];
+    let (spy_id, ping) = (cinema.game.id(spy), cinema.game.spawn(SOLDIER, Vec3::X * 9.0));
+    [spy_id, ping].into_iter().for_each(|id| cinema.game.server().entity_mut(id).unwrap().exposure.team_only = true);
+    cinema.game.wield(spy, ROCKET);
+    for round in 0..6 {
+        cinema.game.set_field(spy_id, MOTTO, Value::Text(format!("secret {round}")));
+        cinema.game.set_field(ping, MOTTO, Value::Text(if round < 5 { "secret" } else { "revealed" }.into()));
+        cinema.game.fire_at(spy, Vec3::Y * 90.0);
+        cinema.run(seconds(1));
+    }
+    cinema.kill(victim, killer);
+    cinema.game.server().entity_mut(ping).unwrap().exposure.team_only = false;
+    cinema.run(seconds(2));
+    let pages = cinema.pages();
+    let all = format!("{pages:?}");
+    assert!(!all.contains("secret") && !all.contains("Launch"));
+    assert!(pages.iter().any(|page| format!("{:?}", page.happenings).contains("revealed")));
+    assert!(!format!("{:?}", &pages[..230]).contains("revealed"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use glam::Vec3;
 use tickwire_replay::Recording;
 use tickwire_session::{ClientEvent, PlatformMotion};
 use tickwire_sim::BotMode;
-use tickwire_testkit::skirmish::{CHARGE, DRONE, MOTTO, ORDERS, SCORE, chat, notice};
+use tickwire_testkit::skirmish::{self, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, Command, EntityId, Reason, Tick, TickRate, Value};
 
@@ -91,7 +91,9 @@ fn any_seek_gives_the_live_state_and_the_same_projectiles_as_playing_there() {
 
 #[test]
 fn a_replay_tells_its_game_what_a_live_spectator_was_told_at_any_speed() {
-    let (mut game, tape) = (Match::on(levels::arena()), Tape::default());
+    let mut spec = skirmish::spec();
+    spec.messages[NOTICE].records_private = true;
+    let (mut game, tape) = (Match::on(levels::arena()).playing(spec), Tape::default());
     game.referee().benches_newcomers = true;
     let spectator = game.join();
     game.referee().benches_newcomers = false;
@@ -218,4 +220,24 @@ fn a_stalled_disk_costs_ticks_of_the_recording_and_none_of_the_match() {
     viewer.assert_shows(&tape.reel().truths);
     viewer.seek(300);
     assert_eq!(viewer.replay.client.time().unwrap().0, tape.reel().truths[239].frame.tick());
+}
+
+#[test]
+fn a_private_message_is_recorded_only_if_its_type_says_so() {
+    for records_private in [false, true] {
+        let mut spec = skirmish::spec();
+        spec.messages[NOTICE].records_private = records_private;
+        let (mut game, tape) = (Match::on(levels::flat()).playing(spec), Tape::default());
+        tape.record(&mut game, None);
+        let player = game.join();
+        let id = game.id(player);
+        game.server().send_message(None, notice("to all")).unwrap();
+        game.server().send_message(Some(id), notice("to one")).unwrap();
+        game.run(seconds(1));
+        let mut recording = tickwire_replay::Recording::open(std::io::Cursor::new(tape.finish(&mut game))).unwrap();
+        let pages: Vec<_> =
+            (0..recording.blocks()).map(|block| recording.pages(block, &core_of(&game)).unwrap()).collect();
+        let held = format!("{pages:?}");
+        assert_eq!([held.contains("to all"), held.contains("to one")], [true, records_private]);
+    }
 }

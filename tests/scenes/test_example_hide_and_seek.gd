@@ -107,8 +107,10 @@ func test_a_late_joiner_watches_a_seeker_and_plays_in_the_next_round():
 		[null, ada.local_player_id, HideAndSeekRules.Phase.HIDING]
 	)
 	assert_eq(_seen(late, "relevant"), [true, false, false])
-	assert_eq(_seen(late, "colour"), [Color.WHITE, Color.RED, Color.WHITE])
+	assert_eq(_seen(late, "colour"), [Color.WHITE, Color.WHITE, Color.WHITE])
 	_reach(HideAndSeekRules.Phase.SEEKING)
+	game.run(0.5)
+	assert_eq(_seen(late, "colour"), [Color.WHITE, Color.RED, Color.WHITE])
 	_run_into(ada, ben)
 	ada.leave()
 	game.run(1.0)

@@ -72,9 +72,9 @@ func test_friends_meet_by_code_and_a_third_comes_late():
 	assert_eq([ada.find_child("Blindfold").visible, ben.find_child("Blindfold").visible], [true, false])
 	assert_eq(ada.session.listening_address, "", "no port is open")
 
-	var body = ada.session.get_view(ben.session.local_player_id).get_node("%Body")
+	var body = ben.session.get_view(ada.session.local_player_id).get_node("%Body")
 	await _until(func(): return body.material_override.albedo_color.is_equal_approx(Colours.COLOURS[2]))
-	ben.find_child("Colours").get_child(0).button_pressed = true
+	ada.find_child("Colours").get_child(0).button_pressed = true
 	await _until(func(): return body.material_override.albedo_color.is_equal_approx(Colours.COLOURS[0]))
 
 	var cy = _enter("Cy", code)

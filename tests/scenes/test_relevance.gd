@@ -29,10 +29,11 @@ func test_a_filtered_entity_keeps_a_hidden_view_and_returns_current():
 	spy.health = 40
 	spy.tint = Color.BLUE
 	_put(3, Vector3(20, 0, 0))
-	assert_eq([view.visible, view.health, view.tint, view.position.x], [false, 100, Color.BLUE, 0.0])
+	assert_eq([view.visible, view.health, view.tint, view.position.x], [false, 100, Color.BLACK, 0.0])
 	spy.reset_relevant_to(_rules.get_player(2))
 	_game.run(0.3)
 	assert_eq([view.visible, view.health, view.position.x, changes], [true, 40, 20.0, [[false], [true]]])
+	assert_eq(view.tint, Color.BLUE)
 
 
 func test_a_view_that_its_script_hid_stays_hidden_when_it_returns():
@@ -99,3 +100,24 @@ func test_a_message_over_its_rate_is_refused_quietly():
 	_start()
 	var results = range(51).map(func(_number): return _viewer.send_message("say", {}))
 	assert_eq([results.count(OK), results.back()], [50, ERR_BUSY])
+
+
+func test_a_message_reaches_everyone_only_if_no_player_is_given():
+	_start()
+	var heard = Duel.record(_viewer.message_received)
+	var rules: NetRules = _rules
+	var gone: NetPlayer = rules.get_player(3)
+	rules.kick(gone, "Out.")
+	_game.run(0.2)
+	var nobody: NetPlayer = rules.get_player(3)
+	rules.send_message("note", {"text": "typed null"}, nobody)
+	rules.send_message("note", {"text": "null"}, null)
+	rules.callv("send_message", ["note", {"text": "untyped null"}, null])
+	rules.send_message("note", {"text": "gone"}, gone)
+	print("expect-error: must be a NetPlayer")
+	rules.send_message("note", {"text": "an id"}, 0)
+	rules.send_message("note", {"text": "one"}, rules.get_player(2))
+	rules.send_message("note", {"text": "all"})
+	rules.callv("send_message", ["note", {"text": "untyped all"}])
+	_game.run(0.5)
+	assert_eq(heard.map(func(message): return message[1].text), ["one", "all", "untyped all"])

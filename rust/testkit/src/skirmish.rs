@@ -131,6 +131,7 @@ fn messages() -> Vec<MessageType> {
         route,
         reliable: true,
         max_per_second,
+        records_private: false,
     };
     let text = || DataType::Value(ValueType::Text { max_bytes: 64 });
     let place = DataType::Value(ValueType::Vector(Scale { min: -64.0, max: 64.0, precision: 0.25 }));

@@ -157,6 +157,8 @@ pub struct MessageType {
     pub reliable: bool,
     /// How many a player may send in a second.
     pub max_per_second: f32,
+    /// Whether recordings hold it when it goes to one player alone.
+    pub records_private: bool,
 }
 
 impl MessageType {
@@ -204,7 +206,14 @@ mod tests {
     use super::*;
 
     fn error(body: DataType, reliable: bool) -> String {
-        let message = MessageType { name: "map".into(), body, route: Route::Both, reliable, max_per_second: 1.0 };
+        let message = MessageType {
+            name: "map".into(),
+            body,
+            route: Route::Both,
+            reliable,
+            max_per_second: 1.0,
+            records_private: false,
+        };
         message.validate().unwrap_err().to_string()
     }
 

@@ -15,8 +15,14 @@ fn schema() -> Schema {
         ("key".into(), DataType::Bytes { max: 4 }),
     ]);
     let body = DataType::List { item: Box::new(entry), max: 3 };
-    let lobby =
-        MessageType { name: "lobby".into(), body, route: Route::ToClients, reliable: true, max_per_second: 1.0 };
+    let lobby = MessageType {
+        name: "lobby".into(),
+        body,
+        route: Route::ToClients,
+        reliable: true,
+        max_per_second: 1.0,
+        records_private: false,
+    };
     Schema { layouts, messages: vec![lobby] }
 }
 

@@ -45,7 +45,8 @@ func _describe_player(player: NetPlayer) -> String:
 	var view: NetView3D = session.get_view(player.id)
 	if view == null:
 		return "%s, watching" % player.name
-	return "%s%s: %d" % [player.name, ", seeking" if view.is_seeker else "", view.score]
+	# A hidden view keeps the fields that it last had, which may be those of the round before.
+	return "%s%s: %d" % [player.name, ", seeking" if view.is_seeker and view.relevant else "", view.score]
 
 
 func _on_view_spawned(view: NetView3D) -> void:

@@ -37,7 +37,7 @@ pub struct NetEntity {
     /// a player always gets the entities of its own.
     #[var(get = get_team, set = set_team)]
     team: PhantomVar<i64>,
-    /// Whether only the players of its [member team] get it.
+    /// Whether only the players of its [member team] get it. The others' views of it get no fields, shots or effects.
     #[var(get = is_team_only, set = set_team_only)]
     team_only: PhantomVar<bool>,
     /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.

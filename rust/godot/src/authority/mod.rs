@@ -1,5 +1,6 @@
 //! The server's side: the game's rules and entity scripts, in a tree of their own.
 
+mod addressee;
 mod callbacks;
 mod entity;
 mod history;

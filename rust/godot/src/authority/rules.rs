@@ -7,6 +7,7 @@ use tickwire_session::{PlatformMotion, RulesError, Server};
 use tickwire_sim::BotMode;
 use tickwire_wire::{EntityId, Identity, Reason};
 
+use super::addressee::Addressee;
 use super::history::LagCompHistory;
 use super::hit::NetHit;
 use super::join_request::NetJoinRequest;
@@ -235,12 +236,13 @@ impl NetRules {
         self.for_player("NetRules.set_snapshot_budget", player, |server, id| server.set_budget(id, budget));
     }
 
-    /// Sends a [NetMessage] to one player or, without one, to all. It plays when their view reaches this tick.
+    /// Sends a [NetMessage] to one [NetPlayer] or, with `to` left out, to all. It plays when their view reaches this tick.
+    /// With null, or a player who has left, it reaches nobody.
     #[func]
-    fn send_message(&self, name: String, data: VarDictionary, #[opt(default = OrNull::NULL)] to: OrNull<NetPlayer>) {
+    fn send_message(&self, name: String, data: VarDictionary, #[opt(default = Addressee::everyone())] to: Addressee) {
         self.handle.with("NetRules.send_message", |authority| {
             let message = authority.messages.encode(&name, &data)?;
-            authority.server()?.send_message(to.0.as_ref().map(NetPlayer::id_of), message).map_err(text)
+            to.send(&mut *authority.server()?, message)
         });
     }
 

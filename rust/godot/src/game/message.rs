@@ -33,6 +33,9 @@ pub struct NetMessage {
     #[export(range = (0.1, 256.0, 0.1))]
     #[init(val = 10.0)]
     max_per_second: f32,
+    /// Whether recordings hold it when the rules send it to one player. Anyone who has the file can then read it.
+    #[export]
+    record_private: bool,
 }
 
 #[godot_api]
@@ -68,6 +71,7 @@ impl NetMessage {
         let routes = [Route::ToServer, Route::ToClients, Route::Both, Route::PassedOn];
         let route = choice("route", self.route, "ROUTE", &routes).map_err(blame)?;
         let (reliable, max_per_second) = (self.reliable, self.max_per_second);
-        Ok((MessageType { name, body: body.data_type(), route, reliable, max_per_second }, body))
+        let records_private = self.record_private;
+        Ok((MessageType { name, body: body.data_type(), route, reliable, max_per_second, records_private }, body))
     }
 }

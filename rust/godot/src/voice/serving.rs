@@ -23,6 +23,7 @@ const ROUTING_INTERVAL: Duration = Duration::from_millis(100);
 struct Policy {
     reach: Reach,
     members: BTreeMap<EntityId, Member>,
+    hidden: Vec<(EntityId, EntityId)>,
     is_changed: bool,
 }
 
@@ -59,6 +60,7 @@ impl Companion for Router {
 
     fn after_tick(&mut self, now: Duration, server: &mut Server) {
         POLICY.with_borrow_mut(|policy| {
+            policy.follow_hiding(server);
             if std::mem::take(&mut policy.is_changed) || now >= self.next_routing {
                 self.next_routing = now + ROUTING_INTERVAL;
                 self.relay.route(policy.routing(server));
@@ -82,6 +84,15 @@ impl Policy {
         self.members.entry(id).or_insert(Member { id, ..Member::default() })
     }
 
+    /// It runs on every tick, so that a player is not heard nearby for a moment after the rules have hidden it.
+    fn follow_hiding(&mut self, server: &Server) {
+        let hidden = || server.hidden_characters();
+        if matches!(self.reach, Reach::Proximity(_)) && !hidden().eq(self.hidden.iter().copied()) {
+            self.hidden = hidden().collect();
+            self.is_changed = true;
+        }
+    }
+
     fn routing(&mut self, server: &Server) -> Routing {
         self.members.retain(|id, _| !id.is_bot() && server.player(*id).is_some());
         for id in server.players().iter().map(|player| player.info.id).filter(|id| !id.is_bot()) {
@@ -90,7 +101,7 @@ impl Policy {
             // A player who waits to respawn is still on its team.
             member.team = character.map_or(member.team, |character| character.team);
         }
-        Routing { reach: self.reach, members: self.members.values().copied().collect() }
+        Routing { reach: self.reach, members: self.members.values().copied().collect(), hidden: self.hidden.clone() }
     }
 }
 
@@ -102,7 +113,7 @@ impl NetRules {
     /// Players hear those with the same [member NetEntity.team]. One without a character keeps its last team.
     #[constant]
     const VOICE_TEAM: i64 = 1;
-    /// Players hear those whose characters are within a range of their own.
+    /// Players hear those whose characters are within a range of their own, unless the rules hide those from them.
     #[constant]
     const VOICE_PROXIMITY: i64 = 2;
 

@@ -2,6 +2,7 @@
 //!
 //! A clip travels in reliable parts, each led by the clip's length and the part's offset as 32-bit numbers.
 
+mod censor;
 mod cut;
 mod desk;
 mod inbox;

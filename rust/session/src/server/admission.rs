@@ -75,6 +75,7 @@ impl Server {
 
     /// Disconnects everyone.
     pub fn disconnect_all(&mut self, reason: &Reason) {
+        self.send_queued_messages();
         for peer in std::mem::take(&mut self.peers) {
             self.send_to(peer.connection, &ToClient::Goodbye(reason.clone()));
             self.outbox.disconnect(peer.connection);
@@ -117,7 +118,6 @@ impl Server {
             self.expel(index, Reason::new("This game or its level differs from the server's."));
             return Ok(());
         }
-        self.announce_entities();
         let (tick, rate, peer) = (self.tick, self.rate(), &mut self.peers[index]);
         peer.progress = Progress::Playing(Box::new(Seat::new(rate, tick)));
         let (connection, info) = (peer.connection, PlayerInfo { id: peer.id, name: peer.name.clone() });
@@ -129,7 +129,6 @@ impl Server {
             self.send_pass(index);
         }
         self.send_to(connection, &ToClient::RoundEnd(self.round_end));
-        self.send_entities(index);
         let player = self.player_index(id).expect("a member is in the roster");
         self.end_hold(player);
         if !std::mem::replace(&mut self.players[player].is_ready, true) {
@@ -189,6 +188,7 @@ impl Server {
     }
 
     pub(super) fn expel(&mut self, index: usize, reason: Reason) {
+        self.send_last_messages(index);
         self.send_to(self.peers[index].connection, &ToClient::Goodbye(reason.clone()));
         self.remove_peer(index, reason);
     }

@@ -1,20 +1,14 @@
-//! Sends each client the tick's occurrences and its snapshot.
+//! Writes and sends each client's snapshot.
 
 use std::sync::Weak;
 
-use glam::Vec3;
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use tickwire_wire::{
-    BitWriter, Channel, ConnectionId, EntityId, Feedback, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind,
-    SharedDeltas, SnapshotHeader, Tick, split_snapshot, write_occurrences,
-};
+use tickwire_wire::{Channel, EntityId, Feedback, SharedDeltas, SnapshotHeader, Tick, split_snapshot};
 
 use super::peer::Peer;
-use super::relevance::looked_through;
 use super::snapshots::SnapshotSource;
 use super::{RulesError, Server};
-use crate::outbox::Outbox;
 use crate::settings::{CULLED_ENTRY_COST, PARALLEL_CLIENTS};
 
 /// The memory and the threads that writing for many clients uses.
@@ -22,34 +16,7 @@ use crate::settings::{CULLED_ENTRY_COST, PARALLEL_CLIENTS};
 pub(super) struct Broadcast {
     baselines: Vec<Tick>,
     shared: Vec<SharedDeltas>,
-    heard: Vec<Occurrence>,
     workers: Weak<ThreadPool>,
-}
-
-fn send_all(
-    occurrences: &[Occurrence],
-    tick: Tick,
-    to: impl Iterator<Item = ConnectionId> + Clone,
-    writer: &mut BitWriter,
-    outbox: &mut Outbox,
-) {
-    for packet in occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
-        write_occurrences(tick, packet, writer.clear());
-        outbox.broadcast(to.clone(), Channel::Shots, writer.finish());
-    }
-}
-
-/// How near to a listener something comes that a hidden entity did. A projectile can be seen from anywhere.
-fn nearest(kind: &OccurrenceKind, ear: Vec3) -> f32 {
-    match *kind {
-        OccurrenceKind::Shot { origin, contact, .. } => {
-            let path = contact.point - origin;
-            let along = (ear - origin).dot(path) / path.length_squared().max(f32::MIN_POSITIVE);
-            ear.distance(origin + path * along.clamp(0.0, 1.0))
-        }
-        OccurrenceKind::Effect { position, .. } => ear.distance(position),
-        OccurrenceKind::Launch { .. } | OccurrenceKind::Impact(_) => 0.0,
-    }
 }
 
 impl Server {
@@ -76,8 +43,9 @@ impl Server {
         let hides_any = self.options().cull_hidden
             || self.game().spec().types.iter().any(|kind| kind.relevance_distance.is_some())
             || self.entities.0.iter().any(|entity| entity.exposure.is_limited());
-        self.send_occurrences(hides_any);
+        self.count_own_occurrences();
         self.write_snapshots(hides_any);
+        self.send_occurrences(hides_any);
         for peer in &mut self.peers {
             let connection = peer.connection;
             let Some(snapshot) = peer.seat_mut().and_then(|seat| seat.sender.written(self.tick)) else { continue };
@@ -87,42 +55,6 @@ impl Server {
                 self.outbox.send(connection, Channel::State, &[&head, body]);
             }
         }
-    }
-
-    fn send_occurrences(&mut self, hides_any: bool) {
-        let (heard, hearing) = (&mut self.broadcast.heard, self.setting.options.hearing_distance);
-        for peer in &mut self.peers {
-            let (viewer, connection) = (peer.viewer(), peer.connection);
-            let Some(seat) = peer.seat_mut() else { continue };
-            let is_own = |each: &&Occurrence| {
-                each.source.entity == viewer.player && !matches!(each.kind, OccurrenceKind::Impact(_))
-            };
-            seat.own_occurrences =
-                seat.own_occurrences.wrapping_add(self.occurrences.iter().filter(is_own).count() as u8);
-            heard.clear();
-            if std::mem::take(&mut seat.is_new) {
-                heard.extend(self.projectiles.iter().filter(|each| !each.is_new()).map(|each| each.launch()));
-            }
-            if hides_any && !self.occurrences.is_empty() {
-                let world = seat.sender.last_world(&self.history);
-                let is_hidden = |id| {
-                    world.is_some_and(|world| {
-                        world.frame.index_of_id(id).is_some_and(|index| !world.selection.present[index])
-                    })
-                };
-                let ear = looked_through(&self.entities.0, viewer).map(|character| character.record.position());
-                let is_heard = |each: &&Occurrence| {
-                    !is_hidden(each.source.entity) || ear.is_some_and(|ear| nearest(&each.kind, ear) <= hearing)
-                };
-                heard.extend(self.occurrences.iter().filter(is_heard));
-            }
-            send_all(heard, self.tick, [connection].into_iter(), &mut self.writer, &mut self.outbox);
-        }
-        if !hides_any {
-            let playing = self.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
-            send_all(&self.occurrences, self.tick, playing, &mut self.writer, &mut self.outbox);
-        }
-        self.occurrences.clear();
     }
 
     fn write_snapshots(&mut self, hides_any: bool) {

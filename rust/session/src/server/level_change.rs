@@ -10,6 +10,7 @@ use crate::level::Level;
 impl Server {
     /// Moves the match to another level. Every entity goes, and each player is ready again once it has loaded.
     pub fn change_level(&mut self, level: Arc<Level>) {
+        self.send_queued_messages();
         self.pending.retain(|pending| {
             !matches!(
                 pending,

@@ -9,6 +9,12 @@ use super::{RulesError, Server, ServerEvent};
 use crate::journal::Happening;
 use crate::settings::MAX_OWNER_WRITES_PER_SECOND;
 
+/// One of the rules' messages. It waits for the end of the tick, since it may speak of that tick's spawns and fields.
+pub(super) struct Queued {
+    to: Option<EntityId>,
+    message: Message,
+}
+
 impl Server {
     /// Sends a message to one player, or to all. A bot gets nothing.
     pub fn send_message(&mut self, to: Option<EntityId>, message: Message) -> Result<(), RulesError> {
@@ -16,14 +22,31 @@ impl Server {
         if let Some(to) = to.filter(|&to| self.player(to).is_none()) {
             return Err(RulesError::NoPlayer(to));
         }
-        self.deliver(None, to, message);
+        self.queued_messages.push(Queued { to, message });
         Ok(())
     }
 
+    pub(super) fn send_queued_messages(&mut self) {
+        let mut queued = std::mem::take(&mut self.queued_messages);
+        queued.drain(..).for_each(|Queued { to, message }| self.deliver(None, to, message));
+        self.queued_messages = queued;
+    }
+
+    /// Gives a player that is about to be disconnected the messages that it would have had at the end of the tick.
+    pub(super) fn send_last_messages(&mut self, index: usize) {
+        let peer = &self.peers[index];
+        let theirs =
+            self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
+        for Queued { message, .. } in theirs {
+            ToClient::Message(self.tick, None, message.clone()).write(self.setting.game.schema(), self.writer.clear());
+            self.outbox.send(peer.connection, self.setting.game.channel_of(message), &[self.writer.finish()]);
+        }
+    }
+
     fn deliver(&mut self, sender: Option<EntityId>, to: Option<EntityId>, message: Message) {
-        // A message may speak of an entity that was spawned on this very tick.
-        self.announce_entities();
-        self.journal.tell(|| Happening::Message { sender, to, message: message.clone() });
+        if to.is_none() || self.game().spec().messages[message.kind].records_private {
+            self.journal.tell(|| Happening::Message { sender, to, message: message.clone() });
+        }
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
         ToClient::Message(self.tick, sender, message).write(self.setting.game.schema(), self.writer.clear());
@@ -90,14 +113,7 @@ impl Server {
         if let Some(missing) = [Some(spectator), watched].into_iter().flatten().find(|&id| self.player(id).is_none()) {
             return Err(RulesError::NoPlayer(missing));
         }
-        self.announce_entities();
-        let peer = self.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?;
-        if std::mem::replace(&mut peer.watched, watched) != watched && watched.is_some() && peer.seat().is_some() {
-            let connection = peer.connection;
-            let owned = self.entities().filter(|entity| entity.identity().owner == watched);
-            let details: Vec<_> = owned.map(|entity| entity.low_values(self.game(), u64::MAX, true)).collect();
-            details.into_iter().for_each(|values| self.send_to(connection, &ToClient::Changed(self.tick, values)));
-        }
+        self.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?.watched = watched;
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod absence;
 mod admission;
+mod announcing;
 mod bots;
 mod broadcast;
 mod commands;
@@ -10,6 +11,7 @@ mod door;
 mod entities;
 mod events;
 mod fixtures;
+mod hearing;
 mod input_buffer;
 mod journal;
 mod level_change;
@@ -47,7 +49,7 @@ pub use peer::Player;
 pub use relevance::Exposure;
 pub use stats::{ConnectionStats, ServerStats};
 use tickwire_sim::Target;
-use tickwire_wire::{BitWriter, ConnectionId, EntityId, Frame, Identity, Occurrence, Tick, TickRate};
+use tickwire_wire::{BitWriter, ConnectionId, EntityId, Frame, Occurrence, Tick, TickRate};
 
 use crate::game::Game;
 use crate::level::Level;
@@ -93,17 +95,21 @@ pub struct Server {
     players: Vec<Player>,
     next_ids: spawning::NextIds,
     entities: Entities,
-    despawned: Vec<Identity>,
+    /// Those that have gone since the last tick ended.
+    despawned: Vec<ServerEntity>,
     fixtures: fixtures::Fixtures,
     projectiles: Vec<projectiles::Projectile>,
     history: Ring<Frame>,
 
     pending: VecDeque<events::Pending>,
     occurrences: Vec<Occurrence>,
+    queued_messages: Vec<messages::Queued>,
     journal: journal::Journal,
     outbox: Outbox,
     stats: ServerStats,
 
+    announcing: announcing::Announcing,
+    hearing: hearing::Hearing,
     broadcast: broadcast::Broadcast,
     stepper: Stepper,
     tracer: Tracer,
@@ -140,9 +146,12 @@ impl Server {
             history: Ring::new(options.rate),
             pending: VecDeque::new(),
             occurrences: Vec::new(),
+            queued_messages: Vec::new(),
             journal: Default::default(),
             outbox: Outbox::default(),
             stats: ServerStats::default(),
+            announcing: Default::default(),
+            hearing: Default::default(),
             broadcast: Default::default(),
             stepper: Stepper::new(options.check_abilities),
             tracer: Tracer::default(),

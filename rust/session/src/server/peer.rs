@@ -5,8 +5,10 @@ use std::time::Duration;
 use tickwire_sim::BotMode;
 use tickwire_wire::{Command, ConnectionId, EntityId, Handshake, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
 
+use super::announcing::Clearance;
 use super::bots::Bot;
 use super::conduct::Conduct;
+use super::hearing::Unseen;
 use super::input_buffer::InputBuffer;
 use super::snapshots::SnapshotSender;
 use crate::bucket::Bucket;
@@ -80,8 +82,10 @@ pub(crate) struct Seat {
     pub sender: SnapshotSender,
     /// How many of its character's occurrences it has been sent.
     pub own_occurrences: u8,
-    /// Whether it has yet to be told of the projectiles that were in flight when it came.
+    /// Whether it has yet to be told of the entities and the projectiles that were there when it came.
     pub is_new: bool,
+    pub clearance: Clearance,
+    pub unseen: Unseen,
     /// Whether the AI has its character.
     pub is_handed_over: bool,
 }
@@ -94,6 +98,8 @@ impl Seat {
             sender: SnapshotSender::new(rate, since),
             own_occurrences: 0,
             is_new: true,
+            clearance: Clearance::default(),
+            unseen: Unseen::default(),
             is_handed_over: false,
         }
     }

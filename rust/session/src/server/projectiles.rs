@@ -12,7 +12,7 @@ use crate::tracer::Ray;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Projectile {
-    shooter: Identity,
+    pub shooter: Identity,
     source: Source,
     weapon: u8,
     origin: Vec3,

@@ -5,7 +5,6 @@ use tickwire_wire::{Channel, ConnectionId, Tick, ToClient, ViewTime};
 
 use super::Server;
 use super::peer::Peer;
-use crate::journal::Happening;
 use crate::moment::Seen;
 use crate::settings::LONG_AGO;
 use crate::step::{Ride, advance_gesture};
@@ -66,9 +65,11 @@ impl Server {
 
     pub(super) fn publish(&mut self) {
         self.announce_entities();
+        self.send_queued_messages();
         self.journal.note(|notes| notes.occurrences.extend_from_slice(&self.occurrences));
         self.journal.end_tick();
         self.broadcast();
+        self.despawned.clear();
         self.stats.skeletons_posed = self.tracer.posed;
     }
 
@@ -81,45 +82,5 @@ impl Server {
         message.write(self.setting.game.schema(), self.writer.clear());
         let peers = self.peers.iter().filter(|peer| peer.is_member && wanted(peer));
         self.outbox.broadcast(peers.map(|peer| peer.connection), Channel::Control, self.writer.finish());
-    }
-
-    /// Tells those in the level of despawns, spawns and changes to low-frequency fields.
-    pub(super) fn announce_entities(&mut self) {
-        for identity in std::mem::take(&mut self.despawned) {
-            self.journal.tell(|| Happening::Despawned(identity));
-            self.send_to_members(&ToClient::Despawned(self.tick, identity), |peer| peer.seat().is_some());
-        }
-        for index in 0..self.entities.0.len() {
-            let entity = &mut self.entities.0[index];
-            let (is_new, changed) =
-                (!std::mem::replace(&mut entity.announced, true), std::mem::take(&mut entity.changed));
-            for detail in [false, true].into_iter().filter(|_| is_new || changed != 0) {
-                let values =
-                    self.entities.0[index].low_values(self.game(), if is_new { u64::MAX } else { changed }, detail);
-                let entity = values.entity;
-                if detail {
-                    self.journal.tell(|| if is_new { Happening::Spawned } else { Happening::Changed }(values.clone()));
-                }
-                let message = match is_new {
-                    true => ToClient::Spawned(self.tick, values),
-                    false if values.values.is_empty() => continue,
-                    false => ToClient::Changed(self.tick, values),
-                };
-                self.send_to_members(&message, |peer| {
-                    peer.seat().is_some() && peer.viewer().sees_detail(entity) == detail
-                });
-            }
-        }
-    }
-
-    /// Tells one who has just entered the level of every entity.
-    pub(super) fn send_entities(&mut self, peer: usize) {
-        let (connection, viewer) = (self.peers[peer].connection, self.peers[peer].viewer());
-        let whole = self
-            .entities()
-            .map(|entity| entity.low_values(self.game(), u64::MAX, viewer.sees_detail(entity.identity())));
-        for values in whole.collect::<Vec<_>>() {
-            self.send_to(connection, &ToClient::Spawned(self.tick, values));
-        }
     }
 }

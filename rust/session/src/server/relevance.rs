@@ -3,9 +3,10 @@
 use glam::Vec3;
 use tickwire_wire::{Entity, EntityId, Selection, SentWorld, Viewer};
 
-use super::ServerEntity;
 use super::sight::{Looker, Sight};
 use super::snapshots::SnapshotSource;
+use super::{Server, ServerEntity, ServerOptions};
+use crate::game::EntityType;
 
 /// An entity that a client has is kept until it is this much beyond its type's distance, so that none flickers there.
 const DISTANCE_SLACK: f32 = 1.1;
@@ -27,15 +28,85 @@ impl Exposure {
         self.exceptions.extend(is_relevant.map(|is_relevant| (player, is_relevant)));
     }
 
+    fn said_of(&self, player: EntityId) -> Option<bool> {
+        self.exceptions.iter().find(|(other, _)| *other == player).map(|&(_, is_relevant)| is_relevant)
+    }
+
     pub(super) fn is_limited(&self) -> bool {
         self.team_only || !self.exceptions.is_empty()
     }
 }
 
-/// The character that a client looks through. Without one it has no place, so no distance or wall hides anything.
-pub(super) fn looked_through(entities: &[ServerEntity], viewer: Viewer) -> Option<&ServerEntity> {
-    let index = entities.binary_search_by_key(&viewer.watched.unwrap_or(viewer.player), |entity| entity.identity().id);
-    index.ok().map(|index| &entities[index])
+/// A client, as the rules' filters see it.
+#[derive(Clone, Copy)]
+pub(super) struct Onlooker<'a> {
+    pub viewer: Viewer,
+    /// The character that it looks through, which gives it its team and its place.
+    pub character: Option<&'a ServerEntity>,
+}
+
+impl<'a> Onlooker<'a> {
+    pub fn new(entities: &'a [ServerEntity], viewer: Viewer) -> Self {
+        let id = viewer.watched.unwrap_or(viewer.player);
+        let index = entities.binary_search_by_key(&id, |entity| entity.identity().id);
+        Self { viewer, character: index.ok().map(|index| &entities[index]) }
+    }
+
+    pub fn ruling(self, entity: &ServerEntity) -> Ruling {
+        let exposure = &entity.exposure;
+        let is_team_mate = entity.team != 0 && self.character.is_some_and(|own| own.team == entity.team);
+        match exposure.said_of(self.viewer.player) {
+            _ if self.viewer.sees_detail(entity.identity()) => Ruling::Always,
+            Some(true) => Ruling::Always,
+            Some(false) => Ruling::Never,
+            // A spectator must not be able to tell the player that it watches what that player cannot see.
+            None if self.viewer.watched.is_some_and(|id| exposure.said_of(id) == Some(false)) => Ruling::Never,
+            None if is_team_mate => Ruling::Always,
+            None if exposure.team_only => Ruling::Never,
+            None => Ruling::IfInView,
+        }
+    }
+
+    /// Whether the rules hide an entity from it. It then gets nothing of that entity but its identity.
+    pub fn is_denied(self, entity: &ServerEntity) -> bool {
+        self.ruling(entity) == Ruling::Never
+    }
+}
+
+/// What the rules say of one client and one entity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ruling {
+    Always,
+    Never,
+    /// Distance and walls decide.
+    IfInView,
+}
+
+fn walls_can_hide(kind: &EntityType, options: &ServerOptions) -> bool {
+    options.cull_hidden && (kind.movement.is_some() || kind.solid.is_some())
+}
+
+/// Whether distance or walls can keep an entity of this type from anyone.
+pub(super) fn can_be_culled(kind: &EntityType, options: &ServerOptions) -> bool {
+    kind.relevance_distance.is_some() || walls_can_hide(kind, options)
+}
+
+impl Server {
+    /// Each human's character that the rules hide, with each connected human that they hide it from, in order.
+    pub fn hidden_characters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
+        let humans = || self.peers.iter().map(|peer| peer.id);
+        let limited = humans().filter(|&id| self.entities.get(id).is_some_and(|entity| entity.exposure.is_limited()));
+        let pairs = limited.flat_map(move |character| humans().map(move |player| (character, player)));
+        pairs.filter(|&(character, player)| self.is_hidden_from(character, player))
+    }
+
+    /// Whether the rules hide an entity from a connected human.
+    pub(super) fn is_hidden_from(&self, entity: EntityId, player: EntityId) -> bool {
+        let entity = self.entities.get(entity).filter(|entity| entity.exposure.is_limited());
+        entity
+            .zip(self.peer_index(player))
+            .is_some_and(|(entity, peer)| Onlooker::new(&self.entities.0, self.peers[peer].viewer()).is_denied(entity))
+    }
 }
 
 #[derive(Default)]
@@ -56,9 +127,8 @@ impl Relevance {
         if !source.hides_any {
             return;
         }
-        let character = looked_through(entities, viewer);
-        let team = character.map_or(0, |character| character.team);
-        let looker = character.and_then(|character| {
+        let onlooker = Onlooker::new(entities, viewer);
+        let looker = onlooker.character.and_then(|character| {
             let (identity, body) = (character.identity(), character.body());
             Some(Looker { identity, body, movement: stage.game.type_of(identity)?.movement.as_ref()?, lead })
         });
@@ -67,7 +137,7 @@ impl Relevance {
         }
         for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
             let Entity { identity, record } = entity;
-            let Some(kind) = stage.game.type_of(identity).filter(|_| !viewer.sees_detail(identity)) else { continue };
+            let Some(kind) = stage.game.type_of(identity) else { continue };
             let is_in_range = |eye: Vec3| {
                 let slack = if previous.is_some_and(|world| world.index_of(identity, index).is_some()) {
                     DISTANCE_SLACK
@@ -76,14 +146,14 @@ impl Relevance {
                 };
                 kind.relevance_distance.is_none_or(|distance| record.position().distance(eye) <= distance * slack)
             };
-            let can_hide = options.cull_hidden && (kind.movement.is_some() || kind.solid.is_some());
-            let is_relevant = match live.exposure.exceptions.iter().find(|(player, _)| *player == viewer.player) {
-                Some(&(_, is_relevant)) => is_relevant,
-                None if team != 0 && live.team == team => true,
-                None if live.exposure.team_only => false,
-                None => looker
-                    .as_ref()
-                    .is_none_or(|looker| is_in_range(looker.eye()) && (!can_hide || self.0.may_see(stage, entity))),
+            let is_relevant = match (onlooker.ruling(live), &looker) {
+                (Ruling::Always, _) => true,
+                (Ruling::Never, _) => false,
+                (Ruling::IfInView, Some(looker)) => {
+                    is_in_range(looker.eye()) && (!walls_can_hide(kind, options) || self.0.may_see(stage, entity))
+                }
+                // With no place to look from, nothing is near and nothing is in sight.
+                (Ruling::IfInView, None) => !can_be_culled(kind, options),
             };
             if !is_relevant {
                 selection.present.set(index, false);

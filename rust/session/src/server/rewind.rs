@@ -65,8 +65,10 @@ impl Server {
         let wants_checked = self.peer_index(shooter.id).filter(|&peer| self.peers[peer].wants_checked);
         let checked = wants_checked.and_then(|peer| {
             let (id, shapes) = self.tracer.checked(stage, moment, contact)?;
-            Some((self.peers[peer].connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
+            Some((id, self.peers[peer].connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
         });
+        // A capped shot is checked against the whole world, and not the one that its shooter was sent.
+        let checked = checked.filter(|(id, ..)| !self.is_hidden_from(*id, shooter.id));
 
         // Whoever has died since the shooter saw it stops no bullet.
         let too_late = contact.target.and_then(|id| moment.find(id)).is_some_and(|seen| !is_current(seen.identity));
@@ -80,7 +82,7 @@ impl Server {
         self.occurrences.push(Occurrence { source, kind });
         self.stats.shots += 1;
         self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;
-        checked.into_iter().for_each(|(connection, message)| self.send_to(connection, &message));
+        checked.into_iter().for_each(|(_, connection, message)| self.send_to(connection, &message));
         Shot { shooter, weapon, origin, contact, capped }
     }
 

@@ -84,8 +84,9 @@ impl Server {
     pub fn despawn(&mut self, id: EntityId) -> Option<Identity> {
         self.entity(id)?;
         let entity = self.entities.remove(id)?;
-        self.despawned.extend(entity.announced.then_some(entity.identity()));
-        Some(entity.identity())
+        let identity = entity.identity();
+        self.despawned.push(entity);
+        Some(identity)
     }
 
     /// The entities that the rules have spawned, in the order of their ids.

@@ -37,6 +37,8 @@ pub struct Routing {
     pub reach: Reach,
     /// The players.
     pub members: Vec<Member>,
+    /// Each speaker, with each listener from whom the rules hide its character, in order. Being near would give it away.
+    pub hidden: Vec<(EntityId, EntityId)>,
 }
 
 impl Routing {
@@ -53,6 +55,7 @@ impl Routing {
             Reach::Team => speaker.team == listener.team,
             Reach::Proximity(metres) => {
                 speaker.position.zip(listener.position).is_some_and(|(mouth, ear)| mouth.distance(ear) <= metres)
+                    && self.hidden.binary_search(&(speaker.id, listener.id)).is_err()
             }
         };
         speaker.id != listener.id && speaker.channel == listener.channel && (speaker.channel != 0 || is_in_reach())

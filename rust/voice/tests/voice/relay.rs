@@ -57,6 +57,16 @@ fn proximity_ends_at_its_range_but_a_channel_does_not() {
 }
 
 #[test]
+fn a_hidden_speaker_is_near_nobody_that_it_is_hidden_from() {
+    let mut room = Room::new(3, Link::PERFECT);
+    room.relay.routing.members.iter_mut().for_each(|member| member.position = Some(Vec3::ZERO));
+    room.relay.routing.hidden = vec![(id(0), id(1))];
+    assert_eq!(audience(&mut room, 0), [1, 2], "a voice that carries everywhere tells of no place");
+    room.relay.routing.reach = Reach::Proximity(10.0);
+    assert_eq!([audience(&mut room, 0), audience(&mut room, 1)], [vec![2], vec![0, 2]]);
+}
+
+#[test]
 fn a_silenced_player_still_hears() {
     let mut room = Room::new(2, Link::PERFECT);
     room.relay.routing.members[1].is_silenced = true;

@@ -1,0 +1,126 @@
+//! Takes out of a clip's pages what its victim may not have: others' detail, private messages, commands, and all that
+//! the rules hid from it.
+
+use std::collections::BTreeSet;
+
+use tickwire_session::{Death, Game, Happening, Page, Secrecy, Standing};
+use tickwire_wire::{
+    Audience, Contact, Entity, EntityId, FieldValues, Identity, Occurrence, OccurrenceKind, Source, Value,
+};
+
+/// Goes through one clip's pages in order.
+pub(super) struct Censor<'a> {
+    game: &'a Game,
+    death: Death,
+    /// The whole truth, at the end of the last page.
+    standing: Standing,
+    /// The entities that were hidden then.
+    hidden: BTreeSet<Identity>,
+    /// The projectiles that the clip has shown.
+    flying: Vec<Source>,
+    is_started: bool,
+}
+
+impl<'a> Censor<'a> {
+    /// `standing` is that of the end of the first page.
+    pub fn new(game: &'a Game, death: Death, standing: Standing) -> Self {
+        Self { game, death, standing, hidden: BTreeSet::new(), flying: Vec::new(), is_started: false }
+    }
+
+    /// The next page, with the state of the entities that `shows` lets through.
+    pub fn page(&mut self, page: &Page, secrecy: &Secrecy, shows: impl Fn(Identity) -> bool) -> Page {
+        let is_first = !std::mem::replace(&mut self.is_started, true);
+        match &page.standing {
+            Some(standing) => self.standing.clone_from(standing),
+            None if is_first => {}
+            None => self.standing.advance(page),
+        }
+        let Death { victim, killer } = self.death;
+        let hidden =
+            self.standing.entities.keys().filter(|entity| entity.id != killer && secrecy.hides(**entity, victim));
+        let was_hidden = std::mem::replace(&mut self.hidden, hidden.copied().collect());
+
+        let mut shown = Page { is_cut: page.is_cut, ..Page::default() };
+        shown.frame.reset(page.frame.tick());
+        for Entity { identity, record } in page.frame.iter().filter(|entity| shows(entity.identity)) {
+            let words = shown.frame.push(identity, record);
+            if identity.owner != Some(killer) {
+                self.game.layout_of(identity).clear_detail(words);
+            }
+        }
+        let revealed = was_hidden.difference(&self.hidden).filter_map(|&entity| {
+            Some(Happening::Changed(FieldValues { entity, values: self.standing.entities.get(&entity)?.clone() }))
+        });
+        let happenings = revealed.chain(page.happenings.iter().cloned());
+        shown.happenings = happenings.filter_map(|happening| self.happening(happening)).collect();
+        shown.occurrences = page.occurrences.iter().filter_map(|&each| self.occurrence(each, page, &shown)).collect();
+        shown.standing = (is_first || page.standing.is_some()).then(|| self.censored_standing(page, is_first));
+        shown
+    }
+
+    /// Whether the entity with an id is there on this page, and not hidden by the rules.
+    fn is_open(&self, page: &Page, id: EntityId) -> bool {
+        page.frame.index_of_id(id).is_some_and(|index| !self.hidden.contains(&page.frame.at(index).identity))
+    }
+
+    fn keep_allowed(&self, entity: Identity, values: &mut Vec<(usize, Value)>) {
+        let fields = self.game.layout_of(entity).fields();
+        let is_open = self.standing.entities.contains_key(&entity) && !self.hidden.contains(&entity);
+        let has_detail = entity.owner == Some(self.death.killer);
+        values.retain(|(field, _)| is_open && (has_detail || fields[*field].audience == Audience::Public));
+    }
+
+    fn happening(&self, mut happening: Happening) -> Option<Happening> {
+        let is_kept = match &mut happening {
+            Happening::Spawned(spawned) => {
+                self.keep_allowed(spawned.entity, &mut spawned.values);
+                true
+            }
+            Happening::Changed(changed) => {
+                self.keep_allowed(changed.entity, &mut changed.values);
+                !changed.values.is_empty()
+            }
+            Happening::Message { to, .. } => to.is_none(),
+            Happening::Marked(..) => false,
+            Happening::Joined(_) | Happening::Left(..) | Happening::Despawned(_) | Happening::RoundEnd(_) => true,
+        };
+        is_kept.then_some(happening)
+    }
+
+    fn occurrence(
+        &mut self,
+        Occurrence { source, mut kind }: Occurrence,
+        page: &Page,
+        shown: &Page,
+    ) -> Option<Occurrence> {
+        if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact(contact) = &mut kind
+            && contact.target.is_some_and(|target| self.hidden.iter().any(|entity| entity.id == target))
+        {
+            *contact = Contact { point: contact.point, ..Contact::default() };
+        }
+        let is_kept = match kind {
+            // As in a live match, a projectile can be seen from anywhere, so only the rules hide it.
+            OccurrenceKind::Launch { .. } => {
+                let is_open = self.is_open(page, source.entity);
+                self.flying.extend(is_open.then_some(source));
+                is_open
+            }
+            OccurrenceKind::Impact(_) => self.flying.contains(&source),
+            OccurrenceKind::Shot { .. } | OccurrenceKind::Effect { .. } => {
+                shown.frame.index_of_id(source.entity).is_some()
+            }
+        };
+        is_kept.then_some(Occurrence { source, kind })
+    }
+
+    fn censored_standing(&mut self, page: &Page, is_first: bool) -> Standing {
+        let mut standing = self.standing.clone();
+        standing.entities.iter_mut().for_each(|(&entity, values)| self.keep_allowed(entity, values));
+        if is_first {
+            let sources = standing.flying.iter().map(|(_, launch)| launch.source);
+            self.flying = sources.filter(|source| self.is_open(page, source.entity)).collect();
+        }
+        standing.flying.retain(|(_, launch)| self.flying.contains(&launch.source));
+        standing
+    }
+}

@@ -1,0 +1,197 @@
+//! Sends each client the tick's shots, launches, impacts and effects, but for those that it may not know of.
+
+use glam::Vec3;
+use tickwire_wire::{
+    BitWriter, Channel, ConnectionId, Contact, EntityId, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind,
+    Source, Tick, write_occurrences,
+};
+
+use super::peer::Seat;
+use super::relevance::{Onlooker, Ruling, can_be_culled};
+use super::sent::Past;
+use super::{Server, ServerEntity};
+use crate::outbox::Outbox;
+use crate::settings::MAX_SNAPSHOT_INTERVAL;
+
+/// The projectiles in flight whose launch one client was not told of.
+#[derive(Default)]
+pub(crate) struct Unseen(Vec<Source>);
+
+impl Unseen {
+    fn order(source: &Source) -> (EntityId, u32, u8) {
+        (source.entity, source.command.0, source.index)
+    }
+
+    fn contains(&self, source: Source) -> bool {
+        self.0.binary_search_by_key(&Self::order(&source), Self::order).is_ok()
+    }
+}
+
+/// What one client gets of a tick. Its memory is used again for the next.
+#[derive(Default)]
+pub(super) struct Hearing {
+    heard: Vec<Occurrence>,
+    unseen: Unseen,
+}
+
+fn send_all(
+    occurrences: &[Occurrence],
+    tick: Tick,
+    to: impl Iterator<Item = ConnectionId> + Clone,
+    writer: &mut BitWriter,
+    outbox: &mut Outbox,
+) {
+    for packet in occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
+        write_occurrences(tick, packet, writer.clear());
+        outbox.broadcast(to.clone(), Channel::Shots, writer.finish());
+    }
+}
+
+fn distance_to_line(ear: Vec3, from: Vec3, to: Vec3) -> f32 {
+    let path = to - from;
+    let along = (ear - from).dot(path) / path.length_squared().max(f32::MIN_POSITIVE);
+    ear.distance(from + path * along.clamp(0.0, 1.0))
+}
+
+/// Judges a tick's occurrences for one client.
+struct Listener<'a> {
+    server: &'a Server,
+    seat: &'a Seat,
+    onlooker: Onlooker<'a>,
+}
+
+impl Listener<'_> {
+    /// The entities that had an id on this tick. A character may have been despawned, and the next one spawned.
+    fn bearers(&self, id: EntityId) -> impl Iterator<Item = &ServerEntity> {
+        let despawned = &self.server.despawned;
+        let from = despawned.partition_point(|entity| entity.identity().id < id);
+        let gone = despawned[from..].iter().take_while(move |entity| entity.identity().id == id);
+        self.server.entities.get(id).into_iter().chain(gone)
+    }
+
+    fn is_denied(&self, id: EntityId) -> bool {
+        self.bearers(id).any(|entity| self.onlooker.is_denied(entity))
+    }
+
+    /// Whether distance or a wall keeps an entity from the client. One that no snapshot has judged yet may be kept.
+    fn is_culled(&self, entity: &ServerEntity) -> bool {
+        let Server { history, tick, setting, .. } = self.server;
+        let kind = setting.game.type_of(entity.identity());
+        if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, &setting.options))
+        {
+            return false;
+        }
+        let past = Past { history, log: Some(&self.seat.sender.log) };
+        let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| past.world(*tick - age));
+        let mut worlds = self.seat.sender.last_world(history).into_iter().chain(recent);
+        let was_sent = worlds.find_map(|world| {
+            let index = world.frame.index_of_id(entity.identity().id)?;
+            (world.frame.at(index).identity == entity.identity()).then(|| world.selection.present[index])
+        });
+        was_sent != Some(true)
+    }
+
+    /// Whether it gets something that an entity did along a line.
+    fn hears(&self, id: EntityId, from: Vec3, to: Vec3) -> bool {
+        let ear = self.onlooker.character.map(|character| character.record.position());
+        let is_near = ear.is_some_and(|ear| distance_to_line(ear, from, to) <= self.server.options().hearing_distance);
+        !self.is_denied(id) && (is_near || !self.bearers(id).any(|entity| self.is_culled(entity)))
+    }
+
+    /// A contact that does not say that it met a hidden entity.
+    fn censor(&self, contact: Contact) -> Contact {
+        match contact.target {
+            Some(target) if self.is_denied(target) => Contact { point: contact.point, ..Contact::default() },
+            _ => contact,
+        }
+    }
+
+    /// Tells of the projectiles in flight that it has not heard of and now may.
+    fn catch_up(&self, hearing: &mut Hearing) {
+        if !self.seat.is_new && self.seat.unseen.0.is_empty() {
+            return;
+        }
+        for projectile in self.server.projectiles.iter().filter(|projectile| !projectile.is_new()) {
+            let launch = projectile.launch();
+            if self.seat.is_new || self.seat.unseen.contains(launch.source) {
+                let shooter = self.server.entities.get(launch.source.entity);
+                match shooter.filter(|shooter| shooter.identity() == projectile.shooter) {
+                    Some(shooter) if !self.onlooker.is_denied(shooter) => hearing.heard.push(launch),
+                    _ => hearing.unseen.0.push(launch.source),
+                }
+            }
+        }
+    }
+
+    fn listen(&self, hearing: &mut Hearing) {
+        for &Occurrence { source, mut kind } in &self.server.occurrences {
+            let is_heard = match &mut kind {
+                // The shooter's own screen drew whatever its shot hit.
+                OccurrenceKind::Shot { .. } if source.entity == self.onlooker.viewer.player => true,
+                OccurrenceKind::Shot { origin, contact, .. } => {
+                    *contact = self.censor(*contact);
+                    self.hears(source.entity, *origin, contact.point)
+                }
+                OccurrenceKind::Effect { position, .. } => self.hears(source.entity, *position, *position),
+                // A projectile can be seen from anywhere, so only the rules hide it.
+                OccurrenceKind::Launch { .. } if self.is_denied(source.entity) => {
+                    hearing.unseen.0.push(source);
+                    false
+                }
+                OccurrenceKind::Launch { .. } => true,
+                OccurrenceKind::Impact(contact) => {
+                    *contact = self.censor(*contact);
+                    !self.seat.is_new && !self.seat.unseen.contains(source)
+                }
+            };
+            hearing.heard.extend(is_heard.then_some(Occurrence { source, kind }));
+        }
+    }
+}
+
+impl Server {
+    /// Each snapshot says how many occurrences its player's character has had, so this comes before they are written.
+    pub(super) fn count_own_occurrences(&mut self) {
+        for peer in &mut self.peers {
+            let id = peer.id;
+            let Some(seat) = peer.seat_mut() else { continue };
+            let is_own =
+                |each: &&Occurrence| each.source.entity == id && !matches!(each.kind, OccurrenceKind::Impact(_));
+            let count = self.occurrences.iter().filter(is_own).count();
+            seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
+        }
+    }
+
+    /// It comes after the snapshots are written, since they say what is out of each client's sight.
+    pub(super) fn send_occurrences(&mut self, hides_any: bool) {
+        let differs = hides_any
+            || self.despawned.iter().any(|entity| entity.exposure.is_limited())
+            || self.peers.iter().filter_map(|peer| peer.seat()).any(|seat| seat.is_new || !seat.unseen.0.is_empty());
+        if differs {
+            self.despawned.sort_by_key(ServerEntity::identity);
+            (0..self.peers.len()).for_each(|index| self.send_occurrences_to(index));
+        } else {
+            let playing = self.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
+            send_all(&self.occurrences, self.tick, playing, &mut self.writer, &mut self.outbox);
+        }
+        self.occurrences.clear();
+    }
+
+    fn send_occurrences_to(&mut self, index: usize) {
+        let peer = &self.peers[index];
+        let Some(seat) = peer.seat() else { return };
+        let mut hearing = std::mem::take(&mut self.hearing);
+        hearing.heard.clear();
+        hearing.unseen.0.clear();
+        let listener = Listener { server: self, seat, onlooker: Onlooker::new(&self.entities.0, peer.viewer()) };
+        listener.catch_up(&mut hearing);
+        listener.listen(&mut hearing);
+        send_all(&hearing.heard, self.tick, [peer.connection].into_iter(), &mut self.writer, &mut self.outbox);
+        if let Some(seat) = self.peers[index].seat_mut() {
+            seat.is_new = false;
+            seat.unseen.0.clone_from(&hearing.unseen.0);
+            seat.unseen.0.sort_unstable_by_key(Unseen::order);
+        }
+        self.hearing = hearing;
+    }
+}
