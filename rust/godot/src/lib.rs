@@ -12,6 +12,7 @@ mod game;
 mod hitbox;
 mod hub;
 mod level;
+mod loose_dictionary;
 mod names;
 mod or_null;
 mod player;

@@ -14,6 +14,7 @@ use tickwire_transport::{Entrances, VirtualDial, VirtualNetwork};
 use crate::ability::{NetAbility, copy_abilities};
 use crate::authority::{NetRules, ScriptRules, SecondTree, Shipment};
 use crate::game::{BakedGame, NetGame};
+use crate::loose_dictionary::LooseDictionary;
 use crate::refusal::{OrReport, error_code};
 use crate::session::{self, NetSession, Part, VirtualTime};
 
@@ -55,7 +56,7 @@ pub struct NetTestMatch {
     level_name: GString,
     /// Plain data for the rules.
     #[export]
-    rules_settings: VarDictionary,
+    rules_settings: LooseDictionary,
     /// The most humans.
     #[export(range = (1.0, 512.0))]
     #[init(val = 24)]

@@ -15,6 +15,7 @@ use super::{Authority, Handle, NetEntity, tree};
 use crate::ability::NetCommand;
 use crate::clock::{NetClock, TimeSource};
 use crate::convert::{self, finite, placement, vector3};
+use crate::loose_dictionary::LooseDictionary;
 use crate::names;
 use crate::or_null::OrNull;
 use crate::player::NetPlayer;
@@ -239,7 +240,7 @@ impl NetRules {
     /// Sends a [NetMessage] to one [NetPlayer] or, with `to` left out, to all. It plays when their view reaches this tick.
     /// With null, or a player who has left, it reaches nobody.
     #[func]
-    fn send_message(&self, name: String, data: VarDictionary, #[opt(default = Addressee::everyone())] to: Addressee) {
+    fn send_message(&self, name: String, data: LooseDictionary, #[opt(default = Addressee::everyone())] to: Addressee) {
         self.handle.with("NetRules.send_message", |authority| {
             let message = authority.messages.encode(&name, &data)?;
             to.send(&mut *authority.server()?, message)

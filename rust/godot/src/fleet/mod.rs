@@ -12,6 +12,7 @@ use godot::init::is_editor_hint;
 use godot::prelude::*;
 use tickwire_fleet::{Agones, Log, Pulse, read_settings};
 
+use crate::loose_dictionary::LooseDictionary;
 use crate::session::{Failure, NetSession, ServerSetup};
 
 const SERVER_FLAG: &str = "--server";
@@ -46,7 +47,7 @@ pub struct NetDedicated {
     /// a number within two bounds, or one of a list of words. For example
     /// `{"friendly_fire": false, "bots": [0, 32], "mode": ["duel", "teams"]}`.
     #[export]
-    rules_keys: VarDictionary,
+    rules_keys: LooseDictionary,
     /// While a dedicated server runs.
     serving: Option<(Log, Pulse)>,
     runs_process: bool,

@@ -16,6 +16,7 @@ use tickwire_hub_client::protocol::{ListedServer, Room, Wish, check_tags, check_
 use tickwire_hub_client::{Errand, HubAddress, HubClient, ListingWatch};
 use tickwire_wire::PROTOCOL_VERSION;
 
+use crate::loose_dictionary::LooseDictionary;
 use crate::session::{Failure, NetSession};
 use matches::Engagement;
 
@@ -47,7 +48,7 @@ pub struct NetHub {
     listed_port: i64,
     /// Quick play considers only servers that have all of these in their [member NetSession.server_tags].
     #[export]
-    quick_play_tags: VarDictionary,
+    quick_play_tags: LooseDictionary,
     /// Whether the session joins each of the room's matches by itself. If not, call [method join_match].
     #[export]
     #[init(val = true)]
@@ -203,7 +204,7 @@ impl NetHub {
     /// Has the session join a server with a ticket from [signal seats_reserved]. Only the server's `address` and `key`
     /// are read.
     #[func(gd_self)]
-    fn take_seat(this: Gd<Self>, server: VarDictionary, ticket: String) -> Error {
+    fn take_seat(this: Gd<Self>, server: LooseDictionary, ticket: String) -> Error {
         let text = |key: &str| server.get(key).map(|value| value.to_string()).unwrap_or_default();
         let ticket = ticket.parse().map_err(|_| Failure::Player("The ticket for a seat is wrong.".into()));
         let joined = ticket.and_then(|ticket| Self::join_seat(&this, text("address"), &text("key"), ticket));

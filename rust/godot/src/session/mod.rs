@@ -33,6 +33,7 @@ use crate::clock::NetClock;
 use crate::convert::finite;
 use crate::game::NetGame;
 use crate::level::NetLevel;
+use crate::loose_dictionary::LooseDictionary;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
 use crate::transport::HostTransport;
@@ -93,7 +94,7 @@ pub struct NetSession {
     server_name: GString,
     /// Settings that a server shows to anyone who asks, as A2S rules and in a hub's list. Names and values become text.
     #[export]
-    server_tags: VarDictionary,
+    server_tags: LooseDictionary,
     /// Which of [member NetGame.levels] a server starts on. Empty for the first.
     #[export]
     level_name: GString,
@@ -103,7 +104,7 @@ pub struct NetSession {
     max_players: i64,
     /// Plain data for the rules, which get a copy as [member NetRules.settings].
     #[export]
-    rules_settings: VarDictionary,
+    rules_settings: LooseDictionary,
     /// The file in which a server keeps its secret key, made if there is none. With no file, each match has a new key,
     /// and only a hub can tell players what to pin.
     #[export]
@@ -395,7 +396,7 @@ impl NetSession {
     /// error. One message too many for its rate, or one sent while reconnecting, returns
     /// [constant @GlobalScope.ERR_BUSY] quietly, since a player can cause that. Either way nothing is sent.
     #[func]
-    fn send_message(&self, name: String, data: VarDictionary) -> Error {
+    fn send_message(&self, name: String, data: LooseDictionary) -> Error {
         let sent = self.running.as_ref().and_then(|running| {
             running.with_client(|client| {
                 let message = running.game.messages.encode(&name, &data)?;
