@@ -23,13 +23,13 @@ fn serve(hub: &Hub, max_players: usize) -> (ServerThread, ListingWatch) {
     let port = socket.local_address().map(|address| address.port());
     let listing = Listing { key: Some(key.public().0.into()), port, ..Listing::default() };
     let (lister, watch) = Lister::start(address(hub.address()), listing, OutsidePorts::default()).unwrap();
-    let thread = ServerThread::start(move || {
+    let thread = ServerThread::start(Default::default(), move |_| {
         let options = ServerOptions { max_players, ..ServerOptions::default() };
         let server = Server::new(game(), levels::flat(), options, monotonic_now());
         let mut hosting = Hosting::new(Rc::new(RefCell::new(server)), Referee::default(), Default::default());
         hosting.companions.push(Box::new(lister));
         hosting.add_transport(socket);
-        hosting
+        Ok(hosting)
     });
     wait_for(|| watch.poll().filter(|standing| *standing == Standing::Listed));
     (thread.unwrap(), watch)

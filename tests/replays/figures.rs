@@ -98,13 +98,13 @@ fn fight_over_udp(records: bool, has_kill_cam: bool) {
     }
     let (core, level) = (game.clone(), levels::arena());
     level.nav(&game);
-    let mut server = ServerThread::start(move || {
+    let mut server = ServerThread::start(Default::default(), move |_| {
         let mut server = Server::new(core, levels::arena(), ServerOptions::default(), monotonic_now());
         server.set_side_ports(SidePorts { voice: None, clips: has_kill_cam.then_some(clips_port) });
         let mut hosting = Hosting::new(Rc::new(RefCell::new(server)), Referee::default(), Listing::default());
         (hosting.rules.damage, hosting.companions, hosting.passes) = (10, companions, vec![passes]);
         hosting.add_transport(socket);
-        hosting
+        Ok(hosting)
     })
     .unwrap();
     let pin = KeyPin::new(Some(key.public()));

@@ -67,6 +67,33 @@ func test_the_rules():
 	assert_eq(session.get_players().size(), 2)
 
 
+func test_an_entity_despawns_with_its_node():
+	var game = Duel.virtual_match(self)
+	var session = game.add_player()
+	var crate = game.rules.spawn("crate", Transform3D(Basis(), Vector3(0, 0, -4)))
+	game.run(0.5)
+	assert_eq(session.get_views().size(), 2)
+	crate.free()
+	assert_true(game.rules.history.intersect_ray(Vector3(0, 1, -1), Vector3(0, 1, -8)).is_empty())
+	game.rules.get_entity(session.local_player_id).free()
+	game.run(0.5)
+	assert_eq([session.get_views().size(), game.get_server_stats().entities], [0, 0])
+	var player = game.rules.get_player(session.local_player_id)
+	assert_not_null(game.rules.spawn_character(player, "soldier", Transform3D()))
+
+
+func test_a_despawned_node_does_not_take_its_successor_with_it():
+	var game = Duel.virtual_match(self)
+	var session = game.add_player()
+	var first = game.rules.get_entity(session.local_player_id)
+	var player = first.player
+	first.despawn()
+	game.rules.spawn_character(player, "soldier", Transform3D())
+	first.free()
+	game.run(0.5)
+	assert_not_null(session.local_view)
+
+
 func test_an_entity_whose_id_is_used_again():
 	var game = Duel.virtual_match(self)
 	var id = game.add_player().local_player_id

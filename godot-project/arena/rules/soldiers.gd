@@ -22,8 +22,10 @@ func _init(rules: ArenaRules) -> void:
 ## Finds the spawn points of a level that has just begun, and so has no characters yet.
 func survey_level() -> void:
 	_by_player.clear()
-	_spawn_points.assign(_rules.get_markers("spawn"))
-	if _spawn_points.is_empty():
+	_spawn_points.clear()
+	if _rules.has_markers("spawn"):
+		_spawn_points.assign(_rules.get_markers("spawn"))
+	else:
 		for point: Vector3 in _rules.get_walkable_points(SPREAD_POINTS):
 			_spawn_points.append(Transform3D(Basis(Vector3.UP, _spawn_points.size()), point))
 	if _spawn_points.is_empty():

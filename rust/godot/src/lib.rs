@@ -2,6 +2,7 @@
 
 mod ability;
 mod authority;
+mod bridge;
 mod browser;
 mod client;
 mod clock;
@@ -19,6 +20,7 @@ mod player;
 mod refusal;
 mod replay;
 mod rig;
+mod script_errors;
 mod server_check;
 mod session;
 mod steam;
@@ -32,9 +34,23 @@ mod voice;
 mod entry {
     use godot::prelude::*;
 
+    use crate::script_errors;
+
     struct Tickwire;
 
-    // SAFETY: the library only registers classes, and each session joins its threads before it is freed.
+    // SAFETY: the library only registers classes, and each session joins or halts its threads before it is freed.
     #[gdextension]
-    unsafe impl ExtensionLibrary for Tickwire {}
+    unsafe impl ExtensionLibrary for Tickwire {
+        fn on_stage_init(stage: InitStage) {
+            if stage == InitStage::Scene && !godot::init::is_editor_hint() {
+                script_errors::listen();
+            }
+        }
+
+        fn on_stage_deinit(stage: InitStage) {
+            if stage == InitStage::Scene {
+                script_errors::stop_listening();
+            }
+        }
+    }
 }

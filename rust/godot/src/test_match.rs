@@ -1,5 +1,7 @@
 //! A whole match in virtual time, for a game's own tests.
 
+mod calls;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,8 +13,7 @@ use tickwire_runtime::{Hosting, Listing, Notice, Order};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_transport::{Entrances, VirtualDial, VirtualNetwork};
 
-use crate::ability::{NetAbility, copy_abilities};
-use crate::authority::{NetRules, ScriptRules, SecondTree, Shipment};
+use crate::authority::{Backing, NetRules, ScriptRules, Shipment};
 use crate::game::{BakedGame, NetGame};
 use crate::loose_dictionary::LooseDictionary;
 use crate::refusal::{OrReport, error_code};
@@ -36,8 +37,7 @@ struct Stage {
     next_frame: Cell<Duration>,
     sessions: RefCell<Vec<Gd<NetSession>>>,
     game: BakedGame,
-    _abilities: Vec<Vec<Gd<NetAbility>>>,
-    _tree: SecondTree,
+    backing: Backing,
 }
 
 /// Runs a server and several clients in virtual time, on a chosen link, for a game's own tests.
@@ -101,7 +101,8 @@ impl NetTestMatch {
     }
 
     /// Adds a player, and runs until it is in the match with something to draw, or has been refused. Its devices are
-    /// off: play it through [member NetSession.driver]. The credentials are for [method NetRules._authenticate].
+    /// off: play it through [member NetSession.driver]. The credentials are for [method NetRules._authenticate]. If
+    /// that awaits the main thread, which in turn awaits, this returns while the player is still connecting.
     #[func(gd_self)]
     fn add_player(
         mut this: Gd<Self>,
@@ -131,7 +132,11 @@ impl NetTestMatch {
                 running.with_client(|client| client.stats().snapshots >= SETTLING_SNAPSHOTS) != Some(false)
             })
         };
-        Self::advance(&this, JOIN_SECONDS, is_settled);
+        // A function on the main thread that awaits needs Godot's own frames, which only the test can let pass.
+        let suspended = stage.backing.bridge.latest_suspended();
+        let connecting = NetSession::STATE_CONNECTING.to_variant();
+        let is_held_up = || stage.backing.bridge.latest_suspended() > suspended && session.get("state") == connecting;
+        Self::advance(&this, JOIN_SECONDS, || is_settled() || is_held_up());
         session.is_instance_valid().then_some(session)
     }
 
@@ -174,10 +179,9 @@ impl NetTestMatch {
         let rules_settings = settings.rules_settings.clone();
         drop(settings);
 
-        let (level, tree, abilities) =
-            (Self::bake_level(this, &game, &level)?, SecondTree::new(), copy_abilities(&game));
-        let (server, rules) =
-            Shipment::new(&game, level, options, &abilities, &rules_settings, tree.root()).unpack(Duration::ZERO);
+        let (shipment, backing) =
+            Shipment::pack(&game, Self::bake_level(this, &game, &level)?, options, &rules_settings)?;
+        let (server, rules) = shipment.unpack(Duration::ZERO, Arc::default(), || {})?;
         let (node, network, first_tick) = (rules.node(), VirtualNetwork::new(seed), server.borrow().next_tick_due());
         let mut hosting = Hosting::new(server, rules, Listing { dedicated: true, ..Listing::default() });
         hosting.add_transport(network.listen(Duration::ZERO, MAX_PLAYERS));
@@ -190,8 +194,7 @@ impl NetTestMatch {
             next_frame: Cell::new(first_tick),
             sessions: RefCell::default(),
             game,
-            _abilities: abilities,
-            _tree: tree,
+            backing,
         });
         this.clone().bind_mut().stage = Some(stage.clone());
         Ok(stage)
@@ -226,6 +229,7 @@ impl NetTestMatch {
             let is_frame = now >= stage.next_frame.get();
             if is_frame {
                 stage.next_frame.set(now + frame);
+                stage.exchange_calls(this);
             }
             let sessions: Vec<_> =
                 stage.sessions.borrow().iter().filter(|each| each.is_instance_valid()).cloned().collect();

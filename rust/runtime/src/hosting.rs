@@ -11,6 +11,7 @@ use tickwire_transport::{Event, Link, Mix, Passes, PlayerInfo, ServerInfo, Trans
 use tickwire_wire::{EntityId, Reason};
 
 use crate::report::{PhaseTimes, ServerReport, TickTimes};
+use crate::salvage::Salvage;
 use crate::workers::Workers;
 use crate::{Companion, hand_over};
 
@@ -86,6 +87,7 @@ pub struct Hosting<R> {
     pub companions: Vec<Box<dyn Companion>>,
     /// The side channels, which are kept told whose tokens are good.
     pub passes: Vec<Passes>,
+    pub(crate) salvage: Salvage,
     transport: Mix,
     listing: Listing,
     drain_until: Option<Duration>,
@@ -104,6 +106,7 @@ impl<R: HostedRules> Hosting<R> {
             times,
             companions: Vec::new(),
             passes: Vec::new(),
+            salvage: Salvage::default(),
             transport,
             listing,
             drain_until: None,
@@ -149,8 +152,10 @@ impl<R: HostedRules> Hosting<R> {
             self.server.borrow_mut().set_workers(self.workers.insert(Workers::start()).lend());
         }
         self.phases.end(Phase::Receive);
-        let Self { rules, notices, phases, companions, .. } = self;
-        Server::run_tick(&self.server, &mut Noticing { rules, notices, phases, companions }, now);
+        let Self { rules, notices, phases, salvage, .. } = self;
+        salvage.swap(&self.server.borrow(), &mut self.transport, &mut self.companions);
+        Server::run_tick(&self.server, &mut Noticing { rules, notices, phases, salvage }, now);
+        salvage.swap(&self.server.borrow(), &mut self.transport, &mut self.companions);
         self.notices.extend(self.rules.take_wanted_level().map(Notice::LevelWanted));
         self.flush(now);
         self.phases.end(Phase::Send);
@@ -203,6 +208,11 @@ impl<R: HostedRules> Hosting<R> {
         let why = if self.listing.dedicated { "The server shut down." } else { "The host ended the match." };
         self.server.borrow_mut().disconnect_all(&Reason::new(why));
         self.flush(now);
+    }
+
+    /// Closes the sockets and finishes the companions, so that the rules, whose scripts run as they go, are the last.
+    pub(crate) fn into_rules(self) -> R {
+        self.rules
     }
 
     /// What has been measured so far.
@@ -266,12 +276,12 @@ struct Noticing<'a, R> {
     rules: &'a mut R,
     notices: &'a mut VecDeque<Notice>,
     phases: &'a mut PhaseTimes,
-    companions: &'a mut [Box<dyn Companion>],
+    salvage: &'a Salvage,
 }
 
 impl<R: Rules> Rules for Noticing<'_, R> {
     fn event(&mut self, server: &RefCell<Server>, event: ServerEvent) {
-        self.companions.iter_mut().for_each(|companion| companion.event(&server.borrow(), &event));
+        self.salvage.parts().companions.iter_mut().for_each(|companion| companion.event(&server.borrow(), &event));
         match event {
             ServerEvent::PlayerDropped(id) => self.notices.push_back(Notice::PlayerLeft(id)),
             ServerEvent::PlayerResumed(id) => self.notices.push_back(Notice::PlayerJoined(id)),

@@ -2,12 +2,15 @@
 
 mod client;
 mod companion;
+mod halt;
 mod hosting;
 mod priority;
 mod report;
+mod salvage;
 mod server_thread;
 mod swarm;
 mod termination;
+mod vigil;
 mod workers;
 
 use std::time::Duration;
@@ -17,11 +20,12 @@ pub use companion::Companion;
 pub use hosting::{HostedRules, Hosting, Listing, Notice, Order};
 pub use priority::{raise_process_priority, raise_thread_priority};
 pub use report::{ServerReport, TickTimes};
-pub use server_thread::ServerThread;
+pub use server_thread::{Ending, ServerThread};
 pub use swarm::{Connector, Swarm};
 pub use termination::TerminationWatch;
 use tickwire_session::{Outbox, Output};
 use tickwire_transport::Transport;
+pub use vigil::{Callback, Engine, Vigil};
 
 /// Gives a transport all that a session has queued.
 fn hand_over(outbox: &mut Outbox, transport: &mut impl Transport, now: Duration) {

@@ -4,12 +4,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickwire_transport::monotonic_now;
+use tickwire_wire::Reason;
 
+use crate::halt::halt;
 use crate::hosting::{HostedRules, Hosting, Notice, Order};
 use crate::report::ServerReport;
+use crate::salvage::Salvage;
+use crate::vigil::{Callback, Engine, Stopwatch, Vigil};
 
 /// A game's scripts run on this thread, and the engine's interpreter needs far more than the default.
 const STACK_BYTES: usize = 16 << 20;
@@ -17,10 +22,33 @@ const STACK_BYTES: usize = 16 << 20;
 const QUEUE: usize = 1024;
 /// How many reports go out in a second. Each replaces the last, if that is still unread.
 const REPORTS_PER_SECOND: u32 = 10;
+/// How long scripts may keep a tick from ending, once the match is to stop.
+const STOP_PATIENCE: Duration = Duration::from_secs(3);
+
+/// How a server's thread ended.
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    /// It was stopped, or it had drained.
+    Clean,
+    /// Its match could not be made, for this reason.
+    Unmade(String),
+    /// It panicked.
+    Panicked,
+    /// A script did not return. The thread is halted, and what it owned is lost, but for the sockets and companions.
+    Stuck {
+        /// The call that did not return.
+        callback: Callback,
+        /// What [`Engine::trace`] made of it, or nothing.
+        trace: String,
+    },
+}
 
 /// The owner's end of a server's thread. Dropping it stops the match and joins the thread.
 pub struct ServerThread {
-    thread: Option<JoinHandle<ServerReport>>,
+    thread: Option<JoinHandle<Result<ServerReport, String>>>,
+    vigil: Arc<Vigil>,
+    stopwatch: Stopwatch,
+    salvage: Salvage,
     stop: Arc<AtomicBool>,
     orders: Sender<Order>,
     unsent: VecDeque<Order>,
@@ -30,19 +58,33 @@ pub struct ServerThread {
 }
 
 impl ServerThread {
-    /// Starts the thread. The match is made on it, and dropped on it, so its rules need not be `Send`.
-    pub fn start<R: HostedRules>(make: impl FnOnce() -> Hosting<R> + Send + 'static) -> std::io::Result<Self> {
+    /// Starts the thread. The match is made on it, and dropped on it, so its rules need not be `Send`. Rules
+    /// that run a game's scripts do so through the [`Vigil`].
+    pub fn start<R: HostedRules>(
+        engine: Engine,
+        make: impl FnOnce(Arc<Vigil>) -> Result<Hosting<R>, String> + Send + 'static,
+    ) -> std::io::Result<Self> {
         let ((orders, take_orders), (notify, notices), (publish, reports)) =
             (bounded(QUEUE), bounded(QUEUE), bounded(1));
         let stop = Arc::new(AtomicBool::new(false));
-        let ends =
-            Ends { stop: stop.clone(), orders: take_orders, notices: notify, reports: (publish, reports.clone()) };
+        let (vigil, salvage) = (Arc::new(Vigil::new(engine)), Salvage::default());
+        let ends = Ends {
+            stop: stop.clone(),
+            vigil: vigil.clone(),
+            salvage: salvage.clone(),
+            orders: take_orders,
+            notices: notify,
+            reports: (publish, reports.clone()),
+        };
         let thread = thread::Builder::new()
             .name("tickwire-server".into())
             .stack_size(STACK_BYTES)
-            .spawn(move || ends.run(make()))?;
+            .spawn(move || make(ends.vigil.clone()).map(|hosting| ends.run(hosting)))?;
         Ok(Self {
             thread: Some(thread),
+            vigil,
+            stopwatch: Stopwatch::default(),
+            salvage,
             stop,
             orders,
             unsent: VecDeque::new(),
@@ -77,12 +119,37 @@ impl ServerThread {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// Ends the match and joins the thread. Returns false if the thread had panicked.
-    pub fn stop(&mut self) -> bool {
-        let Some(thread) = self.thread.take() else { return true };
+    /// How long scripts have kept the present tick from ending, and which ran last. Ask at least once a second.
+    pub fn stuck(&mut self) -> (Duration, Callback) {
+        (self.stopwatch.look(monotonic_now(), &self.vigil), self.vigil.callback())
+    }
+
+    /// Ends the match and joins the thread, or halts it if its scripts are stuck.
+    pub fn stop(&mut self) -> Ending {
+        let Some(thread) = self.thread.take() else { return Ending::Clean };
         self.stop.store(true, Ordering::Release);
         thread.thread().unpark();
-        thread.join().map(|report| self.report = report).is_ok()
+        while !thread.is_finished() && self.stuck().0 < STOP_PATIENCE {
+            thread::sleep(Duration::from_micros(200));
+        }
+        if !thread.is_finished() {
+            halt(&thread, &self.vigil);
+        }
+        if !thread.is_finished() {
+            self.salvage.close(monotonic_now(), &Reason::new("The server stopped, because a script of its hung."));
+            return Ending::Stuck { callback: self.vigil.callback(), trace: self.vigil.trace().unwrap_or("").into() };
+        }
+        match thread.join() {
+            Ok(Ok(report)) => {
+                self.report = report;
+                Ending::Clean
+            }
+            Ok(Err(reason)) => Ending::Unmade(reason),
+            Err(_) => {
+                self.salvage.close(monotonic_now(), &Reason::new("The server stopped after an internal error."));
+                Ending::Panicked
+            }
+        }
     }
 }
 
@@ -104,6 +171,8 @@ fn pass_on<T>(waiting: &mut VecDeque<T>, queue: &Sender<T>) {
 /// The server's end of each queue.
 struct Ends {
     stop: Arc<AtomicBool>,
+    vigil: Arc<Vigil>,
+    salvage: Salvage,
     orders: Receiver<Order>,
     notices: Sender<Notice>,
     /// Both ends, so that it can take back a report that has gone stale.
@@ -112,6 +181,8 @@ struct Ends {
 
 impl Ends {
     fn run<R: HostedRules>(self, mut hosting: Hosting<R>) -> ServerReport {
+        hosting.salvage = self.salvage.clone();
+        self.vigil.note_tick();
         hosting.server.borrow_mut().start_schedule(monotonic_now());
         let report_every = u64::from(hosting.server.borrow().rate().per_second() / REPORTS_PER_SECOND);
         while !self.stop.load(Ordering::Acquire) {
@@ -122,6 +193,7 @@ impl Ends {
             }
             self.orders.try_iter().take(QUEUE).for_each(|order| hosting.obey(now, order));
             hosting.tick(now);
+            self.vigil.note_tick();
             hosting.times.add(monotonic_now() - now);
             pass_on(&mut hosting.notices, &self.notices);
             if hosting.server.borrow().stats().ticks.is_multiple_of(report_every) {
@@ -135,6 +207,7 @@ impl Ends {
         let (report, now) = (hosting.report(), monotonic_now());
         self.orders.try_iter().take(QUEUE).for_each(|order| hosting.obey(now, order));
         hosting.close(now);
+        drop(hosting.into_rules());
         report
     }
 }

@@ -8,9 +8,11 @@ use std::sync::Arc;
 pub use character::NetCharacter;
 pub use command::NetCommand;
 use godot::prelude::*;
+use tickwire_runtime::{Callback, Vigil};
 use tickwire_session::{Abilities, Game, Turn};
 use tickwire_wire::{Button, Command, Identity};
 
+use crate::authority::script_of;
 use crate::game::BakedGame;
 
 /// Predicted game logic, such as a dash. Extend it with a script, and add it to a [NetEntityType].
@@ -44,6 +46,7 @@ pub fn copy_abilities(game: &BakedGame) -> Vec<Vec<Gd<NetAbility>>> {
 
 struct Loaded {
     resource: Gd<NetAbility>,
+    script: Option<i64>,
     run_on: Option<Button>,
     is_reported: bool,
 }
@@ -55,19 +58,22 @@ pub struct ScriptAbilities {
     method: StringName,
     character: Variant,
     command: Gd<NetCommand>,
+    /// On a server's thread, its owner watches this.
+    pub vigil: Arc<Vigil>,
 }
 
 impl ScriptAbilities {
     pub fn new(game: Arc<Game>, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
         let load = |resource: Gd<NetAbility>| {
             let run_on = game.find_button(&resource.bind().run_on.to_string());
-            Loaded { resource, run_on, is_reported: false }
+            Loaded { script: script_of(&resource), resource, run_on, is_reported: false }
         };
         Self {
             types: abilities.into_iter().map(|abilities| abilities.into_iter().map(load).collect()).collect(),
             method: "_command".into(),
             character: NetCharacter::create(&game).to_variant(),
             command: NetCommand::create(game.clone(), false),
+            vigil: Arc::default(),
             game,
         }
     }
@@ -84,7 +90,9 @@ impl Abilities for ScriptAbilities {
         if ability.resource.has_method(&self.method) {
             self.command.bind_mut().load(command, turn.seconds());
             let arguments = [self.character.clone(), self.command.to_variant()];
-            character::during(turn, || drop(ability.resource.try_call(&self.method, &arguments)));
+            let callback = Callback { name: "_command", script: ability.script };
+            let call = || drop(ability.resource.try_call(&self.method, &arguments));
+            character::during(turn, || self.vigil.in_script(callback, call));
         }
     }
 

@@ -1,102 +1,19 @@
-//! Sets a match's scripts up on the server's thread, and tells them what happens.
+//! Tells a match's scripts what happens.
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::time::Duration;
 
-use godot::classes::Script;
-use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
 use tickwire_runtime::HostedRules;
-use tickwire_session::{Abilities, Game, Level, Rules, Server, ServerEvent, ServerOptions};
+use tickwire_session::{Abilities, Applicant, Rules, Server, ServerEvent};
 use tickwire_wire::EntityId;
 
 use super::hit::NetHit;
 use super::join_request::NetJoinRequest;
-use super::{AUTHORITIES, Authority, Handle, NetRules};
-use crate::ability::{NetAbility, NetCommand, ScriptAbilities};
-use crate::game::{BakedGame, MessageCodec};
+use super::{AUTHORITIES, Authority, NetRules, script_of};
+use crate::ability::{NetCommand, ScriptAbilities};
 use crate::player::NetPlayer;
-
-/// All that a server's thread needs to make its scripts. Resources cross as ids, so their sender must keep them alive.
-pub struct Shipment {
-    game: Arc<Game>,
-    level: Arc<Level>,
-    options: ServerOptions,
-    messages: MessageCodec,
-    level_names: Vec<String>,
-    settings: Vec<u8>,
-    root: InstanceId,
-    rules_script: Option<InstanceId>,
-    server_scenes: Vec<Option<InstanceId>>,
-    abilities: Vec<Vec<InstanceId>>,
-}
-
-impl Shipment {
-    /// Packs a match. The settings are copied without their objects, so that no object is shared between threads.
-    pub fn new(
-        game: &BakedGame,
-        level: Arc<Level>,
-        options: ServerOptions,
-        abilities: &[Vec<Gd<NetAbility>>],
-        settings: &VarDictionary,
-        root: InstanceId,
-    ) -> Self {
-        Self {
-            game: game.core.clone(),
-            level,
-            options,
-            messages: game.messages.clone(),
-            level_names: game.levels.iter().map(|(name, _)| name.clone()).collect(),
-            settings: var_to_bytes(&settings.to_variant()).to_vec(),
-            root,
-            rules_script: game.rules_script.as_ref().map(Gd::instance_id),
-            server_scenes: game.types.iter().map(|kind| kind.server_scene.as_ref().map(Gd::instance_id)).collect(),
-            abilities: abilities.iter().map(|each| each.iter().map(Gd::instance_id).collect()).collect(),
-        }
-    }
-
-    /// Makes the server and its scripts on the calling thread, and readies the rules.
-    pub fn unpack(self, now: Duration) -> (Rc<RefCell<Server>>, ScriptRules) {
-        let scripted = self.rules_script.and_then(|id| Gd::<Script>::from_instance_id(id).try_call("new", &[]).ok());
-        let mut rules =
-            scripted.and_then(|rules| rules.try_to::<Gd<NetRules>>().ok()).unwrap_or_else(NetRules::new_alloc);
-        let options = ServerOptions { authenticates: rules.has_method("_authenticate"), ..self.options };
-        let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level, options, now)));
-        let authority = Rc::new(Authority {
-            handle: Handle::unique(),
-            server: server.clone(),
-            game: self.game.clone(),
-            messages: self.messages,
-            level_names: self.level_names,
-            server_scenes: self.server_scenes.into_iter().map(|id| id.map(Gd::from_instance_id)).collect(),
-            rules: rules.clone(),
-            entities: RefCell::default(),
-            players: RefCell::default(),
-            stepping: Default::default(),
-            figures: RefCell::default(),
-            wanted_level: RefCell::default(),
-        });
-        AUTHORITIES.with_borrow_mut(|all| all.push(authority.clone()));
-        NetRules::attach(
-            &mut rules,
-            authority.handle,
-            bytes_to_var(&self.settings.into()).try_to().unwrap_or_default(),
-        );
-        let steers_bots = rules.has_method("_bot_command");
-        authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.upcast());
-
-        let abilities = self.abilities.into_iter().map(|ids| ids.into_iter().map(Gd::from_instance_id).collect());
-        let scripts = ScriptRules {
-            abilities: ScriptAbilities::new(self.game.clone(), abilities.collect()),
-            bot_command: steers_bots.then(|| NetCommand::create(self.game, true)),
-            tick_method: "_tick".into(),
-            authority,
-        };
-        (server, scripts)
-    }
-}
+use crate::script_errors;
 
 /// A game's rules, as scripts. Dropping it frees every server-side node.
 pub struct ScriptRules {
@@ -105,22 +22,44 @@ pub struct ScriptRules {
     /// It exists only if the rules steer bots.
     bot_command: Option<Gd<NetCommand>>,
     tick_method: StringName,
+    script: Option<i64>,
 }
 
 impl ScriptRules {
+    pub(super) fn new(authority: Rc<Authority>, abilities: ScriptAbilities) -> Self {
+        let rules = authority.rules();
+        let steers_bots = rules.as_ref().is_some_and(|rules| rules.has_method("_bot_command"));
+        Self {
+            abilities,
+            bot_command: steers_bots.then(|| NetCommand::create(authority.game.clone(), true)),
+            tick_method: "_tick".into(),
+            script: rules.and_then(|rules| script_of(&rules)),
+            authority,
+        }
+    }
+
     /// The rules' node, unless a script has freed it.
     pub fn node(&self) -> Option<Gd<NetRules>> {
         self.authority.rules()
     }
 
     /// Calls a method of the rules, if the script has it. Its arguments are made only then.
-    fn call<const N: usize>(&self, method: &str, arguments: impl FnOnce() -> Option<[Variant; N]>) {
+    fn call<const N: usize>(&self, method: &'static str, arguments: impl FnOnce() -> Option<[Variant; N]>) {
         if let Some(mut rules) = self.node()
             && rules.has_method(method)
             && let Some(arguments) = arguments()
         {
             // The engine has already reported a script's error, with its line.
-            drop(rules.try_call(method, &arguments));
+            self.authority.stepping.runner.run(method, self.script, || drop(rules.try_call(method, &arguments)));
+        }
+    }
+
+    fn authenticate(&self, applicant: &Applicant) {
+        let request = NetJoinRequest::create(self.authority.handle, applicant);
+        let ((), has_succeeded) =
+            script_errors::succeeds(|| self.call("_authenticate", || Some([request.to_variant()])));
+        if !has_succeeded {
+            request.bind().refuse_after_error();
         }
     }
 }
@@ -130,9 +69,7 @@ impl Rules for ScriptRules {
         let authority = &*self.authority;
         let player = |id| Some(authority.player(id)?.to_variant());
         match event {
-            ServerEvent::JoinRequested(applicant) => {
-                self.call("_authenticate", || Some([NetJoinRequest::create(authority.handle, &applicant).to_variant()]))
-            }
+            ServerEvent::JoinRequested(applicant) => self.authenticate(&applicant),
             ServerEvent::PlayerDropped(id) => self.call("_player_dropped", || Some([player(id)?])),
             ServerEvent::PlayerResumed(id) => self.call("_player_resumed", || Some([player(id)?])),
             ServerEvent::PlayerJoined(info) => {
@@ -172,6 +109,8 @@ impl Rules for ScriptRules {
 
     fn tick(&mut self, server: &RefCell<Server>) {
         let (tick, seconds) = (server.borrow().tick(), server.borrow().rate().seconds());
+        let now = server.borrow().now();
+        self.authority.bridge.exchange(now, &*self.authority);
         self.authority.stepping.step(tick, seconds, &self.tick_method);
     }
 
@@ -208,6 +147,11 @@ impl HostedRules for ScriptRules {
 
 impl Drop for ScriptRules {
     fn drop(&mut self) {
+        // A call that was made before the match ended is still carried out.
+        if !std::thread::panicking() {
+            self.authority.bridge.exchange(std::time::Duration::ZERO, &*self.authority);
+        }
+        self.authority.is_ending.set(true);
         if let Some(rules) = self.node() {
             self.authority.stepping.free_now(vec![rules.upcast()]);
         }

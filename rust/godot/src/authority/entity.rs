@@ -14,7 +14,8 @@ use crate::player::NetPlayer;
 ///
 /// It is the root of a type's [member NetEntityType.server_scene], or a plain node if the type has none. The type's
 /// fields read and write as properties, clamped to their range: `entity.health -= 25`, or `self.health` in its own
-/// script. It lives on the server's thread, in a tree that the engine does not run: see [NetRules].
+/// script. It lives on the server's thread, in a tree that the engine does not run: see [NetRules]. Freeing the node
+/// despawns the entity.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NetEntity {
@@ -70,7 +71,17 @@ pub struct NetEntity {
     handle: Handle,
     identity: Identity,
     fields: Vec<StringName>,
+    /// The node's own id, which can no longer be asked for as it is freed.
+    node: Option<InstanceId>,
     base: Base<Node>,
+}
+
+impl Drop for NetEntity {
+    fn drop(&mut self) {
+        if let Some((authority, node)) = self.handle.authority().zip(self.node) {
+            authority.disembody(self.identity, node);
+        }
+    }
 }
 
 #[godot_api]
@@ -272,6 +283,7 @@ impl NetEntity {
 
     pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {
         let layout = game.layout_of(identity);
+        self.node = Some(self.to_gd().instance_id());
         (self.handle, self.identity, self.fields) = (handle, identity, names::field_names(layout));
         (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
     }

@@ -9,7 +9,7 @@ use super::Handle;
 /// A request to join, for [method NetRules._authenticate] to answer with [method accept] or [method refuse].
 ///
 /// The answer may come later, such as after an account service has replied. A request that has none after 8 seconds is
-/// refused, so an error in the script lets nobody in.
+/// refused. So is one whose script meets an error before it accepts, so an error lets nobody in.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NetJoinRequest {
@@ -37,6 +37,9 @@ impl NetJoinRequest {
     /// Lets the player join. It does nothing once the request has been answered or its sender has gone.
     #[func]
     fn accept(&self) {
+        if self.handle.authority().is_some_and(|authority| authority.stepping.runner.has_failed()) {
+            return self.refuse_after_error();
+        }
         self.handle.on_server("NetJoinRequest.accept", |server| {
             server.admit(self.id(), &self.player_name.to_string());
             Ok(())
@@ -54,6 +57,11 @@ impl NetJoinRequest {
             }
             Ok(())
         });
+    }
+
+    /// A check that fails gives null or false, which a script may well take for a yes.
+    pub(super) fn refuse_after_error(&self) {
+        self.refuse("The server could not check this player.".into());
     }
 
     fn id(&self) -> EntityId {

@@ -2,29 +2,37 @@
 
 mod addressee;
 mod callbacks;
+mod calls;
 mod entity;
 mod history;
 mod hit;
 mod join_request;
+mod random_state;
 mod rules;
+mod runner;
+mod second_tree;
+mod shipment;
 mod tree;
 
-use std::cell::{RefCell, RefMut};
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use callbacks::{ScriptRules, Shipment};
+pub use callbacks::ScriptRules;
 pub use entity::NetEntity;
 use godot::prelude::*;
 pub use rules::NetRules;
+pub use runner::{ENGINE, script_of};
+pub use shipment::{Backing, Shipment};
 use tickwire_session::{Game, Server};
 use tickwire_wire::{EntityId, Identity};
-pub use tree::SecondTree;
 use tree::Stepping;
 
+use crate::bridge::Bridge;
 use crate::game::MessageCodec;
+use crate::game::scene_outline::file_of;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
 
@@ -45,14 +53,19 @@ impl Handle {
 
     /// Runs a script's call, and reports it if it cannot be carried out.
     pub fn with<T: Default>(self, call: &str, act: impl FnOnce(&Authority) -> Result<T, String>) -> T {
-        let authority = AUTHORITIES.with_borrow(|all| all.iter().find(|each| each.handle == self).cloned());
         let missing = match self == Self::default() {
             true => "this object is not part of a match. The server makes its nodes, and they work from `_ready` on",
             false => {
-                "its match has ended, or runs on another thread. On the server, use `defer()` for `call_deferred()`"
+                "its match has ended, or runs on another thread. Cross threads with `call_rules()` and `call_main()`"
             }
         };
-        authority.ok_or_else(|| missing.into()).and_then(|authority| act(&authority)).or_report(call)
+        let Some(authority) = self.authority() else { return Err(missing.into()).or_report(call) };
+        authority.stepping.runner.vigil.aside(|| act(&authority).or_report(call))
+    }
+
+    fn authority(self) -> Option<Rc<Authority>> {
+        // At the end of the process, the main thread's list may have gone first.
+        AUTHORITIES.try_with(|all| all.borrow().iter().find(|each| each.handle == self).cloned()).ok().flatten()
     }
 
     /// As [`Self::with`], for a call that runs no script.
@@ -73,8 +86,13 @@ pub struct Authority {
     entities: RefCell<BTreeMap<EntityId, Gd<NetEntity>>>,
     players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     stepping: Stepping,
+    bridge: Rc<Bridge>,
     figures: RefCell<BTreeMap<String, f64>>,
     wanted_level: RefCell<Option<String>>,
+    /// Each level and group that has been reported as having no markers.
+    reported_groups: RefCell<BTreeSet<(String, String)>>,
+    /// Whether its nodes are being freed, all together.
+    is_ending: Cell<bool>,
 }
 
 impl Authority {
@@ -95,10 +113,18 @@ impl Authority {
     }
 
     /// Gives a new entity its node, and readies it.
-    fn embody(&self, identity: Identity) -> Option<Gd<NetEntity>> {
-        let scene = self.server_scenes[usize::from(identity.kind)].as_ref();
-        let mut node =
-            scene.and_then(|scene| scene.try_instantiate_as::<NetEntity>()).unwrap_or_else(NetEntity::new_alloc);
+    fn embody(&self, identity: Identity) -> Result<Option<Gd<NetEntity>>, String> {
+        let mut node = match &self.server_scenes[usize::from(identity.kind)] {
+            None => NetEntity::new_alloc(),
+            Some(scene) => {
+                let make = || scene.try_instantiate_as::<NetEntity>();
+                let Some(node) = self.stepping.runner.run("`_init` of a `server_scene`", None, make) else {
+                    self.server()?.despawn(identity.id);
+                    return Err(format!("{} could not be instantiated", file_of(scene)));
+                };
+                node
+            }
+        };
         node.bind_mut().attach(self.handle, identity, &self.game);
         node.set_name(&format!("Entity{}", identity.id.0));
         if let Some(replaced) =
@@ -107,7 +133,21 @@ impl Authority {
             self.stepping.free_later(replaced.upcast());
         }
         self.stepping.add(&mut self.rules.clone().upcast(), node.clone().upcast());
-        node.is_instance_valid().then_some(node)
+        Ok(node.is_instance_valid().then_some(node))
+    }
+
+    /// Despawns the entity whose node is being freed, unless that node was no longer its own.
+    fn disembody(&self, identity: Identity, node: InstanceId) {
+        let id = identity.id;
+        let is_current = self.entities.borrow().get(&id).is_some_and(|own| own.instance_id_unchecked() == node);
+        if is_current && !self.is_ending.get() {
+            self.entities.borrow_mut().remove(&id);
+            if let Ok(mut server) = self.server()
+                && server.entity(id).is_some_and(|entity| entity.identity() == identity)
+            {
+                server.despawn(id);
+            }
+        }
     }
 
     /// Frees the node of an entity that has gone, once no script can be in the middle of using it.

@@ -1,5 +1,6 @@
 //! The class that a game's authority extends.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use godot::prelude::*;
@@ -30,8 +31,9 @@ const MAX_STATS: usize = 256;
 /// It runs on the server's thread, in a second [SceneTree] that the engine does not run. So [method Node.get_tree],
 /// [method Node.queue_free], [method Object.call_deferred], [Timer] and [Tween] cannot work here, and neither can
 /// nodes or autoloads of the game's own tree. Use [method wait], [method defer], [method add_node],
-/// [method get_nodes_in_group], [method transform_of] and [member history] instead. A server will not start while one
-/// of its scripts uses such a thing, and says where. An error in a script is logged, and the match goes on.
+/// [method get_nodes_in_group], [method transform_of], [member history] and [method call_main] instead. A server will
+/// not start while one of its scripts uses such a thing, and says where. An error in a script is logged, and the match
+/// goes on.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NetRules {
@@ -298,12 +300,30 @@ impl NetRules {
         });
     }
 
-    /// The level's [Marker3D] nodes that are in a group, in the order of the scene.
+    /// The level's [Marker3D] nodes that are in a group, in the order of the scene. A group that has none is named in a
+    /// warning, once for each level, so ask [method has_markers] first if a level may go without it.
     #[func]
     fn get_markers(&self, group: String) -> Array<Transform3D> {
-        self.handle.on_server("NetRules.get_markers", |server| {
-            let markers = server.level().markers.iter().filter(|marker| marker.groups.contains(&group));
+        self.handle.with("NetRules.get_markers", |authority| {
+            let level = authority.server()?.level().clone();
+            let known = level.markers.iter().flat_map(|marker| &marker.groups).map(String::as_str);
+            if !known.clone().any(|each| each == group)
+                && authority.reported_groups.borrow_mut().insert((level.name.clone(), group.clone()))
+                && let Err(problem) = index_of("marker group", &group, BTreeSet::from_iter(known).iter().copied())
+            {
+                let advice = "If it is optional, ask `has_markers()` first";
+                godot_warn!("NetRules.get_markers: in the level \"{}\", {problem}. {advice}.", level.name);
+            }
+            let markers = level.markers.iter().filter(|marker| marker.groups.contains(&group));
             Ok(markers.map(|marker| convert::transform(marker.placement.affine())).collect())
+        })
+    }
+
+    /// Whether any of the level's [Marker3D] nodes is in a group.
+    #[func]
+    fn has_markers(&self, group: String) -> bool {
+        self.handle.on_server("NetRules.has_markers", |server| {
+            Ok(server.level().markers.iter().any(|marker| marker.groups.contains(&group)))
         })
     }
 
@@ -494,7 +514,7 @@ impl NetRules {
                 authority.game.spec().types.iter().map(|kind| kind.name.as_str()),
             )?;
             let identity = spawn(&mut *authority.server()?, kind as u8)?;
-            Ok(authority.embody(identity))
+            authority.embody(identity)
         })
     }
 }

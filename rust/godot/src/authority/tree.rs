@@ -1,71 +1,65 @@
-//! The server's scene tree, and what Godot would do for its nodes if it could run that tree.
+//! What Godot would do for the server's nodes if it could run their tree.
 //!
 //! The engine lets an extension make a second tree but not run it, so its nodes never count as inside one. They get
 //! their ready and tick callbacks, timers, deferred calls and freeing from here.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Engine, SceneTree};
 use godot::prelude::*;
 use tickwire_wire::Tick;
+
+use super::runner::{Runner, script_of};
+use crate::bridge::Bridge;
 
 /// The most timers that wait, and the most deferred calls of one tick.
 const MAX_WAITING: usize = 65_536;
 
-/// The tree itself, which is made and freed on the main thread. Only the server's thread touches what is in it.
-pub struct SecondTree(Gd<SceneTree>);
-
-impl SecondTree {
-    pub fn new() -> Self {
-        // Making a tree resets this setting of the main one.
-        let main = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok());
-        let interpolation = main.map(|main| (main.is_physics_interpolation_enabled(), main));
-        let tree = SceneTree::new_alloc();
-        if let Some((was_enabled, mut main)) = interpolation {
-            main.set_physics_interpolation_enabled(was_enabled);
-        }
-        Self(tree)
-    }
-
-    pub fn root(&self) -> InstanceId {
-        self.0.get_root().expect("a tree has a root").instance_id()
-    }
-}
-
-impl Drop for SecondTree {
-    fn drop(&mut self) {
-        self.0.clone().free();
-    }
-}
-
-#[derive(Default)]
 pub(super) struct Stepping {
-    ticking: RefCell<Vec<Gd<Node>>>,
+    pub runner: Runner,
+    /// Each node that has a `_tick`, and its script.
+    ticking: RefCell<Vec<(Gd<Node>, Option<i64>)>>,
     timers: RefCell<Vec<(Tick, Gd<RefCounted>)>>,
     deferred: RefCell<Vec<Callable>>,
     doomed: RefCell<Vec<Gd<Node>>>,
+    bridge: Rc<Bridge>,
 }
 
 impl Stepping {
+    pub fn new(runner: Runner, bridge: Rc<Bridge>) -> Self {
+        Self {
+            runner,
+            ticking: RefCell::default(),
+            timers: RefCell::default(),
+            deferred: RefCell::default(),
+            doomed: RefCell::default(),
+            bridge,
+        }
+    }
+
     /// Adds a node, and readies it and its descendants, children first.
     pub fn add(&self, parent: &mut Gd<Node>, node: Gd<Node>) {
-        parent.add_child(&node);
+        self.runner.run("_notification", script_of(&node), || parent.add_child(&node));
         self.make_ready(node);
     }
 
     fn make_ready(&self, mut node: Gd<Node>) {
         let children: Vec<_> = node.get_children().iter_shared().collect();
         children.into_iter().filter(Gd::is_instance_valid).for_each(|child| self.make_ready(child));
-        if node.is_instance_valid() {
-            if node.has_method("_tick") {
-                self.ticking.borrow_mut().push(node.clone());
-            }
+        if !node.is_instance_valid() {
+            return;
+        }
+        let script = script_of(&node);
+        if node.has_method("_tick") {
+            self.ticking.borrow_mut().push((node.clone(), script));
+        }
+        self.runner.run("_ready", script, || {
             node.notify(NodeNotification::READY);
-        }
-        if node.is_instance_valid() {
-            node.emit_signal("ready", &[]);
-        }
+            if node.is_instance_valid() {
+                node.emit_signal("ready", &[]);
+            }
+        });
     }
 
     pub fn timer(&self, due: Tick) -> Result<Signal, String> {
@@ -104,22 +98,22 @@ impl Stepping {
         self.free_doomed();
         let due: Vec<_> = self.timers.borrow_mut().extract_if(.., |(due, _)| tick - *due >= 0).collect();
         for (_, mut timer) in due {
-            timer.emit_signal("timeout", &[]);
+            self.runner.run("A function that awaited `wait()`", None, || timer.emit_signal("timeout", &[]));
         }
 
-        self.ticking.borrow_mut().retain(Gd::is_instance_valid);
+        self.ticking.borrow_mut().retain(|(node, _)| node.is_instance_valid());
         let (count, delta) = (self.ticking.borrow().len(), [seconds.to_variant()]);
         for index in 0..count {
-            let node = self.ticking.borrow().get(index).filter(|node| node.is_instance_valid()).cloned();
-            if let Some(mut node) = node.filter(|node| !self.is_doomed(node)) {
+            let node = self.ticking.borrow().get(index).filter(|(node, _)| node.is_instance_valid()).cloned();
+            if let Some((mut node, script)) = node.filter(|(node, _)| !self.is_doomed(node)) {
                 // The engine has already reported a script's error, with its line.
-                drop(node.try_call(method, &delta));
+                self.runner.run("_tick", script, || drop(node.try_call(method, &delta)));
             }
         }
 
         // A call that is deferred from a deferred call waits for the next tick, so this always ends.
         for callable in self.deferred.take().into_iter().filter(Callable::is_valid) {
-            callable.call(&[]);
+            self.runner.run("A function that `defer()` called", None, || callable.call(&[]));
         }
         self.free_doomed();
     }
@@ -128,15 +122,18 @@ impl Stepping {
         self.free_now(self.doomed.take());
     }
 
-    /// Frees nodes whose scripts may be waiting on a timer. The engine (4.6) frees the locals of a suspended function
-    /// only if something else keeps that function alive while its object goes, so the timers' connections are held.
+    /// Frees nodes whose scripts may be waiting on a timer or a call. The engine (4.6) frees the locals of a suspended
+    /// function only if something else keeps that function alive while its object goes, so those connections are held.
     pub fn free_now(&self, nodes: Vec<Gd<Node>>) {
         if nodes.is_empty() {
             return;
         }
         let _suspended: Vec<_> =
             self.timers.borrow().iter().map(|(_, timer)| timer.get_signal_connection_list("timeout")).collect();
-        nodes.into_iter().filter(Gd::is_instance_valid).for_each(Gd::free);
+        let _calling: Vec<_> = self.bridge.signals().iter().map(Signal::connections).collect();
+        for node in nodes.into_iter().filter(Gd::is_instance_valid) {
+            self.runner.run("_notification", script_of(&node), || node.free());
+        }
     }
 }
 

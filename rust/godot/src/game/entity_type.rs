@@ -114,6 +114,7 @@ impl NetEntityType {
         let fields = NetField::bake_all(&self.fields, "fields")?;
         names::check_fields(&fields, &["NetEntity", "NetView3D", "NetCharacter"])?;
         scripts::check_scene(self.server_scene.as_ref(), "server_scene", "NetEntity", &fields)?;
+        self.server_scene.iter().try_for_each(scripts::check_server_scene)?;
         scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;
 
         let rig = self.rig.as_ref().map(|rig| rig.bind().bake()).transpose()?;
@@ -123,6 +124,10 @@ impl NetEntityType {
         let weapons = weapons.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
         let (weapons, projectile_scenes) = weapons.collect::<Result<_, _>>()?;
         let abilities = entries(&self.abilities, "abilities")?;
+        abilities
+            .iter()
+            .filter_map(|ability| ability.get_script())
+            .try_for_each(|each| scripts::check_ability(&each))?;
 
         let core = EntityType {
             name: self.name(),

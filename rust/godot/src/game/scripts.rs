@@ -1,8 +1,11 @@
-//! Checks that a game's scenes and scripts are of the classes that their roles need.
+//! Checks that a game's scenes and scripts can be made, and are of the classes that their roles need.
 
+use std::ops::RangeInclusive;
+
+use godot::builtin::AnyArray;
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
+use godot::register::info::{MethodFlags, PropertyUsageFlags};
 use tickwire_wire::Field;
 
 use super::scene_outline::{SceneOutline, file_of};
@@ -34,14 +37,84 @@ pub fn check_scene(
 
 /// Checks that a script can run as a game's rules.
 pub fn check_rules(script: &Gd<Script>) -> Result<(), String> {
-    let (base, file) = (script.get_instance_base_type(), file_of(script));
-    if base.is_empty() {
-        Err(format!("`rules_script` ({file}) does not compile; correct the errors that Godot printed for it"))
-    } else if !extends(&base, "NetRules") {
-        Err(format!("`rules_script` ({file}) extends {base}; start it with `extends NetRules`"))
+    check_script(script, "NetRules").map_err(|fault| format!("`rules_script` ({}) {fault}", file_of(script)))?;
+    check_callbacks(script, "NetRules")
+}
+
+/// Checks that a copy of an ability can be made.
+pub fn check_ability(script: &Gd<Script>) -> Result<(), String> {
+    let file = file_of(script);
+    check_script(script, "NetAbility").map_err(|fault| format!("the ability {file} {fault}"))?;
+    check_callbacks(script, "NetAbility")
+}
+
+/// Checks that every node of a server's scene would get its script. The engine would make the node without it.
+pub fn check_server_scene(scene: &Gd<PackedScene>) -> Result<(), String> {
+    for node in SceneOutline::of(scene).nodes {
+        let place = format!("`server_scene` ({}), node \"{}\"", file_of(scene), node.path);
+        if !ClassDb::singleton().class_exists(&node.class) {
+            return Err(format!("{place}: there is no class {}; install what provides it", node.class));
+        }
+        if let Some(script) = &node.script {
+            let checked = check_script(script, &node.class.to_string());
+            checked.map_err(|fault| format!("{place}: {} {fault}", file_of(script)))?;
+            check_callbacks(script, "NetEntity")?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether Godot has compiled a script. The editor makes instances only of tool scripts, so it can tell less.
+pub fn compiles(script: &Gd<Script>) -> bool {
+    let is_usable = script.can_instantiate() || script.is_abstract() || godot::init::is_editor_hint();
+    is_usable && !script.get_instance_base_type().is_empty()
+}
+
+/// Checks that an object of a class can be made with a script, and without arguments.
+fn check_script(script: &Gd<Script>, class: &str) -> Result<(), String> {
+    let base = script.get_instance_base_type();
+    let fits = match class {
+        "NetRules" => extends(&base, class),
+        _ => extends(&class.into(), &base.to_string()),
+    };
+    if !compiles(script) {
+        Err("does not compile; correct the errors that Godot printed for it".into())
+    } else if !fits {
+        Err(format!("extends {base}; start it with `extends {class}`"))
+    } else if script.is_abstract() {
+        Err("is abstract; use a script that extends it".into())
+    } else if method_of(script, "_init").is_some_and(|init| *argument_counts(&init).start() > 0) {
+        Err("cannot be made, since its `_init` needs arguments; remove them, or give them defaults".into())
     } else {
         Ok(())
     }
+}
+
+/// Checks that each callback of a class that the script defines can be called. The engine checks only those that the
+/// script's own base declares, and a call that does not fit would do nothing.
+fn check_callbacks(script: &Gd<Script>, class: &str) -> Result<(), String> {
+    let declared = ClassDb::singleton().class_get_method_list_ex(class).no_inheritance(true).done();
+    let callbacks = declared.iter_shared().filter(|method| method.at("name").to_string().starts_with('_'));
+    let given = callbacks.map(|callback| (callback.at("name").to_string(), *argument_counts(&callback).end()));
+    for (name, count) in given {
+        if method_of(script, &name).is_some_and(|own| !argument_counts(&own).contains(&count)) {
+            let file = file_of(script);
+            return Err(format!("`{name}` of {file} cannot be called; give it the parameters of `{class}.{name}`"));
+        }
+    }
+    Ok(())
+}
+
+/// The list has a script's own methods before those of its bases.
+fn method_of(script: &Gd<Script>, name: &str) -> Option<VarDictionary> {
+    script.get_script_method_list().iter_shared().find(|method| method.at("name").to_string() == name)
+}
+
+/// How many arguments a method takes.
+fn argument_counts(method: &VarDictionary) -> RangeInclusive<usize> {
+    let length = |key: &str| method.at(key).try_to::<AnyArray>().map_or(0, |list| list.len());
+    let is_variadic = method.at("flags").try_to().is_ok_and(|flags: MethodFlags| flags.is_set(MethodFlags::VARARG));
+    length("args").saturating_sub(length("default_args"))..=if is_variadic { usize::MAX } else { length("args") }
 }
 
 fn extends(class: &StringName, base: &str) -> bool {

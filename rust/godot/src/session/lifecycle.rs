@@ -11,6 +11,7 @@ use godot::prelude::*;
 
 use super::scenery::discard;
 use super::{NetSession, State};
+use crate::bridge::MainThread;
 
 impl NetSession {
     /// The session's child of a class, if it has one.
@@ -105,6 +106,7 @@ impl NetSession {
     pub(super) fn end(this: &Gd<Self>, reason: &str) {
         let (mut this, mut views) = (this.clone(), Vec::new());
         let running = this.bind().running();
+        let bridge = running.as_ref().and_then(|running| running.bridge());
         if let Some(running) = running {
             let client_stats = this.bind().get_client_stats();
             running.stop();
@@ -121,6 +123,7 @@ impl NetSession {
         let was_offline = std::mem::replace(&mut session.state, State::Offline as i64) == State::Offline as i64;
         session.disconnect_reason = reason.into();
         drop(session);
+        bridge.inspect(|bridge| bridge.close(&MainThread(Some(this.clone().upcast()))));
 
         let mut emit = |signal: &str, argument: Variant| {
             if this.is_instance_valid() {

@@ -4,6 +4,7 @@ mod credentials;
 mod key_file;
 mod lifecycle;
 mod monitors;
+mod own_server;
 mod replaying;
 mod running;
 mod scenery;
@@ -203,7 +204,7 @@ impl NetSession {
     const STATE_OFFLINE: i64 = State::Offline as i64;
     /// The client is reaching the server.
     #[constant]
-    const STATE_CONNECTING: i64 = State::Connecting as i64;
+    pub const STATE_CONNECTING: i64 = State::Connecting as i64;
     /// The client is loading the server's level, on joining or when the level changes.
     #[constant]
     const STATE_LOADING: i64 = State::Loading as i64;

@@ -7,28 +7,22 @@ use std::time::Duration;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_replay::Replay;
-use tickwire_runtime::{Joined, Notice, Order, ServerReport, ServerThread};
+use tickwire_runtime::{Joined, Notice, Order, ServerReport};
 use tickwire_session::Client;
 use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
 
 use super::NetSession;
 use super::monitors::Monitors;
+use super::own_server::OwnServer;
 use super::scenery::Scenery;
-use crate::ability::{NetAbility, ScriptAbilities};
-use crate::authority::SecondTree;
+use crate::ability::ScriptAbilities;
+use crate::bridge::{Bridge, MainThread};
 use crate::client::PredictionDriver;
 use crate::clock::Reading;
 use crate::game::BakedGame;
 use crate::names;
 use crate::transport::HostTransport;
-
-/// A server's thread, and what it borrows from the main one. The thread is joined before the rest is dropped.
-pub(super) struct OwnServer {
-    pub thread: ServerThread,
-    pub _tree: SecondTree,
-    pub _abilities: Vec<Vec<Gd<NetAbility>>>,
-}
 
 /// The time that a [`crate::test_match::NetTestMatch`] has reached.
 pub type VirtualTime = Rc<Cell<Duration>>;
@@ -193,22 +187,26 @@ impl Running {
                 },
             }
         }
-        let ended = self
-            .server
-            .borrow_mut()
-            .as_mut()
-            .filter(|server| server.thread.has_ended())
-            .map(|server| server.thread.stop());
-        if let Some(ended_well) = ended {
-            NetSession::end(&self.session, if ended_well { "" } else { "The server stopped after an internal error." });
+        if let Some(bridge) = self.bridge() {
+            bridge.exchange(self.now(), &MainThread(Some(self.session.clone().upcast())));
         }
+        let is_draining = || self.session.bind().is_draining;
+        let ended = self.server.borrow_mut().as_mut().and_then(|server| server.watch(is_draining()));
+        if let Some(reason) = ended {
+            NetSession::end(&self.session, &reason);
+        }
+    }
+
+    /// The main thread's end of the calls to and from the rules, if the session has a server.
+    pub(super) fn bridge(&self) -> Option<Rc<Bridge>> {
+        self.server.borrow().as_ref().map(|server| server.backing.bridge.clone())
     }
 
     /// Says goodbye, and stops the server. Its report is final from here on.
     pub(super) fn stop(&self) {
         self.is_over.set(true);
         if let Some(server) = &mut *self.server.borrow_mut() {
-            server.thread.stop();
+            server.stop();
         }
         self.with_joined(|joined| {
             joined.client.leave(Reason::new("Left the match."));

@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::{Hosting, Joined, Listing, ServerThread, raise_process_priority};
+use tickwire_runtime::{Ending, Hosting, Joined, Listing, ServerThread, raise_process_priority};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_session::{Client, ClientOptions, ServerOptions};
 use tickwire_transport::{
@@ -15,15 +17,19 @@ use tickwire_transport::{
 };
 use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_NAME_BYTES, MAX_PASSWORD_BYTES, SidePorts, Token, printable};
 
-use super::running::{OwnServer, Running, VirtualTime};
+use super::own_server::OwnServer;
+use super::running::{Running, VirtualTime};
 use super::sockets::checked_port;
 use super::{NetSession, ServerSetup, State, key_file};
 use crate::ability::{ScriptAbilities, copy_abilities};
-use crate::authority::{SecondTree, Shipment};
+use crate::authority::{ENGINE, Shipment};
 use crate::clock::TimeSource;
 use crate::convert::system_path;
 use crate::game::{BakedGame, NetGame};
 use crate::server_check;
+
+/// How long a start waits for the rules' `_init`. If that fails later, the match ends then, before anyone has joined.
+const MAKING_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A client's first connection, and the way to more.
 type Way = (Box<dyn Transport>, Arc<dyn Dial>);
@@ -244,20 +250,29 @@ impl NetSession {
             own_end.map(|end| -> Way { (Box::new(end), Arc::new(setup.entrances.open_loopback(running.seed))) });
         setup.ask_parts(this)?;
 
-        let (tree, abilities, settings) =
-            (SecondTree::new(), copy_abilities(&running.game), this.bind().rules_settings.clone());
-        let shipment = Shipment::new(&running.game, level, setup.options.clone(), &abilities, &settings, tree.root());
-        let thread = ServerThread::start(move || {
-            (setup.on_thread_start)();
-            let (server, rules) = shipment.unpack(monotonic_now());
+        let settings = this.bind().rules_settings.clone();
+        let (shipment, backing) =
+            Shipment::pack(&running.game, level, setup.options.clone(), &settings).map_err(Failure::Developer)?;
+        let (on_thread_start, unclaimed) = (setup.on_thread_start, Arc::new(Mutex::new(Some(setup))));
+        let (waiting_setup, (tell_made, made)) = (unclaimed.clone(), mpsc::channel());
+        let thread = ServerThread::start(ENGINE, move |vigil| {
+            on_thread_start();
+            let (server, rules) = shipment.unpack(monotonic_now(), vigil, move || tell_made.send(()).unwrap_or(()))?;
+            let setup = waiting_setup.lock().ok().and_then(|mut setup| setup.take()).ok_or("The match has ended.")?;
             let mut hosting = Hosting::new(server, rules, setup.listing.clone());
             server_end.into_iter().for_each(|loopback| hosting.add_host(monotonic_now(), loopback));
             setup.equip(&mut hosting);
-            hosting
+            Ok(hosting)
         });
-        let thread =
+        let mut thread =
             thread.map_err(|error| Failure::Player(format!("The server's thread could not start: {error}.")))?;
-        running.server.replace(Some(OwnServer { thread, _tree: tree, _abilities: abilities }));
+        if made.recv_timeout(MAKING_PATIENCE) == Err(RecvTimeoutError::Disconnected) {
+            return Err(Failure::Developer(match thread.stop() {
+                Ending::Unmade(reason) => reason,
+                _ => "The server stopped after an internal error.".into(),
+            }));
+        }
+        running.server.replace(Some(OwnServer::new(thread, backing, unclaimed)));
         Ok(own_way)
     }
 

@@ -10,6 +10,7 @@ mod conduct;
 mod door;
 mod entities;
 mod events;
+mod farewell;
 mod fixtures;
 mod hearing;
 mod input_buffer;

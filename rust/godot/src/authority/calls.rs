@@ -1,0 +1,40 @@
+//! The rules' end of the calls across threads.
+
+use godot::prelude::*;
+
+use super::{Authority, NetRules};
+use crate::bridge::{Arguments, Request, Side};
+
+#[godot_api(secondary)]
+impl NetRules {
+    /// Calls a method of a node on the main thread, and gives its result to `await`:
+    /// `var profile = await call_main("Profiles", "find", [player.name])`.
+    ///
+    /// The node is an autoload's name, or a path from the [NetSession] or [NetTestMatch]. The method runs in that
+    /// thread's next frame, and may itself await. Arguments and result are copies of plain data, with no object,
+    /// [Callable], [Signal] or [RID]. A call that fails, or has no result in time, logs why and gives null.
+    #[func]
+    fn call_main(
+        &self,
+        node: String,
+        method: String,
+        #[opt(default = Arguments::NONE)] arguments: Arguments,
+        #[opt(default = 60.0)] timeout_seconds: f64,
+    ) -> Variant {
+        let caller = "NetRules.call_main";
+        self.handle.with(caller, |authority| {
+            let now = authority.server()?.now();
+            Ok(authority.bridge.call(now, Request { caller, target: node, method, arguments, timeout_seconds }))
+        })
+    }
+}
+
+impl Side for Authority {
+    fn find(&self, _target: &str) -> Result<Gd<Node>, String> {
+        self.rules().map(Gd::upcast).ok_or("the rules have been freed".into())
+    }
+
+    fn run(&self, what: &'static str, scripts: impl FnOnce()) {
+        self.stepping.runner.run(what, None, scripts);
+    }
+}

@@ -1,0 +1,44 @@
+//! Follows a call of a script's function to its result, which a coroutine has only later.
+
+use std::sync::{Arc, OnceLock};
+
+use godot::prelude::*;
+
+use super::parcel::Parcel;
+use crate::script_errors;
+
+/// A call that has begun.
+pub struct Outcome {
+    result: Arc<OnceLock<Result<Parcel, String>>>,
+    /// The suspended function. Only what it awaits keeps it alive.
+    coroutine: Option<InstanceId>,
+}
+
+impl Outcome {
+    /// Makes a call. A script's error in it fails it, since what it returns then is not to be trusted.
+    pub fn of(call: impl FnOnce() -> Result<Variant, String>) -> Self {
+        let (returned, has_succeeded) = script_errors::succeeds(call);
+        let returned = returned.and_then(|value| has_succeeded.then_some(value).ok_or("it met an error".into()));
+        let object = returned.as_ref().ok().and_then(|value| value.try_to::<Gd<Object>>().ok());
+        let Some(mut coroutine) = object.filter(|object| object.get_class() == "GDScriptFunctionState") else {
+            let result = returned.and_then(|value| Parcel::pack("result", &value));
+            return Self { result: Arc::new(result.into()), coroutine: None };
+        };
+        let result = Arc::<OnceLock<_>>::default();
+        let shared = result.clone();
+        let complete = Callable::from_sync_fn("complete", move |values: &[&Variant]| {
+            shared.get_or_init(|| Parcel::pack("result", values[0]));
+        });
+        coroutine.connect("completed", &complete);
+        Self { result, coroutine: Some(coroutine.instance_id()) }
+    }
+
+    /// The result, once there is one.
+    pub fn result(&self) -> Option<Result<Parcel, String>> {
+        match self.result.get() {
+            Some(result) => Some(result.clone()),
+            None if self.coroutine.is_some_and(InstanceId::lookup_validity) => None,
+            None => Some(Err("its object, or what it awaited, was freed before it returned".into())),
+        }
+    }
+}
