@@ -8,6 +8,7 @@ mod client;
 mod clock;
 mod convert;
 mod editor;
+mod engine_log;
 mod fleet;
 mod game;
 mod hitbox;
@@ -33,13 +34,14 @@ mod voice;
 #[allow(unsafe_code)]
 mod entry {
     use godot::prelude::*;
+    use godot::sys;
 
-    use crate::script_errors;
+    use crate::{engine_log, script_errors};
 
     struct Tickwire;
 
     // SAFETY: the library only registers classes, and each session joins or halts its threads before it is freed.
-    #[gdextension]
+    #[gdextension(entry_symbol = start_bindings)]
     unsafe impl ExtensionLibrary for Tickwire {
         fn on_stage_init(stage: InitStage) {
             if stage == InitStage::Scene && !godot::init::is_editor_hint() {
@@ -52,5 +54,16 @@ mod entry {
                 script_errors::stop_listening();
             }
         }
+    }
+
+    /// What `tickwire.gdextension` has the engine call.
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn gdext_rust_init(
+        functions: sys::GDExtensionInterfaceGetProcAddress,
+        library: sys::GDExtensionClassLibraryPtr,
+        initialization: *mut sys::GDExtensionInitialization,
+    ) -> sys::GDExtensionBool {
+        // SAFETY: these are the engine's own arguments, and its functions keep their types.
+        unsafe { start_bindings(engine_log::intercept(functions), library, initialization) }
     }
 }
