@@ -26,7 +26,7 @@ pub fn link_of(lag_ms: f64, jitter_ms: f64, percents: [f32; 3]) -> Result<Link, 
     let time =
         |ms: f64| Duration::try_from_secs_f64(ms / 1000.0).map_err(|_| format!("{ms} is not a number of milliseconds"));
     let [loss, duplication, reordering] = percents.map(|percent| percent / 100.0);
-    let link = Link { lag: time(lag_ms)?, jitter: time(jitter_ms)?, loss, duplication, reordering };
+    let link = Link { lag: time(lag_ms)?, jitter: time(jitter_ms)?, loss, duplication, reordering, narrows: None };
     link.validate().map(|()| link).map_err(|error| error.to_string())
 }
 

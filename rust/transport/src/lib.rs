@@ -31,7 +31,7 @@ pub use datagram::{Arrival, DatagramSocket};
 pub use enet::{CONNECT_TIMEOUT, Enet, MAX_CONNECTIONS, SILENCE_TIMEOUT};
 pub use error::TransportError;
 pub use key::{KeyPin, PublicKey, ServerKey, random_bytes};
-pub use link::Link;
+pub use link::{Link, Narrows};
 pub use loopback::{Loopback, loopback_pair};
 pub use mix::Mix;
 pub use outside::OutsidePorts;

@@ -1,5 +1,6 @@
 //! The link simulator: decides whether and when each packet arrives.
 
+use std::iter::RepeatN;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -12,6 +13,17 @@ const REORDER_DELAY: (Duration, Duration) = (Duration::from_millis(20), Duration
 const RESEND_MARGIN: Duration = Duration::from_millis(20);
 /// Bounds the delay of a reliable packet on a link that loses everything.
 const MAX_RESENDS: u32 = 16;
+/// What IPv4 and UDP add to each packet on a narrow link.
+const HEADER_BYTES: usize = 28;
+
+/// A bottleneck, and the queue in front of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Narrows {
+    /// What passes in a second, each way.
+    pub kilobits: u32,
+    /// How long a packet may wait. One that would wait longer is lost.
+    pub queue: Duration,
+}
 
 /// The faults of a simulated link. Set on one end, it affects both directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,6 +38,8 @@ pub struct Link {
     pub duplication: f32,
     /// The fraction of packets held back for 20 to 50 ms while later ones pass, each way.
     pub reordering: f32,
+    /// The limit on bandwidth, if there is one.
+    pub narrows: Option<Narrows>,
 }
 
 impl Link {
@@ -39,7 +53,7 @@ impl Link {
     /// A link with this round trip and no other fault.
     pub const fn rtt_ms(ms: u32) -> Self {
         let lag = Duration::from_millis(ms as u64);
-        Self { lag, jitter: Duration::ZERO, loss: 0.0, duplication: 0.0, reordering: 0.0 }
+        Self { lag, jitter: Duration::ZERO, loss: 0.0, duplication: 0.0, reordering: 0.0, narrows: None }
     }
 
     /// The same link with this jitter.
@@ -60,6 +74,11 @@ impl Link {
     /// The same link with this fraction reordered.
     pub const fn reordering(self, reordering: f32) -> Self {
         Self { reordering, ..self }
+    }
+
+    /// The same link with a bottleneck of so many kilobits a second, behind a queue that holds so long.
+    pub const fn narrowed(self, kilobits: u32, queue: Duration) -> Self {
+        Self { narrows: Some(Narrows { kilobits, queue }), ..self }
     }
 
     /// Checks the limits: [`Self::MAX_LAG`], [`Self::MAX_JITTER`], and fractions from 0 to 1.
@@ -86,6 +105,7 @@ impl Link {
             loss: fraction(self.loss),
             duplication: fraction(self.duplication),
             reordering: fraction(self.reordering),
+            narrows: self.narrows,
         }
     }
 
@@ -98,6 +118,7 @@ impl Link {
             loss: either(self.loss, other.loss),
             duplication: either(self.duplication, other.duplication),
             reordering: either(self.reordering, other.reordering),
+            narrows: self.narrows.into_iter().chain(other.narrows).min_by_key(|narrows| narrows.kilobits),
         }
     }
 }
@@ -106,15 +127,18 @@ impl Link {
 #[derive(Clone, Copy, Default)]
 pub struct Lane {
     last_arrival: Duration,
+    /// When the bottleneck will have passed all that waits.
+    clear_at: Duration,
 }
 
 impl Lane {
     /// When the copies of a packet sent at `now` arrive: none, one or two.
-    pub fn arrivals(&mut self, link: &Link, rng: &mut Rng, now: Duration) -> impl Iterator<Item = Duration> + use<> {
+    pub fn arrivals(&mut self, link: &Link, rng: &mut Rng, now: Duration, bytes: usize) -> RepeatN<Duration> {
         let mut copies = 0;
         let mut arrival = now;
-        if !happens(rng, link.loss) {
-            arrival = self.in_order(link, rng, now);
+        let has_room = link.narrows.is_none_or(|narrows| self.clear_at <= now + narrows.queue);
+        if has_room && !happens(rng, link.loss) {
+            arrival = self.in_order(link, rng, now, bytes);
             if happens(rng, link.reordering) {
                 arrival += REORDER_DELAY.0 + up_to(rng, REORDER_DELAY.1 - REORDER_DELAY.0);
             }
@@ -124,14 +148,18 @@ impl Lane {
     }
 
     /// When a packet arrives that is resent each time it is lost.
-    pub fn arrival_with_resends(&mut self, link: &Link, rng: &mut Rng, now: Duration) -> Duration {
+    pub fn arrival_with_resends(&mut self, link: &Link, rng: &mut Rng, now: Duration, bytes: usize) -> Duration {
         let resends = (0..MAX_RESENDS).take_while(|_| happens(rng, link.loss)).count() as u32;
-        self.in_order(link, rng, now) + (link.lag + link.jitter + RESEND_MARGIN) * resends
+        self.in_order(link, rng, now, bytes) + (link.lag + link.jitter + RESEND_MARGIN) * resends
     }
 
-    fn in_order(&mut self, link: &Link, rng: &mut Rng, now: Duration) -> Duration {
+    fn in_order(&mut self, link: &Link, rng: &mut Rng, now: Duration, bytes: usize) -> Duration {
+        self.clear_at = link.narrows.map_or(now, |narrows| {
+            let at_one_kilobit = Duration::from_millis(8 * (bytes + HEADER_BYTES) as u64);
+            self.clear_at.max(now) + at_one_kilobit / narrows.kilobits.max(1)
+        });
         let delay = link.lag.saturating_sub(link.jitter) / 2 + up_to(rng, link.jitter);
-        self.last_arrival = self.last_arrival.max(now + delay);
+        self.last_arrival = self.last_arrival.max(self.clear_at + delay);
         self.last_arrival
     }
 }

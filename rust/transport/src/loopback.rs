@@ -152,11 +152,11 @@ impl Transport for Loopback {
         let link = first.then(second);
         if channel.is_reliable() {
             let latest = &mut self.reliable_arrivals[channel as usize];
-            *latest = self.lane.arrival_with_resends(&link, &mut self.rng, now).max(*latest);
+            *latest = self.lane.arrival_with_resends(&link, &mut self.rng, now, bytes.len()).max(*latest);
             let arrival = *latest;
             self.post(now, arrival, channel, bytes);
         } else {
-            for arrival in self.lane.arrivals(&link, &mut self.rng, now) {
+            for arrival in self.lane.arrivals(&link, &mut self.rng, now, bytes.len()) {
                 self.post(now, arrival, channel, bytes);
             }
         }

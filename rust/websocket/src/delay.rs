@@ -36,10 +36,10 @@ impl Delay {
             fits
         };
         if channel.is_reliable() {
-            self.last_reliable = self.lane.arrival_with_resends(link, rng, now).max(self.last_reliable);
+            self.last_reliable = self.lane.arrival_with_resends(link, rng, now, bytes.len()).max(self.last_reliable);
             keep(self.last_reliable)
         } else {
-            self.lane.arrivals(link, rng, now).all(keep)
+            self.lane.arrivals(link, rng, now, bytes.len()).all(keep)
         }
     }
 

@@ -23,10 +23,10 @@ impl Delay {
         let (channel, length) = (parcel.channel, parcel.bytes.len());
         if channel.is_reliable() {
             let latest = &mut self.reliable_arrivals[channel as usize];
-            *latest = self.lane.arrival_with_resends(link, rng, now).max(*latest);
+            *latest = self.lane.arrival_with_resends(link, rng, now, length).max(*latest);
             return self.held.insert(*latest, parcel);
         }
-        let mut arrivals = self.lane.arrivals(link, rng, now);
+        let mut arrivals = self.lane.arrivals(link, rng, now, length);
         let Some(first) = arrivals.next() else { return quota.release(channel, length) };
         if let Some(second) = arrivals.next().filter(|_| quota.take(channel, length)) {
             self.held.insert(second, Parcel { channel, bytes: parcel.bytes.clone() });

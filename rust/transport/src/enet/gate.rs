@@ -171,7 +171,9 @@ impl<S: DatagramSocket> Gate<S> {
             return self.total.count_dropped();
         }
         let lanes = remote.map_or(&mut self.stranger_lanes, |remote| &mut remote.lanes);
-        for arrival in lanes.incoming.arrivals(&self.link, &mut self.rng, at) {
+        for arrival in
+            lanes.incoming.arrivals(&self.link, &mut self.rng, at, bytes.len() + self.tunnels.received_overhead())
+        {
             self.incoming.insert(arrival, (from, self.buffers.copy_of(bytes)));
         }
     }
@@ -209,7 +211,7 @@ impl<S: DatagramSocket> Gate<S> {
             None => &mut self.stranger_lanes,
         };
         let mut scratch = [0; MAX_DATAGRAM_BYTES];
-        for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now) {
+        for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now, length) {
             let Some((to, bytes)) = self.tunnels.seal(to, payload, &mut scratch) else { return };
             if S::SCHEDULES || due <= self.now {
                 if self.socket.send(due, to, bytes).is_err() {
