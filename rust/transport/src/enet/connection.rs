@@ -42,8 +42,6 @@ pub(super) struct Connection {
     /// Counting from the oldest also bounds what the receiver must hold while it waits for that one.
     backlog: VecDeque<Arc<[u8]>>,
     backlog_cost: usize,
-    /// Since when the same packet has been the oldest in the backlog.
-    oldest_since: Option<Duration>,
 }
 
 impl Connection {
@@ -51,15 +49,7 @@ impl Connection {
         peer.set_timeout(u32::MAX, ENET_TIMEOUT_MS, ENET_TIMEOUT_MS);
         // With no deceleration the throttle never drops a packet. The session chooses its own send rate.
         peer.set_throttle(5000, 32, 0);
-        Self {
-            id,
-            tunnel,
-            meter: Meter::default(),
-            closing: None,
-            backlog: VecDeque::new(),
-            backlog_cost: 0,
-            oldest_since: None,
-        }
+        Self { id, tunnel, meter: Meter::default(), closing: None, backlog: VecDeque::new(), backlog_cost: 0 }
     }
 
     /// The packet to give to ENet, or `None` if it is reliable and the backlog has no room.
@@ -77,17 +67,10 @@ impl Connection {
         Some(Packet::reliable(Box::new(shared)))
     }
 
-    fn forget_acknowledged(&mut self) {
+    pub fn forget_acknowledged(&mut self) {
         while let Some(bytes) = self.backlog.pop_front_if(|bytes| Arc::strong_count(bytes) == 1) {
             self.backlog_cost -= cost(bytes.len());
-            self.oldest_since = None;
         }
-    }
-
-    /// Whether the oldest reliable packet has gone unacknowledged for longer than one resend explains.
-    pub fn check_stuck(&mut self, now: Duration, round_trip: Duration) -> bool {
-        self.forget_acknowledged();
-        !self.backlog.is_empty() && now > *self.oldest_since.get_or_insert(now) + 2 * round_trip
     }
 
     /// Whether a resend may soon be due.

@@ -51,6 +51,7 @@ pub struct Enet<S: DatagramSocket> {
     /// A round reads the socket once, and lasts until `poll` gives `None`.
     in_round: bool,
     next_upkeep: Duration,
+    next_resend: Duration,
 }
 
 impl<S: DatagramSocket> Enet<S> {
@@ -113,6 +114,7 @@ impl<S: DatagramSocket> Enet<S> {
             current: None,
             in_round: false,
             next_upkeep: now,
+            next_resend: now,
         }
     }
 
@@ -259,6 +261,19 @@ impl<S: DatagramSocket> Enet<S> {
         }
     }
 
+    fn resend(&mut self, now: Duration) {
+        if now < self.next_resend {
+            return;
+        }
+        self.next_resend = now + RESEND_INTERVAL / 2;
+        for (slot, connection) in self.slots.iter().enumerate() {
+            if let Some(connection) = connection.as_ref().filter(|connection| connection.is_waiting()) {
+                let round_trip = self.host.peer(PeerID(slot)).round_trip_time();
+                self.host.socket_mut().resend(connection.tunnel, round_trip, MTU.into());
+            }
+        }
+    }
+
     fn keep_up(&mut self, now: Duration) {
         if now < self.next_upkeep {
             return;
@@ -271,11 +286,10 @@ impl<S: DatagramSocket> Enet<S> {
                 continue;
             };
             connection.meter.advance(now);
-            let is_stuck = connection.check_stuck(now, self.host.peer(PeerID(slot)).round_trip_time());
+            connection.forget_acknowledged();
             let has_lingered = connection.closing.as_ref().is_some_and(|(deadline, _)| now >= *deadline);
             match self.host.socket_mut().remote(connection.tunnel, connection.id) {
                 Some(remote) if !has_lingered && now < remote.last_heard + SILENCE_TIMEOUT => {
-                    remote.is_stuck = is_stuck;
                     if now >= remote.last_sent + KEEP_ALIVE {
                         self.host.peer_mut(PeerID(slot)).ping();
                     }
@@ -324,6 +338,7 @@ impl<S: DatagramSocket> Transport for Enet<S> {
                     self.keep_dialing(now);
                     self.host.socket_mut().keep_up();
                     self.keep_up(now);
+                    self.resend(now);
                     if self.notices.is_empty() {
                         self.in_round = false;
                         return None;

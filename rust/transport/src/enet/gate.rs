@@ -10,7 +10,8 @@ use fastrand::Rng;
 use rusty_enet::{MTU_MAX, PacketReceived};
 use tickwire_wire::{ConnectionId, MAX_DATAGRAM_BYTES};
 
-use super::screen::{is_goodbye, is_well_formed, wants_acknowledgement};
+use super::resend::Resender;
+use super::screen::{is_goodbye, is_well_formed};
 use crate::a2s::{Responder, is_query};
 use crate::buffers::BufferPool;
 use crate::link::Lane;
@@ -26,10 +27,8 @@ const READS_PER_ROUND: usize = 4096;
 const MAX_HELD_DATAGRAMS: usize = 1 << 16;
 /// What a listener takes from one connection, a second and in a burst. More are dropped and counted.
 const DATAGRAM_RATE: (u32, u32) = (2000, 2000);
-/// ENet doubles its wait at every resend without limit, which under heavy loss can hold a channel up for a minute.
-/// While a packet is stuck, each reliable datagram goes out this many times, so the next resend is all but sure to do.
-/// So does each datagram of ENet's own handshake, whose first wait is half a second.
-const COPIES_WHEN_STUCK: usize = 3;
+/// Each datagram of ENet's own handshake goes out this many times, since its first wait is half a second.
+const HANDSHAKE_COPIES: usize = 3;
 
 /// The socket that ENet is given.
 pub(super) struct Gate<S> {
@@ -64,7 +63,7 @@ struct Lanes {
 pub(super) struct Remote {
     pub last_heard: Duration,
     pub last_sent: Duration,
-    pub is_stuck: bool,
+    resender: Resender,
     /// A client's first datagram on a connection is the last of the handshake.
     has_sent: bool,
     connection: ConnectionId,
@@ -108,7 +107,7 @@ impl<S: DatagramSocket> Gate<S> {
             Remote {
                 last_heard: now,
                 last_sent: now,
-                is_stuck: false,
+                resender: Resender::default(),
                 has_sent: false,
                 connection,
                 meter,
@@ -225,6 +224,17 @@ impl<S: DatagramSocket> Gate<S> {
         }
     }
 
+    /// Sends again the reliable commands of a connection that are due, in datagrams of at most `room` bytes.
+    pub fn resend(&mut self, to: TunnelId, round_trip: Duration, room: usize) {
+        let mut datagram = self.buffers.copy_of(&[]);
+        while let Some(remote) = self.remotes.get_mut(&to)
+            && remote.resender.next_datagram(self.now, round_trip, room, &mut datagram)
+        {
+            self.transmit(to, &datagram);
+        }
+        self.buffers.recycle(datagram);
+    }
+
     /// Sends what the link simulator was holding until `until` or earlier.
     pub fn release(&mut self, until: Duration) {
         while let Some((_, (to, bytes))) = self.outgoing.pop_due(until) {
@@ -276,11 +286,10 @@ impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
     type Error = Infallible;
 
     fn send(&mut self, to: TunnelId, bytes: &[u8]) -> Result<usize, Infallible> {
-        let is_repeated = self
-            .remotes
-            .get(&to)
-            .is_none_or(|remote| !remote.has_sent || (remote.is_stuck && wants_acknowledgement(bytes)));
-        for _ in 0..if is_repeated { COPIES_WHEN_STUCK } else { 1 } {
+        let remote = self.remotes.get_mut(&to);
+        let is_handshake = remote.as_ref().is_none_or(|remote| !remote.has_sent);
+        remote.into_iter().for_each(|remote| remote.resender.see_sent(self.now, bytes, &self.buffers));
+        for _ in 0..if is_handshake { HANDSHAKE_COPIES } else { 1 } {
             self.transmit(to, bytes);
         }
         Ok(bytes.len())
@@ -300,6 +309,7 @@ impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
         self.total.count_received(self.now, sealed_length);
         if let Some(remote) = self.remotes.get_mut(&from) {
             remote.last_heard = self.now;
+            remote.resender.see_received(&buffer[..length], &self.buffers);
             remote.meter.count_received(self.now, sealed_length);
         }
         Ok(Some((from, PacketReceived::Complete(length))))

@@ -4,6 +4,7 @@ mod connection;
 mod dialer;
 mod endpoint;
 mod gate;
+mod resend;
 mod screen;
 #[cfg(test)]
 mod tests;

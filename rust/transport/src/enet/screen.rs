@@ -3,6 +3,8 @@
 //! ENet ignores garbage without counting it, and would queue sequenced unreliable commands without limit. Only the
 //! commands that our own ends send get through.
 
+use std::time::Duration;
+
 use tickwire_wire::{Channel, MAX_DATAGRAM_BYTES, MAX_UNRELIABLE_BYTES};
 
 const HAS_SENT_TIME: u16 = 1 << 15;
@@ -35,8 +37,42 @@ pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
 }
 
 /// Whether the datagram holds a reliable command. Only then does ENet stamp it with the time.
-pub(super) fn wants_acknowledgement(datagram: &[u8]) -> bool {
+fn wants_acknowledgement(datagram: &[u8]) -> bool {
     u16_at(datagram, 0).is_some_and(|header| header & HAS_SENT_TIME != 0)
+}
+
+/// What a command is to the resending of packets.
+pub(super) enum Meaning {
+    /// A reliable packet or a fragment of one, with its number on its channel.
+    Reliable {
+        channel: u8,
+        number: u16,
+    },
+    Acknowledgement {
+        channel: u8,
+        number: u16,
+    },
+    Other,
+}
+
+/// The commands of a well-formed datagram of an open connection.
+pub(super) fn commands(datagram: &[u8]) -> impl Iterator<Item = (Meaning, &[u8])> {
+    let mut rest = datagram.get(header_length(datagram)..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let command = rest.split_off(..command_length(rest, false)?)?;
+        let meaning = match command[0] & COMMAND_MASK {
+            SEND_RELIABLE | SEND_FRAGMENT => Meaning::Reliable { channel: command[1], number: u16_at(command, 2)? },
+            ACKNOWLEDGE => Meaning::Acknowledgement { channel: command[1], number: u16_at(command, 4)? },
+            _ => Meaning::Other,
+        };
+        Some((meaning, command))
+    })
+}
+
+/// The header of a datagram of reliable commands, from the first two bytes of an earlier one.
+pub(super) fn stamped_header([first, second]: [u8; 2], now: Duration) -> [u8; 4] {
+    let [high, low] = (now.as_millis() as u16).to_be_bytes();
+    [first, second, high, low]
 }
 
 /// Whether the datagram begins with a goodbye, as one does that waits for nothing.
