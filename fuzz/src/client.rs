@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, Handshake, Reason, TickRate};
+use tickwire_wire::{Handshake, Reason, TickRate};
 
 use super::table::{Seat, draw};
-use super::transcript::{GUEST, UPSET, VARIATIONS, WAIT, play};
+use super::transcript::{GUEST, UPSET, VARIATIONS, WAIT, channels_of, play};
 use super::{Target, script};
 
 pub const TARGET: Target = Target { name: "client", seeds, run };
@@ -35,7 +35,7 @@ fn run(input: &[u8]) -> u64 {
                 seat.client.connected(now, GUEST, Handshake::default());
             }
             UPSET => now += Duration::from_millis(amount.pow(3) as u64),
-            channel => seat.client.receive(now, Channel::ALL[usize::from(channel)], body),
+            channel => channels_of(channel).iter().for_each(|&each| seat.client.receive(now, each, body)),
         }
     }
     drawn

@@ -1,9 +1,9 @@
 //! All that a client can send, into a real server that an honest player must go on playing on.
 
-use tickwire_wire::{Channel, ConnectionId, Handshake, Reason};
+use tickwire_wire::{ConnectionId, Handshake, Reason};
 
 use super::table::{LEVELS, Table};
-use super::transcript::{GUEST, NEW_LEVEL, UPSET, VARIATIONS, WAIT, play};
+use super::transcript::{GUEST, NEW_LEVEL, UPSET, VARIATIONS, WAIT, channels_of, play};
 use super::{Target, script};
 
 pub const TARGET: Target = Target { name: "server", seeds, run };
@@ -35,7 +35,9 @@ fn run(input: &[u8]) -> u64 {
             }
             channel => {
                 let copies = if amount >= 30 { 40 } else { 1 };
-                (0..copies).for_each(|_| server.receive(now, *guest, Channel::ALL[usize::from(channel)], body));
+                (0..copies)
+                    .flat_map(|_| channels_of(channel))
+                    .for_each(|&each| server.receive(now, *guest, each, body));
             }
         }
     }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickwire_session::{Output, Page, Server};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{BARRICADE, DRONE, MOTTO, RAW, WHOOSH, chat, notice};
-use tickwire_wire::{Channel, ConnectionId, Data, Handshake, Message, Reason, Value};
+use tickwire_wire::{Call, Channel, ConnectionId, Data, Delivery, Handshake, Message, Reason, Value};
 
 use super::script::Script;
 use super::table::{LEVELS, Seat, Table};
@@ -18,6 +18,16 @@ pub const GUEST: ConnectionId = ConnectionId(1);
 /// Between them, they have each option of a [`Table`] and each weapon.
 pub const VARIATIONS: [u8; 5] = [0, 0b0_0101, 0b0_1010, 0b1_0011, 0b10_0000];
 const TICKS: u32 = 40;
+
+/// The last number that is a channel's stands for every later channel too, so that a barrier can reach them all.
+pub fn channels_of(number: u8) -> &'static [Channel] {
+    let first = usize::from(number);
+    &Channel::ALL[first..if number + 1 == UPSET { Channel::ALL.len() } else { first + 1 }]
+}
+
+fn opcode_of(channel: Channel) -> Option<u8> {
+    Some(channel.number()).filter(|&number| number < UPSET)
+}
 
 pub struct Transcript {
     /// What the guest sent.
@@ -41,7 +51,7 @@ pub fn play(variation: u8) -> Transcript {
         let mut heard = Vec::new();
         let now = table.tick(|channel, bytes| heard.push((channel, bytes.to_vec())));
         for (channel, bytes) in heard {
-            down.add(channel as u8, &bytes);
+            opcode_of(channel).into_iter().for_each(|opcode| down.add(opcode, &bytes));
             guest.client.receive(now, channel, &bytes);
         }
         let (server, mut page) = (table.server.get_mut(), Page::default());
@@ -53,7 +63,11 @@ pub fn play(variation: u8) -> Transcript {
             let raw = Message { kind: RAW, body: Data::Bytes(vec![1, 2, 3]) };
             [chat("hello", &[Vec3::ONE]), raw].into_iter().for_each(|each| drop(guest.client.send_message(now, each)));
             guest.client.write_field(id, MOTTO, &Value::Text("onward".into())).expect("it owns its character");
-            guest.client.send_engine_packet(true, b"rpc");
+            for delivery in [Delivery::Reliable, Delivery::Ordered] {
+                let call = Call { delivery, channel: 0, bytes: b"rpc".to_vec() };
+                guest.client.send_call(&call);
+                server.send_call(id, &call);
+            }
         }
         if tick == TICKS - 1 {
             guest.client.leave(Reason::new("Bye."));
@@ -62,12 +76,11 @@ pub fn play(variation: u8) -> Transcript {
         [&mut up, &mut down].into_iter().for_each(|script| script.add(WAIT, []));
         guest.client.outbox().drain(|output| {
             if let Output::Packet(from, channel, bytes) = output {
-                up.add(channel as u8, bytes);
+                opcode_of(channel).into_iter().for_each(|opcode| up.add(opcode, bytes));
                 server.receive(now, from, channel, bytes);
             }
         });
     }
-    down.add(Channel::EngineUnreliable as u8, b"rpc");
     Transcript { up, down, pages }
 }
 

@@ -6,8 +6,9 @@ use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{MOTTO, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Fate, Link, Match, Packet, Player, levels, ms, seconds};
 use tickwire_wire::{
-    BitWriter, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, FieldValues, Occurrence,
-    OccurrenceKind, Source, ToClient, ToServer, Value, ViewTime, write_occurrences,
+    BitWriter, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life, Occurrence,
+    OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
+    write_occurrences,
 };
 
 /// A match with a cheat, and an honest player who keeps running.
@@ -60,10 +61,21 @@ fn control(game: &Match, message: ToServer) -> Packet {
     Packet { channel: Channel::Control, bytes: game.encode(&message) }
 }
 
+fn is_commands(packet: &Packet) -> bool {
+    packet.channel == Channel::State
+}
+
+/// A record as it is framed in a lane or a loose batch.
+fn framed(record: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Entry::Record(Life::Fleeting, record).write(&mut bytes);
+    bytes
+}
+
 /// A packet with the cheat's next command but one, after a change.
 fn altered_command(game: &mut Match, cheat: Player, change: impl FnOnce(&mut Command)) -> Packet {
     let CommandPacket { acknowledgement, mut commands } =
-        CommandPacket::read(&game[cheat].up.take().pop().unwrap().bytes).unwrap();
+        CommandPacket::read(&game[cheat].up.take().into_iter().rfind(is_commands).unwrap().bytes).unwrap();
     let (mut command, mut out) = (commands.pop().unwrap(), BitWriter::default());
     command.number = command.number + 2;
     change(&mut command);
@@ -73,8 +85,8 @@ fn altered_command(game: &mut Match, cheat: Player, change: impl FnOnce(&mut Com
 
 #[test]
 fn malformed_packets() {
-    for channel in [Channel::Control, Channel::State, Channel::Shots, Channel::Loose] {
-        assert_refused(Fault::Malformed, "malformed", |_, _, _| Packet { channel, bytes: vec![0xee; 7] });
+    for channel in [Channel::Control, Channel::State, Channel::Shots, Channel::Loose, Channel::Calls(3)] {
+        assert_refused(Fault::Malformed, "malformed", |_, _, _| Packet { channel, bytes: vec![0xdd; 7] });
     }
     let hello = || ToServer::Hello { version: 1, greeting: Default::default() };
     assert_refused(Fault::Malformed, "malformed", |game, _, _| control(game, hello()));
@@ -92,11 +104,27 @@ fn oversized_packets() {
 }
 
 #[test]
-fn stale_commands_and_commands_from_the_future() {
-    for shift in [-70, 20] {
-        let untimely = |command: &mut Command| command.tick = command.tick + shift;
-        assert_refused(Fault::Stale, "late, or ahead", |game, cheat, _| altered_command(game, cheat, untimely));
+fn stale_commands_and_commands_from_the_future_are_dropped_and_no_misconduct() {
+    for shift in [-100, 20] {
+        let (mut game, late, _) = two_players();
+        game[late].up.record();
+        game.run(ms(100));
+        let Packet { channel, bytes } = altered_command(&mut game, late, |command| command.tick = command.tick + shift);
+        let from = connection(&game, late);
+        (0..5000).for_each(|_| game.server().receive(game.now(), from, channel, &bytes));
+        assert_eq!((game.faults(Fault::Stale), game.settle()[late].farewell()), (5000, None));
     }
+}
+
+#[test]
+fn a_flood_of_unreliable_packets() {
+    let (mut game, cheat, honest) = two_players();
+    game[cheat].up.record();
+    game.run(ms(100));
+    let (from, packet) = (connection(&game, cheat), game[cheat].up.take().into_iter().rfind(is_commands).unwrap());
+    (0..11_000).for_each(|_| game.server().receive(game.now(), from, packet.channel, &packet.bytes));
+    assert_eq!(game.settle()[cheat].farewell(), Some("Disconnected for flooding the server."));
+    assert_unharmed(&game, honest);
 }
 
 #[test]
@@ -121,6 +149,9 @@ fn a_view_time_that_goes_back_to_catch_a_target_is_held_to_the_one_before() {
     let (then, chest) = (game.client(cheat).view_time().unwrap(), game.drawn(cheat, game.id(honest)) + Vec3::Y * 1.3);
     game.run(ms(150));
     game[cheat].up.filter(move |packet| {
+        if !is_commands(packet) {
+            return Fate::Pass;
+        }
         let (mut read, mut out) = (CommandPacket::read(&packet.bytes).unwrap(), BitWriter::default());
         read.commands.iter_mut().flat_map(|command| &mut command.events).for_each(|event| event.view = then);
         CommandPacket::write(read.acknowledgement, &read.commands, &mut out);
@@ -150,7 +181,11 @@ fn a_write_to_anothers_field_or_to_one_that_is_not_owner_written() {
 #[test]
 fn a_message_of_the_wrong_direction_channel_size_or_type() {
     assert_refused(Fault::Forbidden, "may not", |game, _, _| control(game, ToServer::Message(notice("obey"))));
-    let loose = |game: &Match| Packet { channel: Channel::Loose, ..control(game, ToServer::Message(chat("hi", &[]))) };
+    let loose = |game: &Match| {
+        let batch = framed(&game.encode(&ToServer::Message(chat("hi", &[]))));
+        let (head, body) = split_in_parts(Tick(1), &batch).next().unwrap();
+        Packet { channel: Channel::Loose, bytes: [&head, body].concat() }
+    };
     assert_refused(Fault::Forbidden, "may not", |game, _, _| loose(game));
     assert_refused(Fault::Malformed, "malformed", |game, _, _| {
         control(game, ToServer::Message(chat(&"x".repeat(65), &[])))
@@ -164,15 +199,15 @@ fn a_message_of_the_wrong_direction_channel_size_or_type() {
 
 #[test]
 fn a_flood_of_messages_or_of_packets() {
-    for (message, most_heard) in [(ToServer::Message(chat("spam", &[])), 15), (ToServer::WantChecked(false), 0)] {
+    for (message, most_heard) in [(ToServer::Message(chat("spam", &[])), 95), (ToServer::WantChecked(false), 0)] {
         let (mut game, cheat, honest) = two_players();
         let bytes = game.encode(&message);
         for _ in 0..30 {
-            (0..100).for_each(|_| game[cheat].up.forge(Channel::Control, &bytes));
+            (0..500).for_each(|_| game[cheat].up.forge(Channel::Control, &bytes));
             game.frame(cheat);
         }
         assert_eq!(game.settle()[cheat].farewell(), Some("Disconnected for flooding the server."));
-        assert!(game.faults(Fault::Flood) >= 600);
+        assert_eq!(game.faults(Fault::Flood), 1);
         assert!(game.count(honest, |event| matches!(event, ClientEvent::Message(..))) <= most_heard);
         assert_unharmed(&game, honest);
     }
@@ -196,8 +231,9 @@ fn a_client_passes_on_no_effect_or_trigger_that_its_game_lacks() {
         .map(|effect| Occurrence { source, kind: OccurrenceKind::Effect { effect, position: Vec3::ZERO } });
     let mut out = BitWriter::default();
     write_occurrences(game.server().tick(), &forged, &mut out);
-    game[player].down.forge(Channel::Shots, out.finish());
+    game[player].down.forge(Channel::Shots, &[&ReliablePacket::data_head(false)[..], &framed(out.finish())].concat());
     assert_eq!(game.settle().count(player, |event| matches!(event, ClientEvent::Effect(..))), 0);
+    assert_eq!(game[player].farewell(), None);
 }
 
 #[test]
@@ -209,7 +245,7 @@ fn a_client_leaves_a_server_that_announces_players_or_entities_without_end() {
             let message = match is_players {
                 true => ToClient::PlayerJoined(tickwire_wire::PlayerInfo { id, name: "Nobody".into() }),
                 false => ToClient::Spawned(
-                    tickwire_wire::Tick(0),
+                    Tick(0),
                     FieldValues { entity: tickwire_wire::Identity { id, ..soldier }, values: vec![] },
                 ),
             };

@@ -39,8 +39,8 @@ fn the_hosts_commands_are_the_same_bytes_into_the_same_buffer() {
     game[host].up.record();
     game.referee().dash.commands = Some(Vec::new());
     game.walk(host, Vec2::Y, seconds(1));
-    let packets = game[host].up.take();
-    assert!(packets.iter().all(|packet| packet.channel == Channel::State));
+    let mut packets = game[host].up.take();
+    packets.retain(|packet| packet.channel == Channel::State);
     let sent: Vec<_> = packets.iter().flat_map(|packet| CommandPacket::read(&packet.bytes).unwrap().commands).collect();
     let ran = game.referee().dash.commands.take().unwrap();
     assert!(ran.len() >= 59 && ran.iter().all(|(_, command)| sent.contains(command)));

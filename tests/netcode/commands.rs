@@ -132,12 +132,9 @@ fn aim_and_movement_that_are_not_finite_or_out_of_range_never_reach_the_simulati
 }
 
 #[test]
-fn a_round_trip_of_900_ms_still_plays_exactly_and_one_over_a_second_is_told_why_it_cannot() {
-    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(900));
+fn a_round_trip_of_1300_ms_still_plays_exactly() {
+    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(1300));
     let player = game.join();
     game.strafe(player, seconds(10));
     assert_eq!((game.stats(player).corrections, game.server().stats().faults), (0, [0; 6]));
-    game[player].joined.transport.set_link(Link::rtt_ms(1300));
-    game.run(seconds(20));
-    assert!(game[player].farewell().unwrap().contains("over a second late"));
 }

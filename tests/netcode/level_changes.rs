@@ -72,7 +72,7 @@ fn packets_of_the_old_level_that_arrive_in_the_new_one_do_nothing() {
     let mut game = Match::on(levels::flat());
     let (player, other) = (game.join(), game.join());
     game[player].up.treat(Channel::State, Fate::Hold);
-    game[player].down.filter(|packet| if packet.channel == Channel::Control { Fate::Pass } else { Fate::Hold });
+    game[player].down.filter(|packet| if packet.channel.is_reliable() { Fate::Pass } else { Fate::Hold });
     [player, other].into_iter().for_each(|each| game.tap(each, Button::FIRE));
     game.walk(player, Vec2::Y, ms(100));
     game.change_level(levels::arena());

@@ -1,7 +1,6 @@
 //! Everything slower than a tick: typed messages, low-frequency fields and the round clock.
 
 use glam::Vec3;
-use tickwire_runtime::{Notice, Order};
 use tickwire_session::{ClientEvent, RulesError, ServerEvent};
 use tickwire_testkit::skirmish::{CHAT, MOTTO, RAW, SCORE, VOTE, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
@@ -85,18 +84,6 @@ fn raw_bytes_may_go_unreliably_both_ways() {
                 && arrived.iter().all(|message| (0..100).any(|byte| *message == raw(byte)))
         );
     }
-}
-
-#[test]
-fn the_engines_own_packets_pass_both_ways() {
-    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(50));
-    let player = game.join();
-    let id = game.id(player);
-    game.client(player).send_engine_packet(true, b"up");
-    game.hosting.obey(game.now(), Order::EnginePacket(id, false, b"down".to_vec()));
-    game.settle();
-    assert_eq!(game.hosting.notices, [Notice::PlayerJoined(id), Notice::EnginePacket(id, true, b"up".to_vec())]);
-    assert!(game[player].events.contains(&ClientEvent::EnginePacket { reliable: false, bytes: b"down".to_vec() }));
 }
 
 #[test]

@@ -16,7 +16,7 @@ struct Mail {
 fn mail(game: &mut Match, player: Player) -> Mail {
     let mut mail = Mail { control: String::new(), occurrences: Vec::new() };
     let core = game.server().game().clone();
-    for packet in game[player].down.take() {
+    for packet in game[player].down.take_records() {
         match packet.channel {
             Channel::Control => mail.control += &format!("{:?}", ToClient::read(core.schema(), &packet.bytes).unwrap()),
             Channel::Shots => {

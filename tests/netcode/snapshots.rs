@@ -3,7 +3,7 @@
 use glam::Vec3;
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::DRONE;
-use tickwire_testkit::{Fate, Guest, Link, Match, Player, levels, ms, seconds};
+use tickwire_testkit::{Fate, Link, Match, Player, levels, seconds};
 use tickwire_wire::{BitReader, Channel, CommandNumber, Reassembly, SnapshotHeader, Tick};
 
 /// The age of the baseline, and the size, of each snapshot that a player's tap has recorded.
@@ -29,7 +29,7 @@ fn interval(game: &Match, player: Player) -> i32 {
 }
 
 #[test]
-fn a_snapshot_is_a_delta_until_66_ticks_pass_without_an_acknowledgement() {
+fn a_snapshot_is_a_delta_until_88_ticks_pass_without_an_acknowledgement() {
     let mut game = Match::on(levels::flat());
     (0..40).for_each(|index| _ = game.spawn(DRONE, Vec3::X * index as f32));
     let player = game.join();
@@ -38,7 +38,7 @@ fn a_snapshot_is_a_delta_until_66_ticks_pass_without_an_acknowledgement() {
     game.run(seconds(2));
     let sent = recorded(&game, player);
     let (deltas, full) = sent.split_at(sent.iter().position(|(age, _)| age.is_none()).unwrap());
-    assert!((65..=66).contains(&deltas.last().unwrap().0.unwrap()), "{deltas:?}");
+    assert!((87..=88).contains(&deltas.last().unwrap().0.unwrap()), "{deltas:?}");
     assert!(
         deltas.iter().all(|&(_, bytes)| bytes < 24) && full.iter().all(|&(age, bytes)| age.is_none() && bytes > 200)
     );
@@ -81,13 +81,4 @@ fn heavy_loss_steps_one_client_down_to_20_a_second_and_calm_steps_it_back_up() {
     game.run(seconds(10));
     game.run_until("30 a second", |game| interval(game, unlucky) == 2);
     assert_eq!(game.run_until("60 a second", |game| interval(game, unlucky) == 1).as_secs_f32().round(), 10.0);
-}
-
-#[test]
-fn acknowledgements_that_queue_step_the_rate_down_and_a_long_round_trip_does_not() {
-    let mut game = Match::on(levels::flat());
-    let (distant, queued) = (game.join_as(Guest { link: Some(Link::rtt_ms(600)), ..Guest::default() }), game.join());
-    game[queued].joined.transport.set_link(Link::rtt_ms(600));
-    game.run(ms(1500));
-    assert_eq!([distant, queued].map(|player| interval(&game, player)), [1, 2]);
 }

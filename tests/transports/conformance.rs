@@ -6,13 +6,13 @@ use crate::pair::*;
 use crate::ways::{self, Relay};
 
 fn every_channel_carries_its_smallest_and_largest_packet_both_ways(mut pair: Pair) {
-    let sizes = |channel: Channel| [Vec::new(), numbered(channel as u32, channel.max_bytes())];
+    let sizes = |channel: Channel| [Vec::new(), numbered(channel.number().into(), channel.max_bytes())];
     for channel in Channel::ALL {
         for bytes in sizes(channel) {
             pair.client.send(pair.now, channel, &bytes);
             pair.server.send(pair.now, channel, &bytes);
         }
-        let count = 2 * (channel as usize + 1);
+        let count = 2 * (usize::from(channel.number()) + 1);
         pair.until(|pair| pair.server.packets.len() == count && pair.client.packets.len() == count);
         for end in [&pair.server, &pair.client] {
             let heard = end.packets.iter().filter(|packet| packet.channel == channel).map(|packet| &packet.bytes);

@@ -1,6 +1,7 @@
 //! A whole match in virtual time, for a game's own tests.
 
 mod calls;
+mod multiplayer;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,15 +10,17 @@ use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::{Hosting, Listing, Notice, Order};
+use tickwire_runtime::{Hosting, Listing};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_transport::{Entrances, VirtualDial, VirtualNetwork};
 
+use self::multiplayer::{PeerOne, bake_level, give_multiplayer};
 use crate::authority::{Backing, NetRules, ScriptRules, Shipment};
 use crate::game::{BakedGame, NetGame};
 use crate::loose_dictionary::LooseDictionary;
 use crate::refusal::{OrReport, error_code};
 use crate::session::{self, NetSession, Part, VirtualTime};
+use crate::transport::HostTransport;
 
 /// How often the network is serviced, which bounds how exactly a link's delay is kept.
 const NETWORK_STEP: Duration = Duration::from_millis(1);
@@ -36,6 +39,7 @@ struct Stage {
     time: VirtualTime,
     next_frame: Cell<Duration>,
     sessions: RefCell<Vec<Gd<NetSession>>>,
+    peer_one: PeerOne,
     game: BakedGame,
     backing: Backing,
 }
@@ -84,6 +88,14 @@ pub struct NetTestMatch {
     /// Seeds the links, the bots and the autopilots.
     #[export]
     random_seed: i64,
+    /// Gives the server and each player a [MultiplayerAPI] of its own, so that `@rpc`, spawners and synchronizers work.
+    /// Their roots are [member server_node] and each player's session. Set it before the match starts.
+    #[export]
+    use_multiplayer: bool,
+    /// Stands for the session on the server's main thread, once the match uses Godot's multiplayer: it is peer 1, and
+    /// has the level under it. What you add under it pairs with what you add under a player's session.
+    #[var(no_set, get = get_server_node)]
+    server_node: PhantomVar<Option<Gd<Node>>>,
     /// The game's rules, once the match has started.
     #[var(no_set, get = get_rules)]
     rules: PhantomVar<Option<Gd<NetRules>>>,
@@ -126,6 +138,9 @@ impl NetTestMatch {
         stage.sessions.borrow_mut().push(session.clone());
         stage.dial.set_time(stage.time.get());
         NetSession::start(&session, Part::Virtual(stage.dial.clone(), stage.time.clone(), seed));
+        if this.bind().use_multiplayer && session.is_instance_valid() && session.bind().running().is_some() {
+            give_multiplayer(session.clone().upcast(), &transport);
+        }
         let is_settled = || {
             let running = session.is_instance_valid().then(|| session.bind().running()).flatten();
             running.is_none_or(|running| {
@@ -164,6 +179,11 @@ impl NetTestMatch {
         self.stage.as_ref()?.rules.as_ref().filter(|rules| rules.is_instance_valid()).cloned()
     }
 
+    #[func]
+    fn get_server_node(&self) -> Option<Gd<Node>> {
+        self.stage.as_ref()?.peer_one.node()
+    }
+
     fn stage(this: &Gd<Self>) -> Result<Rc<Stage>, String> {
         if let Some(stage) = &this.bind().stage {
             return Ok(stage.clone());
@@ -180,7 +200,7 @@ impl NetTestMatch {
         drop(settings);
 
         let (shipment, backing) =
-            Shipment::pack(&game, Self::bake_level(this, &game, &level)?, options, &rules_settings)?;
+            Shipment::pack(&game, bake_level(&game, &level, &mut this.clone().upcast())?, options, &rules_settings)?;
         let (server, rules) = shipment.unpack(Duration::ZERO, Arc::default(), || {})?;
         let (node, network, first_tick) = (rules.node(), VirtualNetwork::new(seed), server.borrow().next_tick_due());
         let mut hosting = Hosting::new(server, rules, Listing { dedicated: true, ..Listing::default() });
@@ -193,18 +213,29 @@ impl NetTestMatch {
             time: Rc::new(Cell::new(first_tick)),
             next_frame: Cell::new(first_tick),
             sessions: RefCell::default(),
+            peer_one: PeerOne::new(),
             game,
             backing,
         });
         this.clone().bind_mut().stage = Some(stage.clone());
+        if this.bind().use_multiplayer {
+            Self::wake_peer_one(this, &stage);
+        }
         Ok(stage)
     }
 
-    /// The server needs only the bake, so the level's nodes go at once.
-    fn bake_level(this: &Gd<Self>, game: &BakedGame, name: &str) -> Result<Arc<tickwire_session::Level>, String> {
-        let (node, baked) = session::stage_level(game, name, &mut this.clone().upcast())?;
-        node.free();
-        Ok(baked.core)
+    fn wake_peer_one(this: &Gd<Self>, stage: &Stage) {
+        let level = stage.hosting.borrow().server.borrow().level().clone();
+        stage.peer_one.wake(&mut this.clone().upcast(), &stage.game, &level.name);
+    }
+
+    /// A test may also give a player's transport to an API itself, as a game does.
+    fn poll_multiplayer(this: &Gd<Self>, stage: &Stage, session: &Gd<NetSession>) {
+        let transport = session.bind().transport_peer();
+        if transport.bind().api().is_some() {
+            Self::wake_peer_one(this, stage);
+            HostTransport::poll_api(&transport);
+        }
     }
 
     /// Runs until `is_done` after a frame, or the time is up.
@@ -230,6 +261,7 @@ impl NetTestMatch {
             if is_frame {
                 stage.next_frame.set(now + frame);
                 stage.exchange_calls(this);
+                stage.peer_one.poll();
             }
             let sessions: Vec<_> =
                 stage.sessions.borrow().iter().filter(|each| each.is_instance_valid()).cloned().collect();
@@ -238,7 +270,12 @@ impl NetTestMatch {
                 .filter(|session| session.is_instance_valid())
                 .filter_map(|session| session.bind().running())
             {
-                if is_frame { running.frame() } else { running.service_network() }
+                if is_frame {
+                    Self::poll_multiplayer(this, &stage, &running.session);
+                    running.frame();
+                } else {
+                    running.service_network();
+                }
             }
             if is_frame && is_done() {
                 return true;
@@ -248,18 +285,18 @@ impl NetTestMatch {
     }
 
     fn run_server(this: &Gd<Self>, stage: &Stage, now: Duration, is_tick: bool) {
-        let hosting = &mut *stage.hosting.borrow_mut();
+        let mut hosting = stage.hosting.borrow_mut();
+        stage.peer_one.orders.take().into_iter().for_each(|order| hosting.obey(now, order));
         if is_tick {
             hosting.tick(now);
         } else {
             hosting.receive(now);
             hosting.flush(now);
         }
-        while let Some(notice) = hosting.notices.pop_front() {
-            if let Notice::LevelWanted(name) = notice {
-                let level = Self::bake_level(this, &stage.game, &name).map(Some).or_report("NetTestMatch");
-                level.into_iter().for_each(|level| hosting.obey(now, Order::ChangeLevel(level)));
-            }
+        let notices = std::mem::take(&mut hosting.notices);
+        drop(hosting);
+        for notice in notices.into_iter().take_while(|_| this.is_instance_valid()) {
+            stage.peer_one.hear(notice, &mut this.clone().upcast(), &stage.game);
         }
     }
 }

@@ -8,16 +8,15 @@ use std::time::Duration;
 
 use tickwire_session::{Abilities, Level, Phase, Rules, Server, ServerEvent};
 use tickwire_transport::{Event, Link, Mix, Passes, PlayerInfo, ServerInfo, Transport};
-use tickwire_wire::{EntityId, Reason};
+use tickwire_wire::{Call, EntityId, Reason};
 
 use crate::report::{PhaseTimes, ServerReport, TickTimes};
 use crate::salvage::Salvage;
 use crate::workers::Workers;
 use crate::{Companion, hand_over};
 
-/// The most notices that wait for the server's owner. Past it, an unreliable engine packet is dropped, and the sender
-/// of a reliable one is disconnected.
-const MAX_NOTICES: usize = 16_384;
+/// With this many notices waiting for the server's owner, reliable calls wait with their senders, and others are lost.
+const CROWDED_NOTICES: usize = 1024;
 
 /// What a server's owner may tell it.
 #[derive(Debug)]
@@ -26,8 +25,10 @@ pub enum Order {
     SetLink(Link),
     /// Move to this level.
     ChangeLevel(Arc<Level>),
-    /// Send one of Godot's own multiplayer packets to a player, reliably or not.
-    EnginePacket(EntityId, bool, Vec<u8>),
+    /// Send one of Godot's own multiplayer packets to a player.
+    Call(EntityId, Call),
+    /// Refuse new players, or take them again.
+    RefuseJoins(bool),
     /// Disconnect a player.
     Kick(EntityId),
     /// Take no more players, and finish once the guests have left or after this long.
@@ -37,12 +38,14 @@ pub enum Order {
 /// What a server tells its owner.
 #[derive(Debug, PartialEq)]
 pub enum Notice {
-    /// A human joined, or came back.
+    /// A human joined.
     PlayerJoined(EntityId),
-    /// A human left, or lost its connection.
+    /// A human left. One that has only lost its connection has not, and its calls wait for it.
     PlayerLeft(EntityId),
-    /// A player sent one of Godot's own multiplayer packets, reliably or not.
-    EnginePacket(EntityId, bool, Vec<u8>),
+    /// A player sent one of Godot's own multiplayer packets.
+    Call(EntityId, Call),
+    /// The match has moved to the level of an [`Order::ChangeLevel`].
+    LevelChanged,
     /// The rules want this level, which only the owner can load.
     LevelWanted(String),
 }
@@ -132,6 +135,7 @@ impl<R: HostedRules> Hosting<R> {
     /// Takes what has arrived. A transport without a thread of its own needs this between ticks too.
     pub fn receive(&mut self, now: Duration) {
         let server = &mut *self.server.borrow_mut();
+        server.set_takes_calls(self.notices.len() < CROWDED_NOTICES);
         while let Some(event) = self.transport.poll(now) {
             match event {
                 Event::Connected(connection) => {
@@ -187,7 +191,8 @@ impl<R: HostedRules> Hosting<R> {
                 self.passes.iter_mut().for_each(|passes| passes.set_link(link));
             }
             Order::ChangeLevel(level) => server.change_level(level),
-            Order::EnginePacket(to, reliable, bytes) => server.send_engine_packet(to, reliable, &bytes),
+            Order::Call(to, call) => server.send_call(to, &call),
+            Order::RefuseJoins(is_refusing) => server.refuse_joins(is_refusing),
             Order::Kick(player) => server.kick(player, Reason::new("Removed by the server.")),
             Order::Drain(limit) => {
                 server.close_to_joins(Reason::new("The server is shutting down."));
@@ -283,16 +288,8 @@ impl<R: Rules> Rules for Noticing<'_, R> {
     fn event(&mut self, server: &RefCell<Server>, event: ServerEvent) {
         self.salvage.parts().companions.iter_mut().for_each(|companion| companion.event(&server.borrow(), &event));
         match event {
-            ServerEvent::PlayerDropped(id) => self.notices.push_back(Notice::PlayerLeft(id)),
-            ServerEvent::PlayerResumed(id) => self.notices.push_back(Notice::PlayerJoined(id)),
-            ServerEvent::EnginePacket { from, reliable, bytes } => {
-                if self.notices.len() < MAX_NOTICES {
-                    self.notices.push_back(Notice::EnginePacket(from, reliable, bytes));
-                } else if reliable {
-                    server.borrow_mut().kick(from, Reason::new("The host cannot keep up with this player's calls."));
-                }
-                return;
-            }
+            ServerEvent::Call(from, call) => return self.notices.push_back(Notice::Call(from, call)),
+            ServerEvent::LevelChanged => self.notices.push_back(Notice::LevelChanged),
             ServerEvent::PlayerJoined(ref info) if !info.id.is_bot() => {
                 self.notices.push_back(Notice::PlayerJoined(info.id))
             }

@@ -15,6 +15,7 @@ mod ring;
 mod server;
 pub mod settings;
 mod step;
+mod stream;
 mod tracer;
 
 pub use client::{Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, View};

@@ -12,9 +12,15 @@ pub const MIN_REDUNDANCY: usize = 3;
 pub const REDUNDANCY_STEP: usize = 2;
 /// How long without a starvation before it carries fewer.
 pub const REDUNDANCY_CALM: Duration = ms(5000);
+/// On a congested link, a client sends commands only once in this many ticks.
+pub const THINNED_TICKS: i32 = 2;
+/// For how long it goes on so after the congestion, at first. Each return of it doubles that.
+pub const THINNED_TIME: Duration = ms(2000);
+/// The longest that this can become.
+pub const LONGEST_THINNED_TIME: Duration = ms(64_000);
 
 /// The server refuses a command that is more ticks old than this.
-pub const MAX_COMMAND_AGE: i32 = 60;
+pub const MAX_COMMAND_AGE: i32 = 88;
 /// How many ticks a client's clock may run ahead of the server's.
 pub const CLOCK_ERROR_ALLOWANCE: i32 = 2;
 /// The deepest that the input buffer stays to absorb jitter. Beyond it, the server catches up at once.
@@ -38,26 +44,24 @@ pub const CLOCK_RESET_ERROR: Duration = ms(250);
 pub const CLOCK_RESET_FRAMES: u8 = 3;
 /// The most ticks that a frame runs beyond those it earned.
 pub const MAX_CATCH_UP_TICKS: i64 = 2;
-/// The most ticks in a frame.
-pub const MAX_TICKS_PER_FRAME: i64 = 8;
+/// The most ticks in a frame, so that any frame rate from 4 a second up makes every command.
+pub const MAX_TICKS_PER_FRAME: i32 = 16;
 /// A server that falls further behind than this gives the time up. It is beyond [`CLOCK_RESET_ERROR`], so that
 /// clients reset their clocks instead of slewing for seconds.
 pub const MAX_SERVER_DEBT: Duration = ms(500);
 
 /// With no acknowledgement for this many ticks, a snapshot is a full one.
-pub const MAX_BASELINE_TICKS: i32 = 66;
+pub const MAX_BASELINE_TICKS: i32 = 88;
 /// History holds at least this many ticks.
 pub const HISTORY_TICKS: i32 = 90;
 /// A remembered tick that is older than this is moved up to it: older than any packet, and clear of the wrap.
 pub const LONG_AGO: i32 = 1 << 20;
 /// Feedback rides in a snapshot after this many ticks.
 pub const FEEDBACK_TICKS: i32 = 6;
-/// The most ticks from one snapshot to the next.
+/// The most ticks from one snapshot to the next. Above 60 Hz, a narrow link may get as few a second.
 pub const MAX_SNAPSHOT_INTERVAL: i32 = 3;
 /// Loss at which the snapshot rate steps down.
 pub const STEP_DOWN_LOSS: f32 = 0.05;
-/// The rate also steps down when acknowledgements are this many ticks later than the round trip explains.
-pub const STEP_DOWN_LATENESS: i32 = 20;
 /// The rate waits this many ticks after stepping down, to see if that helped.
 pub const STEP_DOWN_PAUSE: i32 = 120;
 /// Loss under which the rate may step up.
@@ -70,6 +74,19 @@ pub const STEP_DOWN_PATIENCE: i32 = 120;
 pub const CERTAIN_LOSS: f32 = 0.06;
 /// About how many packets loss is measured over.
 pub const LOSS_WINDOW: f32 = 600.0;
+/// Of more snapshots than this that are lost in a row, the rest are a hole and no loss.
+pub const LONGEST_LOSS_RUN: u32 = 3;
+/// From this loss up, a snapshot is kept to one datagram.
+pub const HEAVY_LOSS: f32 = 0.12;
+/// So it is when acknowledgements are this much later than the round trip explains, in case it is their size that
+/// keeps snapshots from arriving.
+pub const SILENCE: Duration = ms(300);
+/// After a silence, snapshots may grow by a datagram in each of these.
+pub const REGROWTH: Duration = ms(100);
+/// The bytes a second that full snapshots may take.
+pub const FULL_SNAPSHOT_PACE: f32 = 24_000.0;
+/// What IP, UDP, ENet, encryption and splitting add to each datagram of a snapshot.
+pub const DATAGRAM_OVERHEAD: usize = 61;
 /// However small a budget, a snapshot has room for this many bytes of state.
 pub const LEAST_STATE_BYTES: usize = 64;
 /// Within how many metres a hidden entity is heard, unless a game sets another distance.
@@ -80,6 +97,63 @@ pub const PARALLEL_CLIENTS: usize = 4;
 pub const PARALLEL_ENTRIES: usize = 32_768;
 /// How many entries one counts as while line of sight is tested for it.
 pub const CULLED_ENTRY_COST: usize = 64;
+
+/// A round trip that is this much over the least is long.
+pub const QUEUE_LIMIT: Duration = ms(80);
+/// Round trips that are all long for this time are the first sign of a queue.
+pub const QUEUE_SIGN: Duration = ms(100);
+/// For this time, they are a queue that snapshots must give way to. A cut is judged in steps of it too.
+pub const STANDING_TIME: Duration = ms(350);
+/// Neither counts with fewer round trips than this.
+pub const STANDING_SAMPLES: usize = 3;
+/// A longer wait for the next acknowledgement is a hole or a stall.
+pub const LONGEST_SAMPLE_GAP: Duration = ms(900);
+/// Over how long a link's capacity is measured.
+pub const DELIVERY_WINDOW: Duration = ms(500);
+/// The share of its capacity that snapshots take while a queue drains.
+pub const DRAIN_SHARE: f32 = 0.5;
+/// The share that they take once it has.
+pub const SETTLED_SHARE: f32 = 0.85;
+/// A queue is draining while the round trip falls by this much in each [`STANDING_TIME`].
+pub const LEAST_FALL: Duration = ms(25);
+/// For how long after a queue the limit grows gently.
+pub const GENTLE_TIME: Duration = ms(8000);
+/// By what share it then grows in a second.
+pub const GENTLE_GROWTH: f32 = 0.025;
+/// By what share it grows after that.
+pub const BOLD_GROWTH: f32 = 0.3;
+/// The lowest limit on snapshots, in bytes a second.
+pub const LEAST_LIMIT: f32 = 1500.0;
+/// A limit that has grown to this holds no snapshot back, and is lifted.
+pub const MOST_LIMIT: f32 = 640_000.0;
+
+/// The bytes that a lane may have in flight at first.
+pub const FIRST_WINDOW: usize = 16 << 10;
+/// The fewest that congestion leaves it.
+pub const LEAST_WINDOW: usize = 2 << 10;
+/// The most. All lanes' together, and [`FAREWELL_BYTES`], fit in any queue of a transport.
+pub const MOST_WINDOW: usize = 128 << 10;
+/// The bytes beyond its windows that a stream sends as it ends.
+pub const FAREWELL_BYTES: usize = 512 << 10;
+/// A sender that has more than this waiting at the other end is ignoring its windows.
+pub const MAX_UNRECEIPTED_BYTES: usize = 2 << 20;
+/// A receipt that nobody has asked for waits this long.
+pub const RECEIPT_DELAY: Duration = ms(1000);
+/// The most bytes of lasting records that wait for one player or from one, and the most of fleeting ones.
+pub const MAX_BACKLOG_BYTES: usize = 16 << 20;
+/// With this many bytes of unreliable records waiting to go, more are dropped.
+pub const MAX_WAITING_LOOSE_BYTES: usize = 256 << 10;
+/// The bytes a second of reliable records that a client sends.
+pub const RELIABLE_PACE: f32 = 512.0 * 1024.0;
+/// The bytes a second of unreliable ones.
+pub const LOOSE_PACE: f32 = 256.0 * 1024.0;
+/// How many bytes of either it sends at once.
+pub const PACED_BURST: f32 = 64.0 * 1024.0;
+/// The least that a packet counts for against those, which bounds their number too.
+pub const LEAST_PACED_BYTES: usize = 1024;
+/// A client takes no more messages of a kind while this many seconds' worth of its rate are unconfirmed. They may all
+/// arrive at once, so the server allows that burst.
+pub const UNCONFIRMED_SECONDS: f32 = 16.0;
 
 /// The fewest ticks that ghosts play behind.
 pub const MIN_INTERPOLATION_TICKS: i32 = 2;
@@ -138,14 +212,16 @@ pub const MAX_PLAYERS: usize = 512;
 pub const MAX_BOTS: usize = 512;
 /// The most projectiles in flight. Past it, the oldest one ends.
 pub const MAX_PROJECTILES: usize = 1024;
-/// The most packets that a client may send in a second, and in a burst.
-pub const MAX_PACKETS_PER_SECOND: f32 = 1000.0;
-/// The most bytes that a client may send in a second, and in a burst.
-pub const MAX_BYTES_PER_SECOND: f32 = 512.0 * 1024.0;
+/// The most packets that a client may send in a second. An honest one paces itself to half of that.
+pub const MAX_PACKETS_PER_SECOND: f32 = 2000.0;
+/// The most bytes that a client may send in a second.
+pub const MAX_BYTES_PER_SECOND: f32 = 1024.0 * 1024.0;
+/// How many seconds' worth of each may come at once, after a link has held them up.
+pub const BURST_SECONDS: f32 = 5.0;
 /// A client sends owner-written fields at most this often.
 pub const OWNER_WRITE_INTERVAL: Duration = ms(200);
-/// The most owner writes that the server takes from a client in a second, and in a burst.
-pub const MAX_OWNER_WRITES_PER_SECOND: f32 = 64.0;
+/// The most owner writes that a client may send in a second.
+pub const MAX_OWNER_WRITES_PER_SECOND: f32 = 32.0;
 /// A client is disconnected when its faults add up to this.
 pub const FAULT_LIMIT: f32 = 600.0;
 /// How much of that is forgiven each second.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{LobbyId, SteamId};
 
 /// How many lanes each connection has. Reliable messages keep their order within a lane, and hold up no other.
-pub const LANES: u8 = 6;
+pub const LANES: u8 = 12;
 
 /// One account's use of Steam, from one thread. Dropping it signs out.
 pub trait Steam: 'static {

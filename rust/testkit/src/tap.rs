@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tickwire_transport::{Channel, ConnectionId, Event, Handshake, Link, Traffic, Transport};
+use tickwire_wire::{Entry, LANES, MAX_RECORD_BYTES, ReliablePacket};
 
 /// One packet, to or from the server.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +78,29 @@ impl Tap {
     /// Hands over the packets that have been recorded since the last call.
     pub fn take(&self) -> Vec<Packet> {
         self.lane().log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Hands over the reliable records in those packets, lane by lane. No record may lie across two calls.
+    pub fn take_records(&self) -> Vec<Packet> {
+        let (mut records, mut lanes) = (Vec::new(), [const { Vec::new() }; LANES]);
+        for Packet { channel, bytes } in self.take() {
+            match channel.lane().map(|lane| (lane, ReliablePacket::read(channel, &bytes).expect("it is well formed"))) {
+                Some((lane, ReliablePacket::Data { bytes, .. })) => lanes[lane].extend_from_slice(bytes),
+                Some((_, ReliablePacket::Plain(record))) => records.push(Packet { channel, bytes: record.to_vec() }),
+                _ => {}
+            }
+        }
+        for (lane, bytes) in lanes.iter().enumerate() {
+            let mut rest = &bytes[..];
+            while !rest.is_empty() {
+                let (entry, length) = Entry::read(rest, MAX_RECORD_BYTES).ok().flatten().expect("it is whole");
+                if let Entry::Record(_, record) = entry {
+                    records.push(Packet { channel: Channel::of_lane(lane), bytes: record.to_vec() });
+                }
+                rest = &rest[length..];
+            }
+        }
+        records
     }
 
     fn screen(&self, mut packet: Packet) -> Option<Packet> {

@@ -151,7 +151,7 @@ impl Transport for Loopback {
         let [first, second] = *self.shared.links();
         let link = first.then(second);
         if channel.is_reliable() {
-            let latest = &mut self.reliable_arrivals[channel as usize];
+            let latest = &mut self.reliable_arrivals[usize::from(channel.number())];
             *latest = self.lane.arrival_with_resends(&link, &mut self.rng, now, bytes.len()).max(*latest);
             let arrival = *latest;
             self.post(now, arrival, channel, bytes);

@@ -11,19 +11,19 @@ use crate::greeting::{Greeting, Introduction, Pass, PasswordShare, Refusal};
 use crate::message::Message;
 use crate::occurrence::Source;
 use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
+use crate::stream::Life;
 use crate::text::printable;
 use crate::time::{Tick, TickRate};
 use crate::token::Token;
 
 /// The version of the wire format. Two ends must have the same.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;
 /// The longest name of a player, in bytes of UTF-8.
 pub const MAX_PLAYER_NAME_BYTES: usize = 48;
 const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
 const MAX_OUTLINE_LINES: usize = 16_384;
-const MAX_ROSTER: usize = 4096;
 const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
@@ -156,6 +156,11 @@ pub enum ToServer {
 }
 
 impl ToServer {
+    /// Whether it must still arrive after a resume.
+    pub fn life(&self) -> Life {
+        if matches!(self, Self::Write(_) | Self::Message(_)) { Life::Lasting } else { Life::Fleeting }
+    }
+
     /// Writes the message.
     pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
         match self {
@@ -272,11 +277,17 @@ pub enum ToClient {
     Checked(Source, EntityId, Vec<f32>),
     /// The client's secrets, once for each connection.
     Pass(Pass),
-    /// Who is in the match, for a client that has been away. Anyone else that it knows of has left.
-    Present(Vec<EntityId>),
 }
 
 impl ToClient {
+    /// Whether a player that resumes must still get it. The rest is state, which such a player is sent whole.
+    pub fn life(&self) -> Life {
+        match self {
+            Self::PlayerJoined(_) | Self::PlayerLeft(..) | Self::Message(..) => Life::Lasting,
+            _ => Life::Fleeting,
+        }
+    }
+
     /// Writes the message.
     pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
         let layouts = &schema.layouts;
@@ -354,11 +365,6 @@ impl ToClient {
                 out.bits(11, 8);
                 pass.write(out);
             }
-            Self::Present(players) => {
-                out.bits(12, 8);
-                out.count(players.len());
-                players.iter().for_each(|player| player.write(out));
-            }
             Self::RoundEnd(tick) => {
                 out.bits(9, 8);
                 out.optional(*tick, |out, tick| out.bits(tick.0, 32));
@@ -399,11 +405,6 @@ impl ToClient {
                 (0..input.count(MAX_CHECKED_NUMBERS, "hitboxes")?).map(|_| input.float()).collect::<Result<_>>()?,
             ),
             11 => Self::Pass(Pass::read(input)?),
-            12 => Self::Present(
-                (0..input.count(MAX_ROSTER, "count of players")?)
-                    .map(|_| EntityId::read(input))
-                    .collect::<Result<_>>()?,
-            ),
             9 => Self::RoundEnd(input.optional(|input| input.bits(32).map(Tick))?),
             _ => return Err(WireError::Invalid("message type")),
         };

@@ -4,6 +4,7 @@
 
 mod aim;
 mod bits;
+mod call;
 mod channel;
 mod command;
 mod control;
@@ -15,15 +16,18 @@ mod frame;
 mod greeting;
 mod message;
 mod occurrence;
+mod parts;
 mod record;
 mod schema;
 mod snapshot;
+mod stream;
 mod text;
 mod time;
 mod token;
 
 pub use aim::Aim;
 pub use bits::{BitReader, BitWriter};
+pub use call::*;
 pub use channel::*;
 pub use command::*;
 pub use control::*;
@@ -35,9 +39,11 @@ pub use frame::Frame;
 pub use greeting::*;
 pub use message::*;
 pub use occurrence::*;
+pub use parts::{MAX_SPLIT_BYTES, PART_BYTES, Reassembly, split_in_parts};
 pub use record::{Entity, Flag, Group, Record, RecordBuf, RecordRef, word};
 pub use schema::*;
 pub use snapshot::*;
+pub use stream::*;
 pub use text::printable;
 pub use time::{CommandNumber, Tick, TickRate};
 pub use token::Token;

@@ -1,9 +1,10 @@
 //! A game's typed messages: plain data of a declared shape, never objects.
 
 use crate::bits::{BitReader, BitWriter};
-use crate::channel::{MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES};
+use crate::channel::MAX_RELIABLE_BYTES;
 use crate::error::Result;
 use crate::field::{Value, ValueType};
+use crate::parts::MAX_SPLIT_BYTES;
 use crate::schema::{MAX_FIELDS, SchemaError, check_names};
 
 /// The most message types in a game.
@@ -166,7 +167,7 @@ impl MessageType {
     pub fn validate(&self) -> std::result::Result<(), SchemaError> {
         let place = format!("message \"{}\"", self.name);
         let bytes = self.body.validate(&place, 0)?.div_ceil(8);
-        let limit = if self.reliable { MAX_RELIABLE_BYTES } else { MAX_UNRELIABLE_BYTES } - ENVELOPE_BYTES;
+        let limit = if self.reliable { MAX_RELIABLE_BYTES } else { MAX_SPLIT_BYTES } - ENVELOPE_BYTES;
         if bytes > limit {
             Err(SchemaError::new(
                 place,
@@ -219,7 +220,7 @@ mod tests {
 
     #[test]
     fn a_message_that_could_outgrow_its_channel_or_nest_too_deep_is_named() {
-        assert!(error(DataType::Bytes { max: 2000 }, false).starts_with("message \"map\": it can reach 2005 bytes"));
+        assert!(error(DataType::Bytes { max: 5000 }, false).starts_with("message \"map\": it can reach 5005 bytes"));
         let nest = |item, max| DataType::List { item: Box::new(item), max };
         assert!(error(nest(nest(DataType::Record(Vec::new()), 9000), 9000), true).contains("lower a maximum"));
         let deep = (0..8).fold(DataType::Value(ValueType::Bool), |item, _| nest(item, 1));

@@ -103,7 +103,7 @@ impl Rules for ScriptRules {
             }),
             ServerEvent::RoundClockEnded => self.call("_round_clock_ended", || Some([])),
             // These are for the main thread, and the host has already taken them.
-            ServerEvent::EnginePacket { .. } => {}
+            ServerEvent::Call(..) => {}
         }
     }
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 use godot::global::Error;
 use godot::prelude::*;
 pub use running::{Running, VirtualTime};
-pub use scenery::stage_level;
+pub use scenery::{LEVEL_NODE, discard, stage_level};
 pub use setup::ServerSetup;
 pub use start::{Failure, Part, Reach, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
@@ -394,8 +394,9 @@ impl NetSession {
     }
 
     /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit is an
-    /// error. One message too many for its rate, or one sent while reconnecting, returns
-    /// [constant @GlobalScope.ERR_BUSY] quietly, since a player can cause that. Either way nothing is sent.
+    /// error. One message too many for its rate or for its link, or an unreliable one while reconnecting, returns
+    /// [constant @GlobalScope.ERR_BUSY] quietly, since a player can cause that. Either way nothing is sent. A reliable
+    /// message that returns [constant @GlobalScope.OK] arrives once and in order, unless the player leaves the match.
     #[func]
     fn send_message(&self, name: String, data: LooseDictionary) -> Error {
         let sent = self.running.as_ref().and_then(|running| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_replay::Replay;
-use tickwire_runtime::{Joined, Notice, Order, ServerReport};
+use tickwire_runtime::{Joined, Order, ServerReport};
 use tickwire_session::Client;
 use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
@@ -96,14 +96,6 @@ impl Running {
         }
     }
 
-    pub fn send_engine_packet(&self, to: EntityId, reliable: bool, bytes: &[u8]) {
-        if self.is_server() {
-            self.order(Order::EnginePacket(to, reliable, bytes.to_vec()));
-        } else {
-            self.with_client(|client| client.send_engine_packet(reliable, bytes));
-        }
-    }
-
     /// The traffic with one peer, or with all.
     pub fn traffic(&self, peer: Option<EntityId>) -> Option<Traffic> {
         let of_server = |report: &ServerReport| match peer {
@@ -177,14 +169,12 @@ impl Running {
         let next = || self.server.borrow_mut().as_mut().and_then(|server| server.thread.poll());
         let mut transport = self.transport.clone();
         while let Some(notice) = next() {
-            match notice {
-                Notice::PlayerJoined(player) => transport.bind_mut().set_peer(player, true),
-                Notice::PlayerLeft(player) => transport.bind_mut().set_peer(player, false),
-                Notice::EnginePacket(from, reliable, bytes) => transport.bind_mut().deliver(from, reliable, bytes),
-                Notice::LevelWanted(name) => match self.load_level(&name) {
-                    Ok(level) => self.order(Order::ChangeLevel(level)),
-                    Err(problem) => godot_error!("The match stays on its level: {problem}"),
-                },
+            let Some(name) = transport.bind_mut().hear(notice) else { continue };
+            HostTransport::run_waiting_calls(&transport);
+            if !self.is_over.get()
+                && let Err(problem) = self.load_level(&name)
+            {
+                godot_error!("The match stays on its level: {problem}");
             }
         }
         if let Some(bridge) = self.bridge() {

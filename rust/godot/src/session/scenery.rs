@@ -18,6 +18,10 @@ use crate::game::BakedGame;
 use crate::level::{self, BakedLevel, NetLevel, NetPlatform};
 use crate::player::NetPlayer;
 use crate::rig::SkeletonPoser;
+use crate::transport::HostTransport;
+
+/// A level's node has this name on every machine, so that `@rpc` finds what is under it.
+pub const LEVEL_NODE: &str = "Level";
 
 struct Shown {
     identity: Identity,
@@ -39,7 +43,7 @@ pub(super) struct Scenery {
 }
 
 /// Takes a node off the screen now, and frees it when no script can be in the middle of using it.
-pub(super) fn discard(mut node: Gd<Node3D>) {
+pub fn discard(mut node: Gd<Node3D>) {
     if node.is_instance_valid() {
         node.hide();
         let name = format!("Gone{}", node.instance_id());
@@ -52,13 +56,14 @@ pub(super) fn discard(mut node: Gd<Node3D>) {
 pub fn stage_level(game: &BakedGame, name: &str, parent: &mut Gd<Node>) -> Result<(Gd<NetLevel>, BakedLevel), String> {
     let scene = game.levels.iter().find(|(each, _)| each == name).map(|(_, scene)| scene);
     let root = scene.ok_or_else(|| format!("This game has no level \"{name}\"."))?.instantiate();
-    let level = root
+    let mut level = root
         .ok_or_else(|| format!("The scene of the level \"{name}\" could not be loaded."))?
         .try_cast::<NetLevel>()
         .map_err(|root| {
             root.free();
             format!("The root of the level \"{name}\" must be a NetLevel.")
         })?;
+    level.set_name(LEVEL_NODE);
     parent.add_child(&level);
     match level::bake(&level, name) {
         Ok(baked) => Ok((level, baked)),
@@ -122,17 +127,17 @@ impl Scenery {
 }
 
 impl Running {
-    /// Loads a level in place of the present one, which stays if the new one cannot be loaded.
+    /// Loads a level in place of the present one, which stays if the new one cannot be loaded. A server follows.
     pub(super) fn load_level(&self, name: &str) -> Result<Arc<Level>, String> {
-        let (mut node, baked) = stage_level(&self.game, name, &mut self.session.clone().upcast())?;
+        let old = self.scenery.level.borrow().as_ref().map(|(node, _)| node.clone());
+        let (node, baked) =
+            HostTransport::swap_level(&self.transport, &self.game, name, &mut self.session.clone().upcast(), old)?;
         let core = baked.core.clone();
         if self.is_over.get() {
             discard(node.upcast());
             return Ok(core);
         }
         self.scenery.replace_level(Some((node.clone(), baked)));
-        // The same path on every machine, for `@rpc`.
-        node.set_name("Level");
         self.emit("level_loaded", &[node.to_variant()]);
         Ok(core)
     }

@@ -12,6 +12,7 @@ use super::{NetSession, State};
 use crate::client::{NetShot, NetView3D};
 use crate::convert::vector3;
 use crate::player::NetPlayer;
+use crate::transport::HostTransport;
 use crate::{hitbox, names};
 
 impl Running {
@@ -108,14 +109,15 @@ impl Running {
                     &[name.to_variant(), data.to_variant(), names::id_number(sender).to_variant()],
                 );
             }
-            ClientEvent::EnginePacket { reliable, bytes } => {
-                self.transport.clone().bind_mut().deliver(EntityId::HOST, reliable, bytes)
-            }
+            ClientEvent::Call(call) => self.transport.clone().bind_mut().deliver(EntityId::HOST, call),
             ClientEvent::Interrupted(_) => {
-                self.transport.clone().bind_mut().set_peer(EntityId::HOST, false);
                 NetSession::set_state(&self.session, State::Reconnecting);
             }
             ClientEvent::Closed(reason) => {
+                HostTransport::run_waiting_calls(&self.transport);
+                if self.is_over.get() {
+                    return;
+                }
                 self.session.clone().bind_mut().last_refusal = reason.refusal();
                 // A host's own server says goodbye when it has drained, which is no failure.
                 let is_drained = self.is_server() && self.session.bind().is_draining;
@@ -125,7 +127,10 @@ impl Running {
     }
 
     fn answer_offer(&self, name: &str) {
-        NetSession::set_state(&self.session, State::Loading);
+        HostTransport::run_waiting_calls(&self.transport);
+        if !self.is_over.get() {
+            NetSession::set_state(&self.session, State::Loading);
+        }
         if self.is_over.get() {
             return;
         }

@@ -114,7 +114,9 @@ impl Clock {
         self.time = before.plus(passed + slew);
 
         let earned = i64::from(self.time.tick() - before.tick());
-        let run = (earned + self.owed.min(MAX_CATCH_UP_TICKS)).min(MAX_TICKS_PER_FRAME);
+        let most = i64::from(self.rate.scale(MAX_TICKS_PER_FRAME));
+        // A longer frame is a stall, through which the server has stopped waiting for commands.
+        let run = (earned + self.owed.min(MAX_CATCH_UP_TICKS)).min(if earned > most { most / 2 } else { most });
         self.owed += earned - run;
 
         let is_far = (error + self.owed as f64).abs() > ticks(self.rate, CLOCK_RESET_ERROR);
@@ -162,10 +164,10 @@ mod tests {
     }
 
     #[test]
-    fn a_frame_runs_what_it_earned_and_two_more_and_at_most_eight() {
+    fn a_frame_runs_what_it_earned_and_two_more_and_half_the_most_after_a_stall() {
         let mut clock = behind(0);
-        let ticks = [217, 234, 251, 268, 285].map(|now| clock.advance(ms(now)).ticks);
-        assert_eq!(ticks, [8, 3, 3, 2, 1]);
+        let ticks = [251, 551, 568, 585].map(|now| clock.advance(ms(now)).ticks);
+        assert_eq!(ticks, [15, 8, 3, 3]);
     }
 
     #[test]

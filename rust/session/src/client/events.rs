@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_wire::{Contact, Effect, EntityId, Identity, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{Call, Contact, Effect, EntityId, Identity, Message, PlayerInfo, Reason, Source};
 
 /// One use of a weapon.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,12 +73,7 @@ pub enum ClientEvent {
     /// A message from the rules or, if it has a sender, passed on from a player.
     Message(Option<EntityId>, Message),
     /// One of Godot's own multiplayer packets, from the hosting process.
-    EnginePacket {
-        /// Whether it was sent reliably.
-        reliable: bool,
-        /// The packet.
-        bytes: Vec<u8>,
-    },
+    Call(Call),
     /// The connection was lost, and the client is trying to resume. [`Self::Entered`] or [`Self::Closed`] follows.
     Interrupted(Reason),
     /// The connection has ended. Nothing follows.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickwire_wire::{
     Channel, ConnectionId, Greeting, Handshake, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer,
-    WireError, read_occurrences,
+    WireError,
 };
 
 use super::greeting::Awaited;
@@ -15,8 +15,13 @@ use super::{Client, ClientEvent};
 use crate::level::Level;
 use crate::settings::{MAX_BOTS, MAX_PLAYERS};
 
-/// The most packets that wait for the welcome, when they overtake it on another channel.
-const MAX_EARLY_PACKETS: usize = 1024;
+/// The level that the server offered last.
+pub(super) struct Offered {
+    pub number: u8,
+    pub rate: TickRate,
+    pub info: LevelInfo,
+    pub loaded: Option<Arc<Level>>,
+}
 
 pub(super) enum Phase {
     Connecting,
@@ -24,11 +29,7 @@ pub(super) enum Phase {
     Greeting(Duration, Awaited),
     /// The client said who it is at this time.
     Greeted(Duration),
-    Loading {
-        offer: u8,
-        rate: TickRate,
-        level: LevelInfo,
-    },
+    Loading,
     Loaded(Setting),
     Playing(Box<Presence>),
     Closed,
@@ -44,29 +45,59 @@ impl Client {
                 return self.close(Reason::new("The connection was lost, and another server has taken its place."));
             }
             let greeting = Greeting { resume: Some(pass.resume), ..Greeting::default() };
-            self.send(Channel::Control, &ToServer::Hello { version: PROTOCOL_VERSION, greeting });
+            ToServer::Hello { version: PROTOCOL_VERSION, greeting }
+                .write(self.game.schema(), self.shared.writer.clear());
+            self.shared.outbox.send_packet(connection, Channel::Control, &[self.shared.writer.finish()]);
         }
     }
 
     /// Answers [`ClientEvent::LoadLevel`]. A level that the server has since moved on from is ignored.
     pub fn level_loaded(&mut self, loaded: Arc<Level>) {
-        let Phase::Loading { offer, rate, ref level } = self.phase else { return };
-        if loaded.name != level.name {
-            return;
-        }
+        self.loads_owed = self.loads_owed.saturating_sub(1);
+        let is_wanted = |offered: &&mut Offered| self.loads_owed == 0 && offered.info.name == loaded.name;
+        let Some(offered) = self.offered.as_mut().filter(is_wanted) else { return };
         // A recording outlives the level that it was made in.
-        if loaded.info() != *level && !self.is_replay {
-            return self.leave(Reason::new(format!("The level \"{}\" differs from the server's.", level.name)));
+        if loaded.info() != offered.info && !self.is_replay {
+            return self.leave(Reason::new(format!("The level \"{}\" differs from the server's.", loaded.name)));
         }
-        self.send(Channel::Control, &ToServer::Ready { offer, game_hash: self.game.hash(), level_hash: level.hash });
-        self.loaded = Some((offer, loaded.clone()));
-        self.phase = Phase::Loaded(Setting { game: self.game.clone(), level: loaded, rate });
+        offered.loaded = Some(loaded);
+        self.answer_offer();
+    }
+
+    /// Leaves the level for another, which the game must load.
+    pub(super) fn load_level(&mut self, number: u8, rate: TickRate, info: LevelInfo) {
+        self.leave_level(Phase::Loading);
+        self.writes.clear();
+        self.loads_owed += 1;
+        self.shared.events.push_back(ClientEvent::LoadLevel(info.name.clone()));
+        self.offered = Some(Offered { number, rate, info, loaded: None });
+    }
+
+    /// A connection that resumes is offered the level again, which it may have loaded or be loading.
+    fn take_offer(&mut self, number: u8, rate: TickRate, info: LevelInfo) {
+        if !self.offered.as_ref().is_some_and(|last| last.number == number && last.info == info) {
+            self.load_level(number, rate, info);
+        } else if matches!(self.phase, Phase::Greeted(_)) {
+            self.phase = Phase::Loading;
+            self.answer_offer();
+        }
+    }
+
+    fn answer_offer(&mut self) {
+        if let (Phase::Loading, Some(Offered { number, rate, info, loaded: Some(level) })) =
+            (&self.phase, &self.offered)
+        {
+            let ready = ToServer::Ready { offer: *number, game_hash: self.game.hash(), level_hash: info.hash };
+            self.phase = Phase::Loaded(Setting { game: self.game.clone(), level: level.clone(), rate: *rate });
+            self.send(Channel::Control, &ready);
+        }
     }
 
     /// Tells the server that the player is leaving.
     pub fn leave(&mut self, reason: Reason) {
-        if !matches!(self.phase, Phase::Connecting | Phase::Closed) {
-            self.send(Channel::Control, &ToServer::Goodbye(reason.clone()));
+        if !(self.is_replay || matches!(self.phase, Phase::Connecting | Phase::Closed)) {
+            ToServer::Goodbye(reason.clone()).write(self.game.schema(), self.shared.writer.clear());
+            self.shared.outbox.send_last(self.shared.connection, self.shared.writer.finish());
         }
         self.close(reason);
     }
@@ -81,59 +112,13 @@ impl Client {
     }
 
     pub(super) fn leave_level(&mut self, next: Phase) {
+        let events = &mut self.shared.events;
         if let Phase::Playing(mut presence) = std::mem::replace(&mut self.phase, next) {
-            for event in presence.timeline.drain() {
-                if let Timed::Message(sender, message) = event {
-                    self.shared.events.push_back(ClientEvent::Message(sender, message));
-                }
-            }
-            presence.views.clear(&mut self.shared.events);
-            self.writes.clear();
+            presence.timeline.play_messages(events);
+            presence.views.clear(events);
+        } else if matches!(self.phase, Phase::Loading | Phase::Closed) {
+            self.missed.play_messages(events);
         }
-    }
-
-    /// Takes a packet that arrived at `at`.
-    pub fn receive(&mut self, at: Duration, channel: Channel, bytes: &[u8]) {
-        if let Err(error) = self.take_packet(at, channel, bytes) {
-            self.shared.stats.packets_dropped += 1;
-            // Nothing that follows a lost reliable packet can be trusted to make sense.
-            if channel.is_reliable() {
-                self.leave(Reason::new(format!("The server sent something unreadable: {error}.")));
-            }
-        }
-    }
-
-    fn take_packet(&mut self, at: Duration, channel: Channel, bytes: &[u8]) -> Result<(), WireError> {
-        match (channel, &mut self.phase) {
-            (_, Phase::Connecting | Phase::Closed) => {}
-            (Channel::Control, Phase::Greeting(..)) => {
-                self.take_answer_to_greeting(at, ToClient::read(self.game.schema(), bytes)?)
-            }
-            (Channel::Control | Channel::Loose, _) => match ToClient::read(self.game.schema(), bytes)? {
-                ToClient::Message(..) if self.player.is_none() => {}
-                message @ ToClient::Message(..) => self.take_control(at, message)?,
-                _ if channel == Channel::Loose => return Err(WireError::Invalid("channel")),
-                message => self.take_control(at, message)?,
-            },
-            (Channel::EngineReliable | Channel::EngineUnreliable, _) if self.player.is_some() => {
-                self.shared
-                    .events
-                    .push_back(ClientEvent::EnginePacket { reliable: channel.is_reliable(), bytes: bytes.to_vec() });
-            }
-            (Channel::State, Phase::Playing(presence)) => presence.take_snapshot(&mut self.shared, at, bytes)?,
-            (Channel::Shots, Phase::Playing(presence)) => {
-                let tick = read_occurrences(bytes, &mut self.occurrences)?;
-                let is_of_this_level = tick - presence.since > 0;
-                for &occurrence in self.occurrences.iter().filter(|_| is_of_this_level) {
-                    presence.take_occurrence(&mut self.shared, tick, occurrence);
-                }
-            }
-            (_, Phase::Loaded(_)) if channel.is_reliable() && self.early.len() < MAX_EARLY_PACKETS => {
-                self.early.push((channel, bytes.to_vec()));
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     pub(super) fn take_control(&mut self, at: Duration, message: ToClient) -> Result<(), WireError> {
@@ -142,31 +127,21 @@ impl Client {
             (ToClient::Goodbye(reason), _) => self.close(reason),
             (ToClient::Offer { offer, rate, level, outline }, _) => match self.game.difference_from(&outline) {
                 Some(difference) => self.leave(Reason::new(difference)),
-                None => {
-                    let name = level.name.clone();
-                    let kept = self.loaded.take().filter(|(last, kept)| *last == offer && kept.info() == level);
-                    self.leave_level(Phase::Loading { offer, rate, level });
-                    match kept.filter(|_| self.outage.is_some()) {
-                        Some((_, kept)) => self.level_loaded(kept),
-                        None => self.shared.events.push_back(ClientEvent::LoadLevel(name)),
-                    }
-                }
+                None => self.take_offer(offer, rate, level),
             },
             (ToClient::Welcome { player, tick }, phase) => {
                 let Phase::Loaded(setting) = std::mem::replace(phase, Phase::Greeted(at)) else {
                     return Err(WireError::Invalid("welcome"));
                 };
                 events.push_back(ClientEvent::Entered(player));
-                self.phase = Phase::Playing(Box::new(Presence::new(setting, player, tick, at, &self.shared)));
+                let mut presence = Box::new(Presence::new(setting, player, tick, at, &self.shared));
+                presence.timeline = std::mem::take(&mut self.missed);
+                self.phase = Phase::Playing(presence);
                 self.player = Some(player);
                 self.shared.stats.reconnects += u64::from(self.outage.take().is_some());
                 self.set_wants_checked(self.shared.wants_checked);
-                std::mem::take(&mut self.early)
-                    .into_iter()
-                    .for_each(|(channel, bytes)| self.receive(at, channel, &bytes));
             }
             (ToClient::Pass(pass), _) => self.pass = Some(pass),
-            (ToClient::Present(players), _) => self.keep_only(&players),
             (ToClient::PlayerJoined(info), _) if self.players.contains_key(&info.id) => {}
             (ToClient::PlayerJoined(_), _) if self.players.len() == MAX_PLAYERS + MAX_BOTS => {
                 return Err(WireError::Invalid("count of players"));
@@ -177,15 +152,17 @@ impl Client {
             }
             (ToClient::PlayerLeft(id, reason), phase) => {
                 // Its last words play early, while the roster can still say whose they are.
-                if let Phase::Playing(presence) = phase {
-                    events.extend(
-                        presence.timeline.take_messages_of(id).map(|said| ClientEvent::Message(Some(id), said)),
-                    );
-                }
+                let waiting =
+                    if let Phase::Playing(presence) = phase { &mut presence.timeline } else { &mut self.missed };
+                waiting.play_messages_through_those_of(id, events);
                 events.extend(self.players.remove(&id).map(|info| ClientEvent::PlayerLeft(info, reason)));
             }
             (ToClient::Message(tick, sender, message), Phase::Playing(presence)) => {
                 presence.timeline.add(tick, Timed::Message(sender, message))
+            }
+            (ToClient::Message(tick, sender, message), _) if self.outage.is_some() => {
+                self.missed.add(tick, Timed::Message(sender, message));
+                self.missed.play_excess_messages(events);
             }
             (ToClient::Message(_, sender, message), _) => events.push_back(ClientEvent::Message(sender, message)),
             (ToClient::Spawned(tick, values), Phase::Playing(presence)) => {

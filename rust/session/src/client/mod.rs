@@ -1,5 +1,6 @@
 //! A client: it takes bytes, input and a time, and hands back bytes, views and events.
 
+mod allowance;
 mod autopilot;
 mod clock;
 mod drawing;
@@ -13,6 +14,7 @@ mod playback;
 mod prediction;
 mod presence;
 mod projectiles;
+mod receive;
 mod received;
 mod replaying;
 mod requests;
@@ -27,27 +29,29 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use allowance::Allowance;
 use autopilot::Autopilot;
 pub use events::{ClientEvent, ShotView};
 pub use input::Input;
-use joining::Phase;
+use joining::{Offered, Phase};
 use presence::Presence;
 pub use projectiles::ProjectileView;
 pub use stats::ClientStats;
 use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
 use tickwire_wire::{
-    BitWriter, Channel, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_BYTES,
-    Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, printable,
+    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_BYTES,
+    MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, printable,
 };
+use timeline::Timeline;
 pub use views::{Role, View};
 
-use crate::bucket::Bucket;
 use crate::game::Game;
-use crate::level::{Level, TriggerAction};
+use crate::level::TriggerAction;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::step::Abilities;
+use crate::stream::{CallOrder, Inbox, Pace};
 use crate::tracer::Ray;
 
 /// How one client plays.
@@ -115,11 +119,22 @@ pub struct Client {
     server_key: String,
     pass: Option<Pass>,
     outage: Option<resuming::Outage>,
-    /// The level that was loaded last, and the offer that it answered.
-    loaded: Option<(u8, Arc<Level>)>,
-    early: Vec<(Channel, Vec<u8>)>,
+    offered: Option<Offered>,
+    /// How many [`ClientEvent::LoadLevel`]s have had no answer.
+    loads_owed: usize,
+    /// The messages that came on resuming, which wait until there are views for them to speak of.
+    missed: Timeline,
+    /// The time of the last frame.
+    now: Duration,
+    inbox: Inbox,
+    record: Vec<u8>,
+    call_order: CallOrder,
+    /// The connection that its stream was last open on.
+    stream: Option<ConnectionId>,
+    pace: Pace,
     occurrences: Vec<Occurrence>,
-    message_rates: Vec<Bucket>,
+    /// Its kinds are the messages, and then the writes.
+    allowance: Allowance,
     writes: Vec<FieldValues>,
     next_write: Duration,
 }
@@ -141,7 +156,7 @@ impl Client {
             stats: ClientStats::default(),
         };
         Self {
-            message_rates: vec![Bucket::default(); game.spec().messages.len()],
+            allowance: Allowance::new(game.spec().messages.len() + 1),
             game,
             phase: Phase::Connecting,
             shared,
@@ -151,8 +166,15 @@ impl Client {
             server_key: String::new(),
             pass: None,
             outage: None,
-            loaded: None,
-            early: Vec::new(),
+            offered: None,
+            loads_owed: 0,
+            missed: Timeline::default(),
+            now: Duration::ZERO,
+            inbox: Inbox::new(MAX_RECORD_BYTES),
+            record: Vec::new(),
+            call_order: CallOrder::default(),
+            stream: None,
+            pace: Pace::default(),
             occurrences: Vec::new(),
             writes: Vec::new(),
             next_write: Duration::ZERO,
@@ -161,7 +183,9 @@ impl Client {
 
     /// Runs one frame. Call it after the frame's packets and input, and before drawing.
     pub fn frame(&mut self, now: Duration, abilities: &mut dyn Abilities) {
+        self.now = now;
         self.check_greeting(now);
+        self.check_backlog();
         self.check_outage(now);
         self.flush_writes(now);
         if let Phase::Playing(presence) = &mut self.phase {
@@ -172,11 +196,6 @@ impl Client {
     /// The next thing to show, play or do.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         self.shared.events.pop_front()
-    }
-
-    /// The packets to send.
-    pub fn outbox(&mut self) -> &mut Outbox {
-        &mut self.shared.outbox
     }
 
     /// The player's controls.

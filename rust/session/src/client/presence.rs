@@ -21,7 +21,6 @@ use super::{ClientEvent, Shared};
 use crate::game::Game;
 use crate::level::Level;
 use crate::moment::Stage;
-use crate::settings::LONG_AGO;
 use crate::step::{Abilities, Ride};
 use crate::tracer::Tracer;
 
@@ -41,8 +40,6 @@ impl Setting {
 pub(super) struct Presence {
     pub setting: Setting,
     pub player: EntityId,
-    /// The server's tick when it let the client in. Whatever is older belongs to another level.
-    pub since: Tick,
     pub received: Received,
     /// They start with the first snapshot.
     pub time: Option<(Clock, Playback)>,
@@ -67,13 +64,12 @@ impl Presence {
     pub fn new(setting: Setting, player: EntityId, since: Tick, now: Duration, shared: &Shared) -> Self {
         Self {
             received: Received::new(&setting.game, setting.rate, player, since),
+            sender: CommandSender::new(setting.rate, now),
             setting,
             player,
-            since,
             time: None,
             view: ViewTime::at(since),
             has_news: false,
-            sender: CommandSender::new(now),
             prediction: Prediction::new(shared.next_command, shared.options.check_abilities),
             turntable: None,
             views: Views::default(),
@@ -93,7 +89,6 @@ impl Presence {
         };
         shared.stats.snapshots += 1;
         self.has_news = true;
-        self.since = tick - (tick - self.since).min(LONG_AGO);
         let Some((clock, playback)) = &mut self.time else {
             (self.time, self.view) =
                 (Some((Clock::new(rate, tick, at), Playback::new(rate, tick))), ViewTime::at(tick));
@@ -103,6 +98,9 @@ impl Presence {
         if let Some(feedback) = self.received.header.feedback {
             shared.stats.feedback = feedback;
             shared.stats.starvations += u64::from(self.sender.observe(at, feedback.starvations));
+            if feedback.is_congested {
+                self.sender.hear_of_congestion(at);
+            }
             playback.set_interval(feedback.interval.into());
         }
         playback.observe(gap, clock.hear(tick, at));
@@ -132,6 +130,9 @@ impl Presence {
         for left in (0..advance.ticks).rev() {
             self.run_command(shared, now, time.tick() - left, abilities);
         }
+        self.sender.send(now, self.received.acknowledgement(now), &mut shared.writer, |packet| {
+            shared.outbox.send_packet(shared.connection, Channel::State, &[packet])
+        });
 
         self.view = self.received.view_at(played);
         shared.input.show(self.view);
@@ -199,8 +200,7 @@ impl Presence {
                 self.predict_deed(shared, identity, source, deed);
             }
         }
-        let packet = self.sender.packet(command, self.received.acknowledgement(now), &mut shared.writer);
-        shared.outbox.send(shared.connection, Channel::State, &[packet]);
+        self.sender.add(command);
     }
 
     /// Turns the player's aim with the platform that it stands on.

@@ -12,7 +12,6 @@ use super::clock::{Clock, TickTime};
 use super::joining::Phase;
 use super::playback::Playback;
 use super::presence::Presence;
-use super::timeline::Timed;
 use super::{Client, ClientEvent, ClientOptions};
 use crate::game::Game;
 use crate::journal::{Happening, Page, Standing};
@@ -56,11 +55,7 @@ impl Client {
         }
         let Self { phase: Phase::Playing(presence), shared, players, game, .. } = self else { return false };
         let (tick, viewer) = (frame.tick(), Viewer { player: NOBODY, watched });
-        for event in presence.timeline.drain() {
-            if let Timed::Message(sender, message) = event {
-                shared.events.push_back(ClientEvent::Message(sender, message));
-            }
-        }
+        presence.timeline.play_messages(&mut shared.events);
         presence.views.keep_only(|entity| standing.entities.contains_key(entity), tick, &mut shared.events);
         let gone = players.extract_if(.., |id, _| !standing.players.contains_key(id));
         shared.events.extend(gone.map(|(_, info)| ClientEvent::PlayerLeft(info, Reason::new(""))));
@@ -97,11 +92,8 @@ impl Client {
         }
         match &self.phase {
             Phase::Playing(presence) if presence.setting.level.name == level.name => return true,
-            Phase::Loading { .. } | Phase::Closed => {}
-            _ => {
-                self.leave_level(Phase::Loading { offer: 0, rate, level: level.clone() });
-                self.shared.events.push_back(ClientEvent::LoadLevel(level.name.clone()));
-            }
+            Phase::Loading | Phase::Closed => {}
+            _ => self.load_level(0, rate, level.clone()),
         }
         false
     }

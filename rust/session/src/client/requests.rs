@@ -2,22 +2,68 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, EntityId, FieldValues, Message, Route, ToServer, Value};
+use tickwire_wire::{Call, Channel, EntityId, FieldValues, Message, Reason, Route, ToServer, Value};
 
 use super::Client;
-use crate::settings::{MAX_OWNER_WRITES_PER_SECOND, OWNER_WRITE_INTERVAL};
+use super::joining::Phase;
+use crate::outbox::Outbox;
+use crate::settings::{MAX_BACKLOG_BYTES, MAX_OWNER_WRITES_PER_SECOND, OWNER_WRITE_INTERVAL};
+use crate::stream::{Backlog, Sender};
 
 impl Client {
+    /// The packets to send.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        let is_congested = self.shared.stats.feedback.is_congested && self.presence().is_some();
+        self.existing_stream().into_iter().for_each(|stream| stream.is_congested = is_congested);
+        let outbox = &mut self.shared.outbox;
+        if let Some(receipt) = self.inbox.receipt(self.now).filter(|_| !matches!(self.phase, Phase::Closed)) {
+            outbox.send_packet(self.shared.connection, Channel::Control, &[&receipt.packet()]);
+        }
+        outbox.pack_streams(Some((&mut self.pace, self.now)));
+        outbox
+    }
+
+    pub(super) fn existing_stream(&mut self) -> Option<&mut Sender> {
+        self.shared.outbox.stream(self.stream?)
+    }
+
+    /// The server's stream has reached this connection, so the client's own may too.
+    pub(super) fn open_stream(&mut self) -> &mut Sender {
+        let connection = self.shared.connection;
+        if !self.existing_stream().is_some_and(|stream| stream.is_open()) {
+            let last = self.stream.replace(connection);
+            self.shared.outbox.open_stream(connection, last.unwrap_or(connection));
+        }
+        self.existing_stream().expect("it is open")
+    }
+
+    pub(super) fn check_backlog(&mut self) {
+        if self.existing_stream().is_some_and(|stream| stream.backlog() != Backlog::Bearable) {
+            self.leave(Reason::new("The game sent more than its connection could carry."));
+        }
+    }
+
     pub(super) fn send(&mut self, channel: Channel, message: &ToServer) {
         if self.is_replay {
             return;
         }
         message.write(self.game.schema(), self.shared.writer.clear());
-        self.shared.outbox.send(self.shared.connection, channel, &[self.shared.writer.finish()]);
+        let to = self.stream.unwrap_or(self.shared.connection);
+        self.shared.outbox.send(to, channel, message.life(), self.shared.writer.finish());
     }
 
-    /// Sends one of the game's messages, or says why not. What the server would refuse is refused here. Returns false
-    /// for one that is over its rate or that falls in an outage or a replay, which is no mistake of the game's.
+    /// Counts in a message of this kind or a write, if the server is sure to take it.
+    fn may_send(&mut self, now: Duration, kind: usize, per_second: f32, is_reliable: bool) -> bool {
+        let Some(stream) = self.existing_stream() else { return false };
+        // The other half is left for calls, whose callers cannot be refused.
+        let has_room = !is_reliable || stream.kept_bytes() < MAX_BACKLOG_BYTES / 2;
+        let unconfirmed = stream.kept_records(Channel::Control);
+        self.allowance.confirm_all_but(unconfirmed);
+        has_room && self.allowance.take(now, kind, per_second, is_reliable)
+    }
+
+    /// Sends one of the game's messages, or says why not. A reliable one that is taken arrives, also after an outage.
+    /// Returns false for one that is over its rate, or too far ahead of its link, which is no mistake of the game's.
     pub fn send_message(&mut self, now: Duration, message: Message) -> Result<bool, String> {
         self.game.check_message(&message, Route::is_from_clients, "a player")?;
         let kind = &self.game.spec().messages[message.kind];
@@ -26,13 +72,12 @@ impl Client {
         } else if self.player().is_none() {
             return Err("the player is not in a match".into());
         }
-        if self.is_reconnecting()
-            || !self.message_rates[message.kind].take(now, 1.0, kind.max_per_second, kind.max_per_second.max(1.0))
-        {
-            return Ok(false);
+        let may_go = (kind.reliable || !self.is_reconnecting())
+            && self.may_send(now, message.kind, kind.max_per_second, kind.reliable);
+        if may_go {
+            self.send(self.game.channel_of(&message), &ToServer::Message(message));
         }
-        self.send(self.game.channel_of(&message), &ToServer::Message(message));
-        Ok(true)
+        Ok(may_go)
     }
 
     /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.
@@ -63,9 +108,9 @@ impl Client {
     pub(super) fn flush_writes(&mut self, now: Duration) {
         if !self.writes.is_empty() && now >= self.next_write {
             self.next_write = now + OWNER_WRITE_INTERVAL;
-            // Half of what the server allows, so that a bunching link loses nothing.
-            let at_once = (MAX_OWNER_WRITES_PER_SECOND * OWNER_WRITE_INTERVAL.as_secs_f32() / 2.0) as usize;
-            for write in self.writes.drain(..at_once.min(self.writes.len())).collect::<Vec<_>>() {
+            let kind = self.game.spec().messages.len();
+            while !self.writes.is_empty() && self.may_send(now, kind, MAX_OWNER_WRITES_PER_SECOND, true) {
+                let write = self.writes.remove(0);
                 self.send(Channel::Control, &ToServer::Write(write));
             }
         }
@@ -80,9 +125,10 @@ impl Client {
     }
 
     /// Sends one of Godot's own multiplayer packets to the hosting process.
-    pub fn send_engine_packet(&mut self, reliable: bool, bytes: &[u8]) {
-        if self.player().is_some() && !self.is_reconnecting() {
-            self.shared.outbox.send(self.shared.connection, Channel::for_engine(reliable), &[bytes]);
+    pub fn send_call(&mut self, call: &Call) {
+        let offer = self.offered.as_ref().filter(|_| self.player().is_some()).map(|offered| offered.number);
+        if let Some((offer, stream)) = offer.zip(self.existing_stream()) {
+            stream.push_call(call, offer);
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{EntityId, Pass, Reason};
+use tickwire_wire::{Pass, Reason};
 
 use super::joining::Phase;
 use super::{Client, ClientEvent};
+use crate::stream::Sender;
 
 /// The time without a connection.
 pub(super) struct Outage {
@@ -23,7 +24,8 @@ impl Client {
             return false;
         }
         self.leave_level(Phase::Connecting);
-        self.early.clear();
+        self.inbox.restart();
+        self.existing_stream().map(Sender::close);
         if self.outage.is_none() {
             self.shared.events.push_back(ClientEvent::Interrupted(reason.clone()));
             self.outage = Some(Outage { give_up_at: now + grace, reason });
@@ -46,11 +48,5 @@ impl Client {
         if let Some(outage) = self.outage.as_ref().filter(is_over) {
             self.close(outage.reason.clone());
         }
-    }
-
-    /// Tells of those who left during the outage.
-    pub(super) fn keep_only(&mut self, present: &[EntityId]) {
-        let gone = self.players.extract_if(.., |id, _| !present.contains(id));
-        self.shared.events.extend(gone.map(|(_, info)| ClientEvent::PlayerLeft(info, Reason::new("Left the match."))));
     }
 }

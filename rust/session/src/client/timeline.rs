@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use tickwire_wire::{EntityId, FieldValues, Identity, Message, Occurrence, Tick};
 
+use super::ClientEvent;
 use crate::settings::MAX_WAITING_EVENTS;
 
 #[derive(Debug)]
@@ -34,19 +35,33 @@ impl Timeline {
         self.0.remove(index)
     }
 
-    /// The messages that were passed on from a player, due or not.
-    pub fn take_messages_of(&mut self, player: EntityId) -> impl Iterator<Item = Message> {
-        let (theirs, rest): (VecDeque<_>, _) = self
-            .0
-            .drain(..)
-            .partition(|(_, event)| matches!(event, Timed::Message(sender, _) if *sender == Some(player)));
-        self.0 = rest;
-        theirs.into_iter().filter_map(|(_, event)| if let Timed::Message(_, said) = event { Some(said) } else { None })
+    /// Plays every message, due or not, and forgets the rest.
+    pub fn play_messages(&mut self, events: &mut VecDeque<ClientEvent>) {
+        self.play_messages_before(self.0.len(), events);
+        self.0.clear();
     }
 
-    /// Every event, due or not.
-    pub fn drain(&mut self) -> impl Iterator<Item = Timed> {
-        self.0.drain(..).map(|(_, event)| event)
+    /// Plays the messages that were passed on from a player, due or not, and all that came before them.
+    pub fn play_messages_through_those_of(&mut self, player: EntityId, events: &mut VecDeque<ClientEvent>) {
+        let is_theirs =
+            |(_, event): &(Tick, Timed)| matches!(event, Timed::Message(sender, _) if *sender == Some(player));
+        self.play_messages_before(self.0.iter().rposition(is_theirs).map_or(0, |last| last + 1), events);
+    }
+
+    /// Plays the oldest messages while too many wait.
+    pub fn play_excess_messages(&mut self, events: &mut VecDeque<ClientEvent>) {
+        self.play_messages_before(self.0.len().saturating_sub(MAX_WAITING_EVENTS), events);
+    }
+
+    fn play_messages_before(&mut self, end: usize, events: &mut VecDeque<ClientEvent>) {
+        let mut others = Vec::new();
+        for (tick, event) in self.0.drain(..end) {
+            match event {
+                Timed::Message(sender, message) => events.push_back(ClientEvent::Message(sender, message)),
+                other => others.push((tick, other)),
+            }
+        }
+        others.into_iter().rev().for_each(|other| self.0.push_front(other));
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Server, ServerEvent};
 pub(super) struct Absence {
     /// Its last connection, for what the rules had set on it.
     pub peer: Peer,
-    until: Duration,
+    pub until: Duration,
     reason: Reason,
 }
 
@@ -68,8 +68,10 @@ impl Server {
         let absence = self.absences.iter().position(|absence| absence.peer.id == id).expect("it has no connection");
         let player = self.player_index(id).expect("it was just found");
         self.players[player].origin.clone_from(&origin);
-        let last = self.absences.swap_remove(absence).peer;
-        let index = self.insert_peer(Peer { connection, origin, is_member: false, token: None, ..last });
+        let mut last = self.absences.swap_remove(absence).peer;
+        last.inbox.restart();
+        self.outbox.open_stream(connection, last.connection);
+        let index = self.insert_peer(Peer { connection, origin, token: None, ..last });
         self.offer_level(index);
         Ok(())
     }

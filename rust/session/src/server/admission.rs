@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    ConnectionId, EntityId, Greeting, Handshake, PROTOCOL_VERSION, PlayerInfo, Reason, Refusal, ToClient,
+    CALL_HEAD_BYTES, ConnectionId, EntityId, Greeting, Handshake, Life, MAX_CALL_BYTES, PROTOCOL_VERSION, PlayerInfo,
+    Reason, Refusal, ToClient,
 };
 
 use super::conduct::Fault;
@@ -11,6 +12,7 @@ use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
 use super::{Server, ServerEvent};
 use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
+use crate::stream::Inbox;
 
 impl Server {
     /// A transport has a new connection, from an origin that a ban could remember, or an empty one.
@@ -41,6 +43,8 @@ impl Server {
             is_member: false,
             token: None,
             progress: Progress::Connected(now),
+            inbox: Inbox::new(MAX_CALL_BYTES + CALL_HEAD_BYTES),
+            call_order: Default::default(),
             conduct: Default::default(),
             message_rates: vec![Default::default(); self.game().spec().messages.len()],
             write_rate: Default::default(),
@@ -60,7 +64,9 @@ impl Server {
 
     /// A transport has lost a connection, whose player may still come back.
     pub fn disconnected(&mut self, connection: ConnectionId, reason: Reason) {
-        if let Some(index) = self.peer_ids.get(&connection).and_then(|&id| self.peer_index(id)) {
+        // Calls that were waiting for room will not come again from a player who has left.
+        self.read_stream(connection, self.now, true);
+        if let Some(index) = self.connection_index(connection) {
             self.drop_peer(index, reason);
         }
     }
@@ -77,7 +83,7 @@ impl Server {
     pub fn disconnect_all(&mut self, reason: &Reason) {
         self.send_queued_messages();
         for peer in std::mem::take(&mut self.peers) {
-            self.send_to(peer.connection, &ToClient::Goodbye(reason.clone()));
+            self.send_goodbye(peer.connection, reason);
             self.outbox.disconnect(peer.connection);
         }
         self.peer_ids.clear();
@@ -100,11 +106,19 @@ impl Server {
         Ok(())
     }
 
+    /// Has a connection load the level. Its stream starts here, if it has none.
     pub(super) fn offer_level(&mut self, index: usize) {
+        let connection = self.peers[index].connection;
         self.peers[index].progress = Progress::Loading(self.now);
+        if self.outbox.stream(connection).is_none() {
+            self.outbox.open_stream(connection, connection);
+        }
+        self.send_to(connection, &self.level_offer());
+    }
+
+    pub(super) fn level_offer(&self) -> ToClient {
         let (level, outline) = (self.level().info(), self.game().outline().to_vec());
-        let offer = ToClient::Offer { offer: self.offer, rate: self.rate(), level, outline };
-        self.send_to(self.peers[index].connection, &offer);
+        ToClient::Offer { offer: self.offer, rate: self.rate(), level, outline }
     }
 
     pub(super) fn ready(&mut self, index: usize, offer: u8, game_hash: u64, level_hash: u64) -> Result<(), Fault> {
@@ -126,9 +140,13 @@ impl Server {
         self.send_to(connection, &ToClient::Welcome { player: id, tick });
         if is_first_level {
             self.send_roster(connection, info, origin);
+        }
+        if self.peers[index].token.is_none() {
             self.send_pass(index);
         }
         self.send_to(connection, &ToClient::RoundEnd(self.round_end));
+        // Shots and calls take other lanes, and must not overtake the welcome.
+        self.outbox.stream(connection).into_iter().for_each(|stream| stream.push_barrier(Life::Fleeting));
         let player = self.player_index(id).expect("a member is in the roster");
         self.end_hold(player);
         if !std::mem::replace(&mut self.players[player].is_ready, true) {
@@ -138,18 +156,12 @@ impl Server {
         Ok(())
     }
 
-    /// Tells a new connection who is in the match, and adds its player unless that is coming back.
+    /// Tells a newcomer who is in the match, and adds its player.
     fn send_roster(&mut self, connection: ConnectionId, info: PlayerInfo, origin: String) {
-        let is_back = self.player(info.id).is_some();
-        if is_back {
-            self.send_to(connection, &ToClient::Present(self.players.iter().map(|each| each.info.id).collect()));
-        }
         for other in 0..self.players.len() {
             self.send_to(connection, &ToClient::PlayerJoined(self.players[other].info.clone()));
         }
-        if !is_back {
-            self.add_player(info, origin);
-        }
+        self.add_player(info, origin);
     }
 
     pub(super) fn add_player(&mut self, info: PlayerInfo, origin: String) {
@@ -164,6 +176,21 @@ impl Server {
     /// How many of the players are not bots.
     pub fn humans(&self) -> usize {
         self.players.partition_point(|player| !player.info.id.is_bot())
+    }
+
+    /// Time that the server stood still for is nobody else's lateness.
+    pub(super) fn postpone_deadlines(&mut self, by: Duration) {
+        for peer in &mut self.peers {
+            match &mut peer.progress {
+                Progress::Connected(since)
+                | Progress::Challenged(since, _)
+                | Progress::Greeted(since)
+                | Progress::Applied(since)
+                | Progress::Loading(since) => *since += by,
+                Progress::Playing(_) => {}
+            }
+        }
+        self.absences.iter_mut().for_each(|absence| absence.until += by);
     }
 
     pub(super) fn expire_joins(&mut self) {
@@ -189,12 +216,13 @@ impl Server {
 
     pub(super) fn expel(&mut self, index: usize, reason: Reason) {
         self.send_last_messages(index);
-        self.send_to(self.peers[index].connection, &ToClient::Goodbye(reason.clone()));
+        self.send_goodbye(self.peers[index].connection, &reason);
         self.remove_peer(index, reason);
     }
 
     pub(super) fn remove_peer(&mut self, index: usize, reason: Reason) {
         let peer = self.take_peer(index);
+        self.outbox.forget_stream(peer.connection);
         self.remove_player(peer.id, reason);
     }
 
@@ -209,7 +237,9 @@ impl Server {
     pub(super) fn remove_player(&mut self, id: EntityId, reason: Reason) {
         let Some(index) = self.player_index(id) else { return };
         let player = self.players.remove(index);
-        self.absences.retain(|absence| absence.peer.id != id);
+        for absence in self.absences.extract_if(.., |absence| absence.peer.id == id) {
+            self.outbox.forget_stream(absence.peer.connection);
+        }
         for peer in self.peers.iter_mut().chain(self.absences.iter_mut().map(|absence| &mut absence.peer)) {
             peer.watched = peer.watched.filter(|&watched| watched != id);
         }

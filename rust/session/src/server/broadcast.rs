@@ -4,7 +4,7 @@ use std::sync::Weak;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use tickwire_wire::{Channel, EntityId, Feedback, SharedDeltas, SnapshotHeader, Tick, split_snapshot};
+use tickwire_wire::{Channel, EntityId, Feedback, SharedDeltas, SnapshotHeader, Tick, split_in_parts};
 
 use super::peer::Peer;
 use super::snapshots::SnapshotSource;
@@ -51,8 +51,8 @@ impl Server {
             let Some(snapshot) = peer.seat_mut().and_then(|seat| seat.sender.written(self.tick)) else { continue };
             self.stats.snapshots += 1;
             self.stats.snapshot_bytes += snapshot.len() as u64;
-            for (head, body) in split_snapshot(self.tick, snapshot) {
-                self.outbox.send(connection, Channel::State, &[&head, body]);
+            for (head, body) in split_in_parts(self.tick, snapshot) {
+                self.outbox.send_packet(connection, Channel::State, &[&head, body]);
             }
         }
     }

@@ -5,7 +5,9 @@ use std::time::Duration;
 use tickwire_wire::{Reason, WireError};
 
 use crate::bucket::Bucket;
-use crate::settings::{FAULT_LIMIT, FAULTS_FORGIVEN_PER_SECOND, MAX_BYTES_PER_SECOND, MAX_PACKETS_PER_SECOND};
+use crate::settings::{
+    BURST_SECONDS, FAULT_LIMIT, FAULTS_FORGIVEN_PER_SECOND, MAX_BYTES_PER_SECOND, MAX_PACKETS_PER_SECOND,
+};
 
 /// Why a packet was dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +16,7 @@ pub enum Fault {
     Malformed,
     /// It is larger than its channel allows.
     Oversized,
-    /// Its commands are too old, or from the future.
+    /// Its commands are too old, or from the future. A bad link or a stall of either end does that.
     Stale,
     /// It is over a limit of rate.
     Flood,
@@ -29,17 +31,20 @@ impl Fault {
     pub const ALL: [Self; 6] =
         [Self::Malformed, Self::Oversized, Self::Stale, Self::Flood, Self::ForgedView, Self::Forbidden];
 
-    /// A bad link makes honest packets stale or bunched. Nothing makes them any of the others.
+    /// Lateness is no misconduct. Nothing makes an honest packet any of the others.
     fn weight(self) -> f32 {
-        if matches!(self, Self::Stale | Self::Flood) { 1.0 } else { 20.0 }
+        match self {
+            Self::Stale => 0.0,
+            Self::Flood => 1.0,
+            _ => 20.0,
+        }
     }
 
     pub(crate) fn reason(self) -> Reason {
         Reason::new(match self {
             Self::Malformed => "Disconnected for sending malformed packets.",
             Self::Oversized => "Disconnected for sending oversized packets.",
-            Self::Stale => "Disconnected because commands kept arriving over a second late, or ahead of time.",
-            Self::Flood => "Disconnected for flooding the server.",
+            Self::Stale | Self::Flood => "Disconnected for flooding the server.",
             Self::ForgedView => "Disconnected for claiming to have seen what was never sent.",
             Self::Forbidden => "Disconnected for sending what a player may not.",
         })
@@ -61,8 +66,8 @@ pub(crate) struct Conduct {
 
 impl Conduct {
     pub fn admit(&mut self, now: Duration, bytes: usize) -> Result<(), Fault> {
-        let within = self.packets.take(now, 1.0, MAX_PACKETS_PER_SECOND, MAX_PACKETS_PER_SECOND)
-            && self.bytes.take(now, bytes as f32, MAX_BYTES_PER_SECOND, MAX_BYTES_PER_SECOND);
+        let within = self.packets.take(now, 1.0, MAX_PACKETS_PER_SECOND, MAX_PACKETS_PER_SECOND * BURST_SECONDS)
+            && self.bytes.take(now, bytes as f32, MAX_BYTES_PER_SECOND, MAX_BYTES_PER_SECOND * BURST_SECONDS);
         if within { Ok(()) } else { Err(Fault::Flood) }
     }
 

@@ -19,6 +19,8 @@ struct Ban {
 pub(super) struct Door {
     /// Why everyone new is refused, if they are.
     closed: Option<Reason>,
+    /// Whether the game refuses them for now.
+    is_refusing: bool,
     bans: VecDeque<Ban>,
     wrong_passwords: VecDeque<(String, Bucket)>,
     /// Each ticket, and when it lapses.
@@ -61,6 +63,11 @@ impl Door {
 }
 
 impl Server {
+    /// Refuses whoever has not yet joined, or takes them again.
+    pub fn refuse_joins(&mut self, is_refusing: bool) {
+        self.door.is_refusing = is_refusing;
+    }
+
     /// Refuses whoever has not yet joined, from now on.
     pub fn close_to_joins(&mut self, reason: Reason) {
         self.door.closed = Some(Reason::refused(Refusal::Closed, reason.as_str()));
@@ -94,7 +101,11 @@ impl Server {
         let connected = self.peers.iter().filter(|peer| peer.id == EntityId::HOST || peer.progress.has_seat());
         let reserved = self.door.reserved.iter().filter(|(_, until)| self.now < *until);
         let taken = connected.count() + self.absences.len() + reserved.count();
-        if self.door.closed.is_some() { 0 } else { self.options().max_players.saturating_sub(taken) }
+        if self.door.closed.is_some() || self.door.is_refusing {
+            0
+        } else {
+            self.options().max_players.saturating_sub(taken)
+        }
     }
 
     /// Keeps a seat for each ticket until a time, or keeps none if they do not all fit.
@@ -108,6 +119,9 @@ impl Server {
     /// Says why nobody new may join from an origin.
     pub(super) fn check_origin(&self, origin: &str) -> Result<(), Reason> {
         self.door.closed.clone().map_or(Ok(()), Err)?;
+        if self.door.is_refusing {
+            return Err(Reason::refused(Refusal::Closed, "The server is not taking new players."));
+        }
         self.door.check_ban(self.now, origin)
     }
 

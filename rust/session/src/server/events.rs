@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use glam::Vec3;
-use tickwire_wire::{Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{Call, Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
 
 use super::Server;
 use crate::journal::Happening;
@@ -127,14 +127,7 @@ pub enum ServerEvent {
     /// The round clock reached zero.
     RoundClockEnded,
     /// A player sent one of Godot's own multiplayer packets.
-    EnginePacket {
-        /// The player.
-        from: EntityId,
-        /// Whether it was sent reliably.
-        reliable: bool,
-        /// The packet.
-        bytes: Vec<u8>,
-    },
+    Call(EntityId, Call),
 }
 
 /// An event in waiting. Shots are checked only when their turn comes, so that each sees what the last one did.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_wire::{
-    BitWriter, Channel, ConnectionId, Contact, EntityId, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind,
+    BitWriter, Channel, ConnectionId, Contact, EntityId, Life, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind,
     Source, Tick, write_occurrences,
 };
 
@@ -43,7 +43,7 @@ fn send_all(
 ) {
     for packet in occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
         write_occurrences(tick, packet, writer.clear());
-        outbox.broadcast(to.clone(), Channel::Shots, writer.finish());
+        outbox.broadcast(to.clone(), Channel::Shots, Life::Fleeting, writer.finish());
     }
 }
 

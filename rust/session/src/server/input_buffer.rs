@@ -191,10 +191,10 @@ mod tests {
     }
 
     #[test]
-    fn commands_over_sixty_ticks_old_or_over_two_ahead_are_refused() {
+    fn commands_over_88_ticks_old_or_over_two_ahead_are_refused() {
         let at = |now: i32| buffer().push(&command(1), Tick(0) + now);
         assert_eq!(
-            [at(-3), at(-2), at(60), at(61)],
+            [at(-3), at(-2), at(88), at(89)],
             [Arrival::Untimely, Arrival::Queued, Arrival::Queued, Arrival::Untimely]
         );
     }

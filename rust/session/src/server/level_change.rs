@@ -29,8 +29,12 @@ impl Server {
         (self.setting.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);
+        self.send_change_of_level(&self.level_offer());
         for index in 0..self.peers.len() {
-            if matches!(self.peers[index].progress, Progress::Loading(_) | Progress::Playing(_)) {
+            let peer = &mut self.peers[index];
+            if peer.is_member {
+                peer.progress = Progress::Loading(self.now);
+            } else if matches!(peer.progress, Progress::Loading(_)) {
                 self.offer_level(index);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, EntityId, FieldValues, Message, Route, Tick, ToClient};
+use tickwire_wire::{Channel, EntityId, FieldValues, Life, Message, Route, Tick, ToClient};
 
 use super::conduct::Fault;
 use super::{RulesError, Server, ServerEvent};
@@ -39,7 +39,12 @@ impl Server {
             self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
         for Queued { message, .. } in theirs {
             ToClient::Message(self.tick, None, message.clone()).write(self.setting.game.schema(), self.writer.clear());
-            self.outbox.send(peer.connection, self.setting.game.channel_of(message), &[self.writer.finish()]);
+            self.outbox.send(
+                peer.connection,
+                self.setting.game.channel_of(message),
+                Life::Lasting,
+                self.writer.finish(),
+            );
         }
     }
 
@@ -49,9 +54,7 @@ impl Server {
         }
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
-        ToClient::Message(self.tick, sender, message).write(self.setting.game.schema(), self.writer.clear());
-        let peers = self.peers.iter().filter(|peer| peer.is_member && wanted(peer.id));
-        self.outbox.broadcast(peers.map(|peer| peer.connection), channel, self.writer.finish());
+        self.send_to_members_on(channel, &ToClient::Message(self.tick, sender, message), |peer| wanted(peer.id));
     }
 
     pub(super) fn take_message(
@@ -66,8 +69,7 @@ impl Server {
         if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
             return Err(Fault::Forbidden);
         }
-        // The client keeps to the rate by its own clock. Twice its burst lets a bunching link lose nothing.
-        if !peer.message_rates[message.kind].take(at, 1.0, kind.max_per_second, 2.0 * kind.max_per_second.max(1.0)) {
+        if !peer.message_rates[message.kind].take_paced(at, kind.max_per_second) {
             return Err(Fault::Flood);
         }
         let from = peer.id;
@@ -85,7 +87,7 @@ impl Server {
         if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
         }
-        if !peer.write_rate.take(at, 1.0, MAX_OWNER_WRITES_PER_SECOND, MAX_OWNER_WRITES_PER_SECOND) {
+        if !peer.write_rate.take_paced(at, MAX_OWNER_WRITES_PER_SECOND) {
             return Err(Fault::Flood);
         }
         // An entity may go while a write to it is on the way. One that is there must be the very one that was named.
@@ -99,13 +101,6 @@ impl Server {
             }
         }
         Ok(())
-    }
-
-    /// Sends one of Godot's own multiplayer packets to a player.
-    pub fn send_engine_packet(&mut self, to: EntityId, reliable: bool, bytes: &[u8]) {
-        if let Some(peer) = self.peer_index(to).map(|index| &self.peers[index]).filter(|peer| peer.is_member) {
-            self.outbox.send(peer.connection, Channel::for_engine(reliable), &[bytes]);
-        }
     }
 
     /// Lets a human spectate another player and get its detail fields or, with none, ends that.

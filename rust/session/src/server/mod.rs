@@ -7,6 +7,8 @@ mod bots;
 mod broadcast;
 mod commands;
 mod conduct;
+mod congestion;
+mod delivery;
 mod door;
 mod entities;
 mod events;
@@ -107,6 +109,7 @@ pub struct Server {
     queued_messages: Vec<messages::Queued>,
     journal: journal::Journal,
     outbox: Outbox,
+    takes_calls: bool,
     stats: ServerStats,
 
     announcing: announcing::Announcing,
@@ -117,6 +120,7 @@ pub struct Server {
     targets: Vec<Target>,
     enemies: Vec<Target>,
     writer: BitWriter,
+    record: Vec<u8>,
 }
 
 impl Server {
@@ -150,6 +154,7 @@ impl Server {
             queued_messages: Vec::new(),
             journal: Default::default(),
             outbox: Outbox::default(),
+            takes_calls: true,
             stats: ServerStats::default(),
             announcing: Default::default(),
             hearing: Default::default(),
@@ -159,6 +164,7 @@ impl Server {
             targets: Vec::new(),
             enemies: Vec::new(),
             writer: BitWriter::default(),
+            record: Vec::new(),
             setting: Setting { game, level, options },
         };
         server.set_up_level();
@@ -205,6 +211,10 @@ impl Server {
         (self.tick, self.now) = (self.tick + 1, now);
         self.stats.ticks += 1;
         self.stats.late_ticks += u64::from(late_by > self.rate().duration(1));
+        if late_by > MAX_SERVER_DEBT {
+            self.postpone_deadlines(late_by);
+        }
+        self.check_backlogs();
         self.expire_joins();
         self.expire_absences();
         self.advance_fixtures();
@@ -224,11 +234,6 @@ impl Server {
     /// How many ticks are due at `now` and have not begun.
     fn ticks_owed(&self, now: Duration) -> usize {
         self.rate().ticks_in(now.saturating_sub(self.schedule.0)).saturating_sub(self.schedule.1) as usize
-    }
-
-    /// The packets to send.
-    pub fn outbox(&mut self) -> &mut Outbox {
-        &mut self.outbox
     }
 
     /// The tick that is running, or that ran last.
@@ -273,6 +278,10 @@ impl Server {
 
     fn player_index(&self, id: EntityId) -> Option<usize> {
         peer::place_of(&self.players, id, |player| player.info.id)
+    }
+
+    fn connection_index(&self, connection: ConnectionId) -> Option<usize> {
+        self.peer_index(*self.peer_ids.get(&connection)?)
     }
 
     fn peer_index(&self, id: EntityId) -> Option<usize> {

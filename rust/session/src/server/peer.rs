@@ -13,6 +13,7 @@ use super::input_buffer::InputBuffer;
 use super::snapshots::SnapshotSender;
 use crate::bucket::Bucket;
 use crate::password::Proofs;
+use crate::stream::{CallOrder, Inbox};
 
 /// How far a connection has come.
 pub(crate) enum Progress {
@@ -46,11 +47,14 @@ pub(crate) struct Peer {
     pub origin: String,
     /// That of the connection by which it was admitted.
     pub handshake: Handshake,
-    /// Whether it has been given the roster, with its player in it. It stays so through a change of level.
+    /// Whether it has been given the roster, with its player in it. It stays so through a change of level
+    /// and a lost connection.
     pub is_member: bool,
     /// What opens the side channels to it.
     pub token: Option<Token>,
     pub progress: Progress,
+    pub inbox: Inbox,
+    pub call_order: CallOrder,
     pub conduct: Conduct,
     pub message_rates: Vec<Bucket>,
     pub write_rate: Bucket,

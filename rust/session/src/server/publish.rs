@@ -1,10 +1,9 @@
 //! The end of a tick: records history, and tells each client what is new.
 
 use glam::Vec3;
-use tickwire_wire::{Channel, ConnectionId, Tick, ToClient, ViewTime};
+use tickwire_wire::{Tick, ViewTime};
 
 use super::Server;
-use super::peer::Peer;
 use crate::moment::Seen;
 use crate::settings::LONG_AGO;
 use crate::step::{Ride, advance_gesture};
@@ -71,16 +70,5 @@ impl Server {
         self.broadcast();
         self.despawned.clear();
         self.stats.skeletons_posed = self.tracer.posed;
-    }
-
-    pub(super) fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        self.outbox.send(connection, Channel::Control, &[self.writer.finish()]);
-    }
-
-    pub(super) fn send_to_members(&mut self, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        let peers = self.peers.iter().filter(|peer| peer.is_member && wanted(peer));
-        self.outbox.broadcast(peers.map(|peer| peer.connection), Channel::Control, self.writer.finish());
     }
 }

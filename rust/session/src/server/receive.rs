@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, CommandPacket, ConnectionId, Reason, ToServer, ViewTime};
+use tickwire_wire::{Call, Channel, CommandPacket, ConnectionId, Delivery, Reason, ReliablePacket, ToServer, ViewTime};
 
 use super::conduct::Fault;
 use super::input_buffer::Arrival;
@@ -11,12 +11,51 @@ use super::{Server, ServerEvent};
 impl Server {
     /// Takes a packet that arrived at `at`.
     pub fn receive(&mut self, at: Duration, from: ConnectionId, channel: Channel, bytes: &[u8]) {
-        let Some(index) = self.peer_ids.get(&from).and_then(|&id| self.peer_index(id)) else { return };
+        let Some(index) = self.connection_index(from) else { return };
         if let Err(fault) = self.take_packet(index, at, channel, bytes) {
-            self.stats.faults[fault as usize] += 1;
-            if !self.peers[index].conduct.forgive(at, fault) {
-                self.expel(index, fault.reason());
+            self.judge(index, at, channel, fault);
+        }
+        if channel != Channel::State {
+            self.read_stream(from, at, self.takes_calls);
+        }
+    }
+
+    /// Says whether the owner has room for more calls. Until it has, reliable ones wait with their senders.
+    pub fn set_takes_calls(&mut self, takes_calls: bool) {
+        if std::mem::replace(&mut self.takes_calls, takes_calls) != takes_calls && takes_calls {
+            for connection in self.peers.iter().map(|peer| peer.connection).collect::<Vec<_>>() {
+                self.read_stream(connection, self.now, true);
             }
+        }
+    }
+
+    /// Acts on all that a connection's stream has ready.
+    pub(super) fn read_stream(&mut self, from: ConnectionId, at: Duration, takes_calls: bool) {
+        let mut record = std::mem::take(&mut self.record);
+        // Any record may be the connection's last.
+        while let Some(index) = self.connection_index(from) {
+            match self.peers[index].inbox.next(takes_calls, &mut record) {
+                Ok(None) => break,
+                Ok(Some(channel)) => {
+                    if let Err(fault) = self.take_record(index, at, channel, &record) {
+                        self.judge(index, at, channel, fault);
+                    }
+                }
+                Err(_) => {
+                    self.stats.faults[Fault::Malformed as usize] += 1;
+                    self.expel(index, Fault::Malformed.reason());
+                }
+            }
+        }
+        self.record = record;
+    }
+
+    fn judge(&mut self, index: usize, at: Duration, channel: Channel, fault: Fault) {
+        self.stats.faults[fault as usize] += 1;
+        // An honest client paces what is reliable, and no stream can go on with a part of it dropped.
+        let is_fatal = fault == Fault::Flood && channel.is_reliable();
+        if is_fatal || !self.peers[index].conduct.forgive(at, fault) {
+            self.expel(index, fault.reason());
         }
     }
 
@@ -24,34 +63,59 @@ impl Server {
         if bytes.len() > channel.max_bytes() {
             return Err(Fault::Oversized);
         }
-        self.peers[index].conduct.admit(at, bytes.len())?;
+        let peer = &mut self.peers[index];
+        peer.conduct.admit(at, bytes.len())?;
+        if channel == Channel::State {
+            return self.take_commands(index, at, &CommandPacket::read(bytes)?);
+        }
+        let packet = channel.is_reliable().then(|| ReliablePacket::read(channel, bytes)).transpose()?;
+        match (packet, self.outbox.stream(peer.connection)) {
+            (Some(ReliablePacket::Plain(record)), _) => self.take_record(index, at, channel, record),
+            (_, None) => Err(Fault::Malformed),
+            (Some(ReliablePacket::Receipt(receipt)), Some(stream)) => Ok(stream.take_receipt(receipt)?),
+            (Some(ReliablePacket::Data { wants_receipt, bytes }), _) => {
+                peer.inbox.take_data(channel, wants_receipt, bytes).map_err(|_| Fault::Flood)
+            }
+            (None, _) => Ok(peer.inbox.take_loose(bytes)?),
+        }
+    }
+
+    fn take_record(&mut self, index: usize, at: Duration, channel: Channel, record: &[u8]) -> Result<(), Fault> {
         match channel {
-            Channel::State => self.take_commands(index, at, &CommandPacket::read(bytes)?),
-            Channel::Control | Channel::Loose => match ToServer::read(self.game().schema(), bytes)? {
-                ToServer::Message(message) => self.take_message(index, at, channel, message),
-                _ if channel == Channel::Loose => Err(Fault::Malformed),
-                ToServer::Hello { version, greeting } => self.hello(index, version, greeting),
-                ToServer::Proof(proof) => self.take_proof(index, proof),
-                ToServer::Introduction(introduction) => self.take_introduction(index, introduction),
-                ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
-                ToServer::Write(values) => self.take_write(index, at, values),
-                ToServer::WantChecked(wanted) => {
-                    self.peers[index].wants_checked = wanted;
-                    Ok(())
-                }
-                // The client's own words are not passed on: a reason is shown to others as the server's.
-                ToServer::Goodbye(_) => {
-                    self.remove_peer(index, Reason::new("Left the match."));
-                    Ok(())
-                }
-            },
-            Channel::EngineReliable | Channel::EngineUnreliable if self.peers[index].is_member => {
-                let (from, reliable) = (self.peers[index].id, channel.is_reliable());
-                self.raise(ServerEvent::EnginePacket { from, reliable, bytes: bytes.to_vec() });
+            Channel::Control | Channel::Loose if !Call::is_in(record) => {}
+            Channel::Calls(_) | Channel::Loose => return self.take_call(index, channel, record),
+            _ => return Err(Fault::Malformed),
+        }
+        match ToServer::read(self.game().schema(), record)? {
+            ToServer::Message(message) => self.take_message(index, at, channel, message),
+            _ if channel == Channel::Loose => Err(Fault::Malformed),
+            ToServer::Hello { version, greeting } => self.hello(index, version, greeting),
+            ToServer::Proof(proof) => self.take_proof(index, proof),
+            ToServer::Introduction(introduction) => self.take_introduction(index, introduction),
+            ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
+            ToServer::Write(values) => self.take_write(index, at, values),
+            ToServer::WantChecked(wanted) => {
+                self.peers[index].wants_checked = wanted;
                 Ok(())
             }
-            _ => Err(Fault::Malformed),
+            // The client's own words are not passed on: a reason is shown to others as the server's.
+            ToServer::Goodbye(_) => {
+                self.remove_peer(index, Reason::new("Left the match."));
+                Ok(())
+            }
         }
+    }
+
+    fn take_call(&mut self, index: usize, channel: Channel, record: &[u8]) -> Result<(), Fault> {
+        let ((call, stamp), peer) = (Call::read(record)?, &mut self.peers[index]);
+        if !peer.is_member || call.delivery == Delivery::Reliable && channel != call.lane() {
+            return Err(Fault::Malformed);
+        }
+        if (self.takes_calls || channel.is_reliable()) && peer.call_order.admits(&call, stamp, self.offer) {
+            let from = peer.id;
+            self.raise(ServerEvent::Call(from, call));
+        }
+        Ok(())
     }
 
     fn take_commands(&mut self, index: usize, at: Duration, packet: &CommandPacket) -> Result<(), Fault> {
@@ -71,12 +135,11 @@ impl Server {
             }
             self.setting.game.read_command_data(&command.data)?;
         }
-        seat.sender.log.acknowledge(packet.acknowledgement, at);
+        seat.sender.log.acknowledge(packet.acknowledgement, at, recorded);
         let newest = packet.commands.iter().fold(Arrival::Duplicate, |_, command| seat.input.push(command, now));
         match newest {
             Arrival::Queued | Arrival::Duplicate => Ok(()),
-            Arrival::Untimely => Err(Fault::Stale),
-            Arrival::Overflow => Err(Fault::Flood),
+            Arrival::Untimely | Arrival::Overflow => Err(Fault::Stale),
         }
     }
 }

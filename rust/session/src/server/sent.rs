@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, Base, Frame, Identity, RecordRef, Selection, SentWorld, Tick, TickRate, ViewTime, Viewer,
+    Acknowledgement, Base, Frame, Identity, PART_BYTES, RecordRef, Selection, SentWorld, Tick, TickRate, ViewTime,
+    Viewer,
 };
 
-use super::snapshot_rate::LinkQuality;
+use super::congestion::{Congestion, Sample};
+use super::snapshot_rate::{LinkQuality, with_headers};
 use crate::moment::{Moment, Sight};
 use crate::ring::Ring;
-use crate::settings::{LOSS_WINDOW, MAX_BASELINE_TICKS};
+use crate::settings::{LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, SILENCE};
 
 /// The loss that a player is shown follows about this many packets, so that it moves visibly.
 const SHOWN_LOSS_WINDOW: f32 = 100.0;
@@ -19,7 +21,7 @@ pub(crate) struct Sent {
     pub selection: Selection,
     pub viewer: Viewer,
     pub at: Duration,
-    pub packets: u8,
+    pub bytes: usize,
     pub received: bool,
 }
 
@@ -33,13 +35,14 @@ pub(crate) struct SentLog {
     loss: f32,
     pub shown_loss: f32,
     pub round_trip: Duration,
-    /// The round trip without queueing: it falls at once, and rises over several seconds.
-    least_round_trip: Duration,
+    /// How many snapshots in a row have been lost.
+    loss_run: u32,
+    last_bytes: usize,
+    pub congestion: Congestion,
 }
 
 impl SentLog {
     pub fn new(rate: TickRate, since: Tick) -> Self {
-        let (round_trip, least_round_trip) = (Duration::ZERO, Duration::ZERO);
         Self {
             rate,
             ring: Ring::new(rate),
@@ -47,8 +50,10 @@ impl SentLog {
             acknowledged: None,
             loss: 0.0,
             shown_loss: 0.0,
-            round_trip,
-            least_round_trip,
+            round_trip: Duration::ZERO,
+            loss_run: 0,
+            last_bytes: 0,
+            congestion: Congestion::default(),
         }
     }
 
@@ -65,35 +70,59 @@ impl SentLog {
         was_sent(view.older) && was_sent(view.newer()) && !(1..view.gap.into()).any(is_skipped)
     }
 
-    pub fn acknowledge(&mut self, acknowledgement: Acknowledgement, at: Duration) {
-        let previous = self.acknowledged.unwrap_or(acknowledgement.newest - 1);
-        let Some(newest) = self.ring.get(acknowledgement.newest).filter(|_| acknowledgement.newest - previous > 0)
-        else {
+    /// Takes an acknowledgement that arrived at `at`, during the tick `now`.
+    pub fn acknowledge(&mut self, acknowledgement: Acknowledgement, at: Duration, now: Tick) {
+        let Acknowledgement { newest, held, .. } = acknowledgement;
+        let previous = self.acknowledged.unwrap_or(newest - 1);
+        if newest - previous <= 0 {
             return;
-        };
-        let sample = at.saturating_sub(newest.at).saturating_sub(acknowledgement.held);
-        if self.acknowledged.replace(acknowledgement.newest).is_none() {
-            (self.round_trip, self.least_round_trip) = (sample, sample);
         }
-        self.round_trip = (self.round_trip * 15 + sample) / 16;
-        self.least_round_trip = sample.min((self.least_round_trip * 255 + sample) / 256);
+        // Behind a long queue a snapshot has left the log by now, and its tick tells when it went.
+        let by_tick = at.saturating_sub(self.rate.duration((now - newest).max(0) as u64));
+        let sent = self.ring.get(newest).map_or(by_tick, |sent| sent.at);
+        let round_trip = at.saturating_sub(sent).saturating_sub(held);
+        if self.acknowledged.replace(newest).is_none() {
+            self.round_trip = round_trip;
+        }
+        self.round_trip = (self.round_trip * 15 + round_trip) / 16;
 
         // A client applies snapshots in order, so whatever it skipped on the way to this one is lost for good.
-        for age in (0..(acknowledgement.newest - previous).min(self.ring.span())).rev() {
-            let tick = acknowledgement.newest - age;
-            if let Some((sent, received)) = self.ring.get_mut(tick).zip(acknowledgement.covers(tick)) {
-                sent.received = received;
-                let (lost, packets) = (f32::from(!received), f32::from(sent.packets));
+        let mut delivered = 0;
+        for age in (0..(newest - previous).min(self.ring.span())).rev() {
+            let tick = newest - age;
+            let Some(received) = acknowledgement.covers(tick) else { continue };
+            let Some(sent) = self.ring.get_mut(tick) else {
+                delivered += if received { with_headers(self.last_bytes) } else { 0 };
+                continue;
+            };
+            sent.received = received;
+            delivered += if received { with_headers(sent.bytes) } else { 0 };
+            let (lost, packets) = (f32::from(!received), sent.bytes.div_ceil(PART_BYTES) as f32);
+            self.shown_loss += (lost - self.shown_loss * packets) / SHOWN_LOSS_WINDOW;
+            self.loss_run = if received { 0 } else { self.loss_run.saturating_add(1) };
+            if self.loss_run <= LONGEST_LOSS_RUN {
                 self.loss += (lost - self.loss * packets) / LOSS_WINDOW;
-                self.shown_loss += (lost - self.shown_loss * packets) / SHOWN_LOSS_WINDOW;
             }
         }
+        self.congestion.observe(Sample { sent, arrived: at, round_trip, delivered });
+    }
+
+    /// Notes a snapshot of so many bytes, and returns its entry for the rest to be filled in.
+    pub fn note(&mut self, tick: Tick, at: Duration, bytes: usize) -> &mut Sent {
+        self.last_bytes = bytes;
+        let sent = self.ring.claim(tick);
+        (sent.at, sent.bytes, sent.received) = (at, bytes, false);
+        sent
     }
 
     pub fn quality(&self, now: Tick) -> LinkQuality {
-        let explained = self.rate.ticks_in(self.least_round_trip).min(i32::MAX as u64) as i32;
-        let lateness = self.acknowledged.map_or(0, |tick| (now - tick).saturating_sub(explained));
-        LinkQuality { loss: self.loss, lateness }
+        let unheard = self.rate.duration((now - self.acknowledged.unwrap_or(self.since)).max(0) as u64);
+        LinkQuality {
+            loss: self.loss,
+            limit: self.congestion.limit(),
+            has_baseline: self.baseline(now).is_some(),
+            is_silent: unheard > self.round_trip + SILENCE,
+        }
     }
 
     /// The snapshot that the one of `now` is a delta against, if the client acknowledged one lately.

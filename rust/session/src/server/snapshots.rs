@@ -78,9 +78,10 @@ impl SnapshotSender {
         bytes_per_second: Option<u32>,
     ) {
         let (SnapshotSource { stage, history, frame, .. }, tick) = (source, source.frame.tick());
-        if !self.rate.observe(self.log.quality(tick), source.options.snapshot_interval) {
+        let Some(allowance) = self.rate.allowance(source.now, self.log.quality(tick), source.options.snapshot_interval)
+        else {
             return;
-        }
+        };
         let (interval, buffered) = (self.rate.interval(), header.feedback.map_or(0, |feedback| feedback.buffered));
         header.feedback =
             header.feedback.filter(|_| tick - self.last_feedback >= stage.rate.scale(FEEDBACK_TICKS)).map(|rest| {
@@ -89,6 +90,7 @@ impl SnapshotSender {
                     round_trip: self.log.round_trip,
                     loss: self.log.shown_loss,
                     interval: interval as u8,
+                    is_congested: self.log.congestion.is_queueing(),
                     ..rest
                 }
             });
@@ -117,7 +119,8 @@ impl SnapshotSender {
         writer.write(wanted, &mut self.out);
 
         let share = |per_second: u32| per_second as usize * interval as usize / stage.rate.per_second() as usize;
-        let budget = 8 * bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share).min(MAX_SNAPSHOT_BYTES);
+        let budget = 8 * bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share).min(allowance);
+        let wanted_bytes = self.out.len_bits().div_ceil(8).min(bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share));
         let fits = self.out.len_bits() <= budget;
         if !fits {
             self.priorities.choose(
@@ -132,10 +135,11 @@ impl SnapshotSender {
             writer.write(SentWorld { selection: &self.chosen, ..wanted }, &mut self.out);
         }
 
-        let (bytes, sent) = (self.out.finish(), self.log.ring.claim(tick));
+        let bytes = self.out.finish().len();
+        self.rate.spend(wanted_bytes, bytes);
+        let sent = self.log.note(tick, source.now, bytes);
         std::mem::swap(&mut sent.selection, if fits { &mut self.wanted } else { &mut self.chosen });
-        (sent.viewer, sent.at, sent.received) = (viewer, source.now, false);
-        sent.packets = tickwire_wire::split_snapshot(tick, bytes).len() as u8;
+        sent.viewer = viewer;
         self.last_sent = Some(tick);
     }
 }

@@ -237,10 +237,10 @@ impl Connection {
         while let Some((_, Parcel { channel, bytes })) = self.outgoing.held.pop_due(now) {
             self.share.outgoing.release(channel, bytes.len());
             message.clear();
-            message.push(channel as u8);
+            message.push(channel.number());
             message.extend_from_slice(&bytes);
             buffers.recycle(bytes);
-            if !steam.send(self.handle, channel as u8, channel.is_reliable(), message) {
+            if !steam.send(self.handle, channel.number(), channel.is_reliable(), message) {
                 self.overflow(steam, endpoint, channel);
             }
         }

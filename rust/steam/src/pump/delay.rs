@@ -22,7 +22,7 @@ impl Delay {
     pub fn hold(&mut self, link: &Link, rng: &mut Rng, now: Duration, parcel: Parcel, quota: &Quota) {
         let (channel, length) = (parcel.channel, parcel.bytes.len());
         if channel.is_reliable() {
-            let latest = &mut self.reliable_arrivals[channel as usize];
+            let latest = &mut self.reliable_arrivals[usize::from(channel.number())];
             *latest = self.lane.arrival_with_resends(link, rng, now, length).max(*latest);
             return self.held.insert(*latest, parcel);
         }

@@ -118,7 +118,7 @@ fn an_empty_unknown_or_oversized_message_ends_a_checked_connection() {
     let mut stage = Stage::default();
     let [host] = stage.users();
     let listener = stage.listen(host, Service::Game, 16);
-    for message in [&[][..], &[6, 0], &[0xff, 0], &[Channel::State as u8; 1142]] {
+    for message in [&[][..], &[12, 0], &[0xff, 0], &[Channel::State.number(); 1142]] {
         let mut guest = Impostor::dial(&stage, host);
         let handshake = guest.handshake(host);
         assert_eq!(guest.try_with(&mut stage, &[&handshake]), None);

@@ -355,7 +355,7 @@ impl<S: DatagramSocket> Transport for Enet<S> {
         let packet = if fits { connection.packet(channel, bytes) } else { None };
         if let Some(packet) = packet {
             // This fails only when the peer has just left, which the next poll reports.
-            let _ = self.host.peer_mut(PeerID(slot)).send(channel as u8, &packet);
+            let _ = self.host.peer_mut(PeerID(slot)).send(channel.number(), &packet);
             return;
         }
         connection.meter.count_dropped();

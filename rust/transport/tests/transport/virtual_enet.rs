@@ -219,7 +219,7 @@ fn a_flood_is_cut_down_and_other_clients_lose_nothing() {
     for number in 0..1000 {
         flooder.pump(pair.now);
         for _ in 0..20 * flooder.connected.len() {
-            flooder.send(pair.now, Channel::EngineUnreliable, &[0; 1000]);
+            flooder.send(pair.now, Channel::Loose, &[0; 1000]);
         }
         pair.client.send(pair.now, Channel::State, &numbered(number, 4));
         pair.step();

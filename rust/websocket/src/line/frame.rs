@@ -27,7 +27,7 @@ pub(crate) enum Record<'a> {
 impl Record<'_> {
     pub fn write(&self, frame: &mut Vec<u8>) {
         let (kind, bytes) = match self {
-            Self::Piece { channel, bytes, is_last } => (*channel as u8 | if *is_last { 0 } else { MORE }, *bytes),
+            Self::Piece { channel, bytes, is_last } => (channel.number() | if *is_last { 0 } else { MORE }, *bytes),
             Self::Goodbye(loss) => (GOODBYE, &[code_of(loss)][..]),
         };
         frame.push(kind);

@@ -10,7 +10,7 @@ use tickwire_transport::{KeyPin, ServerKey};
 use super::*;
 
 const START: Duration = Duration::from_secs(30 * 86_400);
-const LARGEST: usize = 1140;
+const LARGEST: usize = 1124;
 
 fn ms(count: u64) -> Duration {
     Duration::from_millis(count)

@@ -19,13 +19,15 @@ pub struct Feedback {
     pub starvations: u8,
     /// Commands waiting in the input buffer.
     pub buffered: u8,
-    /// Ticks from one snapshot to the next, from 1 to 3.
+    /// Ticks from one snapshot to the next, from 1 to 7.
     pub interval: u8,
+    /// Whether packets are waiting in a queue somewhere on the link.
+    pub is_congested: bool,
 }
 
 impl Default for Feedback {
     fn default() -> Self {
-        Self { round_trip: Duration::ZERO, loss: 0.0, starvations: 0, buffered: 0, interval: 1 }
+        Self { round_trip: Duration::ZERO, loss: 0.0, starvations: 0, buffered: 0, interval: 1, is_congested: false }
     }
 }
 
@@ -35,7 +37,8 @@ impl Feedback {
         out.golomb((self.loss * 200.0).round() as u32, 0);
         out.bits(self.starvations.into(), 8);
         out.count(self.buffered.into());
-        out.bits(self.interval.into(), 2);
+        out.bits(self.interval.into(), 3);
+        out.flag(self.is_congested);
     }
 
     fn read(input: &mut BitReader) -> Result<Self> {
@@ -44,7 +47,8 @@ impl Feedback {
             loss: input.count(200, "loss")? as f32 / 200.0,
             starvations: input.bits(8)? as u8,
             buffered: input.count(u8::MAX.into(), "buffer depth")? as u8,
-            interval: input.bits(2)? as u8,
+            interval: input.bits(3)? as u8,
+            is_congested: input.flag()?,
         };
         ensure(feedback.interval > 0, "snapshot interval").map(|()| feedback)
     }

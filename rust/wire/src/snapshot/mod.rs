@@ -4,7 +4,6 @@
 //! entities skipped, then the entities that the baseline lacks. `docs/wire-format.md` has the bits.
 
 mod header;
-mod parts;
 mod read;
 mod shared;
 mod write;
@@ -12,10 +11,12 @@ mod write;
 use bitvec::vec::BitVec;
 
 pub use header::{Feedback, SnapshotHeader};
-pub use parts::{MAX_SNAPSHOT_BYTES, Reassembly, split_snapshot};
 pub use read::{Snapshot, SnapshotReader};
 pub use shared::SharedDeltas;
 pub use write::{SentWorld, SnapshotWriter};
+
+/// The largest snapshot.
+pub const MAX_SNAPSHOT_BYTES: usize = crate::parts::MAX_SPLIT_BYTES;
 
 /// Which entities of a frame a snapshot carries, by index.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,25 +1,34 @@
 //! One peer list over every transport, and Godot's own multiplayer packets on it.
 
+mod level_swap;
+mod outlet;
+
+use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 use std::time::Duration;
 
 use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
-use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeerExtension};
+use godot::classes::{IMultiplayerPeerExtension, MultiplayerApi, MultiplayerPeerExtension};
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::Order;
-use tickwire_transport::Link;
-use tickwire_wire::{EntityId, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES};
+use outlet::Outlet;
+use tickwire_runtime::{Notice, Order};
+use tickwire_transport::{Link, Narrows};
+use tickwire_wire::{Call, Delivery, EntityId, MAX_CALL_BYTES};
 
 use crate::names;
 use crate::refusal::OrReport;
 use crate::session::{Running, describe_traffic};
 
-/// The most bytes that wait to be polled, counting a fixed cost for each packet. They are read every frame once this
-/// is a multiplayer peer, so only packets that nobody listens for are ever dropped.
-const MAX_WAITING_BYTES: usize = 32 << 20;
+/// The most bytes of calls that wait for a multiplayer API to be given this peer. Later ones are dropped.
+const MAX_UNHEARD_BYTES: usize = 32 << 20;
+/// The most that wait for an API which has it, but does not poll. A peer that sends more is disconnected.
+const MAX_WAITING_BYTES: usize = 256 << 20;
+/// What each call counts for beyond its bytes.
 const PACKET_COST: usize = 64;
+/// How long a simulated bottleneck holds packets before it loses any, as a home router does.
+const SIMULATED_QUEUE: Duration = Duration::from_secs(2);
 
 /// A link of so many milliseconds and percent, or why there can be none.
 pub fn link_of(lag_ms: f64, jitter_ms: f64, percents: [f32; 3]) -> Result<Link, String> {
@@ -53,15 +62,23 @@ pub struct HostTransport {
     /// The share of packets to deliver out of order.
     #[var(set = set_reordering_percent)]
     reordering_percent: f32,
+    /// The kilobits a second that pass each way, behind a queue of two seconds. With 0 there is no limit.
+    #[var(set = set_bandwidth_kbps)]
+    bandwidth_kbps: u32,
     pub link: Link,
-    running: Weak<Running>,
+    outlet: Outlet,
     /// This process's peer id, once it has one.
     own_id: Option<EntityId>,
     peers: BTreeSet<EntityId>,
     /// The peers that Godot has been told of.
     told: BTreeSet<EntityId>,
-    inbox: VecDeque<(EntityId, bool, Vec<u8>)>,
+    inbox: VecDeque<(EntityId, Call)>,
     inbox_bytes: usize,
+    /// The calls of a level that is being staged.
+    kept_back: Option<Vec<(EntityId, Call)>>,
+    /// How many changes of level the server has been ordered to make, and has not yet reported.
+    levels_ordered: usize,
+    is_refusing: bool,
     target: i32,
     #[init(val = TransferMode::RELIABLE)]
     mode: TransferMode,
@@ -83,7 +100,7 @@ impl HostTransport {
     #[func]
     fn get_traffic(&self, #[opt(default = 0)] peer_id: i64) -> VarDictionary {
         let peer = (peer_id != 0).then(|| names::entity_id(peer_id));
-        self.running.upgrade().and_then(|running| running.traffic(peer)).map(describe_traffic).unwrap_or_default()
+        self.outlet.running().and_then(|running| running.traffic(peer)).map(describe_traffic).unwrap_or_default()
     }
 
     #[func]
@@ -111,6 +128,11 @@ impl HostTransport {
         self.change_link(|this| &mut this.reordering_percent, percent);
     }
 
+    #[func]
+    fn set_bandwidth_kbps(&mut self, kbps: u32) {
+        self.change_link(|this| &mut this.bandwidth_kbps, kbps);
+    }
+
     /// A value that the simulator refuses leaves the setting as it was.
     fn change_link<T>(&mut self, setting: fn(&mut Self) -> &mut T, value: T) {
         let before = std::mem::replace(setting(self), value);
@@ -119,24 +141,33 @@ impl HostTransport {
             self.jitter_ms,
             [self.loss_percent, self.duplication_percent, self.reordering_percent],
         );
+        let narrows =
+            (self.bandwidth_kbps > 0).then_some(Narrows { kilobits: self.bandwidth_kbps, queue: SIMULATED_QUEUE });
         match link.map(Some).or_report("HostTransport") {
-            Some(link) => self.link = link,
+            Some(link) => self.link = Link { narrows, ..link },
             None => *setting(self) = before,
         }
-        self.running.upgrade().inspect(|running| running.set_link(self.link));
+        self.outlet.running().inspect(|running| running.set_link(self.link));
     }
 
     pub fn attach(&mut self, running: &Rc<Running>) {
-        (self.running, self.own_id) = (Rc::downgrade(running), running.is_server().then_some(EntityId::HOST));
+        self.outlet = Outlet::Session(Rc::downgrade(running));
+        self.own_id = running.is_server().then_some(EntityId::HOST);
         running.set_link(self.link);
+        running.order(Order::RefuseJoins(self.is_refusing));
         // An API that still has this peer must hear that the last match's peers went. Any other knows of none.
         if !self.base().has_connections("peer_connected") {
             self.told.clear();
         }
     }
 
+    /// Makes it the server's end of a test match.
+    pub fn serve_test(&mut self, orders: Rc<RefCell<VecDeque<Order>>>) {
+        (self.outlet, self.own_id) = (Outlet::Test(orders), Some(EntityId::HOST));
+    }
+
     pub fn detach(&mut self) {
-        (self.running, self.own_id, self.inbox_bytes) = (Weak::new(), None, 0);
+        (self.outlet, self.own_id, self.inbox_bytes, self.levels_ordered) = Default::default();
         self.peers.clear();
         self.inbox.clear();
     }
@@ -149,7 +180,7 @@ impl HostTransport {
         self.set_peer(EntityId::HOST, true);
     }
 
-    pub fn set_peer(&mut self, peer: EntityId, is_connected: bool) {
+    fn set_peer(&mut self, peer: EntityId, is_connected: bool) {
         if is_connected && Some(peer) != self.own_id {
             self.peers.insert(peer);
         } else {
@@ -157,10 +188,55 @@ impl HostTransport {
         }
     }
 
-    pub fn deliver(&mut self, from: EntityId, reliable: bool, bytes: Vec<u8>) {
-        if self.inbox_bytes < MAX_WAITING_BYTES && !bytes.is_empty() {
-            self.inbox_bytes += bytes.len() + PACKET_COST;
-            self.inbox.push_back((from, reliable, bytes));
+    /// Takes a notice of this process's server. Returns the name of the level that it wants, if it is that.
+    pub fn hear(&mut self, notice: Notice) -> Option<String> {
+        match notice {
+            Notice::PlayerJoined(player) => self.set_peer(player, true),
+            Notice::PlayerLeft(player) => self.set_peer(player, false),
+            // It may name a node of the level that has just gone.
+            Notice::Call(_, call) if self.levels_ordered > 0 && call.delivery != Delivery::Reliable => {}
+            Notice::Call(from, call) => self.deliver(from, call),
+            Notice::LevelChanged => self.levels_ordered = self.levels_ordered.saturating_sub(1),
+            Notice::LevelWanted(name) => return Some(name),
+        }
+        None
+    }
+
+    pub fn deliver(&mut self, from: EntityId, call: Call) {
+        if call.bytes.is_empty() || self.inbox_bytes >= MAX_UNHEARD_BYTES && self.api().is_none() {
+            return;
+        }
+        if self.inbox_bytes < MAX_WAITING_BYTES {
+            self.inbox_bytes += call.bytes.len() + PACKET_COST;
+            self.inbox.push_back((from, call));
+        } else if call.delivery == Delivery::Reliable && self.peers.remove(&from) {
+            godot_error!("HostTransport: peer {} is disconnected, since nothing polls for its calls.", from.0);
+            self.disconnect_peer(from.0 as i32, false);
+        }
+    }
+
+    fn is_server_peer(&self) -> bool {
+        self.own_id == Some(EntityId::HOST)
+    }
+
+    /// The multiplayer API that has this peer.
+    pub fn api(&self) -> Option<Gd<MultiplayerApi>> {
+        self.base()
+            .get_signal_connection_list("peer_connected")
+            .iter_shared()
+            .find_map(|connection| connection.get("callable")?.try_to::<Callable>().ok()?.object()?.try_cast().ok())
+    }
+
+    /// Has Godot run the calls that have come, and send what its synchronizers have.
+    pub fn poll_api(this: &Gd<Self>) {
+        let api = this.bind().api();
+        api.into_iter().for_each(|mut api| _ = api.poll());
+    }
+
+    /// Has Godot run the calls that have come, while the nodes that they name are still there.
+    pub fn run_waiting_calls(this: &Gd<Self>) {
+        if !this.bind().inbox.is_empty() {
+            Self::poll_api(this);
         }
     }
 }
@@ -188,43 +264,64 @@ impl IMultiplayerPeerExtension for HostTransport {
     }
 
     fn get_packet_mode(&self) -> TransferMode {
-        if self.inbox.front().is_none_or(|(_, reliable, _)| *reliable) {
-            TransferMode::RELIABLE
-        } else {
-            TransferMode::UNRELIABLE
+        match self.inbox.front().map(|(_, call)| call.delivery) {
+            Some(Delivery::Unreliable) => TransferMode::UNRELIABLE,
+            Some(Delivery::Ordered) => TransferMode::UNRELIABLE_ORDERED,
+            _ => TransferMode::RELIABLE,
         }
     }
 
     fn get_packet_channel(&self) -> i32 {
-        0
+        self.inbox.front().map_or(0, |(_, call)| call.channel.into())
     }
 
     fn get_packet_script(&mut self) -> PackedByteArray {
-        let Some((_, _, bytes)) = self.inbox.pop_front() else { return PackedByteArray::new() };
-        self.inbox_bytes -= bytes.len() + PACKET_COST;
-        bytes.into()
+        let Some((_, call)) = self.inbox.pop_front() else { return PackedByteArray::new() };
+        self.inbox_bytes -= call.bytes.len() + PACKET_COST;
+        call.bytes.into()
     }
 
     fn put_packet_script(&mut self, packet: PackedByteArray) -> Error {
-        let Some(running) = self.running.upgrade() else { return Error::ERR_UNCONFIGURED };
-        if packet.len() > MAX_RELIABLE_BYTES {
-            godot_error!("HostTransport: a packet of {} bytes is over the limit of {MAX_RELIABLE_BYTES}", packet.len());
+        if !self.outlet.is_open() {
+            return Error::ERR_UNCONFIGURED;
+        } else if packet.len() > MAX_CALL_BYTES {
+            godot_error!("HostTransport: a packet of {} bytes is over the limit of {MAX_CALL_BYTES}", packet.len());
             return Error::ERR_INVALID_PARAMETER;
         }
-        let reliable = self.mode == TransferMode::RELIABLE || packet.len() > MAX_UNRELIABLE_BYTES;
+        let Ok(channel) = u8::try_from(self.channel) else {
+            godot_error!("HostTransport: a channel is from 0 to 255, not {}", self.channel);
+            return Error::ERR_INVALID_PARAMETER;
+        };
+        let delivery = match self.mode {
+            TransferMode::UNRELIABLE => Delivery::Unreliable,
+            TransferMode::UNRELIABLE_ORDERED => Delivery::Ordered,
+            _ => Delivery::Reliable,
+        };
         let is_target = |peer: &&EntityId| match self.target {
             target @ 1.. => peer.0 == target as u32,
             but => peer.0 != but.unsigned_abs(),
         };
-        self.peers
-            .iter()
-            .filter(is_target)
-            .for_each(|&peer| running.send_engine_packet(peer, reliable, packet.as_slice()));
+        for &peer in self.peers.iter().filter(is_target) {
+            let call = Call { delivery, channel, bytes: packet.to_vec() };
+            match &mut self.kept_back {
+                Some(kept_back) => kept_back.push((peer, call)),
+                None => self.outlet.send(peer, call),
+            }
+        }
         Error::OK
     }
 
+    fn set_refuse_new_connections(&mut self, is_refusing: bool) {
+        self.is_refusing = is_refusing;
+        self.outlet.order(Order::RefuseJoins(is_refusing));
+    }
+
+    fn is_refusing_new_connections(&self) -> bool {
+        self.is_refusing
+    }
+
     fn get_max_packet_size(&self) -> i32 {
-        MAX_RELIABLE_BYTES as i32
+        MAX_CALL_BYTES as i32
     }
 
     fn set_target_peer(&mut self, peer: i32) {
@@ -248,7 +345,7 @@ impl IMultiplayerPeerExtension for HostTransport {
     }
 
     fn is_server(&self) -> bool {
-        self.own_id == Some(EntityId::HOST)
+        self.is_server_peer()
     }
 
     fn is_server_relay_supported(&self) -> bool {
@@ -260,24 +357,21 @@ impl IMultiplayerPeerExtension for HostTransport {
     }
 
     fn get_connection_status(&self) -> ConnectionStatus {
-        match (self.own_id, self.running.strong_count()) {
+        match (self.own_id, self.outlet.is_open()) {
             (Some(_), _) => ConnectionStatus::CONNECTED,
-            (None, 0) => ConnectionStatus::DISCONNECTED,
-            (None, _) => ConnectionStatus::CONNECTING,
+            (None, false) => ConnectionStatus::DISCONNECTED,
+            (None, true) => ConnectionStatus::CONNECTING,
         }
     }
 
     fn disconnect_peer(&mut self, peer: i32, _force: bool) {
-        match self.running.upgrade() {
-            Some(running) if running.is_server() => running.order(Order::Kick(names::entity_id(peer.into()))),
-            _ => self.close(),
-        }
+        if self.is_server_peer() { self.outlet.order(Order::Kick(names::entity_id(peer.into()))) } else { self.close() }
     }
 
     /// The engine may be in the middle of a poll, so leaving waits. A match that has started since is left alone.
     fn close(&mut self) {
-        if let Some(running) = self.running.upgrade() {
-            let closed = self.running.clone();
+        if let Some(running) = self.outlet.running() {
+            let closed = Rc::downgrade(&running);
             let leave = Callable::from_linked_fn("leave", &running.session, move |_| {
                 if let Some(running) = closed.upgrade() {
                     running.session.clone().call("leave", &[]);

@@ -1,0 +1,52 @@
+//! Replaces a level's nodes in step with Godot's multiplayer, which knows nodes by their paths.
+//!
+//! What was called before a change must find the old level, on every machine, and what is called after it the new one.
+//! The new level must be in the tree to bake, and the old one stays if that fails, so the two overlap. The new one's
+//! calls are therefore kept back until the old one has made its last, and the server has been told of the change.
+
+use godot::prelude::*;
+use tickwire_runtime::Order;
+
+use super::HostTransport;
+use crate::game::BakedGame;
+use crate::level::{BakedLevel, NetLevel};
+use crate::session::{LEVEL_NODE, stage_level};
+
+impl HostTransport {
+    /// Stages a level under `parent`. If there is an `old` one, which the caller then discards, a server moves to the
+    /// new one.
+    pub fn swap_level(
+        this: &Gd<Self>,
+        game: &BakedGame,
+        name: &str,
+        parent: &mut Gd<Node>,
+        old: Option<Gd<NetLevel>>,
+    ) -> Result<(Gd<NetLevel>, BakedLevel), String> {
+        let Some(mut old) = old else { return stage_level(game, name, parent) };
+        let mut this = this.clone();
+        old.is_instance_valid().then(|| old.set_name("LastLevel"));
+        this.bind_mut().kept_back = Some(Vec::new());
+        let staged = stage_level(game, name, parent);
+        let kept_back = this.bind_mut().kept_back.take().unwrap_or_default();
+
+        let old = Some(old).filter(|old| old.is_instance_valid());
+        match &staged {
+            Ok((_, baked)) => {
+                // Leaving the tree is what makes its spawners despawn.
+                let is_listened_to = this.bind().api().is_some();
+                if let Some((old, mut parent)) =
+                    old.filter(|_| is_listened_to).and_then(|old| Some((old.clone(), old.get_parent()?)))
+                {
+                    parent.remove_child(&old);
+                }
+                let mut this = this.bind_mut();
+                this.levels_ordered += usize::from(this.is_server_peer());
+                this.outlet.order(Order::ChangeLevel(baked.core.clone()));
+            }
+            Err(_) => old.into_iter().for_each(|mut old| old.set_name(LEVEL_NODE)),
+        }
+        let outlet = this.bind().outlet.clone();
+        kept_back.into_iter().for_each(|(to, call)| outlet.send(to, call));
+        staged
+    }
+}

@@ -1,0 +1,92 @@
+//! Puts records in players' streams, and packs what each stream may send.
+
+use tickwire_wire::{Call, Channel, ConnectionId, EntityId, Life, Reason, ToClient};
+
+use super::Server;
+use super::peer::Peer;
+use crate::outbox::Outbox;
+use crate::stream::Backlog;
+
+impl Server {
+    /// The packets to send.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        for peer in &mut self.peers {
+            if let Some(receipt) = peer.inbox.receipt(self.now) {
+                self.outbox.send_packet(peer.connection, Channel::Control, &[&receipt.packet()]);
+            }
+            let (has_bulk_come, Some(stream)) = (peer.inbox.take_has_bulk(), self.outbox.stream(peer.connection))
+            else {
+                continue;
+            };
+            let congestion = peer.seat_mut().map(|seat| &mut seat.sender.log.congestion);
+            stream.is_congested = congestion.as_ref().is_some_and(|congestion| congestion.is_queueing());
+            if let Some(congestion) = congestion.filter(|_| has_bulk_come || stream.has_bulk()) {
+                congestion.note_bulk(self.now);
+            }
+        }
+        self.outbox.pack_streams(None);
+        &mut self.outbox
+    }
+
+    pub(super) fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
+        message.write(self.setting.game.schema(), self.writer.clear());
+        self.outbox.send(connection, Channel::Control, message.life(), self.writer.finish());
+    }
+
+    /// Sends to the players of the roster. One that is absent gets what lasts when it returns.
+    pub(super) fn send_to_members(&mut self, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
+        self.send_to_members_on(Channel::Control, message, wanted);
+    }
+
+    pub(super) fn send_to_members_on(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
+        message.write(self.setting.game.schema(), self.writer.clear());
+        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let connections = everyone.filter(|peer| peer.is_member && wanted(peer)).map(|peer| peer.connection);
+        self.outbox.broadcast(connections, channel, message.life(), self.writer.finish());
+    }
+
+    /// Tells the players of the roster that the level has changed, in step with their calls: those made before find
+    /// the old level's nodes, and those made after find the new one's.
+    pub(super) fn send_change_of_level(&mut self, offer: &ToClient) {
+        offer.write(self.setting.game.schema(), self.writer.clear());
+        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        for peer in everyone.filter(|peer| peer.is_member) {
+            let Some(stream) = self.outbox.stream(peer.connection) else { continue };
+            stream.push_barrier(Life::Lasting);
+            stream.push(Channel::Control, Life::Lasting, self.writer.finish());
+            stream.push_barrier(Life::Lasting);
+        }
+    }
+
+    pub(super) fn send_goodbye(&mut self, connection: ConnectionId, reason: &Reason) {
+        ToClient::Goodbye(reason.clone()).write(self.setting.game.schema(), self.writer.clear());
+        self.outbox.send_last(connection, self.writer.finish());
+    }
+
+    /// Sends one of Godot's own multiplayer packets to a player.
+    pub fn send_call(&mut self, to: EntityId, call: &Call) {
+        let connection = self.peer_of(to).filter(|peer| peer.is_member).map(|peer| peer.connection);
+        if let Some(stream) = connection.and_then(|connection| self.outbox.stream(connection)) {
+            stream.push_call(call, self.offer);
+        }
+    }
+
+    /// Ends each connection whose stream has passed a bound.
+    pub(super) fn check_backlogs(&mut self) {
+        let reason = || Reason::new("The connection could not keep up with the data sent over it.");
+        while let Some((id, backlog)) = self.next_backlogged() {
+            match self.peer_index(id) {
+                Some(index) if backlog == Backlog::Swamped => self.drop_peer(index, reason()),
+                _ => self.kick(id, reason()),
+            }
+        }
+    }
+
+    fn next_backlogged(&mut self) -> Option<(EntityId, Backlog)> {
+        let mut everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        everyone.find_map(|peer| {
+            let backlog = self.outbox.stream(peer.connection)?.backlog();
+            (backlog != Backlog::Bearable).then_some((peer.id, backlog))
+        })
+    }
+}
