@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3};
 use tickwire_session::{
-    Client, ClientEvent, ClientOptions, Game, Level, Output, PlatformMotion, Ray, Server, ServerOptions, TriggerAction,
+    BuiltInButtons, Client, ClientEvent, ClientOptions, Game, Level, Output, PlatformMotion, Ray, Server,
+    ServerOptions, TriggerAction,
 };
 use tickwire_testkit::skirmish::{Dash, dash_button, spec};
 use tickwire_testkit::{Referee, levels};

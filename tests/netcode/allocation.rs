@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::Vec2;
-use tickwire_session::{Client, ClientEvent, ClientOptions, Game, Output, Server, ServerOptions};
+use tickwire_session::{BuiltInButtons, Client, ClientEvent, ClientOptions, Game, Output, Server, ServerOptions};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{Dash, spec};
 use tickwire_testkit::{Referee, levels};

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
-use tickwire_session::{PlatformMotion, Ray, TriggerAction};
+use tickwire_session::{BuiltInButtons, PlatformMotion, Ray, TriggerAction};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{BARRICADE, MOTTO, chat, dash_button};
 use tickwire_testkit::{Fate, Guest, Link, Match, Player, Tap, Way, levels, ms};

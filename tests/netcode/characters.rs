@@ -1,7 +1,7 @@
 //! Ids, bots, the host's own player, and the hand-over of a character to the AI.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, Role, RulesError};
+use tickwire_session::{BuiltInButtons, ClientEvent, Role, RulesError};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{DRONE, PISTOL, SOLDIER};
 use tickwire_testkit::{Guest, Link, Match, Way, levels, ms, seconds};

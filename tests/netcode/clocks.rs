@@ -1,7 +1,7 @@
 //! Tick rates, the clock, stalls, and numbers that wrap.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientOptions, ClientStats};
+use tickwire_session::{BuiltInButtons, ClientOptions, ClientStats};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{CHARGE, DRONE};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};

@@ -1,6 +1,7 @@
 //! Commands on bad links, from slow and fast machines, and from a cheat.
 
 use glam::{Vec2, Vec3};
+use tickwire_session::BuiltInButtons;
 use tickwire_session::settings::{MAX_CREDIT, MIN_REDUNDANCY};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::PISTOL;

@@ -1,5 +1,6 @@
 //! Detail fields go to the owner and its spectators alone.
 
+use tickwire_session::BuiltInButtons;
 use tickwire_testkit::skirmish::{AMMO, DASH_COOLDOWN, ORDERS, RESERVE};
 use tickwire_testkit::{Guest, Link, Match, Packet, Player, levels, seconds};
 use tickwire_wire::{Button, Value};

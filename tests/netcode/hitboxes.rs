@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_3;
 
 use glam::Vec3;
 use tickwire_rig::{Pose, Shape};
-use tickwire_session::{ClientEvent, Ray};
+use tickwire_session::{BuiltInButtons, ClientEvent, Ray};
 use tickwire_sim::{BotMode, aim_direction};
 use tickwire_testkit::skirmish::{PISTOL, SOLDIER, spec};
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
@@ -15,7 +15,7 @@ fn as_rendered(game: &mut Match, viewer: Player, id: EntityId) -> Vec<Shape> {
     let client = game.client(viewer);
     let (view, mut pose) = (client.view(id).unwrap(), Pose::default());
     let rig = client.game().type_of(view.identity).unwrap().rig.as_ref().unwrap();
-    rig.pose(&view.rig_input(client.stage().unwrap().rate), &mut pose);
+    rig.pose(&view.rig_input(client.game(), client.stage().unwrap().rate), &mut pose);
     rig.hitboxes(&pose).map(|shape| shape.transformed(view.placement.affine())).collect()
 }
 

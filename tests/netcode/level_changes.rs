@@ -1,7 +1,7 @@
 //! Moving a match to another level, without anyone disconnecting.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, ServerEvent};
+use tickwire_session::{BuiltInButtons, ClientEvent, ServerEvent};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{DRONE, GRENADE, chat};
 use tickwire_testkit::{Fate, Guest, Link, Match, Player, Way, levels, ms, seconds};

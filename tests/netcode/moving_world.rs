@@ -1,7 +1,7 @@
 //! Lifts, turntables, doors, structures and triggers.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, Platform, PlatformMotion, ServerEvent, TriggerAction};
+use tickwire_session::{BuiltInButtons, ClientEvent, Platform, PlatformMotion, ServerEvent, TriggerAction};
 use tickwire_sim::{Placement, wrap_angle};
 use tickwire_testkit::skirmish::BARRICADE;
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};

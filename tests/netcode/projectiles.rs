@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, ShotView};
+use tickwire_session::{BuiltInButtons, ClientEvent, ShotView};
 use tickwire_testkit::skirmish::{GRENADE, HEALTH, ROCKET};
 use tickwire_testkit::{Fate, Guest, Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, Channel, Reason, Value};

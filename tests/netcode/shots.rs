@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use tickwire_session::{ClientEvent, ClientStats, Ray};
+use tickwire_session::{BuiltInButtons, ClientEvent, ClientStats, Ray};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{BARRICADE, PISTOL};
 use tickwire_testkit::{Fate, Guest, Link, Match, levels, ms, seconds};

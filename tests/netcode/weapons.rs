@@ -1,6 +1,6 @@
 //! Slots, fire rate, ammo and reloads, as the owner predicts them and the server enforces them.
 
-use tickwire_session::ClientEvent;
+use tickwire_session::{BuiltInButtons, ClientEvent};
 use tickwire_testkit::skirmish::{AMMO, PISTOL, RESERVE, RIFLE};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, TickRate, Value};

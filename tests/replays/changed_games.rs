@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use tickwire_replay::{Recording, Replay};
-use tickwire_session::{ClientEvent, Game, GameSpec};
+use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
 use tickwire_testkit::{Match, levels, ms};

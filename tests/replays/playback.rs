@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use glam::Vec3;
 use tickwire_replay::Recording;
-use tickwire_session::{ClientEvent, PlatformMotion};
+use tickwire_session::{BuiltInButtons, ClientEvent, PlatformMotion};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{self, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use glam::Vec3;
 use tickwire_replay::{Destination, Progress, Recorder, Recording, Replay, Scribe};
 use tickwire_runtime::Companion;
-use tickwire_session::{ClientEvent, Game, Level, Page, Server};
+use tickwire_session::{BuiltInButtons, ClientEvent, Game, Level, Page, Server};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{self, GRENADE, ROCKET};
 use tickwire_testkit::{Match, Player, levels};

@@ -32,14 +32,15 @@ impl Recording {
             return Err(ReplayError::NotARecording);
         }
         medium.read_exact(&mut version)?;
-        match u32::from_le_bytes(version) {
+        let version = u32::from_le_bytes(version);
+        match version {
             0 => return Err(ReplayError::Damaged("version")),
             version if version > VERSION => return Err(ReplayError::Newer(version)),
             _ => {}
         }
         let chunk = Chunk::read_head(&mut medium)?;
         ensure(chunk.kind == ChunkKind::Header, "header")?;
-        let header = Header::read(&mut Cursor(&chunk.read_contents(&mut medium)?))?;
+        let header = Header::read(version, &mut Cursor(&chunk.read_contents(&mut medium)?))?;
         let (first_block, size) = (medium.stream_position()?, medium.seek(SeekFrom::End(0))?);
         let mut recording = Self { medium, header, index: Index::default(), damage: None };
         match recording.read_index() {

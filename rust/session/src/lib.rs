@@ -3,6 +3,7 @@
 //! Each takes bytes and a time, and hands back bytes and events, so a whole match is a seeded test.
 
 mod bucket;
+mod buttons;
 mod checked;
 mod client;
 mod game;
@@ -10,6 +11,7 @@ mod journal;
 mod level;
 mod moment;
 mod outbox;
+mod parts;
 mod password;
 mod ring;
 mod server;
@@ -18,6 +20,7 @@ mod step;
 mod stream;
 mod tracer;
 
+pub use buttons::BuiltInButtons;
 pub use client::{Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, View};
 pub use game::{Ammo, EntityType, Game, GameSpec, Weapon};
 pub use journal::{Death, Happening, Page, Secrecy, Standing};
@@ -26,6 +29,7 @@ pub use level::{
 };
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
+pub use parts::{Columns, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
     Applicant, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server, ServerEntity,
     ServerEvent, ServerOptions, ServerStats, Shot,

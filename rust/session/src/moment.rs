@@ -6,12 +6,11 @@
 use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::{Placement, Solid, wrap_angle};
-use tickwire_wire::{
-    Blend, Effect, EntityId, Flag, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime, word,
-};
+use tickwire_wire::{Blend, Effect, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime};
 
 use crate::game::Game;
 use crate::level::{Level, PROGRESS_FIELD};
+use crate::parts::Stance;
 
 /// The game and the level, and how fast they run.
 #[derive(Clone, Copy, Debug)]
@@ -120,7 +119,7 @@ impl Seen<'_> {
 
     /// Whether it can move, fire and be hit.
     pub fn is_alive(&self) -> bool {
-        !self.older.is(Flag::Dead)
+        self.older.is_alive()
     }
 
     /// Where its feet are.
@@ -143,13 +142,19 @@ impl Seen<'_> {
         self.mix(self.older.aim().pitch(), self.newer.aim().pitch())
     }
 
-    /// How far it has eased into a crouch, from 0 to 1.
-    pub fn crouch(&self) -> f32 {
-        self.ease(word::CROUCH)
+    /// How it stands.
+    pub fn stance(&self, game: &Game) -> Stance {
+        game.parts_of(self.identity).stance.get(self.older)
     }
 
-    fn ease(&self, word: usize) -> f32 {
-        self.mix(self.older.0[word] as f32, self.newer.0[word] as f32) / word::FULL_EASE as f32
+    /// How far it has eased into a crouch, from 0 to 1.
+    pub fn crouch(&self, game: &Game) -> f32 {
+        self.ease(game, Stance::crouch)
+    }
+
+    fn ease(&self, game: &Game, share: fn(Stance) -> f32) -> f32 {
+        let stance = game.parts_of(self.identity).stance;
+        self.mix(share(stance.get(self.older)), share(stance.get(self.newer)))
     }
 
     /// A snapshot field, blended as it asks to be.
@@ -166,18 +171,18 @@ impl Seen<'_> {
     }
 
     /// The numbers that pose its rig, when its root is at `root`.
-    pub fn rig_input(&self, root: Placement, rate: TickRate) -> RigInput {
+    pub fn rig_input(&self, game: &Game, root: Placement, rate: TickRate) -> RigInput {
         let ticks_in = f32::from(self.view.gap) * self.view.blend();
         // Each entity has a phase of its own, so that a crowd does not march in step.
         let phase = f64::from(self.identity.id.0 % 61) * 0.37;
-        let gesture = (self.older.0[word::GESTURE] as usize).checked_sub(1);
+        let gesture = game.parts_of(self.identity).gesture.get(self.older);
         RigInput {
             velocity: root.direction_to_local(self.velocity()),
             pitch: self.pitch(),
-            crouch: self.crouch(),
-            air: self.ease(word::AIR),
+            crouch: self.crouch(game),
+            air: self.ease(game, Stance::air),
             time: (f64::from(self.view.older.0) + f64::from(ticks_in)) / f64::from(rate.per_second()) + phase,
-            gesture: gesture.map(|index| (index, (self.older.0[word::GESTURE_AGE] as f32 + ticks_in) * rate.seconds())),
+            gesture: gesture.index().map(|index| (index, (gesture.ticks as f32 + ticks_in) * rate.seconds())),
         }
     }
 

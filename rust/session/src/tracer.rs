@@ -3,7 +3,7 @@
 use glam::Vec3;
 use tickwire_rig::{Pose, Rig, RigInput, Shape};
 use tickwire_sim::{Capsule, Hit, Placement};
-use tickwire_wire::{Contact, EntityId, Flag, Identity};
+use tickwire_wire::{Contact, EntityId, Identity};
 
 use crate::moment::{Moment, Seen, Sight, Stage};
 
@@ -84,7 +84,7 @@ impl Tracer {
         let mut contact = None;
         self.near.clear();
         self.near.reserve(moment.older.frame().len());
-        for seen in moment.select(|identity, record| !record.is(Flag::Dead) && can_hit(identity)) {
+        for seen in moment.select(|identity, record| record.is_alive() && can_hit(identity)) {
             if let Some(bounds) = bounds(stage, &seen) {
                 self.near.extend(meets(&Shape::Capsule(bounds), ray).map(|hit| (hit.distance, seen.identity.id)));
             } else if let Some(solid) = seen.solid(stage) {
@@ -126,7 +126,7 @@ impl Tracer {
         mut found: impl FnMut(Identity),
     ) {
         let sphere = Capsule { a: centre, b: centre, radius };
-        for seen in moment.select(|identity, record| !record.is(Flag::Dead) && stage.game.type_of(identity).is_some()) {
+        for seen in moment.select(|identity, record| record.is_alive() && stage.game.type_of(identity).is_some()) {
             let touched = match bounds(stage, &seen) {
                 Some(bounds) => {
                     bounds.overlaps_sphere(centre, radius)
@@ -143,7 +143,7 @@ impl Tracer {
     /// An entity's hitboxes, in the level's frame: its rig's, or else the capsule of its stance.
     pub fn hitboxes(&mut self, stage: Stage, seen: &Seen) -> &[Shape] {
         let root = seen.placement(stage);
-        let posing = rig_of(stage, seen).map(|rig| (rig, seen.rig_input(root, stage.rate)));
+        let posing = rig_of(stage, seen).map(|rig| (rig, seen.rig_input(stage.game, root, stage.rate)));
         let key = posing.map(|(_, input)| (seen.identity, root, input));
         let slot = self.recent.iter().position(|posed| key.is_some() && posed.key == key).unwrap_or_else(|| {
             self.next = (self.next + 1) % self.recent.len();
@@ -174,5 +174,5 @@ fn bounds(stage: Stage, seen: &Seen) -> Option<Capsule> {
         return Some(Capsule { a: root.to_world(a), b: root.to_world(b), radius });
     }
     let movement = stage.game.type_of(seen.identity)?.movement.as_ref()?;
-    Some(movement.capsule(seen.position(), seen.older.is(Flag::Crouched)))
+    Some(movement.capsule(seen.position(), seen.stance(stage.game).crouched))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, ClientStats, Fault, Input};
+use tickwire_session::{BuiltInButtons, ClientEvent, ClientStats, Fault, Input};
 use tickwire_sim::{BotMode, Placement, aim_angles};
 use tickwire_wire::{BitWriter, Button, EntityId, ToServer, Value};
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
 use tickwire_rig::{Rig, sample_rig};
-use tickwire_session::{Abilities, Ammo, EntityType, GameSpec, Turn, Weapon};
+use tickwire_session::{Abilities, Ammo, BuiltInButtons, EntityType, GameSpec, Turn, Weapon};
 use tickwire_sim::{Ballistics, MovementSettings, aim_direction};
 use tickwire_wire::{
     Audience, Blend, Button, Command, Data, DataType, EntityId, Field, Frequency, Identity, Message, MessageType,

@@ -24,11 +24,13 @@ impl Aim {
         Self::from_steps((finite(yaw) % TAU / STEP).round() as i32 as i16, pitch)
     }
 
-    pub(crate) fn from_steps(yaw: i16, pitch: i16) -> Self {
+    /// An aim from 65,536ths of a turn.
+    pub fn from_steps(yaw: i16, pitch: i16) -> Self {
         Self { yaw, pitch: pitch.clamp(-MAX_PITCH, MAX_PITCH) }
     }
 
-    pub(crate) fn steps(self) -> (i16, i16) {
+    /// Yaw and pitch, in 65,536ths of a turn.
+    pub fn steps(self) -> (i16, i16) {
         (self.yaw, self.pitch)
     }
 

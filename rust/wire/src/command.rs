@@ -18,33 +18,23 @@ pub const MAX_BUTTON_EVENTS: usize = 8;
 pub const MAX_COMMAND_DATA: usize = 256;
 /// A tick is divided into this many parts, for sub-tick events and blending.
 pub const SUB_TICKS: u32 = 256;
-pub(crate) const WEAPON_SLOT_BITS: u32 = 4;
-/// How many weapon slots there are.
-pub const WEAPON_SLOTS: usize = 1 << WEAPON_SLOT_BITS;
+const SELECTION_BITS: u32 = 4;
+/// How many things a command can select among.
+pub const SELECTIONS: usize = 1 << SELECTION_BITS;
+/// The presses and releases of this many buttons, the first ones, are sent with their moment in the tick.
+const TIMED_BUTTONS: u8 = 3;
 
-/// One of 32 buttons: five that Tickwire acts on, then the game's own.
+/// One of 32 buttons, which the session and the game give their meanings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Button(u8);
 
 impl Button {
-    /// Fires the weapon in hand.
-    pub const FIRE: Self = Self(0);
-    /// Fires the second weapon.
-    pub const ALT_FIRE: Self = Self(1);
-    /// Jumps.
-    pub const JUMP: Self = Self(2);
-    /// Crouches while held.
-    pub const CROUCH: Self = Self(3);
-    /// Reloads.
-    pub const RELOAD: Self = Self(4);
-    /// The names of the buttons above.
-    pub const BUILT_IN: [&str; 5] = ["fire", "alt_fire", "jump", "crouch", "reload"];
     /// How many buttons there are.
     pub const COUNT: usize = 32;
 
     /// The button with this number.
-    pub fn new(index: usize) -> Option<Self> {
-        (index < Self::COUNT).then_some(Self(index as u8))
+    pub const fn new(index: usize) -> Option<Self> {
+        if index < Self::COUNT { Some(Self(index as u8)) } else { None }
     }
 
     /// Its number.
@@ -54,7 +44,7 @@ impl Button {
 
     /// Whether its presses and releases are sent with their moment in the tick.
     pub fn is_timed(self) -> bool {
-        self.0 <= Self::JUMP.0
+        self.0 < TIMED_BUTTONS
     }
 }
 
@@ -121,7 +111,7 @@ impl ViewTime {
 /// A press or release within a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ButtonEvent {
-    /// Fire, alt-fire or jump.
+    /// One of the timed buttons.
     pub button: Button,
     /// Pressed, or else released.
     pub pressed: bool,
@@ -165,8 +155,8 @@ pub struct Command {
     pub held: Buttons,
     /// The buttons that went down during it, however briefly.
     pub pressed: Buttons,
-    /// The weapon slot that the player wants.
-    pub weapon_slot: u8,
+    /// What the player has selected, which stays until it selects another.
+    pub selection: u8,
     /// What the player saw at its end.
     pub view: ViewTime,
     /// Presses and releases of the timed buttons, in order.
@@ -184,8 +174,8 @@ impl Command {
         }
         out.golomb(self.held.0 ^ previous.held.0, 0);
         out.golomb(self.pressed.0, 0);
-        if out.flag(self.weapon_slot != previous.weapon_slot) {
-            out.bits(self.weapon_slot.into(), WEAPON_SLOT_BITS);
+        if out.flag(self.selection != previous.selection) {
+            out.bits(self.selection.into(), SELECTION_BITS);
         }
         self.view.write(self.tick, out);
         out.count(self.events.len());
@@ -212,7 +202,7 @@ impl Command {
         command.held.0 ^= input.golomb(0)?;
         command.pressed.0 = input.golomb(0)?;
         if input.flag()? {
-            command.weapon_slot = input.bits(WEAPON_SLOT_BITS)? as u8;
+            command.selection = input.bits(SELECTION_BITS)? as u8;
         }
         command.view = ViewTime::read(command.tick, input)?;
         command.events.clear();

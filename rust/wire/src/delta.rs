@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::bits::{BitReader, BitWriter, mask, sign_extend};
 use crate::error::Result;
-use crate::record::{Group, RecordRef, drift, shift_position, word};
-use crate::schema::Layout;
+use crate::record::{HEAD_WORDS, RecordRef, drift, shift_position};
+use crate::schema::{Group, Layout};
 use crate::time::TickRate;
 
 /// The state that both ends hold, which a record is coded against.
@@ -28,8 +28,8 @@ impl<'a> Base<'a> {
     /// Whether a receiver that keeps the base as it is has the record, as far as it may see it.
     #[inline]
     pub(crate) fn matches(&self, layout: &Layout, record: RecordRef, detail: bool) -> bool {
-        let words = if detail { 0..record.0.len() } else { layout.public_words() };
-        detail == self.has_detail && !differs(&self.record.0[words.clone()], &record.0[words])
+        let end = if detail { record.0.len() } else { layout.public_words() };
+        detail == self.has_detail && !differs(&self.record.0[..end], &record.0[..end])
     }
 }
 
@@ -65,8 +65,8 @@ fn write_section(groups: &[Group], old: &[u32], new: &[u32], out: &mut BitWriter
 /// Writes a record's public words, which are the same bits for every receiver that holds `base`.
 pub(crate) fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordRef, out: &mut BitWriter) {
     let [motion, public, _] = layout.sections();
-    let mut expected = [0; word::COUNT];
-    expected.copy_from_slice(&base.record.0[..word::COUNT]);
+    let mut expected = [0; HEAD_WORDS];
+    expected.copy_from_slice(&base.record.0[..HEAD_WORDS]);
     shift_position(&mut expected, drift(base.record.0, record.0, base.age, rate));
     write_groups(&layout.groups()[motion], &expected, record.0, out);
     write_section(&layout.groups()[public], base.record.0, record.0, out);

@@ -40,7 +40,7 @@ pub use greeting::*;
 pub use message::*;
 pub use occurrence::*;
 pub use parts::{MAX_SPLIT_BYTES, PART_BYTES, Reassembly, split_in_parts};
-pub use record::{Entity, Flag, Group, Record, RecordBuf, RecordRef, word};
+pub use record::{Coding, Entity, HEAD_WORDS, Record, RecordBuf, RecordRef};
 pub use schema::*;
 pub use snapshot::*;
 pub use stream::*;

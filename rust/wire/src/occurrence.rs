@@ -48,8 +48,8 @@ pub enum Effect {
 pub enum OccurrenceKind {
     /// A hitscan shot.
     Shot {
-        /// The weapon, as an index among those of the shooter's type.
-        weapon: u8,
+        /// What it came out of, as an index that the source's type gives a meaning.
+        emitter: u8,
         /// Where it left from.
         origin: Vec3,
         /// Where it ended.
@@ -61,8 +61,8 @@ pub enum OccurrenceKind {
     },
     /// A projectile left. The numbers are exact, so every machine flies it alike.
     Launch {
-        /// The weapon, as an index among those of the shooter's type.
-        weapon: u8,
+        /// What it came out of, as an index that the source's type gives a meaning.
+        emitter: u8,
         /// Where it left from.
         origin: Vec3,
         /// Its first velocity.
@@ -140,17 +140,17 @@ impl Contact {
 impl OccurrenceKind {
     fn write(&self, out: &mut BitWriter) {
         match *self {
-            Self::Shot { weapon, origin, contact, capped, too_late } => {
+            Self::Shot { emitter, origin, contact, capped, too_late } => {
                 out.bits(0, 2);
-                out.count(weapon.into());
+                out.count(emitter.into());
                 write_rounded(origin, POINT, out);
                 contact.write(out);
                 out.flag(capped);
                 out.flag(too_late);
             }
-            Self::Launch { weapon, origin, velocity, age } => {
+            Self::Launch { emitter, origin, velocity, age } => {
                 out.bits(1, 2);
-                out.count(weapon.into());
+                out.count(emitter.into());
                 out.vector(origin);
                 out.vector(velocity);
                 out.count(age.into());
@@ -174,14 +174,14 @@ impl OccurrenceKind {
     fn read(input: &mut BitReader) -> Result<Self> {
         Ok(match input.bits(2)? {
             0 => Self::Shot {
-                weapon: read_byte(input, "weapon")?,
+                emitter: read_byte(input, "emitter")?,
                 origin: read_rounded(POINT, input)?,
                 contact: Contact::read(input)?,
                 capped: input.flag()?,
                 too_late: input.flag()?,
             },
             1 => Self::Launch {
-                weapon: read_byte(input, "weapon")?,
+                emitter: read_byte(input, "emitter")?,
                 origin: input.vector()?,
                 velocity: input.vector()?,
                 age: input.count(u16::MAX.into(), "age")? as u16,

@@ -1,7 +1,8 @@
-//! An entity's state at one tick, as a row of quantised words.
+//! An entity's state at one tick, as a row of words.
 //!
-//! Every record starts with the built-in words below, and goes on with the game's fields. The server simulates on
-//! records, history is a ring of them and prediction compares them, so there is no second form to fall out of step.
+//! Every record starts with its motion, which a delta predicts, and goes on with groups of words that mean nothing
+//! here. The server simulates on records, history is a ring of them and prediction compares them, so there is no
+//! second form to fall out of step.
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -10,47 +11,22 @@ use glam::Vec3;
 use crate::aim::Aim;
 use crate::bits::{mask, sign_extend};
 use crate::entity::Identity;
-use crate::field::Audience::{self, Detail, Public};
 use crate::time::TickRate;
 
-/// Built-in words, by index. Detail words come first, so that all public words lie together.
-pub mod word {
+/// The words that every record starts with, by index.
+mod word {
     use std::ops::Range;
 
-    /// The mover's state at full precision.
-    pub const BODY: Range<usize> = 0..7;
-    /// The id of the solid that carries the entity, or zero, then the exact place on it.
-    pub const RIDE: Range<usize> = 7..11;
-    /// For fire and alt-fire, the 256ths of a tick until it may shoot again.
-    pub const COOLDOWNS: Range<usize> = 11..13;
-    /// The weapon that is reloading, and the ticks until it is done.
-    pub const RELOAD: usize = 13;
-    /// The triggers that the entity is in, two to a word.
-    pub const TRIGGERS: Range<usize> = 14..16;
-    /// The blasts of its own projectiles that are still to push it, four words each.
-    pub const BLASTS: Range<usize> = 16..28;
-    pub(crate) const FACING: usize = 28;
-    pub(crate) const VELOCITY: Range<usize> = 29..32;
-    pub(crate) const POSITION: Range<usize> = 32..35;
-    pub(crate) const YAW: usize = 35;
-    pub(crate) const PITCH: usize = 36;
-    pub(crate) const FLAGS: usize = 37;
-    /// How far the animation has eased into crouching, up to [`FULL_EASE`].
-    pub const CROUCH: usize = 38;
-    /// How far the animation has eased into the air, up to [`FULL_EASE`].
-    pub const AIR: usize = 39;
-    /// The upper-body animation that is playing, counted from one, or zero.
-    pub const GESTURE: usize = 40;
-    /// For how many ticks it has played.
-    pub const GESTURE_AGE: usize = 41;
-    pub(crate) const WEAPON: usize = 42;
-    pub(crate) const TELEPORTS: usize = 43;
-    pub(crate) const FIRST_PUBLIC: usize = VELOCITY.start;
-    pub(crate) const COUNT: usize = 44;
-
-    /// The end of an animation's easing.
-    pub const FULL_EASE: u32 = 15;
+    pub const VELOCITY: Range<usize> = 0..3;
+    pub const POSITION: Range<usize> = 3..6;
+    pub const YAW: usize = 6;
+    pub const PITCH: usize = 7;
+    /// The count of teleports, and above it whether the entity is dead.
+    pub const LIFE: usize = 8;
 }
+
+/// How many words every record starts with.
+pub const HEAD_WORDS: usize = 9;
 
 const POSITION_STEPS: f32 = 512.0;
 const POSITION_BITS: u32 = 23;
@@ -60,68 +36,44 @@ const VELOCITY_BITS: u32 = 12;
 const AIM_SHIFT: u32 = 3;
 const AIM_BITS: u32 = 16 - AIM_SHIFT;
 const TELEPORT_BITS: u32 = 6;
+const DEAD: u32 = 1 << TELEPORT_BITS;
 
 /// Words that change together, behind one bit in a delta.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Group {
-    /// What the cost of its bits is reported under.
-    pub name: String,
-    pub(crate) words: Range<usize>,
-    pub(crate) bits: u32,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coding {
+    /// How many words there are.
+    pub words: usize,
+    /// The width of each. None may have a higher bit set.
+    pub bits: u32,
     /// The order of the code for a word's change, or `None` to send the word itself.
-    pub(crate) order: Option<u32>,
-    pub(crate) audience: Audience,
+    pub order: Option<u32>,
 }
 
-/// How many of the built-in groups change on nearly every tick of a moving entity. They come first.
+impl Coding {
+    /// Words that are sent whole.
+    pub const fn whole(words: usize, bits: u32) -> Self {
+        Self { words, bits, order: None }
+    }
+
+    /// Words that are sent as their change, which is usually below `2^order`.
+    pub const fn changes(words: usize, bits: u32, order: u32) -> Self {
+        Self { words, bits, order: Some(order) }
+    }
+}
+
+/// How many of the head's groups change on nearly every tick of a moving entity. They come first.
 pub(crate) const MOTION_GROUPS: usize = 5;
 
-pub(crate) fn built_in_groups() -> Vec<Group> {
-    let one = |index: usize| index..index + 1;
-    let group = |name: &str, words, bits, order, audience| Group { name: name.into(), words, bits, order, audience };
-    let body = word::BODY.start;
-    vec![
-        group("velocity", word::VELOCITY.start..word::VELOCITY.start + 2, VELOCITY_BITS, Some(4), Public),
-        group("velocity", one(word::VELOCITY.start + 2), VELOCITY_BITS, Some(6), Public),
-        group("position", word::POSITION.start..word::POSITION.start + 2, POSITION_BITS, Some(3), Public),
-        group("position", one(word::POSITION.start + 2), POSITION_BITS, Some(5), Public),
-        group("aim", word::YAW..word::PITCH + 1, AIM_BITS, Some(6), Public),
-        group("stance", one(word::FLAGS), Flag::COUNT, None, Public),
-        group("stance", word::CROUCH..word::AIR + 1, 4, None, Public),
-        group("gesture", one(word::GESTURE), 4, None, Public),
-        group("gesture", one(word::GESTURE_AGE), 11, Some(3), Public),
-        group("weapon", one(word::WEAPON), crate::command::WEAPON_SLOT_BITS, None, Public),
-        group("teleports", one(word::TELEPORTS), TELEPORT_BITS, None, Public),
-        group("exact state", body..body + 3, 32, Some(18), Detail),
-        group("exact state", body + 3..body + 6, 32, None, Detail),
-        group("exact state", body + 6..word::BODY.end, 10, None, Detail),
-        group("ride", word::RIDE, 32, Some(8), Detail),
-        group("triggers", word::TRIGGERS, 32, Some(0), Detail),
-        group("blasts", word::BLASTS, 32, Some(0), Detail),
-        group("weapon state", word::COOLDOWNS, 24, Some(8), Detail),
-        group("weapon state", one(word::RELOAD), 17, Some(3), Detail),
-        group("teleports", one(word::FACING), 16, None, Detail),
-    ]
-}
+pub(crate) const HEAD: [(&str, Coding); 6] = [
+    ("velocity", Coding::changes(2, VELOCITY_BITS, 4)),
+    ("velocity", Coding::changes(1, VELOCITY_BITS, 6)),
+    ("position", Coding::changes(2, POSITION_BITS, 3)),
+    ("position", Coding::changes(1, POSITION_BITS, 5)),
+    ("aim", Coding::changes(2, AIM_BITS, 6)),
+    ("teleports", Coding::whole(1, TELEPORT_BITS + 1)),
+];
 
-/// A public yes or no about an entity.
-#[derive(Clone, Copy, Debug)]
-pub enum Flag {
-    /// It neither moves, fires nor can be hit.
-    Dead,
-    /// It stands on something.
-    Grounded,
-    /// It is crouching.
-    Crouched,
-    /// It is reloading.
-    Reloading,
-}
-
-impl Flag {
-    const COUNT: u32 = 4;
-}
-
-/// The words of one entity, borrowed or owned, with accessors for the built-in ones.
+/// The words of one entity, borrowed or owned, with accessors for those that every record has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Record<W>(pub W);
 
@@ -160,15 +112,10 @@ impl<W: Deref<Target = [u32]>> Record<W> {
         Aim::from_steps((self.0[word::YAW] << AIM_SHIFT) as i16, (self.0[word::PITCH] << AIM_SHIFT) as i16)
     }
 
-    /// Whether a flag is set.
+    /// Whether the entity takes part in the world. A dead one neither moves, acts nor is met.
     #[inline]
-    pub fn is(&self, flag: Flag) -> bool {
-        self.0[word::FLAGS] >> flag as u32 & 1 == 1
-    }
-
-    /// The weapon slot in hand.
-    pub fn weapon_slot(&self) -> u8 {
-        self.0[word::WEAPON] as u8
+    pub fn is_alive(&self) -> bool {
+        self.0[word::LIFE] & DEAD == 0
     }
 
     /// Whether the entity teleported between this record and another.
@@ -180,18 +127,13 @@ impl<W: Deref<Target = [u32]>> Record<W> {
     /// A wrapping count of its teleports.
     #[inline]
     pub fn teleports(&self) -> u32 {
-        self.0[word::TELEPORTS]
+        self.0[word::LIFE] & mask(TELEPORT_BITS)
     }
 
     /// Whether two records would simulate alike. The public position is only ever an output.
     pub fn agrees_with(&self, other: RecordRef) -> bool {
         let Range { start, end } = word::POSITION;
         self.0[..start] == other.0[..start] && self.0[end..] == other.0[end..]
-    }
-
-    /// The direction that the last teleport faced.
-    pub fn facing(&self) -> Aim {
-        Aim::from_steps(self.0[word::FACING] as i16, 0)
     }
 }
 
@@ -215,26 +157,19 @@ impl<W: DerefMut<Target = [u32]>> Record<W> {
         (self.0[word::YAW], self.0[word::PITCH]) = (coarse(yaw), coarse(pitch));
     }
 
-    /// Sets or clears a flag.
-    pub fn set(&mut self, flag: Flag, on: bool) {
-        self.0[word::FLAGS] = self.0[word::FLAGS] & !(1 << flag as u32) | u32::from(on) << flag as u32;
-    }
-
-    /// Puts a weapon slot in hand.
-    pub fn set_weapon_slot(&mut self, slot: u8) {
-        self.0[word::WEAPON] = u32::from(slot) & mask(crate::command::WEAPON_SLOT_BITS);
+    /// Kills or revives the entity.
+    pub fn set_alive(&mut self, alive: bool) {
+        self.0[word::LIFE] = self.teleports() | if alive { 0 } else { DEAD };
     }
 
     /// Sets the count of teleports, as a recording has it.
     pub fn set_teleports(&mut self, count: u32) {
-        self.0[word::TELEPORTS] = count & mask(TELEPORT_BITS);
+        self.0[word::LIFE] = self.0[word::LIFE] & DEAD | count & mask(TELEPORT_BITS);
     }
 
     /// Marks a jump in position that nobody should blend across. It is a count, so that a lost packet cannot hide it.
-    pub fn mark_teleport(&mut self, facing: Aim) {
-        self.0[word::TELEPORTS] = (self.0[word::TELEPORTS] + 1) & mask(TELEPORT_BITS);
-        self.0[word::FACING] = u32::from(facing.steps().0 as u16);
-        self.set_aim(facing);
+    pub fn mark_teleport(&mut self) {
+        self.set_teleports(self.teleports() + 1);
     }
 }
 
@@ -287,7 +222,7 @@ mod tests {
         fn ghosts_are_within_two_millimetres_and_a_twentieth_of_a_degree(
             position in prop::array::uniform3(-4096f32..4096.0), yaw in -3.1f32..3.1, pitch in -1.5f32..1.5,
         ) {
-            let mut record = Record(vec![0; word::COUNT]);
+            let mut record = Record(vec![0; HEAD_WORDS]);
             record.set_motion(position.into(), Vec3::ZERO);
             record.set_aim(Aim::new(yaw, pitch));
             prop_assert!(record.position().distance(position.into()) < 0.002);

@@ -1,16 +1,16 @@
-//! Lays a game's fields out as records: the table that one loop encodes.
+//! Lays groups of words and a game's fields out as records: the table that one loop encodes.
 
 use std::ops::Range;
 
 use crate::field::{Audience, Field, Frequency, Value, ValueError, ValueType};
 use crate::message::MessageType;
-use crate::record::{Group, MOTION_GROUPS, Record, RecordBuf, RecordRef, built_in_groups, word};
+use crate::record::{Coding, HEAD, MOTION_GROUPS, RecordBuf, RecordRef};
 
 /// The most entity types in a game.
 pub const MAX_ENTITY_TYPES: usize = 255;
 /// The most fields of one entity type.
 pub const MAX_FIELDS: usize = 48;
-/// The longest name of a type, field, weapon, action or level, in bytes.
+/// The longest name of anything in a game, in bytes.
 pub const MAX_NAME_BYTES: usize = 64;
 /// A fraction that counts down is rounded after every tick, so a coarse precision would bend time or stop it. It is
 /// kept in steps of this many seconds, which divide a tick exactly at the usual rates.
@@ -63,8 +63,27 @@ pub struct Schema {
     pub messages: Vec<MessageType>,
 }
 
-/// The fields of one entity type, and where each lies in its records.
-#[derive(Clone, Debug)]
+/// Words of a record that change together, and where they lie.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// What the cost of its bits is reported under.
+    pub name: String,
+    pub(crate) words: Range<usize>,
+    pub(crate) bits: u32,
+    pub(crate) order: Option<u32>,
+}
+
+/// The named groups that a type has besides its motion and its fields. All of their words start at zero.
+#[derive(Clone, Debug, Default)]
+pub struct BuiltIn {
+    /// Those that everyone gets. They follow the record's head, in this order.
+    pub public: Vec<(&'static str, Coding)>,
+    /// Those that only the owner gets. They end the record, in this order.
+    pub detail: Vec<(&'static str, Coding)>,
+}
+
+/// The groups and the fields of one entity type, and where each lies in its records. Public words come first.
+#[derive(Clone, Debug, Default)]
 pub struct Layout {
     name: String,
     fields: Vec<Field>,
@@ -72,13 +91,13 @@ pub struct Layout {
     /// Motion, then the other public groups, then detail groups.
     groups: Vec<Group>,
     public_groups: usize,
-    public_words: Range<usize>,
+    public_words: usize,
     defaults: RecordBuf,
 }
 
 impl Layout {
     /// Checks the fields and lays them out.
-    pub fn new(name: &str, mut fields: Vec<Field>) -> Result<Self, SchemaError> {
+    pub fn new(name: &str, built_in: &BuiltIn, mut fields: Vec<Field>) -> Result<Self, SchemaError> {
         check_names(&format!("entity type \"{name}\", field"), fields.iter().map(|f| f.name.as_str()), MAX_FIELDS)?;
         for field in &mut fields {
             let place = format!("entity type \"{name}\", field \"{}\"", field.name);
@@ -104,35 +123,33 @@ impl Layout {
             field.default = default.map_err(|error| SchemaError::new(format!("{place}, default"), error))?;
         }
 
-        let mut groups = built_in_groups();
-        let mut field_words = vec![0..0; fields.len()];
-        let mut defaults = vec![0; word::COUNT];
-        let mut public_end = 0;
-        for audience in [Audience::Public, Audience::Detail] {
-            for (field, words) in fields.iter().zip(&mut field_words) {
-                if field.audience == audience && field.frequency == Frequency::Snapshot {
-                    *words = defaults.len()..defaults.len() + field.value_type.words();
-                    defaults.resize(words.end, 0);
-                    field.value_type.pack(&field.default, &mut defaults[words.clone()]).expect("it was conformed");
-                    let bits = field.value_type.bits();
-                    let order = (bits > 8 && field.value_type != ValueType::Color).then_some(bits / 3);
-                    groups.push(Group { name: field.name.clone(), words: words.clone(), bits, order, audience });
-                }
-            }
-            if audience == Audience::Public {
-                public_end = defaults.len();
+        let mut layout = Self { name: name.to_owned(), field_words: vec![0..0; fields.len()], ..Self::default() };
+        HEAD.iter().chain(&built_in.public).for_each(|&(name, coding)| _ = layout.add_group(name, coding));
+        layout.add_fields(&fields, Audience::Public);
+        layout.public_groups = layout.groups.len();
+        layout.public_words = layout.defaults.0.len();
+        layout.add_fields(&fields, Audience::Detail);
+        built_in.detail.iter().for_each(|&(name, coding)| _ = layout.add_group(name, coding));
+        Ok(Self { fields, ..layout })
+    }
+
+    fn add_group(&mut self, name: &str, Coding { words, bits, order }: Coding) -> Range<usize> {
+        let words = self.defaults.0.len()..self.defaults.0.len() + words;
+        self.defaults.0.resize(words.end, 0);
+        self.groups.push(Group { name: name.to_owned(), words: words.clone(), bits, order });
+        words
+    }
+
+    fn add_fields(&mut self, fields: &[Field], audience: Audience) {
+        for (index, field) in fields.iter().enumerate() {
+            if field.audience == audience && field.frequency == Frequency::Snapshot {
+                let bits = field.value_type.bits();
+                let order = (bits > 8 && field.value_type != ValueType::Color).then_some(bits / 3);
+                let words = self.add_group(&field.name, Coding { words: field.value_type.words(), bits, order });
+                field.value_type.pack(&field.default, &mut self.defaults.0[words.clone()]).expect("it was conformed");
+                self.field_words[index] = words;
             }
         }
-        groups.sort_by_key(|group| group.audience == Audience::Detail);
-        Ok(Self {
-            name: name.to_owned(),
-            fields,
-            field_words,
-            public_groups: groups.iter().filter(|group| group.audience == Audience::Public).count(),
-            groups,
-            public_words: word::FIRST_PUBLIC..public_end,
-            defaults: Record(defaults),
-        })
     }
 
     /// The name of the entity type.
@@ -186,15 +203,14 @@ impl Layout {
         [0..MOTION_GROUPS, MOTION_GROUPS..self.public_groups, self.public_groups..self.groups.len()]
     }
 
-    pub(crate) fn public_words(&self) -> Range<usize> {
-        self.public_words.clone()
+    /// How many words everyone gets.
+    pub(crate) fn public_words(&self) -> usize {
+        self.public_words
     }
 
     /// Puts a record's detail words back to their defaults.
     pub fn clear_detail(&self, words: &mut [u32]) {
-        let Range { start, end } = self.public_words;
-        words[..start].copy_from_slice(&self.defaults.0[..start]);
-        words[end..].copy_from_slice(&self.defaults.0[end..]);
+        words[self.public_words..].copy_from_slice(&self.defaults.0[self.public_words..]);
     }
 }
 
@@ -203,7 +219,7 @@ mod tests {
     use super::*;
 
     fn error(fields: Vec<Field>) -> String {
-        Layout::new("soldier", fields).unwrap_err().to_string()
+        Layout::new("soldier", &BuiltIn::default(), fields).unwrap_err().to_string()
     }
 
     #[test]

@@ -9,7 +9,8 @@ use tickwire_wire::*;
 
 fn schema() -> Schema {
     let tag = Field { frequency: Frequency::Low, ..Field::new("tag", ValueType::Text { max_bytes: 16 }) };
-    let layouts = vec![Layout::new("soldier", vec![Field::new("armed", ValueType::Bool), tag]).unwrap()];
+    let layouts =
+        vec![Layout::new("soldier", &BuiltIn::default(), vec![Field::new("armed", ValueType::Bool), tag]).unwrap()];
     let entry = DataType::Record(vec![
         ("ready".into(), DataType::Value(ValueType::Bool)),
         ("key".into(), DataType::Bytes { max: 4 }),
@@ -48,13 +49,13 @@ prop_compose! {
 
 prop_compose! {
     fn command()(
-        (tick, held, pressed) in any::<(u32, u32, u32)>(), aim in aim(), stick: [f32; 2], weapon_slot in 0..16u8,
+        (tick, held, pressed) in any::<(u32, u32, u32)>(), aim in aim(), stick: [f32; 2], selection in 0..16u8,
         view in view(), mut events in vec(event(), 0..=8), data in vec(any::<u8>(), 0..=MAX_COMMAND_DATA),
     ) -> Command {
         events.sort_by_key(|event| event.fraction);
         Command {
             number: CommandNumber(0), tick: Tick(tick), aim, stick: Stick::new(stick.into()), held: Buttons(held),
-            pressed: Buttons(pressed), weapon_slot, view,
+            pressed: Buttons(pressed), selection, view,
             events: events.into_iter().collect(), data: data.into_iter().collect(),
         }
     }
@@ -141,8 +142,8 @@ fn occurrences_come_back() {
     let (origin, point) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0));
     let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20 };
     let occurrences = [
-        OccurrenceKind::Shot { weapon: 1, origin, contact, capped: true, too_late: false },
-        OccurrenceKind::Launch { weapon: 2, origin: origin / 3.0, velocity: point / 7.0, age: 9 },
+        OccurrenceKind::Shot { emitter: 1, origin, contact, capped: true, too_late: false },
+        OccurrenceKind::Launch { emitter: 2, origin: origin / 3.0, velocity: point / 7.0, age: 9 },
         OccurrenceKind::Impact(contact),
         OccurrenceKind::Effect { effect: Effect::Trigger(900), position: origin },
     ]

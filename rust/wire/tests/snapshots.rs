@@ -12,7 +12,8 @@ const AMMO: usize = 1;
 fn layouts() -> Vec<Layout> {
     let ammo = Field { audience: Audience::Detail, ..Field::new("ammo", ValueType::Int { min: 0, max: 5000 }) };
     let soldier = vec![Field::new("health", ValueType::Int { min: 0, max: 100 }), ammo];
-    vec![Layout::new("soldier", soldier).unwrap()]
+    let built_in = BuiltIn { detail: vec![("secret", Coding::changes(4, 32, 8))], ..BuiltIn::default() };
+    vec![Layout::new("soldier", &built_in, soldier).unwrap()]
 }
 
 /// What one of six entities does on one tick.
@@ -51,7 +52,7 @@ impl Sent {
         for (id, (step, record)) in (1..).map(EntityId).zip(steps.iter().zip(records)) {
             if let Some((position, velocity, number)) = step.change {
                 record.set_motion(position.into(), velocity.into());
-                record.0[word::RIDE].fill(number);
+                *record.0.last_chunk_mut().unwrap() = [number; 4];
                 layout.set(HEALTH, record, &Value::Int((number % 101).into())).unwrap();
                 layout.set(AMMO, record, &Value::Int((number % 5001).into())).unwrap();
             }
@@ -125,7 +126,7 @@ proptest! {
                 } else if snapshot.is_fresh(at) {
                     let public = |record: RecordRef| (record.position(), record.velocity(), layout.get(HEALTH, record));
                     prop_assert_eq!(public(read.record), public(sent.record));
-                    prop_assert_eq!((layout.get(AMMO, read.record), &read.record.0[word::RIDE]), (Value::Int(0), &[0; 4][..]));
+                    prop_assert_eq!((layout.get(AMMO, read.record), read.record.0.last_chunk()), (Value::Int(0), Some(&[0; 4])));
                 }
             }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use godot::prelude::*;
-use tickwire_session::Game;
+use tickwire_session::{Game, WEAPON_SLOTS};
 use tickwire_sim::{Placement, aim_direction};
-use tickwire_wire::{Aim, Command, Stick, WEAPON_SLOTS};
+use tickwire_wire::{Aim, Command, Stick};
 
 use crate::convert::{self, variant, vector3};
 use crate::names;
@@ -122,12 +122,12 @@ impl NetCommand {
 
     #[func]
     fn get_weapon_slot(&self) -> i64 {
-        self.command.weapon_slot.into()
+        self.command.selection.into()
     }
 
     #[func]
     fn set_weapon_slot(&mut self, slot: i64) {
-        self.assign(|command| command.weapon_slot = slot.clamp(0, WEAPON_SLOTS as i64 - 1) as u8);
+        self.assign(|command| command.selection = slot.clamp(0, WEAPON_SLOTS as i64 - 1) as u8);
     }
 
     #[func]

@@ -7,9 +7,9 @@ use godot::classes::input::MouseMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Input, InputEvent, InputEventMouseMotion};
 use godot::prelude::*;
-use tickwire_session::{Client, Role, View};
+use tickwire_session::{Client, Game, Role, View, WEAPON_SLOTS};
 use tickwire_sim::{BotMode, aim_angles};
-use tickwire_wire::{Flag, MAX_COMMAND_DATA, WEAPON_SLOTS};
+use tickwire_wire::MAX_COMMAND_DATA;
 
 use super::devices::{Change, Devices};
 use crate::ability::NetCommand;
@@ -245,7 +245,7 @@ impl PredictionDriver {
     pub fn find_eye(&mut self, client: &Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
         let watched = client.watched().and_then(|id| client.view(id));
         let view = watched.or_else(|| client.view(client.player()?))?;
-        let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(view, seconds);
+        let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(client.game(), view, seconds);
         let rotation = Quat::from_euler(EulerRot::YXZ, view.placement.yaw(), view.pitch, 0.0);
         self.eye_transform = convert::transform(Affine3A::from_rotation_translation(rotation, eye));
         let camera = self.get_camera().filter(|camera| camera.is_inside_tree())?;
@@ -253,8 +253,8 @@ impl PredictionDriver {
     }
 
     /// A stair lifts the feet within a tick or two. A rise that is steeper than a gentle ramp is spread out.
-    fn stair_lag(&mut self, view: &View, seconds: f32) -> f32 {
-        let feet = view.seen().older.is(Flag::Grounded).then_some(view.placement.position);
+    fn stair_lag(&mut self, game: &Game, view: &View, seconds: f32) -> f32 {
+        let feet = view.seen().stance(game).grounded.then_some(view.placement.position);
         let (before, lag) = self.stairs;
         let step = feet.zip(before).map(|(feet, before)| feet - before).filter(|_| view.role == Role::Predictive);
         let is_stair = |step: &Vec3| {

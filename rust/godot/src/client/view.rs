@@ -4,7 +4,7 @@ use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
 use tickwire_session::{Client, Role, View};
-use tickwire_wire::{Flag, Identity};
+use tickwire_wire::Identity;
 
 use super::NetShot;
 use crate::convert::{self, variant, vector3};
@@ -157,22 +157,22 @@ impl NetView3D {
 
     #[func]
     fn is_grounded(&self) -> bool {
-        self.has(Flag::Grounded)
+        self.read(|client, view| view.seen().stance(client.game()).grounded)
     }
 
     #[func]
     fn is_crouched(&self) -> bool {
-        self.has(Flag::Crouched)
+        self.read(|client, view| view.seen().stance(client.game()).crouched)
     }
 
     #[func]
     fn is_reloading(&self) -> bool {
-        self.has(Flag::Reloading)
+        self.read(|client, view| view.hand(client.game()).is_reloading)
     }
 
     #[func]
     fn get_weapon_slot(&self) -> i64 {
-        self.read(|_, view| view.seen().older.weapon_slot().into())
+        self.read(|client, view| view.hand(client.game()).slot.into())
     }
 
     #[func]
@@ -206,10 +206,6 @@ impl NetView3D {
             self.fields[field].1 = variant(&value);
         }
         self.fields[field].clone()
-    }
-
-    fn has(&self, flag: Flag) -> bool {
-        self.read(|_, view| view.seen().older.is(flag))
     }
 
     /// Reads the entity's state. Once it has gone, the answer is false or zero.

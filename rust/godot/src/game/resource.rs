@@ -7,7 +7,7 @@ use std::time::Duration;
 use godot::classes::{ProjectSettings, Script};
 use godot::prelude::*;
 use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
-use tickwire_session::{Game, GameSpec, ServerOptions};
+use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions};
 use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
 
 use super::entity_type::{NetEntityType, TypeAssets};

@@ -2,8 +2,8 @@
 
 use godot::prelude::*;
 use tickwire_rig::Rig;
-use tickwire_session::{Ammo, Weapon};
-use tickwire_wire::{Button, Field, WEAPON_SLOTS};
+use tickwire_session::{Ammo, BuiltInButtons, WEAPON_SLOTS, Weapon};
+use tickwire_wire::{Button, Field};
 
 use super::projectile::NetProjectile;
 use super::{choice, one_of, scripts};

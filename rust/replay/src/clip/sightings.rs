@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use glam::Vec3;
 use tickwire_session::{Death, EntityType, Game, Level};
 use tickwire_sim::Placement;
-use tickwire_wire::{Entity, EntityId, Flag, Identity, TickRate};
+use tickwire_wire::{Entity, EntityId, Identity, TickRate};
 
 use super::Take;
 
@@ -51,8 +51,8 @@ impl Sightings {
                 continue;
             };
             let movement = game.type_of(identity).and_then(|kind| kind.movement.as_ref());
-            let height = movement
-                .map_or(0.0, |each| if record.is(Flag::Crouched) { each.crouch_eye_height } else { each.eye_height });
+            let crouched = game.parts_of(identity).stance.get(record).crouched;
+            let height = movement.map_or(0.0, |each| if crouched { each.crouch_eye_height } else { each.eye_height });
             let eye = record.position() + Vec3::Y * height;
             let is_seen = |entity: &Entity| {
                 game.type_of(entity.identity).filter(|kind| can_hide(kind, take)).is_some_and(|kind| {

@@ -43,7 +43,7 @@ pub(super) fn write_commands(game: &Game, pages: &[&Page], out: &mut Pen) {
             let [x, y] = (command.stick.vector() * STICK_STEPS).round().to_array().map(|axis| axis as i64);
             table.extend([offset as i64, command.number.0.into(), (tick - command.tick).into(), x, y]);
             table.extend(
-                [command.held.0, command.pressed.0, command.weapon_slot.into(), command.events.len() as u32]
+                [command.held.0, command.pressed.0, command.selection.into(), command.events.len() as u32]
                     .map(i64::from),
             );
             table.extend(sight(command.aim, command.view, tick));
@@ -100,7 +100,7 @@ pub(super) fn read_commands(translation: &Translation, input: &mut Cursor, pages
                 stick: Stick::new(Vec2::new(x as f32, y as f32) / STICK_STEPS),
                 held: buttons(held),
                 pressed: buttons(pressed),
-                weapon_slot: slot as u8,
+                selection: slot as u8,
                 view,
                 events: Default::default(),
                 data: game.write_command_data(&values),

@@ -5,7 +5,6 @@ use std::time::{Duration, SystemTime};
 use tickwire_session::Game;
 use tickwire_wire::{Audience, DataType, EntityId, Field, Frequency, Tick, TickRate, ValueType};
 
-use super::built_in::BUILT_IN;
 use super::values::{MAX_PARTS, read_data_type, write_data_type};
 use super::{Cursor, Pen};
 use crate::error::{ReplayError, Result};
@@ -22,6 +21,8 @@ pub(super) struct FieldEntry {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct TypeEntry {
     pub name: String,
+    /// The name of each number of its parts, and the size of one step of it.
+    pub columns: Vec<(String, f64)>,
     pub fields: Vec<FieldEntry>,
     pub gestures: Vec<String>,
 }
@@ -41,7 +42,6 @@ pub struct Header {
     pub started: Duration,
     /// For a clip, the only player whose detail it has.
     pub watched: Option<EntityId>,
-    pub(super) built_in: Vec<(String, f64)>,
     /// The last is that of the level's platforms and triggers.
     pub(super) types: Vec<TypeEntry>,
     pub(super) actions: Vec<String>,
@@ -77,6 +77,22 @@ fn read_fields(input: &mut Cursor) -> Result<Vec<FieldEntry>> {
     })
 }
 
+fn read_names(input: &mut Cursor) -> Result<Vec<String>> {
+    input.list(MAX_PARTS, "count of names", Cursor::name)
+}
+
+fn read_types(version: u32, input: &mut Cursor) -> Result<Vec<TypeEntry>> {
+    let read_columns =
+        |input: &mut Cursor| input.list(MAX_PARTS, "count of names", |input| Ok((input.name()?, input.double()?)));
+    // Version 1 has one list of columns, for every type.
+    let shared = (version < 2).then(|| read_columns(input)).transpose()?;
+    input.list(MAX_PARTS, "count of types", |input| {
+        let name = input.name()?;
+        let columns = shared.clone().map_or_else(|| read_columns(input), Ok)?;
+        Ok(TypeEntry { name, columns, fields: read_fields(input)?, gestures: read_names(input)? })
+    })
+}
+
 pub(super) fn gestures_of(game: &Game, kind: usize) -> &[String] {
     game.spec().types.get(kind).and_then(|kind| kind.rig.as_ref()).map_or(&[], |rig| rig.gesture_names())
 }
@@ -86,6 +102,7 @@ impl Header {
     pub fn new(game: &Game, level: &str, rate: TickRate, first_tick: Tick) -> Self {
         let types = game.schema().layouts.iter().enumerate().map(|(kind, layout)| TypeEntry {
             name: layout.name().into(),
+            columns: game.columns()[kind].steps().iter().map(|&(name, step)| (name.into(), step)).collect(),
             fields: entries(layout.fields()),
             gestures: gestures_of(game, kind).into(),
         });
@@ -96,7 +113,6 @@ impl Header {
             first_tick,
             started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             watched: None,
-            built_in: BUILT_IN.iter().map(|&(name, step)| (name.into(), step)).collect(),
             types: types.collect(),
             actions: game.actions().map(Into::into).collect(),
             command_fields: entries(&game.spec().command_fields),
@@ -116,12 +132,12 @@ impl Header {
         out.uint(self.first_tick.0);
         out.uint(self.started.as_millis() as u64);
         out.id(self.watched);
-        out.list(&self.built_in, |out, (name, step)| {
-            out.text(name);
-            out.double(*step);
-        });
         out.list(&self.types, |out, kind| {
             out.text(&kind.name);
+            out.list(&kind.columns, |out, (name, step)| {
+                out.text(name);
+                out.double(*step);
+            });
             write_fields(&kind.fields, out);
             out.list(&kind.gestures, |out, name| out.text(name));
         });
@@ -133,8 +149,7 @@ impl Header {
         });
     }
 
-    pub(crate) fn read(input: &mut Cursor) -> Result<Self> {
-        let names = |input: &mut Cursor| input.list(MAX_PARTS, "count of names", Cursor::name);
+    pub(crate) fn read(version: u32, input: &mut Cursor) -> Result<Self> {
         Ok(Self {
             game: input.name()?,
             level: input.name()?,
@@ -142,11 +157,8 @@ impl Header {
             first_tick: Tick(input.uint()?),
             started: Duration::from_millis(input.uint()?),
             watched: input.optional_id()?,
-            built_in: input.list(MAX_PARTS, "count of names", |input| Ok((input.name()?, input.double()?)))?,
-            types: input.list(MAX_PARTS, "count of types", |input| {
-                Ok(TypeEntry { name: input.name()?, fields: read_fields(input)?, gestures: names(input)? })
-            })?,
-            actions: names(input)?,
+            types: read_types(version, input)?,
+            actions: read_names(input)?,
             command_fields: read_fields(input)?,
             messages: input
                 .list(MAX_PARTS, "count of messages", |input| Ok((input.name()?, read_data_type(input, 0)?)))?,

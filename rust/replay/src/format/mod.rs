@@ -3,7 +3,6 @@
 //! Nothing here uses the wire's bits or the order of a record's words. Those will change, and files must not.
 
 mod block;
-mod built_in;
 mod bytes;
 mod chunk;
 mod commands;
@@ -22,7 +21,7 @@ pub use header::Header;
 pub(crate) use translation::Translation;
 
 /// The version that is written, and the newest that is read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// What a recording starts with.
 pub(crate) const MAGIC: [u8; 8] = *b"TKWREPLY";
 /// What a recording with an index ends with, after that index's offset.

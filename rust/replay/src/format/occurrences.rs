@@ -67,7 +67,7 @@ pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &O
     out.id(source.entity);
     out.uint(source.index);
     match kind {
-        OccurrenceKind::Shot { weapon, origin, contact, capped, too_late } => {
+        OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late } => {
             out.uint(0u8);
             write_name(weapons(own), weapon, out);
             out.uint(capped);
@@ -75,7 +75,7 @@ pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &O
             write_rounded(origin, POINT, out);
             write_contact(type_of, contact, out);
         }
-        OccurrenceKind::Launch { weapon, origin, velocity, age } => {
+        OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
             out.uint(1u8);
             write_name(weapons(own), weapon, out);
             [origin, velocity].iter().flat_map(Vec3::to_array).for_each(|axis| out.float(axis));
@@ -106,12 +106,12 @@ pub(super) fn read_occurrence(type_of: TypeOf, input: &mut Cursor) -> Result<Opt
         0 => {
             let (weapon, capped, too_late) = (read_name(weapons(own), input)?, input.flag()?, input.flag()?);
             let (origin, contact) = (read_rounded(POINT, input)?, read_contact(type_of, input)?);
-            weapon.map(|weapon| OccurrenceKind::Shot { weapon, origin, contact, capped, too_late })
+            weapon.map(|weapon| OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late })
         }
         1 => {
             let weapon = read_name(weapons(own), input)?;
             let (origin, velocity, age) = (read_exact(input)?, read_exact(input)?, input.uint()?);
-            weapon.map(|weapon| OccurrenceKind::Launch { weapon, origin, velocity, age })
+            weapon.map(|weapon| OccurrenceKind::Launch { emitter: weapon, origin, velocity, age })
         }
         2 => Some(OccurrenceKind::Impact(read_contact(type_of, input)?)),
         3 => {

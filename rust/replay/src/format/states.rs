@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use tickwire_session::{Game, Page};
 use tickwire_wire::{Entity, EntityId, Frequency, Identity, MAX_ENTITIES, RecordBuf};
 
-use super::built_in::{self, BUILT_IN};
 use super::series::{read_columns, write_columns};
 use super::translation::write_identity;
 use super::values::{quantise, restore};
@@ -21,13 +20,17 @@ struct Track {
 
 pub(super) fn write_states(game: &Game, pages: &[&Page], out: &mut Pen) {
     let mut tracks = BTreeMap::<EntityId, Vec<Track>>::new();
+    let mut values = Vec::new();
     for (offset, page) in pages.iter().enumerate() {
         for Entity { identity, record } in page.frame.iter() {
             let runs = tracks.entry(identity.id).or_default();
             let open = runs.pop_if(|last| last.identity == identity && last.first + last.rows == offset);
             let mut track = open.unwrap_or(Track { identity, first: offset, rows: 0, table: Vec::new() });
-            let measured = built_in::measure(record).into_iter().zip(BUILT_IN);
-            track.table.extend(measured.map(|(value, (_, step))| (value / step).round() as i64));
+            let columns = &game.columns()[usize::from(identity.kind)];
+            columns.measure(record, &mut values);
+            track
+                .table
+                .extend(values.iter().zip(columns.steps()).map(|(value, (_, step))| (value / step).round() as i64));
             let layout = game.layout_of(identity);
             for (index, field) in layout.fields().iter().enumerate() {
                 if field.frequency == Frequency::Snapshot {
@@ -61,9 +64,7 @@ pub(super) fn read_states(translation: &Translation, input: &mut Cursor, pages: 
         record.copy_from(layout.defaults());
         for (index, Page { frame, .. }) in pages[first..first + rows].iter_mut().enumerate() {
             let row = &table[index * kind.width..][..kind.width];
-            let values =
-                translation.built_in.map(|found| found.map_or(0.0, |(column, step)| row[column] as f64 * step));
-            built_in::apply(values, &kind.gestures, &mut record);
+            translation.game.columns()[usize::from(identity.kind)].restore(&mut record, kind.values(row));
             for field in &kind.fields {
                 let value = field.column.and_then(|column| field.fit(restore(field.value_type, &row[column..])));
                 if let Some((field, value)) =

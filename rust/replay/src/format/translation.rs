@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tickwire_session::Game;
+use tickwire_session::{GESTURE_COLUMN, Game};
 use tickwire_wire::{Button, DataType, Field, Identity, Route, Value, ValueType, printable};
 
-use super::built_in::BUILT_IN;
 use super::header::{FieldEntry, gestures_of};
 use super::values::{fit_value, width};
 use super::{Cursor, Header, MAX_LABEL_BYTES, Pen};
@@ -41,15 +40,31 @@ fn match_fields(recorded: &[FieldEntry], today: &[Field], mut columns: usize) ->
 
 pub(super) struct TypeMatch {
     pub today: Option<u8>,
+    /// For each of today's columns, where it lies in a row and the size of its steps.
+    columns: Vec<Option<(usize, f64)>>,
     pub fields: Vec<FieldMatch>,
     pub width: usize,
-    pub gestures: Vec<Option<usize>>,
+    /// Where the gesture lies in a row, and today's index of each that was recorded.
+    gesture_column: Option<usize>,
+    gestures: Vec<Option<usize>>,
+}
+
+impl TypeMatch {
+    /// A value for each of today's columns. One that was not recorded is zero.
+    pub fn values(&self, row: &[i64]) -> impl Iterator<Item = f64> {
+        self.columns.iter().map(|found| match *found {
+            Some((column, _)) if Some(column) == self.gesture_column => {
+                let today = (row[column] as usize).checked_sub(1).and_then(|index| *self.gestures.get(index)?);
+                today.map_or(0.0, |index| index as f64 + 1.0)
+            }
+            Some((column, step)) => row[column] as f64 * step,
+            None => 0.0,
+        })
+    }
 }
 
 pub(crate) struct Translation {
     pub(super) game: Arc<Game>,
-    /// For each of [`BUILT_IN`], its column and the size of its steps.
-    pub(super) built_in: [Option<(usize, f64)>; BUILT_IN.len()],
     pub(super) types: Vec<TypeMatch>,
     pub(super) actions: Vec<Option<Button>>,
     pub(super) command_fields: Vec<FieldMatch>,
@@ -70,13 +85,14 @@ impl Translation {
                 false => spec.types.iter().position(|kind| kind.name == entry.name),
             };
             let known = today.map_or(&[][..], |kind| layouts[kind].fields());
-            let (fields, width) = match_fields(&entry.fields, known, header.built_in.len());
+            let (fields, width) = match_fields(&entry.fields, known, entry.columns.len());
             let gesture = |name| gestures_of(&game, today?).iter().position(|each| each == name);
             let gestures = entry.gestures.iter().map(gesture).collect();
-            TypeMatch { today: today.map(|kind| kind as u8), fields, width, gestures }
-        });
-        let built_in = BUILT_IN.map(|(name, _)| {
-            header.built_in.iter().position(|(each, _)| each == name).map(|column| (column, header.built_in[column].1))
+            let find = |name| entry.columns.iter().position(|(each, _)| each == name);
+            let steps = today.map_or(&[][..], |kind| game.columns()[kind].steps());
+            let columns = steps.iter().map(|&(name, _)| find(name).map(|at| (at, entry.columns[at].1))).collect();
+            let gesture_column = find(GESTURE_COLUMN);
+            TypeMatch { today: today.map(|kind| kind as u8), columns, fields, width, gesture_column, gestures }
         });
         let messages = header.messages.iter().map(|(name, body)| {
             (body.clone(), spec.messages.iter().position(|each| each.name == *name && Route::is_to_clients(each.route)))
@@ -85,7 +101,7 @@ impl Translation {
             match_fields(&header.command_fields, &spec.command_fields, super::commands::FIXED);
         let actions = header.actions.iter().map(|name| game.find_button(name)).collect();
         let (types, messages) = (types.collect(), messages.collect());
-        Ok(Self { built_in, types, actions, command_fields, command_width, messages, game })
+        Ok(Self { types, actions, command_fields, command_width, messages, game })
     }
 
     /// Reads an identity. There is none if the game no longer has its type.

@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 use tickwire_sim::{BotMode, Brain, Senses, Target};
-use tickwire_wire::{Button, Flag};
+use tickwire_wire::Button;
 
 use super::input::Input;
 use super::prediction::Prediction;
 use super::views::View;
+use crate::buttons::BuiltInButtons;
 use crate::moment::Stage;
 use crate::server::CHEST;
-use crate::step::body_of;
 
 pub(crate) struct Autopilot {
     brain: Brain,
@@ -26,7 +26,7 @@ impl Autopilot {
     }
 
     pub fn steer(&mut self, stage: Stage, prediction: &Prediction, views: &[View], seconds: f32, input: &mut Input) {
-        let own = prediction.identity.filter(|_| !prediction.current.is(Flag::Dead));
+        let own = prediction.identity.filter(|_| prediction.current.is_alive());
         let Some((own, settings)) = own.and_then(|own| Some((own, stage.game.type_of(own)?.movement.as_ref()?))) else {
             self.teleports = None;
             return input.set_button(Button::FIRE, false);
@@ -40,12 +40,15 @@ impl Autopilot {
         });
         self.targets.extend(others.filter_map(|view| {
             let movement = stage.game.type_of(view.identity)?.movement.as_ref()?;
-            let height = movement.height + (movement.crouch_height - movement.height) * view.seen().crouch();
+            let height = movement.height + (movement.crouch_height - movement.height) * view.seen().crouch(stage.game);
             let position = view.placement.position + Vec3::Y * height * CHEST;
             Some(Target { id: view.identity.id.0, position, velocity: view.seen().velocity() })
         }));
-        let (body, world, nav) =
-            (body_of(prediction.current.as_ref()), &stage.level.world, stage.level.nav(stage.game));
+        let (body, world, nav) = (
+            stage.game.parts_of(own).body_of(prediction.current.as_ref()),
+            &stage.level.world,
+            stage.level.nav(stage.game),
+        );
         let intent =
             self.brain.think(&Senses { body: &body, settings, world, nav, targets: &self.targets, dt: seconds });
         input.set_aim(intent.yaw, intent.pitch);

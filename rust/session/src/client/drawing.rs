@@ -1,7 +1,7 @@
 //! Works out what one frame shows: the player's own character as it is predicted, and ghosts at the view time.
 
 use tickwire_sim::Placement;
-use tickwire_wire::{CommandNumber, Flag, Identity, SUB_TICKS, Tick, ViewTime};
+use tickwire_wire::{CommandNumber, Identity, SUB_TICKS, Tick, ViewTime};
 
 use super::Shared;
 use super::prediction::Surroundings;
@@ -23,7 +23,7 @@ impl Presence {
             let CommandNumber(ticks) = shared.next_command;
             let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
             let (yaw, pitch) =
-                if older.is(Flag::Dead) { (older.aim().yaw(), older.aim().pitch()) } else { shared.input.aim() };
+                if older.is_alive() { shared.input.aim() } else { (older.aim().yaw(), older.aim().pitch()) };
             Showing {
                 seen: Seen { identity, older, newer, view },
                 role: Role::Predictive,

@@ -6,9 +6,10 @@ use std::f32::consts::FRAC_PI_2;
 use arrayvec::ArrayVec;
 use glam::Vec2;
 use tickwire_sim::wrap_angle;
-use tickwire_wire::{
-    Aim, Button, ButtonEvent, Buttons, Command, MAX_COMMAND_DATA, SUB_TICKS, Stick, ViewTime, WEAPON_SLOTS,
-};
+use tickwire_wire::{Aim, Button, ButtonEvent, Buttons, Command, MAX_COMMAND_DATA, SUB_TICKS, Stick, ViewTime};
+
+use crate::buttons::BuiltInButtons;
+use crate::parts::WEAPON_SLOTS;
 
 /// The most presses and releases that wait for a command. Past it, the oldest is forgotten.
 const MAX_WAITING: usize = 256;
@@ -124,7 +125,7 @@ impl Input {
             stick: Stick::new(self.direction),
             held: self.down,
             pressed: self.pressed,
-            weapon_slot: self.weapon_slot,
+            selection: self.weapon_slot,
             view: self.view,
             data: self.data.clone(),
             ..Command::default()

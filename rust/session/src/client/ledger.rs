@@ -54,9 +54,10 @@ impl Ledger {
     pub fn confirm(&mut self, source: Source, kind: &OccurrenceKind, tolerance: i32) -> Option<Entry> {
         self.arrived = self.arrived.wrapping_add(1);
         let is_alike = |guess: &Guess| match (guess, kind) {
-            (Guess::Shot(shot), OccurrenceKind::Shot { weapon, .. } | OccurrenceKind::Launch { weapon, .. }) => {
-                shot.weapon == *weapon
-            }
+            (
+                Guess::Shot(shot),
+                OccurrenceKind::Shot { emitter: weapon, .. } | OccurrenceKind::Launch { emitter: weapon, .. },
+            ) => shot.weapon == *weapon,
             (Guess::Effect(_, guessed), OccurrenceKind::Effect { effect, .. }) => guessed == effect,
             _ => false,
         };

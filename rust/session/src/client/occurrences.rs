@@ -154,12 +154,14 @@ impl Presence {
         }
         let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
-            OccurrenceKind::Shot { weapon, origin, contact, capped, .. } if game.weapon(shooter, weapon).is_some() => {
+            OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, .. }
+                if game.weapon(shooter, weapon).is_some() =>
+            {
                 let shot = ShotView { source, shooter, weapon, origin, contact, capped };
                 shared.events.push_back(ClientEvent::Fired(shot));
                 shared.events.extend((shooter.id == self.player).then_some(ClientEvent::ShotConfirmed(shot)));
             }
-            OccurrenceKind::Launch { weapon, origin, velocity, age } => {
+            OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
                 let Some(ballistics) = game.weapon(shooter, weapon).and_then(|weapon| weapon.projectile) else {
                     return;
                 };

@@ -7,9 +7,11 @@ use tickwire_wire::{Command, CommandNumber, Entity, Identity, RecordBuf, ViewTim
 
 use super::received::Received;
 use super::smoothing::Smoothing;
+use crate::game::Game;
 use crate::moment::Stage;
+use crate::parts::{Part, Parts, Slot};
 use crate::settings::MAX_REPLAY;
-use crate::step::{Abilities, Ride, Stepper, body_of};
+use crate::step::{Abilities, Stepper};
 
 /// More than the most commands that are ever replayed, and a power of two so that it holds across the wrap.
 const KEPT_COMMANDS: usize = 256;
@@ -67,6 +69,11 @@ impl Prediction {
         }
     }
 
+    /// One of the character's parts, after the newest command.
+    pub fn part<T: Part>(&self, game: &Game, slot: impl FnOnce(&Parts) -> Slot<T>) -> T {
+        self.identity.map_or_else(T::default, |identity| slot(game.parts_of(identity)).get(self.current.as_ref()))
+    }
+
     pub fn newest_command(&self) -> CommandNumber {
         self.newest
     }
@@ -94,6 +101,7 @@ impl Prediction {
             self.identity = None;
             return Outcome::default();
         };
+        let parts = world.stage.game.parts_of(identity);
         let is_same = self.identity.replace(identity) == Some(identity);
         let applied = world.received.header.last_command.unwrap_or(self.first - 1);
         let (to_replay, kept) = (self.newest - applied, &mut self.kept[slot(applied)]);
@@ -104,12 +112,12 @@ impl Prediction {
             return Outcome::default();
         }
         let error = match is_comparable && !kept.after.is_teleport_from(record) {
-            true => body_of(kept.after.as_ref()).position.distance(body_of(record).position),
+            true => parts.body_of(kept.after.as_ref()).position.distance(parts.body_of(record).position),
             false => 0.0,
         };
         kept.after.copy_from(record);
 
-        let before = is_same.then(|| (body_of(self.current.as_ref()).position, self.current.teleports()));
+        let before = is_same.then(|| (parts.body_of(self.current.as_ref()).position, self.current.teleports()));
         self.current.copy_from(record);
         let can_replay = (0..world.stage.rate.scale(MAX_REPLAY)).contains(&to_replay);
         if can_replay {
@@ -119,7 +127,7 @@ impl Prediction {
         }
 
         let jump = before.filter(|(_, teleports)| *teleports == self.current.teleports());
-        let jump = jump.map(|(position, _)| position - body_of(self.current.as_ref()).position);
+        let jump = jump.map(|(position, _)| position - parts.body_of(self.current.as_ref()).position);
         let snapped = match jump {
             Some(jump) if can_replay => self.smoothing.correct(jump, interval),
             _ => {
@@ -141,10 +149,13 @@ impl Prediction {
         if self.preview.is_teleport_from(self.current.as_ref()) {
             self.preview.copy_from(self.current.as_ref());
         }
-        let carried = Ride::of(self.current.as_ref())
+        let parts = world.stage.game.parts_of(identity);
+        let carried = parts
+            .ride
+            .get(self.current.as_ref())
             .and_then(|ride| Some(moment.find(ride.solid)?.placement(world.stage).to_world(ride.place)));
-        let from = carried.unwrap_or(body_of(self.current.as_ref()).position);
-        Some(from.lerp(body_of(self.preview.as_ref()).position, fraction) + self.smoothing.offset())
+        let from = carried.unwrap_or(parts.body_of(self.current.as_ref()).position);
+        Some(from.lerp(parts.body_of(self.preview.as_ref()).position, fraction) + self.smoothing.offset())
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tickwire_rig::Shape;
 use tickwire_sim::wrap_angle;
-use tickwire_wire::{Channel, Entity, EntityId, Flag, Source, Tick, TickRate, ViewTime, WireError};
+use tickwire_wire::{Aim, Channel, Entity, EntityId, Source, Tick, TickRate, ViewTime, WireError};
 
 use super::clock::Clock;
 use super::ledger::Ledger;
@@ -21,7 +21,7 @@ use super::{ClientEvent, Shared};
 use crate::game::Game;
 use crate::level::Level;
 use crate::moment::Stage;
-use crate::step::{Abilities, Ride};
+use crate::step::Abilities;
 use crate::tracer::Tracer;
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
@@ -158,9 +158,9 @@ impl Presence {
             let index = snapshot.frame().index_of_id(self.player).filter(|&index| snapshot.is_fresh(index))?;
             Some(snapshot.frame().at(index))
         });
-        if own.is_none_or(|Entity { identity, record }| {
-            record.is(Flag::Dead) || Some(identity) != self.prediction.identity
-        }) {
+        if own
+            .is_none_or(|Entity { identity, record }| !record.is_alive() || Some(identity) != self.prediction.identity)
+        {
             self.ledger.void_all();
         }
         let (was_predicting, interval) = (self.prediction.identity.is_some(), shared.stats.feedback.interval.into());
@@ -170,7 +170,7 @@ impl Presence {
             // A character that comes back from the AI looks where the AI left it looking.
             let is_handed_back =
                 !was_predicting && self.views.get(self.player).is_some_and(|view| view.identity == own.identity);
-            let aim = if is_handed_back { own.record.aim() } else { self.prediction.current.facing() };
+            let aim = if is_handed_back { own.record.aim() } else { self.facing() };
             shared.input.set_aim(aim.yaw(), aim.pitch());
         }
         shared.stats.snaps += u64::from(outcome.snapped);
@@ -193,7 +193,7 @@ impl Presence {
         shared.stats.metres_moved += f64::from(self.prediction.run(&mut world, &command));
         if let Some(identity) = self.prediction.identity {
             if teleports != Some(self.prediction.current.teleports()) {
-                shared.input.set_aim(self.prediction.current.facing().yaw(), 0.0);
+                shared.input.set_aim(self.facing().yaw(), 0.0);
             }
             for index in 0.. {
                 let Some((source, deed)) = self.prediction.stepper.deed(index, identity, &command) else { break };
@@ -203,9 +203,14 @@ impl Presence {
         self.sender.add(command);
     }
 
+    /// The direction that the last teleport faced.
+    fn facing(&self) -> Aim {
+        self.prediction.part(&self.setting.game, |parts| parts.facing).0
+    }
+
     /// Turns the player's aim with the platform that it stands on.
     fn turn_with_platform(&mut self, shared: &mut Shared) {
-        let ride = self.prediction.identity.and_then(|_| Ride::of(self.prediction.current.as_ref()));
+        let ride = self.prediction.part(&self.setting.game, |parts| parts.ride);
         let solid = ride.and_then(|ride| self.received.moment(self.view).find(ride.solid));
         let now = solid.map(|solid| (solid.identity.id, solid.placement(self.setting.stage()).yaw()));
         if let Some(((was_on, before), (is_on, yaw))) = std::mem::replace(&mut self.turntable, now).zip(now)

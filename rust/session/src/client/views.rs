@@ -6,13 +6,14 @@ use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
-    EntityId, FieldValues, Flag, Frequency, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick, TickRate,
-    Value, ViewTime, WireError,
+    EntityId, FieldValues, Frequency, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick, TickRate, Value,
+    ViewTime, WireError,
 };
 
 use super::ClientEvent;
 use crate::game::Game;
 use crate::moment::Seen;
+use crate::parts::Hand;
 
 /// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
 const MAX_ROSTER: usize = 8 * MAX_ENTITIES;
@@ -59,14 +60,19 @@ impl View {
     }
 
     /// The numbers that pose its rig.
-    pub fn rig_input(&self, rate: TickRate) -> RigInput {
-        RigInput { pitch: self.pitch, ..self.seen().rig_input(self.placement, rate) }
+    pub fn rig_input(&self, game: &Game, rate: TickRate) -> RigInput {
+        RigInput { pitch: self.pitch, ..self.seen().rig_input(game, self.placement, rate) }
+    }
+
+    /// The weapon that it holds.
+    pub fn hand(&self, game: &Game) -> Hand {
+        game.parts_of(self.identity).hand.get(self.older.as_ref())
     }
 
     /// Where its eye is, if it is a character.
     pub fn eye(&self, game: &Game) -> Vec3 {
         let height = game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()).map_or(0.0, |movement| {
-            movement.eye_height + (movement.crouch_eye_height - movement.eye_height) * self.seen().crouch()
+            movement.eye_height + (movement.crouch_eye_height - movement.eye_height) * self.seen().crouch(game)
         });
         self.placement.position + Vec3::Y * height
     }
@@ -244,7 +250,7 @@ fn report_changes(game: &Game, view: &View, now: &Seen, role: Role, events: &mut
     events.extend(
         (0..layout.fields().len()).filter(has_changed).map(|field| ClientEvent::FieldChanged(view.identity, field)),
     );
-    if view.older.is(Flag::Dead) == now.is_alive() {
+    if view.older.is_alive() != now.is_alive() {
         events.push_back(ClientEvent::AliveChanged(view.identity, now.is_alive()));
     }
 }

@@ -9,15 +9,18 @@ use arrayvec::ArrayVec;
 use tickwire_rig::Rig;
 use tickwire_sim::{MovementSettings, World};
 use tickwire_wire::{
-    BitReader, BitWriter, Button, Channel, Field, Identity, Layout, MAX_COMMAND_DATA, MAX_ENTITY_TYPES, MAX_FIELDS,
-    MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema, SchemaError, Value, ValueType, WireError, check_names,
+    BitReader, BitWriter, BuiltIn, Button, Channel, Field, Identity, Layout, MAX_COMMAND_DATA, MAX_ENTITY_TYPES,
+    MAX_FIELDS, MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema, SchemaError, Value, ValueType, WireError,
+    check_names,
 };
 pub use weapon::{Ammo, Weapon};
 
-use crate::level::fixture_layout;
+use crate::buttons::BuiltInButtons;
+use crate::level::fixture_fields;
+use crate::parts::{Assembly, Columns, Parts};
 
 /// The most weapons, effects or abilities of one entity type.
-const MAX_PARTS: usize = 32;
+const MAX_NAMED: usize = 32;
 
 /// One kind of entity.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +67,9 @@ pub struct GameSpec {
 pub struct Game {
     spec: GameSpec,
     schema: Schema,
+    /// For each layout of the schema.
+    parts: Vec<Parts>,
+    columns: Vec<Columns>,
     outline: Vec<String>,
     hash: u64,
 }
@@ -79,11 +85,19 @@ impl Game {
         spec.messages.iter().try_for_each(MessageType::validate)?;
         check_command_fields(&mut spec.command_fields)?;
 
-        let mut layouts = spec.types.iter_mut().map(lay_out).collect::<Result<Vec<_>, _>>()?;
-        layouts.push(fixture_layout());
+        let (mut layouts, mut parts, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        for kind in spec.types.iter_mut().map(Some).chain([None]) {
+            let mut assembly = Assembly::default();
+            parts.push(Parts::assemble(kind.as_deref(), &mut assembly));
+            layouts.push(match kind {
+                Some(kind) => lay_out(kind, &assembly.built_in)?,
+                None => Layout::new("level", &assembly.built_in, fixture_fields())?,
+            });
+            columns.push(assembly.columns);
+        }
         let outline = outline::describe(&spec)?;
         let hash = xxhash_rust::xxh3::xxh3_64(outline.join("\n").as_bytes());
-        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, spec, outline, hash })
+        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, spec, outline, hash })
     }
 
     /// The description.
@@ -106,6 +120,17 @@ impl Game {
     #[inline]
     pub fn layout_of(&self, entity: Identity) -> &Layout {
         &self.schema.layouts[usize::from(entity.kind)]
+    }
+
+    /// Where the parts lie in an entity's records.
+    #[inline]
+    pub fn parts_of(&self, entity: Identity) -> &Parts {
+        &self.parts[usize::from(entity.kind)]
+    }
+
+    /// What a recording keeps of the parts, for each layout of the schema.
+    pub fn columns(&self) -> &[Columns] {
+        &self.columns
     }
 
     /// One of the weapons of an entity's type.
@@ -183,9 +208,9 @@ impl Game {
     }
 }
 
-fn lay_out(kind: &mut EntityType) -> Result<Layout, SchemaError> {
+fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaError> {
     let place = format!("entity type \"{}\"", kind.name);
-    let layout = Layout::new(&kind.name, kind.fields.clone())?;
+    let layout = Layout::new(&kind.name, built_in, kind.fields.clone())?;
     kind.fields = layout.fields().to_vec();
     match &kind.movement {
         Some(_) if kind.solid.is_some() => {
@@ -197,9 +222,9 @@ fn lay_out(kind: &mut EntityType) -> Result<Layout, SchemaError> {
         }
         None => {}
     }
-    check_names(&format!("{place}, weapon"), kind.weapons.iter().map(|weapon| weapon.name.as_str()), MAX_PARTS)?;
-    check_names(&format!("{place}, effect"), kind.effects.iter().map(String::as_str), MAX_PARTS)?;
-    check_names(&format!("{place}, ability"), kind.abilities.iter().map(String::as_str), MAX_PARTS)?;
+    check_names(&format!("{place}, weapon"), kind.weapons.iter().map(|weapon| weapon.name.as_str()), MAX_NAMED)?;
+    check_names(&format!("{place}, effect"), kind.effects.iter().map(String::as_str), MAX_NAMED)?;
+    check_names(&format!("{place}, ability"), kind.abilities.iter().map(String::as_str), MAX_NAMED)?;
     for weapon in &kind.weapons {
         let place = format!("{place}, weapon \"{}\"", weapon.name);
         weapon.validate(kind).map_err(|problem| SchemaError::new(place, problem))?;

@@ -1,9 +1,11 @@
 //! What a weapon is. The damage that it does belongs to the game's rules.
 
 use tickwire_sim::{Ballistics, WORLD_EXTENT};
-use tickwire_wire::{Button, Frequency, ValueType, WEAPON_SLOTS};
+use tickwire_wire::{Button, Frequency, ValueType};
 
 use super::EntityType;
+use crate::buttons::BuiltInButtons;
+use crate::parts::WEAPON_SLOTS;
 
 /// Ties a weapon to the game's fields that count its rounds.
 #[derive(Clone, Debug, PartialEq)]

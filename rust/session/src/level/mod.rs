@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use glam::Vec3;
 pub use platform::{Platform, PlatformMotion};
 use tickwire_sim::{NavMesh, Occlusion, Placement, World};
-use tickwire_wire::{EntityId, Field, Layout, LevelInfo, SchemaError, ValueType, check_names};
+use tickwire_wire::{EntityId, Field, LevelInfo, SchemaError, ValueType, check_names};
 pub use trigger::{Trigger, TriggerAction};
 
 use crate::game::Game;
@@ -24,9 +24,8 @@ pub(crate) const PROGRESS_FIELD: usize = 0;
 
 /// Platforms and triggers are *fixtures*: entities that the level brings. Their state travels in snapshots, so that
 /// a view time covers them as it covers characters. A dead trigger is a disabled one.
-pub(crate) fn fixture_layout() -> Layout {
-    let progress = Field::new("progress", ValueType::Int { min: 0, max: PROGRESS_STEPS.into() });
-    Layout::new("level", vec![progress]).expect("the field is valid")
+pub(crate) fn fixture_fields() -> Vec<Field> {
+    vec![Field::new("progress", ValueType::Int { min: 0, max: PROGRESS_STEPS.into() })]
 }
 
 /// A named place, such as a spawn point.

@@ -7,6 +7,7 @@ use tickwire_wire::{
 };
 
 use super::{RulesError, Server, ServerEvent};
+use crate::buttons::BuiltInButtons;
 use crate::settings::MAX_BOTS;
 
 /// Where a bot aims, as a share of its target's height.
@@ -99,9 +100,9 @@ impl Server {
             };
             // Standing still needs no navigation mesh, which a game without bots should never wait for.
             if bot.mode == BotMode::Idle && bot.brain.goal().is_none() {
-                let (number, weapon_slot) = (bot.command.number + 1, bot.command.weapon_slot);
+                let (number, selection) = (bot.command.number + 1, bot.command.selection);
                 let (tick, aim, view) = (self.tick, entity.aim(), ViewTime::at(self.recorded));
-                bot.command = Command { number, tick, aim, weapon_slot, view, ..Command::default() };
+                bot.command = Command { number, tick, aim, selection, view, ..Command::default() };
                 bot.teleports = None;
                 continue;
             }
@@ -132,7 +133,7 @@ impl Server {
                 stick: Stick::new(intent.direction),
                 held,
                 pressed,
-                weapon_slot: bot.command.weapon_slot,
+                selection: bot.command.selection,
                 view: ViewTime::at(self.recorded),
                 ..Command::default()
             };

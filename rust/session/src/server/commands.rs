@@ -44,9 +44,9 @@ impl Server {
                     command
                 }
                 None => {
-                    let Command { number, view, weapon_slot, .. } = seat.last;
+                    let Command { number, view, selection, .. } = seat.last;
                     let aim = self.entities.get(id).map_or(seat.last.aim, |entity| entity.aim());
-                    Command { number, aim, view, weapon_slot, ..Command::default() }
+                    Command { number, aim, view, selection, ..Command::default() }
                 }
             };
             if !is_handed_over {

@@ -3,13 +3,12 @@
 use glam::Vec3;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{
-    Aim, Audience, EntityId, FieldValues, Flag, Frequency, Identity, Layout, Record, RecordBuf, Tick, Value,
-    ValueError, word,
+    Aim, Audience, EntityId, FieldValues, Frequency, Identity, Record, RecordBuf, Tick, Value, ValueError,
 };
 
 use super::Exposure;
 use crate::game::Game;
-use crate::step::{Ride, body_of, play_gesture, store_body, teleport};
+use crate::parts::Parts;
 
 /// One entity on the server: the truth that every view follows.
 #[derive(Debug)]
@@ -21,6 +20,7 @@ pub struct ServerEntity {
     /// Who gets it.
     pub exposure: Exposure,
     pub(crate) record: RecordBuf,
+    pub(crate) parts: Parts,
     /// A value for every field, of which only the low-frequency ones are used.
     low: Vec<Value>,
     /// The low-frequency fields that have changed since clients were last told, as a bit each.
@@ -33,12 +33,14 @@ pub struct ServerEntity {
 }
 
 impl ServerEntity {
-    pub(crate) fn new(identity: Identity, layout: &Layout, at: Placement) -> Self {
+    pub(crate) fn new(identity: Identity, game: &Game, at: Placement) -> Self {
+        let layout = game.layout_of(identity);
         let mut entity = Self {
             identity,
             team: 0,
             exposure: Exposure::default(),
             record: Record(layout.defaults().0.to_vec()),
+            parts: *game.parts_of(identity),
             low: layout.fields().iter().map(|field| field.default.clone()).collect(),
             changed: 0,
             announced: false,
@@ -56,7 +58,7 @@ impl ServerEntity {
 
     /// Its exact position, velocity and stance.
     pub fn body(&self) -> Body {
-        body_of(self.record.as_ref())
+        self.parts.body_of(self.record.as_ref())
     }
 
     /// Where it aims.
@@ -66,23 +68,19 @@ impl ServerEntity {
 
     /// The weapon slot in hand.
     pub fn weapon_slot(&self) -> u8 {
-        self.record.weapon_slot()
+        self.parts.hand.get(self.record.as_ref()).slot
     }
 
     /// Whether it can move, fire and be hit.
     pub fn is_alive(&self) -> bool {
-        !self.record.is(Flag::Dead)
+        self.record.is_alive()
     }
 
     /// Kills or revives it. Either ends a reload, a gesture and the pushes that it had coming.
     pub fn set_alive(&mut self, alive: bool) {
         if alive != self.is_alive() {
-            self.record.set(Flag::Dead, !alive);
-            self.record.set(Flag::Reloading, false);
-            for words in [word::COOLDOWNS, word::TRIGGERS, word::BLASTS, word::RIDE] {
-                self.record.0[words].fill(0);
-            }
-            [word::RELOAD, word::GESTURE, word::GESTURE_AGE].into_iter().for_each(|word| self.record.0[word] = 0);
+            self.record.set_alive(alive);
+            self.parts.interrupt(&mut self.record);
             self.change_body(|body| body.velocity = Vec3::ZERO);
             self.alive_since = None;
         }
@@ -91,13 +89,13 @@ impl ServerEntity {
     fn change_body(&mut self, change: impl FnOnce(&mut Body)) {
         let mut body = self.body();
         change(&mut body);
-        store_body(&mut self.record, &body);
+        self.parts.store_body(&mut self.record, &body);
     }
 
     /// Moves it, and lets views blend there.
     pub fn set_position(&mut self, position: Vec3) {
         self.change_body(|body| body.position = Body::at(position).position);
-        Ride::store(None, &mut self.record);
+        self.parts.ride.clear(&mut self.record);
     }
 
     /// Turns it. A character's next command turns it back.
@@ -113,14 +111,14 @@ impl ServerEntity {
     /// Puts it elsewhere, at rest, without any view blending across. Its player turns to face the same way.
     pub fn teleport(&mut self, to: Placement) {
         let mut body = self.body();
-        teleport(&mut self.record, &mut body, to);
-        store_body(&mut self.record, &body);
+        self.parts.teleport(&mut self.record, &mut body, to);
+        self.parts.store_body(&mut self.record, &body);
         self.shown = Default::default();
     }
 
     /// Starts one of its rig's upper-body animations.
     pub fn play_gesture(&mut self, gesture: usize) {
-        play_gesture(&mut self.record, gesture);
+        self.parts.play_gesture(&mut self.record, gesture);
     }
 
     /// The value of one of the game's fields.

@@ -166,6 +166,7 @@ mod tests {
     use tickwire_wire::{Button, Buttons};
 
     use super::*;
+    use crate::buttons::BuiltInButtons;
 
     fn command(number: u32) -> Command {
         Command { number: CommandNumber(number), ..Command::default() }

@@ -6,8 +6,9 @@ use tickwire_wire::{Contact, Identity, Occurrence, OccurrenceKind, Source};
 
 use super::sent::Past;
 use super::{Blast, Server, ServerEvent};
+use crate::parts::OwnBlast;
 use crate::settings::MAX_PROJECTILES;
-use crate::step::{Firing, OwnBlast, cancel_blast};
+use crate::step::Firing;
 use crate::tracer::Ray;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +26,7 @@ impl Projectile {
     /// What tells a client to fly it on from where it is.
     pub fn launch(&self) -> Occurrence {
         let Flight { position: origin, velocity, age } = self.flight;
-        Occurrence { source: self.source, kind: OccurrenceKind::Launch { weapon: self.weapon, origin, velocity, age } }
+        Occurrence { source: self.source, kind: OccurrenceKind::Launch { emitter: self.weapon, origin, velocity, age } }
     }
 
     pub fn is_new(&self) -> bool {
@@ -80,7 +81,7 @@ impl Server {
         self.occurrences.push(Occurrence { source: projectile.source, kind: OccurrenceKind::Impact(contact) });
         let shooter = self.entities.get_mut(projectile.shooter.id);
         let withdrawn =
-            projectile.own_blast.zip(shooter).map(|(blast, shooter)| cancel_blast(&mut shooter.record, blast));
+            projectile.own_blast.zip(shooter).map(|(blast, shooter)| blast.cancel(&shooter.parts, &mut shooter.record));
         self.set_off(projectile, contact, withdrawn != Some(false));
     }
 

@@ -5,8 +5,8 @@ use tickwire_wire::{Tick, ViewTime};
 
 use super::Server;
 use crate::moment::Seen;
+use crate::parts::gesture;
 use crate::settings::LONG_AGO;
-use crate::step::{Ride, advance_gesture};
 
 /// How long a rider takes to close most of the gap between two times, when it steps on or off, in seconds.
 const RIDE_EASE: f32 = 0.12;
@@ -16,7 +16,7 @@ impl Server {
         let stage = self.setting.stage();
         for entity in self.entities.0.iter_mut().filter(|entity| !entity.identity().id.is_player()) {
             if let Some(kind) = stage.game.type_of(entity.identity()) {
-                advance_gesture(kind, stage.rate, &mut entity.record);
+                gesture::advance(kind, &entity.parts, stage.rate, &mut entity.record);
             }
         }
         self.show_riders_in_the_present();
@@ -41,7 +41,7 @@ impl Server {
         let stage = self.setting.stage();
         for index in 0..self.entities.0.len() {
             let entity = &self.entities.0[index];
-            let (ride, (was_on, offset, fading)) = (Ride::of(entity.record.as_ref()), entity.shown);
+            let (ride, (was_on, offset, fading)) = (entity.parts.ride.get(entity.record.as_ref()), entity.shown);
             if ride.is_none() && offset == Vec3::ZERO {
                 continue;
             }

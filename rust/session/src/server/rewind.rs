@@ -78,7 +78,7 @@ impl Server {
         }
 
         let Firing { weapon, origin, .. } = firing;
-        let kind = OccurrenceKind::Shot { weapon, origin, contact, capped, too_late };
+        let kind = OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late };
         self.occurrences.push(Occurrence { source, kind });
         self.stats.shots += 1;
         self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_sim::{Body, Capsule, Extent, MovementSettings, Moving, Watch};
-use tickwire_wire::{Entity, EntityId, Flag, Frame, Identity, Tick};
+use tickwire_wire::{Entity, EntityId, Frame, Identity, Tick};
 
 use crate::level::TriggerAction;
 use crate::moment::Stage;
@@ -71,7 +71,7 @@ impl Looker<'_> {
             let range = size.map_or(0.0, |size| size + radius + 2.0 * way.length());
             other.record.position().distance_squared(body.position) < range * range
                 && other.identity != identity
-                && !other.record.is(Flag::Dead)
+                && other.record.is_alive()
         };
         frame.iter().any(is_in_the_way)
             || stage.level.platforms.iter().any(|platform| platform.may_reach(waist, radius + way.length()))

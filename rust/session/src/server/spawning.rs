@@ -76,7 +76,7 @@ impl Server {
         if self.entities.0.len() >= MAX_ENTITIES {
             return Err(RulesError::TooManyEntities);
         }
-        self.entities.insert(ServerEntity::new(identity, self.setting.game.layout_of(identity), at));
+        self.entities.insert(ServerEntity::new(identity, &self.setting.game, at));
         Ok(identity)
     }
 

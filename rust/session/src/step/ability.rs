@@ -5,7 +5,7 @@ use tickwire_sim::{Body, Hit, Mover, Placement};
 use tickwire_wire::{Command, Effect, Frequency, Identity, Value, ValueError};
 
 use super::nearby::Nearby;
-use super::{Deed, Pawn, Stepper, play_gesture, state, store_body};
+use super::{Deed, Pawn, Stepper};
 use crate::game::Game;
 
 /// The most shots and effects of one command.
@@ -99,7 +99,7 @@ impl Turn<'_, '_> {
 
     /// Puts the character elsewhere, at rest.
     pub fn teleport(&mut self, to: Placement) {
-        state::teleport(self.pawn.record, &mut self.pawn.body, to);
+        self.pawn.parts.teleport(self.pawn.record, &mut self.pawn.body, to);
     }
 
     /// The value of a field that travels in snapshots. Low-frequency fields are not predicted, so they give none.
@@ -124,7 +124,7 @@ impl Turn<'_, '_> {
 
     /// Starts one of the rig's upper-body animations.
     pub fn play_gesture(&mut self, gesture: usize) {
-        play_gesture(self.pawn.record, gesture);
+        self.pawn.parts.play_gesture(self.pawn.record, gesture);
     }
 }
 
@@ -138,13 +138,13 @@ pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dy
             let (mut record, mut deeds) = (pawn.record.clone(), Vec::new());
             let mut twin = Pawn { record: &mut record, ..*pawn };
             abilities.run(ability, &mut Turn { pawn: &mut twin, mover, nearby, deeds: &mut deeds });
-            store_body(twin.record, &twin.body);
+            pawn.parts.store_body(twin.record, &twin.body);
             (record, deeds.len())
         });
         let deeds_before = deeds.len();
         abilities.run(ability, &mut Turn { pawn, mover, nearby, deeds });
         if let Some((record, effects)) = trial {
-            store_body(pawn.record, &pawn.body);
+            pawn.parts.store_body(pawn.record, &pawn.body);
             let field =
                 pawn.stage.game.layout_of(pawn.identity).first_difference(record.as_ref(), pawn.record.as_ref());
             if let Some(field) = field.or((deeds.len() - deeds_before != effects).then_some("effects")) {

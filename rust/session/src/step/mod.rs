@@ -1,24 +1,18 @@
 //! Runs one command on one character. The server, prediction and replay all come through [`Stepper::step`].
 
 mod ability;
-mod animation;
-mod blasts;
 mod nearby;
-mod state;
-mod triggers;
-mod weapons;
 
 pub use ability::{Abilities, NoAbilities, Turn};
-pub(crate) use animation::{advance_gesture, play_gesture};
-pub(crate) use blasts::{OwnBlast, cancel_blast};
 use glam::Vec3;
-use nearby::Nearby;
-pub(crate) use state::{Ride, body_of, store_body, teleport};
+pub(crate) use nearby::Nearby;
 use tickwire_sim::{Ballistics, Body, MoveInput, MovementSettings, Mover};
-use tickwire_wire::{Button, Command, Effect, Flag, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
+use tickwire_wire::{Button, Command, Effect, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
 
+use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
 use crate::moment::{Moment, Sight, Stage};
+use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, weapons};
 use crate::tracer::Ray;
 
 /// A weapon went off.
@@ -57,6 +51,7 @@ pub(crate) struct Pawn<'a> {
     pub stage: Stage<'a>,
     pub identity: Identity,
     pub kind: &'a EntityType,
+    pub parts: &'a Parts,
     pub movement: &'a MovementSettings,
     pub command: &'a Command,
     pub record: &'a mut RecordBuf,
@@ -92,17 +87,19 @@ impl Stepper {
     ) -> f32 {
         self.deeds.clear();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
-        let Some(movement) = kind.movement.as_ref().filter(|_| !record.is(Flag::Dead)) else { return 0.0 };
+        let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else { return 0.0 };
         record.set_aim(command.aim);
-        let mut pawn = Pawn { stage, identity, kind, movement, command, body: body_of(record.as_ref()), record };
+        let parts = stage.game.parts_of(identity);
+        let mut pawn =
+            Pawn { stage, identity, kind, parts, movement, command, body: parts.body_of(record.as_ref()), record };
 
-        advance_gesture(kind, stage.rate, pawn.record);
+        gesture::advance(kind, parts, stage.rate, pawn.record);
         count_down(&mut pawn);
         blasts::apply_due(&mut pawn);
         if !self.hold_fire {
             weapons::operate(&mut pawn, &mut self.deeds);
         }
-        let carried = state::carry(&mut self.mover, &mut pawn, moment);
+        let carried = ride::carry(&mut self.mover, &mut pawn, moment);
         let runs_abilities = (0..kind.abilities.len()).any(|ability| abilities.wants(identity, ability, command));
         self.nearby.gather(&pawn, moment, runs_abilities);
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
@@ -111,10 +108,10 @@ impl Stepper {
             self.walk(&mut pawn);
         }
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
-        state::update_ride(&mut pawn, &self.nearby, carried);
+        ride::update(&mut pawn, &self.nearby, carried);
         triggers::enter(&mut pawn, moment, &mut self.deeds);
-        animation::ease_stance(&mut pawn);
-        store_body(pawn.record, &pawn.body);
+        stance::ease(&mut pawn);
+        parts.store_body(pawn.record, &pawn.body);
         moved
     }
 

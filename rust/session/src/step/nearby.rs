@@ -1,12 +1,12 @@
 //! The characters and solids that one command can run into, where its player saw them.
 
 use tickwire_sim::{Capsule, Obstacles, Solid};
-use tickwire_wire::{EntityId, Flag, Identity, RecordRef};
+use tickwire_wire::{EntityId, Identity, RecordRef};
 
 use super::Pawn;
-use super::state::RIDE_HEIGHT;
 use crate::game::EntityType;
 use crate::moment::{Moment, Sight, Stage};
+use crate::parts::ride::RIDE_HEIGHT;
 
 /// How far beyond its own size and speed a character looks when an ability runs, in metres. It bounds how far an
 /// ability's sweep meets moving things.
@@ -17,7 +17,7 @@ const MARGIN: f32 = 1.0;
 const OTHERS_SPEED: f32 = 24.0;
 
 #[derive(Default)]
-pub(super) struct Nearby {
+pub(crate) struct Nearby {
     characters: Vec<Capsule>,
     solids: Vec<Solid>,
     solid_ids: Vec<EntityId>,
@@ -45,11 +45,11 @@ impl Nearby {
                     .platform(identity.id)
                     .is_some_and(|platform| platform.may_reach(feet, reach + RIDE_HEIGHT)),
             };
-            near && identity.id != pawn.identity.id && !record.is(Flag::Dead)
+            near && identity.id != pawn.identity.id && record.is_alive()
         };
         for seen in moment.select(is_near) {
             if let Some(movement) = stage.game.type_of(seen.identity).and_then(|kind| kind.movement.as_ref()) {
-                self.characters.push(movement.capsule(seen.position(), seen.older.is(Flag::Crouched)));
+                self.characters.push(movement.capsule(seen.position(), seen.stance(stage.game).crouched));
             } else if let Some(solid) = seen.solid(stage) {
                 self.solids.push(solid);
                 self.solid_ids.push(seen.identity.id);

@@ -1,0 +1,69 @@
+//! The parts that records are made of. Each is a module that owns its typed state, its coding and its step.
+//!
+//! To add one, implement [`Part`] in a module of its own, and give it a line in [`Parts`] and in [`Parts::assemble`].
+//! It is then sent, predicted, compared, rewound and recorded, and types without it pay nothing.
+
+pub(crate) mod blasts;
+pub(crate) mod body;
+pub(crate) mod gesture;
+mod head;
+pub(crate) mod ride;
+mod slot;
+pub(crate) mod stance;
+pub(crate) mod triggers;
+pub(crate) mod weapons;
+
+pub(crate) use blasts::OwnBlast;
+pub use gesture::GESTURE_COLUMN;
+pub(crate) use slot::{Assembly, Column, Part};
+pub use slot::{Columns, Slot};
+pub use stance::Stance;
+use tickwire_wire::RecordBuf;
+pub use weapons::{Hand, WEAPON_SLOTS};
+
+use crate::game::EntityType;
+
+/// Where each part lies in the records of one entity type.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts {
+    /// How a character stands.
+    pub stance: Slot<Stance>,
+    /// The weapon that it holds.
+    pub hand: Slot<Hand>,
+    pub(crate) gesture: Slot<gesture::Gesture>,
+    pub(crate) body: Slot<body::ExactBody>,
+    pub(crate) facing: Slot<body::Facing>,
+    pub(crate) ride: Slot<Option<ride::Ride>>,
+    pub(crate) triggers: Slot<triggers::Inside>,
+    pub(crate) weapons: Slot<weapons::Readiness>,
+    pub(crate) blasts: Slot<blasts::Blasts>,
+}
+
+impl Parts {
+    /// Chooses the parts of a type or, with none, of the level's platforms and triggers.
+    pub(crate) fn assemble(kind: Option<&EntityType>, assembly: &mut Assembly) -> Self {
+        let is_character = kind.is_some_and(|kind| kind.movement.is_some());
+        let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
+        Self {
+            stance: assembly.add(is_character),
+            hand: assembly.add(!weapons.is_empty()),
+            gesture: assembly.add(kind.is_some_and(|kind| kind.rig.is_some())),
+            body: assembly.add(kind.is_some()),
+            facing: assembly.add(is_character),
+            ride: assembly.add(is_character),
+            triggers: assembly.add(is_character),
+            weapons: assembly.add(!weapons.is_empty()),
+            blasts: assembly.add(weapons.iter().any(|weapon| weapon.projectile.is_some())),
+        }
+    }
+
+    /// Ends what does not outlast a death or a revival: a reload, a gesture, a ride and the pushes that were coming.
+    pub(crate) fn interrupt(&self, record: &mut RecordBuf) {
+        self.hand.change(record, |hand| hand.is_reloading = false);
+        self.gesture.clear(record);
+        self.ride.clear(record);
+        self.triggers.clear(record);
+        self.weapons.clear(record);
+        self.blasts.clear(record);
+    }
+}
