@@ -66,13 +66,13 @@ func _show_roster() -> void:
 			marks.append(tr("you"))
 		if not member.is_connected:
 			marks.append(tr("reconnecting"))
-		roster.add_item(_name_of(member) + ("" if marks.is_empty() else " (%s)" % ", ".join(marks)), null, false)
+		roster.add_item(member.name + ("" if marks.is_empty() else " (%s)" % ", ".join(marks)), null, false)
 
 
 func _note_host(member: Dictionary) -> void:
 	if not _host.is_empty() and _host.id != member.id:
-		var successor: String = tr("You host now.") if member.is_local else tr("%s hosts now.") % _name_of(member)
-		_host_news = "%s %s" % [tr("The host, %s, has gone.") % _name_of(_host), successor]
+		var successor: String = tr("You host now.") if member.is_local else tr("%s hosts now.") % member.name
+		_host_news = "%s %s" % [tr("The host, %s, has gone.") % _host.name, successor]
 	_host = member
 
 
@@ -82,10 +82,6 @@ func _describe_match() -> String:
 	if _hub.is_room_host:
 		return tr("Give your friends the code, and start when they are here.")
 	return tr("Waiting for the host to start.")
-
-
-func _name_of(member: Dictionary) -> String:
-	return tr("Player") if member.name.is_empty() else member.name
 
 
 func _forget_news() -> void:

@@ -72,6 +72,7 @@ func _kill(victim: NetEntity, killer: NetEntity, cause: StringName, is_headshot:
 	victim.deaths += 1
 	if killer != null and killer != victim:
 		killer.kills += 1
+		_rules.set_listed_score(killer.player, killer.kills)
 		_kills += 1
 		_rules.set_stat("kills", _kills)
 		_rules.add_replay_marker("%s killed %s" % [killer.player.name, victim.player.name], killer.player)

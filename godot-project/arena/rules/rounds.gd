@@ -17,6 +17,8 @@ func _init(rules: ArenaRules) -> void:
 
 func begin() -> void:
 	is_intermission = false
+	for player: NetPlayer in _rules.get_players():
+		_rules.set_listed_score(player, 0)
 	_rules.start_round_clock(_rules.settings.get("round_seconds", ROUND_SECONDS))
 
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 pub const MAX_REQUEST_BYTES: usize = 8 * 1024;
 /// The largest message that the relay passes on.
 pub const MAX_RELAYED_BYTES: usize = 128 * 1024;
-/// The longest name of a game, server, level or player, and the longest version.
+/// The longest name of a server, level or player, which has room for 64 characters of any script.
+pub const MAX_NAME_BYTES: usize = 256;
+/// The longest name of a game, and the longest version.
 pub const MAX_TEXT_BYTES: usize = 127;
 /// The most tags of a server.
 pub const MAX_TAGS: usize = 16;

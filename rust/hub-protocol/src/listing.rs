@@ -6,7 +6,7 @@ use std::net::{IpAddr, SocketAddr};
 use serde::{Deserialize, Serialize};
 
 use crate::Key;
-use crate::limits::{MAX_TAG_BYTES, MAX_TAGS, MAX_TEXT_BYTES};
+use crate::limits::{MAX_NAME_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TEXT_BYTES};
 
 /// Settings of a game's own, by name, such as a mode or a region.
 pub type Tags = BTreeMap<String, String>;
@@ -89,7 +89,7 @@ pub struct Page {
 /// A name without control characters or outer spaces, cut to size.
 pub fn tidy(text: &str) -> String {
     let mut kept: String = text.chars().filter(|letter| !letter.is_control()).collect();
-    kept.truncate(kept.floor_char_boundary(MAX_TEXT_BYTES));
+    kept.truncate(kept.floor_char_boundary(MAX_NAME_BYTES));
     kept.trim().to_owned()
 }
 

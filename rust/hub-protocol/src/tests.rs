@@ -33,8 +33,8 @@ fn what_a_later_hub_adds_is_passed_over() {
 #[test]
 fn a_listing_is_cut_to_size_or_refused() {
     let good = Listing { port: Some(1), max_players: 4, ..Listing::default() };
-    let cut = Listing { name: format!("\n{}", "é".repeat(99)), free_seats: 9, ..good.clone() }.checked().unwrap();
-    assert_eq!((cut.name, cut.free_seats), ("é".repeat(63), 4));
+    let cut = Listing { name: format!("\n{}", "é".repeat(199)), free_seats: 9, ..good.clone() }.checked().unwrap();
+    assert_eq!((cut.name, cut.free_seats), ("é".repeat(128), 4));
     assert!(Listing { port: None, ..good.clone() }.checked().is_err());
     assert!(Listing { websocket_port: Some(0), ..good.clone() }.checked().is_err());
     assert!(

@@ -13,7 +13,7 @@ use tickwire_wire::{Call, EntityId, Reason};
 use crate::report::{PhaseTimes, ServerReport, TickTimes};
 use crate::salvage::Salvage;
 use crate::workers::Workers;
-use crate::{Companion, hand_over};
+use crate::{Companion, Listing, hand_over};
 
 /// With this many notices waiting for the server's owner, reliable calls wait with their senders, and others are lost.
 const CROWDED_NOTICES: usize = 1024;
@@ -61,19 +61,6 @@ pub trait HostedRules: Rules {
     fn figures(&self) -> Vec<(String, f64)> {
         Vec::new()
     }
-}
-
-/// What a server tells browsers about itself.
-#[derive(Clone, Debug, Default)]
-pub struct Listing {
-    /// The server's name.
-    pub name: String,
-    /// Whether it has no player of its own.
-    pub dedicated: bool,
-    /// Tells this run from every other.
-    pub instance: u64,
-    /// The game's own public settings, by name.
-    pub rules: Vec<(String, String)>,
 }
 
 /// A running match.
@@ -248,29 +235,12 @@ impl<R: HostedRules> Hosting<R> {
         let is_locked = !server.options().password.is_empty() || server.options().authenticates;
         let players = server.players().iter().map(|player| PlayerInfo {
             name: if is_locked { String::new() } else { player.info.name.clone() },
-            score: 0,
+            score: player.listed_score,
             seconds: server.now().saturating_sub(player.joined_at).as_secs_f32(),
             is_bot: player.info.id.is_bot(),
         });
-        let options = server.options();
-        let rules = [
-            ("tick_rate", server.rate().per_second().to_string()),
-            ("max_rewind_ms", options.max_rewind.as_millis().to_string()),
-            ("reconnect_seconds", options.grace.as_secs().to_string()),
-        ];
-        let rules = rules.into_iter().map(|(name, value)| (name.to_owned(), value));
-        let info = ServerInfo {
-            name: self.listing.name.clone(),
-            level: server.level().name.clone(),
-            game: server.game().spec().name.clone(),
-            version: tickwire_wire::PROTOCOL_VERSION.to_string(),
-            players: players.collect(),
-            max_players: server.options().max_players as u16,
-            dedicated: self.listing.dedicated,
-            instance: self.listing.instance,
-            has_password: !options.password.is_empty(),
-            rules: rules.chain(self.listing.rules.iter().cloned()).collect(),
-        };
+        let vacant = self.listing.describe(server.game(), server.level(), server.options());
+        let info = ServerInfo { players: players.collect(), ..vacant };
         self.transport.advertise(&info);
         self.companions.iter_mut().for_each(|companion| companion.advertise(&info));
     }

@@ -4,6 +4,7 @@ mod client;
 mod companion;
 mod halt;
 mod hosting;
+mod listing;
 mod priority;
 mod report;
 mod salvage;
@@ -17,7 +18,8 @@ use std::time::Duration;
 
 pub use client::Joined;
 pub use companion::Companion;
-pub use hosting::{HostedRules, Hosting, Listing, Notice, Order};
+pub use hosting::{HostedRules, Hosting, Notice, Order};
+pub use listing::Listing;
 pub use priority::{raise_process_priority, raise_thread_priority};
 pub use report::{ServerReport, TickTimes};
 pub use server_thread::{Ending, ServerThread};

@@ -12,14 +12,12 @@ use crate::message::Message;
 use crate::occurrence::Source;
 use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
 use crate::stream::Life;
-use crate::text::printable;
+use crate::text::{MAX_PLAYER_NAME_BYTES, MAX_PLAYER_NAME_CHARS, printable, visible_name};
 use crate::time::{Tick, TickRate};
 use crate::token::Token;
 
 /// The version of the wire format. Two ends must have the same.
 pub const PROTOCOL_VERSION: u16 = 2;
-/// The longest name of a player, in bytes of UTF-8.
-pub const MAX_PLAYER_NAME_BYTES: usize = 48;
 const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
@@ -229,7 +227,7 @@ impl ToServer {
 }
 
 pub(crate) fn read_player_name(input: &mut BitReader) -> Result<String> {
-    Ok(printable(&input.text(MAX_PLAYER_NAME_BYTES, "player name")?, MAX_PLAYER_NAME_BYTES))
+    Ok(visible_name(&input.text(MAX_PLAYER_NAME_BYTES, "player name")?, MAX_PLAYER_NAME_CHARS).unwrap_or_default())
 }
 
 /// What the server tells a client reliably.

@@ -44,6 +44,6 @@ pub use record::{Entity, Flag, Group, Record, RecordBuf, RecordRef, word};
 pub use schema::*;
 pub use snapshot::*;
 pub use stream::*;
-pub use text::printable;
+pub use text::*;
 pub use time::{CommandNumber, Tick, TickRate};
 pub use token::Token;

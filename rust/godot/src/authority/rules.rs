@@ -402,6 +402,14 @@ impl NetRules {
         });
     }
 
+    /// Sets the score that server browsers show beside a player's name. It starts at 0, and lasts until the player
+    /// leaves. Clients are not sent it: a scoreboard reads fields.
+    #[func]
+    fn set_listed_score(&self, player: Option<Gd<NetPlayer>>, score: i64) {
+        let score = score.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+        self.for_player("NetRules.set_listed_score", player, |server, id| server.set_listed_score(id, score));
+    }
+
     /// Puts a figure of the game's own under `game` in [method NetSession.get_server_stats]. There may be 256.
     #[func]
     fn set_stat(&self, name: String, value: f64) {

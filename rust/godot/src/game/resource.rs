@@ -39,6 +39,10 @@ pub struct NetGame {
     /// [member NetSession.level_name] names another.
     #[export]
     levels: Dictionary<GString, Option<Gd<PackedScene>>>,
+    /// The names of [member levels], in order. Godot sorts a dictionary as it saves it, so this is saved too, and puts
+    /// the levels back in order when the game is loaded. Those that it does not name come last.
+    #[var(get = get_level_order, set = set_level_order, usage_flags = [STORAGE])]
+    level_order: PhantomVar<PackedStringArray>,
     /// The InputMap actions that commands carry as the game's own buttons, at most 27. [code]fire[/code],
     /// [code]alt_fire[/code], [code]jump[/code], [code]crouch[/code] and [code]reload[/code] are built in.
     #[export]
@@ -111,6 +115,25 @@ impl IResource for NetGame {
             "levels" => untyped::assign_dictionary(&mut self.levels, &value),
             _ => false,
         }
+    }
+}
+
+#[godot_api]
+impl NetGame {
+    #[func]
+    fn get_level_order(&self) -> PackedStringArray {
+        self.levels.keys_shared().collect()
+    }
+
+    #[func]
+    fn set_level_order(&mut self, names: PackedStringArray) {
+        let mut ordered = Dictionary::new();
+        for name in names.as_slice().iter().cloned().chain(self.levels.keys_shared()) {
+            if let Some(scene) = self.levels.get(&name) {
+                ordered.set(&name, scene.as_ref());
+            }
+        }
+        self.levels = ordered;
     }
 }
 

@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 
 use godot::prelude::*;
-use tickwire_hub_client::protocol::limits::MAX_TEXT_BYTES;
+use tickwire_hub_client::protocol::limits::MAX_NAME_BYTES;
 use tickwire_hub_client::protocol::{Key, ListedServer, Member, MemberId, Room};
-use tickwire_wire::printable;
+use tickwire_wire::{MAX_PLAYER_NAME_CHARS, MAX_SERVER_NAME_CHARS, printable, visible_name};
 
 pub fn text(text: &str) -> GString {
-    GString::from(&printable(text, MAX_TEXT_BYTES))
+    GString::from(&printable(text, MAX_NAME_BYTES))
 }
 
 pub fn key(key: &Option<Key>) -> &str {
@@ -20,7 +20,7 @@ pub fn server(server: &ListedServer, own_version: &str) -> VarDictionary {
     listing.tags.iter().for_each(|(name, value)| tags.set(&text(name), &text(value)));
     let websocket = listing.websocket_port.map(|port| format!("ws://{}", SocketAddr::new(server.host, port)));
     keys.set("address", server.address().as_str());
-    keys.set("name", &text(&listing.name));
+    keys.set("name", visible_name(&listing.name, MAX_SERVER_NAME_CHARS).unwrap_or_else(|| server.address()).as_str());
     keys.set("level", &text(&listing.level));
     keys.set("players", listing.players);
     keys.set("bots", listing.bots);
@@ -39,7 +39,8 @@ pub fn members((room, you): (&Room, MemberId)) -> Array<VarDictionary> {
     let row = |member: &Member| {
         let mut keys = VarDictionary::new();
         keys.set("id", member.id.0 as i64);
-        keys.set("name", &text(&member.name));
+        let name = visible_name(&member.name, MAX_PLAYER_NAME_CHARS);
+        keys.set("name", name.unwrap_or_else(|| format!("Player {}", member.id.0)).as_str());
         keys.set("is_host", member.id == room.host);
         keys.set("is_local", member.id == you);
         keys.set("is_connected", member.connected);

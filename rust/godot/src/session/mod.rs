@@ -61,7 +61,7 @@ pub struct NetSession {
     /// The game. It is read when a match starts.
     #[export]
     pub game: Option<Gd<NetGame>>,
-    /// The local player's name, cut to 48 bytes.
+    /// The local player's name, cut to 48 characters. One that shows as nothing becomes "Player" and its id.
     #[export]
     pub player_name: GString,
     /// The UDP port that a server listens on, or 0 for any. It is also the port of an address that gives none.
@@ -89,15 +89,17 @@ pub struct NetSession {
     /// The server's public key, as 64 hexadecimal digits, once it is known. Give it to [method join] to pin it.
     #[var(no_set, get = get_server_key)]
     server_key: PhantomVar<GString>,
-    /// What browsers list a server as. Empty for the game's name.
+    /// What browsers list a server as, cut to 64 characters. Empty for the game's name.
     #[export_group(name = "Server")]
     #[export]
     server_name: GString,
     /// Settings that a server shows to anyone who asks, as A2S rules and in a hub's list. Names and values become text.
     #[export]
     server_tags: LooseDictionary,
-    /// Which of [member NetGame.levels] a server starts on. Empty for the first.
+    /// Which of [member NetGame.levels] a server starts on. Empty for the first. While there is a [member level], on a
+    /// client too, this reads as that level's name.
     #[export]
+    #[var(get = get_level_name)]
     level_name: GString,
     /// The most humans, the host included. Bots take no seat.
     #[export(range = (1.0, 512.0))]
@@ -327,8 +329,9 @@ impl NetSession {
         Self::start(&this, Part::Server { plays: false, reach: Reach::Sockets })
     }
 
-    /// Joins the server at `host:port`, `[IPv6]:port`, a host alone, a `ws://` or `wss://` URL, or `steam:ID`. If that
-    /// fails, [signal ended] says why. With a `key`, a server that does not have that [member server_key] is refused.
+    /// Joins the server at `host:port`, `[IPv6]:port`, a host alone, a `udp://`, `ws://` or `wss://` URL, or
+    /// `steam:ID`. If that fails, [signal ended] says why. With a `key`, a server that does not have that
+    /// [member server_key] is refused.
     #[func(gd_self)]
     fn join(this: Gd<Self>, address: String, #[opt(default = "")] key: GString) -> Error {
         Self::start(&this, Part::Address { address, key: key.to_string(), seat: None })
@@ -456,6 +459,14 @@ impl NetSession {
     #[func]
     fn get_refusal(&self) -> i64 {
         self.last_refusal.map_or(Self::REFUSAL_NONE, |refusal| refusal as i64)
+    }
+
+    #[func]
+    fn get_level_name(&self) -> GString {
+        let loaded = self.running.as_ref().and_then(|running| {
+            running.scenery.level.borrow().as_ref().map(|(_, baked)| GString::from(&baked.core.name))
+        });
+        loaded.unwrap_or_else(|| self.level_name.clone())
     }
 
     #[func]

@@ -15,7 +15,7 @@ use tickwire_session::{Client, ClientOptions, ServerOptions};
 use tickwire_transport::{
     Dial, Entrances, KeyPin, ServerKey, Service, Transport, TransportError, loopback_pair, monotonic_now, random_bytes,
 };
-use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_NAME_BYTES, MAX_PASSWORD_BYTES, SidePorts, Token, printable};
+use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_PASSWORD_BYTES, MAX_SERVER_NAME_CHARS, SidePorts, Token, visible_name};
 
 use super::own_server::OwnServer;
 use super::running::{Running, VirtualTime};
@@ -201,8 +201,8 @@ impl NetSession {
     /// Reads the session's settings for a server, and opens its own sockets.
     fn set_up_server(&self, running: &Running, plays: bool, reach: Reach) -> Result<ServerSetup, Failure> {
         let options = server_options(&running.game, self.max_players, running.seed).map_err(Failure::Player)?;
-        let name = printable(&self.server_name.to_string(), MAX_NAME_BYTES);
-        let name = if name.is_empty() { running.game.core.spec().name.clone() } else { name };
+        let name = visible_name(&self.server_name.to_string(), MAX_SERVER_NAME_CHARS);
+        let name = name.unwrap_or_else(|| running.game.core.spec().name.clone());
         let rules = self.server_tags.iter_shared().map(|(name, value)| (name.to_string(), value.to_string()));
         let key = match self.key_file.is_empty() {
             true => ServerKey::generate(),
@@ -241,6 +241,8 @@ impl NetSession {
         if running.is_over.get() {
             return Ok(None);
         }
+        // The rules may take long to get ready, and the port must answer once it is said to be listening.
+        setup.entrances.game.advertise(&setup.listing.describe(&running.game.core, &level, &setup.options));
         let mut session = this.clone();
         session.bind_mut().listening_address =
             setup.address.map(|address| GString::from(&address.to_string())).unwrap_or_default();

@@ -40,8 +40,8 @@ pub use stats::ClientStats;
 use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
 use tickwire_wire::{
-    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_BYTES,
-    MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, printable,
+    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_CHARS,
+    MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, visible_name,
 };
 use timeline::Timeline;
 pub use views::{Role, View};
@@ -142,7 +142,7 @@ pub struct Client {
 impl Client {
     /// A client that waits for its transport to connect.
     pub fn new(game: Arc<Game>, mut options: ClientOptions) -> Self {
-        options.name = printable(&options.name, MAX_PLAYER_NAME_BYTES);
+        options.name = visible_name(&options.name, MAX_PLAYER_NAME_CHARS).unwrap_or_default();
         let shared = Shared {
             next_command: options.first_command,
             options,

@@ -10,7 +10,7 @@ use tickwire_wire::{
 use super::conduct::Fault;
 use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
-use super::{Server, ServerEvent};
+use super::{RulesError, Server, ServerEvent};
 use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
 use crate::stream::Inbox;
 
@@ -169,8 +169,25 @@ impl Server {
         self.raise(ServerEvent::PlayerJoined(info.clone()));
         let place = self.players.partition_point(|player| player.info.id < info.id);
         let (joined_at, resume) = (self.now, (!info.id.is_bot()).then(|| self.new_token()));
-        let player = Player { info, joined_at, origin, resume, held: None, is_ready: false, bot: None, generation: 0 };
+        let player = Player {
+            info,
+            joined_at,
+            origin,
+            listed_score: 0,
+            resume,
+            held: None,
+            is_ready: false,
+            bot: None,
+            generation: 0,
+        };
         self.players.insert(place, player);
+    }
+
+    /// Sets what server browsers show as a player's score.
+    pub fn set_listed_score(&mut self, player: EntityId, score: i32) -> Result<(), RulesError> {
+        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        self.players[index].listed_score = score;
+        Ok(())
     }
 
     /// How many of the players are not bots.

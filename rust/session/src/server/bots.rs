@@ -3,7 +3,7 @@
 use glam::Vec3;
 use tickwire_sim::{BotMode, Brain, Senses, Target};
 use tickwire_wire::{
-    Aim, Button, Buttons, Command, EntityId, MAX_PLAYER_NAME_BYTES, PlayerInfo, Stick, ViewTime, printable,
+    Aim, Button, Buttons, Command, EntityId, MAX_PLAYER_NAME_CHARS, PlayerInfo, Stick, ViewTime, visible_name,
 };
 
 use super::{RulesError, Server, ServerEvent};
@@ -27,7 +27,9 @@ impl Server {
             return Err(RulesError::TooManyBots);
         }
         let id = self.next_bot_id();
-        self.add_player(PlayerInfo { id, name: printable(name, MAX_PLAYER_NAME_BYTES) }, String::new());
+        let fallback = || format!("Bot {}", id.0 - EntityId::FIRST_BOT.0 + 1);
+        let name = visible_name(name, MAX_PLAYER_NAME_CHARS).unwrap_or_else(fallback);
+        self.add_player(PlayerInfo { id, name }, String::new());
         self.set_ai(id, Some(mode))?;
         self.raise(ServerEvent::PlayerReady(id));
         Ok(id)

@@ -1,8 +1,8 @@
 //! A newcomer's way in: the password, then its introduction, then the rules' verdict.
 
 use tickwire_wire::{
-    EntityId, Introduction, MAX_PLAYER_NAME_BYTES, PasswordShare, PlayerInfo, Reason, Refusal, ToClient, Token,
-    printable,
+    EntityId, Introduction, MAX_PLAYER_NAME_CHARS, PasswordShare, PlayerInfo, Reason, Refusal, ToClient, Token,
+    visible_name,
 };
 
 use super::conduct::Fault;
@@ -93,11 +93,10 @@ impl Server {
         self.peer_index(id).is_some_and(|index| matches!(self.peers[index].progress, Progress::Applied(_)))
     }
 
-    /// Lets an applicant join, under this name unless it is empty. One that has gone meanwhile is passed over.
+    /// Lets an applicant join, under this name unless it is blank. One that has gone meanwhile is passed over.
     pub fn admit(&mut self, id: EntityId, name: &str) {
         if let Some(index) = self.peer_index(id).filter(|_| self.is_applicant(id)) {
-            let name = printable(name, MAX_PLAYER_NAME_BYTES);
-            if !name.is_empty() {
+            if let Some(name) = visible_name(name, MAX_PLAYER_NAME_CHARS) {
                 self.peers[index].name = name;
             }
             self.offer_level(index);

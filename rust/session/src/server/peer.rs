@@ -117,6 +117,8 @@ pub struct Player {
     pub joined_at: Duration,
     /// Where it connected from, as a ban remembers it. Empty for bots and for the hosting process's player.
     pub origin: String,
+    /// What server browsers show as its score.
+    pub listed_score: i32,
     /// What a human shows to come back after a lost connection.
     pub(crate) resume: Option<Token>,
     /// While the AI holds its character for it: how the AI drove that before, if it did.

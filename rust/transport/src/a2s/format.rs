@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use tickwire_wire::MAX_DATAGRAM_BYTES;
+use tickwire_wire::{MAX_DATAGRAM_BYTES, MAX_PLAYER_NAME_BYTES, MAX_SERVER_NAME_BYTES};
 
 use super::{FoundServer, ServerInfo};
 
@@ -22,7 +22,6 @@ const SEATS_KEYWORD: &str = "seats:";
 const BOT_SECONDS: f32 = -1.0;
 const MAX_RULES: usize = 128;
 const MAX_TEXT_BYTES: usize = 127;
-const MAX_PLAYER_NAME_BYTES: usize = 63;
 
 pub(crate) fn is_query(datagram: &[u8]) -> bool {
     datagram.starts_with(&WHOLE)
@@ -76,7 +75,8 @@ pub(super) fn info_reply(info: &ServerInfo) -> Vec<u8> {
     let (steam_app, has_password, uses_vac) = (0u16, info.has_password.into(), 0);
 
     let mut reply = [&WHOLE[..], &[b'I', PROTOCOL_VERSION]].concat();
-    for text in [&info.name, &info.level, FOLDER, &info.game] {
+    write_text(&mut reply, &info.name, MAX_SERVER_NAME_BYTES);
+    for text in [&info.level, FOLDER, &info.game] {
         write_text(&mut reply, text, MAX_TEXT_BYTES);
     }
     reply.extend(steam_app.to_le_bytes());
@@ -201,7 +201,7 @@ mod tests {
             let players = (0..humans + bots).map(|i| PlayerInfo { is_bot: i < bots, ..PlayerInfo::default() }).collect();
             let reply = info_reply(&ServerInfo { name: name.clone(), players, instance, ..ServerInfo::default() });
             let found = read(&reply).unwrap();
-            prop_assert!(name.replace(char::is_control, "").starts_with(&found.name) && found.name.len() <= 127);
+            prop_assert!(name.replace(char::is_control, "").starts_with(&found.name) && found.name.len() <= MAX_SERVER_NAME_BYTES);
             prop_assert_eq!((usize::from(found.players), found.instance), (humans.min(255), instance));
             prop_assert_eq!(usize::from(found.bots), bots.min(255 - humans.min(255)));
             prop_assert!((0..reply.len()).all(|length| read(&reply[..length]).is_none()));

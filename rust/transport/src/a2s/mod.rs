@@ -12,7 +12,7 @@ pub(crate) use format::is_query;
 pub use format::{read_challenge, read_info};
 pub(crate) use responder::Responder;
 
-/// What a server tells those who ask. Text is cut to 127 bytes, and counts to 255.
+/// What a server tells those who ask. Text other than names is cut to 127 bytes, and counts to 255.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ServerInfo {
     /// The server's name.
@@ -40,7 +40,7 @@ pub struct ServerInfo {
 /// One row of a server's public player list.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlayerInfo {
-    /// The player's name. It is cut to 63 bytes. A locked server gives none, and the player is then only counted.
+    /// The player's name. A locked server gives none, and the player is then only counted.
     pub name: String,
     /// The player's score.
     pub score: i32,
