@@ -25,8 +25,5 @@ static func _write(path: String, text: String) -> void:
 		var present: String = FileAccess.get_file_as_string(path)
 		if present == text or not present.begins_with(_MARK):
 			return
-	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
 	# Settings that cannot be written cost only the templates.
-	var file: FileAccess = FileAccess.open(path, FileAccess.WRITE)
-	if file != null:
-		file.store_string(text)
+	NetFiles.save(path, text.to_utf8_buffer())

@@ -94,19 +94,10 @@ func _write() -> Error:
 	var lines: PackedStringArray = []
 	for address: String in servers:
 		lines.append(JSON.stringify({"address": address, "name": servers[address]}))
-	# The old file stays whole until the new one is.
-	var draft: String = "%s.%d.new" % [_path, OS.get_process_id()]
-	var file: FileAccess = FileAccess.open(draft, FileAccess.WRITE)
-	if file == null:
-		return FileAccess.get_open_error()
 	var text: String = '{"version": %d, "servers": [\n%s\n]}\n' % [_VERSION, ",\n".join(lines)]
-	file.store_string(text)
-	file.close()
-	error = DirAccess.rename_absolute(draft, _path) if FileAccess.get_file_as_string(draft) == text else FAILED
-	if error != OK:
-		DirAccess.remove_absolute(draft)
-	return error
+	return NetFiles.save(_path, text.to_utf8_buffer())
 
 
 func _copy_aside() -> Error:
-	return DirAccess.copy_absolute(_path, "%s.damaged-%s" % [_path, FileAccess.get_md5(_path).left(8)])
+	var aside: String = "%s.damaged-%s" % [_path, FileAccess.get_md5(_path).left(8)]
+	return NetFiles.save(aside, FileAccess.get_file_as_bytes(_path))

@@ -71,7 +71,8 @@ func quit(exit_code: int = 0) -> void:
 	if _flags.has("screenshot"):
 		await RenderingServer.frame_post_draw
 		var frame: Image = get_viewport().get_texture().get_image()
-		exit_code = maxi(exit_code, _check_written("screenshot", frame.save_png(_flags.values.screenshot)))
+		var saved: Error = NetFiles.save(_flags.values.screenshot, frame.save_png_to_buffer())
+		exit_code = maxi(exit_code, _check_written("screenshot", saved))
 	closing.emit()
 	if _session.state != NetSession.STATE_OFFLINE:
 		_session.leave()

@@ -44,12 +44,8 @@ func to_dictionary(is_joining: bool = false) -> Dictionary:
 
 
 func save(path: String, is_joining: bool) -> Error:
-	var file: FileAccess = FileAccess.open(path, FileAccess.WRITE)
-	if file == null:
-		return FileAccess.get_open_error()
-	var is_stored: bool = file.store_line(JSON.stringify(to_dictionary(is_joining), "  ", true, true))
-	file.flush()
-	return file.get_error() if is_stored else ERR_FILE_CANT_WRITE
+	var text: String = JSON.stringify(to_dictionary(is_joining), "  ", true, true) + "\n"
+	return NetFiles.save(path, text.to_utf8_buffer())
 
 
 func _worst_of_swarm() -> Dictionary:

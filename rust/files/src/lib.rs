@@ -3,5 +3,5 @@
 mod text;
 mod whole;
 
-pub use text::{decode_text, read_text};
+pub use text::{decode_lossy, decode_text, read_text};
 pub use whole::{create_secret, write_whole};

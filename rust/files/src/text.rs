@@ -22,3 +22,8 @@ pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
     }
     Ok(text.into_owned())
 }
+
+/// As [`decode_text`], but puts U+FFFD in place of what it cannot read.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

@@ -9,6 +9,7 @@ mod clock;
 mod convert;
 mod editor;
 mod engine_log;
+mod files;
 mod fleet;
 mod game;
 mod hitbox;
