@@ -22,13 +22,9 @@ func _serve(game: NetGame) -> NetSession:
 	return session
 
 
-## Asks until there is an answer, since a server describes itself only once it ticks.
 func _found_by(ask: Callable) -> bool:
-	for attempt in 20:
-		assert_eq(ask.call(), OK)
-		if await wait_until(func(): return not found.is_empty(), 0.25):
-			return true
-	return false
+	assert_eq(ask.call(), OK)
+	return await wait_until(func(): return not found.is_empty(), 5.0)
 
 
 ## Queries a socket of the test's own, and answers from it as a server would.

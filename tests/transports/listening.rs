@@ -75,7 +75,7 @@ fn a_bad_certificate_or_key_is_named() {
     assert!(fault(&chain, &chain).contains("PRIVATE KEY section"));
     assert_eq!(fault(&chain, &other_key), "Cannot use the TLS private key: it is not the certificate's.");
     assert!(Trust::with_pem("not a certificate").is_err());
-    assert!(Certificate::from_pem(&format!("\u{feff}{}", chain.replace('\n', "\r\n")), &key).is_ok());
+    assert!(Certificate::from_pem(&chain.replace('\n', "\r\n"), &key).is_ok());
 }
 
 fn watched() -> (Pair, std::sync::Arc<proxy::Controls>) {

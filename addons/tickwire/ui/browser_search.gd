@@ -9,7 +9,6 @@ enum Source { LAN, INTERNET, STEAM, FAVOURITES }
 
 ## As many as a [NetBrowser] keeps.
 const _MAX_PINGS: int = 512
-const _IP_AND_PORT: String = r"^(?<ip>((0|[1-9]\d*)\.){3}(0|[1-9]\d*)|\[[0-9a-f:]+\]):(?<port>[1-9]\d{0,4})$"
 const _UNANSWERED: Dictionary = {
 	"level": "", "players": 0, "bots": 0, "max_players": 0, "compatible": true, "is_unanswered": true
 }
@@ -25,7 +24,6 @@ var _heard: Dictionary[String, Dictionary] = {}
 var _asker: NetBrowser
 var _pings: int = 0
 var _hub_note: String = ""
-var _ip_and_port: RegEx = RegEx.create_from_string(_IP_AND_PORT)
 
 
 func attach(session: NetSession, hub: NetHub, steam: NetSteam) -> void:
@@ -65,9 +63,12 @@ func get_servers() -> Array[Dictionary]:
 	var by_address: Dictionary = {Source.LAN: _heard, Source.FAVOURITES: _favourites}.get(_source, _listed)
 	for address: String in by_address:
 		# What the hub lists comes first, since only that has a key to pin.
-		var server: Dictionary = _listed.get(address, {}).merged(_heard.get(address, {}))
+		var heard: Dictionary = _heard.get(address, _heard.get(_asker.normalize_address(address), {}))
+		var server: Dictionary = _listed.get(address, {}).merged(heard)
 		if server.is_empty():
-			server = _UNANSWERED.merged({"address": address, "name": _favourites[address]})
+			server = _UNANSWERED.merged({"name": _favourites[address]})
+		# A favourite goes by the address as it was typed.
+		server.address = address
 		servers.append(server)
 	return servers
 
@@ -106,18 +107,15 @@ func _renew_asker() -> void:
 
 ## Asks a server directly, if it has an IP address that can be reached from the session's.
 func _ping(address: String) -> void:
-	var parts: RegExMatch = _ip_and_port.search(address)
-	if parts == null or _pings == _MAX_PINGS:
-		return
-	var ip: String = parts.get_string("ip").trim_prefix("[").trim_suffix("]")
-	var is_reachable: bool = _is_loopback(ip) or not _is_loopback(_session.bind_address)
-	if is_reachable and ip.is_valid_ip_address() and parts.get_string("port").to_int() <= 65535:
+	var target: String = _asker.normalize_address(address)
+	var is_reachable: bool = _is_loopback(target) or not _is_loopback(_asker.normalize_address(_session.bind_address))
+	if not target.is_empty() and is_reachable and _pings < _MAX_PINGS:
 		_pings += 1
-		_asker.query(address)
+		_asker.query(target)
 
 
-func _is_loopback(ip: String) -> bool:
-	return ip.begins_with("127.") or ip in ["::1", "localhost"]
+func _is_loopback(normalized: String) -> bool:
+	return normalized.begins_with("127.") or normalized.begins_with("[::1]:")
 
 
 func _on_heard(server: Dictionary) -> void:

@@ -1,13 +1,14 @@
 //! The node that finds servers.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 
 use godot::classes::node::ProcessMode;
 use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_transport::{Discovery, FoundServer};
-use tickwire_wire::{PROTOCOL_VERSION, printable};
+use tickwire_transport::parts::Target;
+use tickwire_transport::{Discovery, FoundServer, read_local_ip};
+use tickwire_wire::{MAX_SERVER_NAME_CHARS, PROTOCOL_VERSION, printable, visible_name};
 
 use crate::game::NetGame;
 
@@ -72,6 +73,13 @@ impl NetBrowser {
         reported("query", self.ask(address.to_string().trim()))
     }
 
+    /// Returns the [code]address[/code] that a server would be listed with, if [method query] were given this text:
+    /// [code]127.0.0.1:27015[/code] for [code]udp://localhost/[/code]. It is empty for what cannot be queried.
+    #[func]
+    fn normalize_address(&self, address: String) -> GString {
+        self.locate(&address).map(|found| GString::from(&found.to_string())).unwrap_or_default()
+    }
+
     /// Returns the servers that have answered since the last [method refresh], in that order: at most 512.
     #[func]
     fn get_servers(&self) -> Array<VarDictionary> {
@@ -103,13 +111,20 @@ impl NetBrowser {
     }
 
     fn ask(&mut self, address: &str) -> Result<(), Refusal> {
-        let target = parse(address, self.first_port()?).ok_or_else(|| {
-            invalid(format!("\"{address}\" is not an address; give an IP address or localhost, with or without a port"))
-        })?;
+        let target = self.locate(address)?;
         if self.source()?.is_some_and(|ip| ip.is_loopback()) && !target.ip().to_canonical().is_loopback() {
             return Err(invalid(format!("{target} cannot be reached from loopback; clear `bind_address`")));
         }
         self.discovery().map(|discovery| discovery.query(target))
+    }
+
+    fn locate(&self, address: &str) -> Result<SocketAddr, Refusal> {
+        match Target::parse(address, self.first_port()?) {
+            Ok(Target::Addresses(found)) => Ok(found[0]),
+            _ => Err(invalid(format!(
+                "\"{address}\" is not an address; give an IP address or localhost, with or without a port"
+            ))),
+        }
     }
 
     fn first_port(&self) -> Result<u16, Refusal> {
@@ -119,7 +134,7 @@ impl NetBrowser {
     fn source(&self) -> Result<Option<IpAddr>, Refusal> {
         let text = self.bind_address.to_string();
         let unusable = || invalid(format!("`bind_address` is \"{text}\"; give an IP address, or leave it empty"));
-        (!text.is_empty()).then(|| parse_ip(&text).map(|ip| ip.to_canonical()).ok_or_else(unusable)).transpose()
+        (!text.is_empty()).then(|| read_local_ip(&text).map(|ip| ip.to_canonical()).ok_or_else(unusable)).transpose()
     }
 
     fn discovery(&mut self) -> Result<&mut Discovery, Refusal> {
@@ -152,7 +167,8 @@ impl NetBrowser {
 fn describe(server: &FoundServer) -> VarDictionary {
     let mut keys = VarDictionary::new();
     keys.set("address", server.address.to_string().as_str());
-    keys.set("name", printable(&server.name, MAX_TEXT_BYTES).as_str());
+    let name = visible_name(&server.name, MAX_SERVER_NAME_CHARS);
+    keys.set("name", name.unwrap_or_else(|| server.address.to_string()).as_str());
     keys.set("level", printable(&server.level, MAX_TEXT_BYTES).as_str());
     keys.set("players", server.players);
     keys.set("bots", server.bots);
@@ -162,19 +178,6 @@ fn describe(server: &FoundServer) -> VarDictionary {
     keys.set("ping_ms", server.ping.as_secs_f64() * 1000.0);
     keys.set("compatible", server.version == PROTOCOL_VERSION.to_string());
     keys
-}
-
-fn parse(address: &str, default_port: u16) -> Option<SocketAddr> {
-    let with_port = || match address.strip_prefix("localhost:") {
-        Some(port) => Some(SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port.parse().ok()?)),
-        None => address.parse().ok(),
-    };
-    parse_ip(address).map(|ip| SocketAddr::new(ip, default_port)).or_else(with_port).filter(|found| found.port() != 0)
-}
-
-fn parse_ip(text: &str) -> Option<IpAddr> {
-    let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-    if text == "localhost" { Some(Ipv4Addr::LOCALHOST.into()) } else { bare.parse().ok() }
 }
 
 fn setting(property: &str, value: i32, max: u16) -> Result<u16, Refusal> {

@@ -3,6 +3,7 @@
 //! Time is an argument everywhere, so all but the UDP transports and [`Discovery`] run in seeded virtual time.
 
 mod a2s;
+mod address;
 mod buffers;
 mod clock;
 mod datagram;
@@ -26,6 +27,7 @@ mod udp;
 mod virtual_network;
 
 pub use a2s::{Discovery, FoundServer, PlayerInfo, ServerInfo};
+pub use address::{Address, Scheme, read_local_ip};
 pub use clock::monotonic_now;
 pub use datagram::{Arrival, DatagramSocket};
 pub use enet::{CONNECT_TIMEOUT, Enet, MAX_CONNECTIONS, SILENCE_TIMEOUT};

@@ -86,10 +86,10 @@ pub struct UdpDial {
 impl Dial for UdpDial {
     fn dial(&self, service: Service, port: u16) -> Result<Box<dyn Transport>, TransportError> {
         let (address, port) = match service {
-            Service::Game => (self.address.as_str(), self.default_port),
-            _ => (crate::udp::host_of(&self.address), port),
+            Service::Game => (self.address.clone(), self.default_port),
+            _ => (self.address.parse::<crate::Address>()?.host, port),
         };
-        Ok(Box::new(UdpTransport::connect(address, port, self.bind, &self.pin, self.on_thread_start)?))
+        Ok(Box::new(UdpTransport::connect(&address, port, self.bind, &self.pin, self.on_thread_start)?))
     }
 }
 

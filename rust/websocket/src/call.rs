@@ -88,7 +88,7 @@ impl Call {
         let (request, key) = request.map_err(|_| bad("its URL cannot be sent in a request"))?;
         let tls = url.is_secure().then(|| trust.begin(url.host())).transpose();
         let tls = tls.map_err(|_| bad("no certificate can have that name"))?;
-        let route = Route::new(system_resolver, url.target()?, bind, watch)?;
+        let route = Route::new(system_resolver, url.target(), bind, watch)?;
         Ok(Self { route, tls, request, expected_key: derive_accept_key(key.as_bytes()), exchange: None, deadline })
     }
 

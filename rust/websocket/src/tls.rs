@@ -52,7 +52,7 @@ impl Certificate {
     /// Reads PEM text: the chain, with the server's own certificate first, and that certificate's key.
     pub fn from_pem(chain: &str, key: &str) -> Result<Self, TransportError> {
         let chain = certificates(chain)?;
-        let key = PrivateKeyDer::from_pem_slice(without_mark(key))
+        let key = PrivateKeyDer::from_pem_slice(key.trim().as_bytes())
             .map_err(|_| unusable("private key", "it must be unencrypted PEM text with a PRIVATE KEY section"))?;
         let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let builder = builder.expect("ring supports the default versions").with_no_client_auth();
@@ -78,14 +78,9 @@ fn public_roots() -> RootCertStore {
 }
 
 fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, TransportError> {
-    let all = CertificateDer::pem_slice_iter(without_mark(pem)).collect::<Result<Vec<_>, _>>();
+    let all = CertificateDer::pem_slice_iter(pem.trim().as_bytes()).collect::<Result<Vec<_>, _>>();
     let all = all.ok().filter(|all| !all.is_empty());
     all.ok_or_else(|| unusable("certificate", "it must be PEM text with a CERTIFICATE section"))
-}
-
-/// Some editors begin a file with a byte order mark.
-fn without_mark(pem: &str) -> &[u8] {
-    pem.trim_start_matches('\u{feff}').trim().as_bytes()
 }
 
 fn unusable(what: &str, why: impl std::fmt::Display) -> TransportError {

@@ -1,71 +1,46 @@
-//! Reads the address of a WebSocket.
+//! The address of a WebSocket, and the URLs under it.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::str::FromStr;
 
-use tickwire_transport::TransportError;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tickwire_transport::parts::Target;
+use tickwire_transport::{Address, Scheme, TransportError};
 
-const MAX_URL_BYTES: usize = 2048;
+const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_QUERY.remove(b'/');
 
 /// `ws://host[:port][/path][?query]`, or the same with `wss`. `http` and `https` are read as those two.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Url {
-    is_secure: bool,
-    authority: String,
-    path: String,
-    query: String,
-}
+pub struct Url(Address);
 
 impl Url {
-    /// Whether the text is meant as a URL, and not as a bare host and port.
-    pub fn is_meant(text: &str) -> bool {
-        text.contains("://")
-    }
-
     /// Whether it is `wss`.
     pub fn is_secure(&self) -> bool {
-        self.is_secure
+        self.0.scheme == Scheme::SecureWebSocket
     }
 
     /// The host's name or address, without brackets.
     pub fn host(&self) -> &str {
-        match self.authority.strip_prefix('[') {
-            Some(bracketed) => bracketed.split(']').next(),
-            None => self.authority.split(':').next(),
-        }
-        .unwrap_or_default()
+        self.0.host.trim_matches(['[', ']'])
     }
 
     /// The same URL with `path` added to its own, so that a server may live under a prefix.
     pub fn join(&self, path: &str) -> Self {
-        let mut joined = format!("{}/", self.path.trim_end_matches('/'));
-        escape(&mut joined, path.trim_start_matches('/'), b"/");
-        Self { path: joined, ..self.clone() }
+        let added = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_PATH);
+        Self(Address { path: format!("{}/{added}", self.0.path.trim_end_matches('/')), ..self.0.clone() })
     }
 
     /// The same URL with this parameter, in place of any that had its name.
     pub fn with_query(&self, name: &str, value: &str) -> Self {
-        let others = self.query.split('&').filter(|pair| !pair.is_empty() && pair.split('=').next() != Some(name));
-        let mut query: String = others.flat_map(|pair| [pair, "&"]).collect();
-        escape(&mut query, name, b"");
-        query.push('=');
-        escape(&mut query, value, b"");
-        Self { query, ..self.clone() }
+        let others = self.0.query.split('&').filter(|pair| !pair.is_empty() && pair.split('=').next() != Some(name));
+        let others = String::from_iter(others.flat_map(|pair| [pair, "&"]));
+        let [name, value] = [name, value].map(|text| utf8_percent_encode(text, ESCAPED_IN_QUERY));
+        Self(Address { query: format!("{others}{name}={value}"), ..self.0.clone() })
     }
 
-    pub(crate) fn target(&self) -> Result<Target, TransportError> {
-        Target::parse(&self.authority, if self.is_secure { 443 } else { 80 })
-    }
-}
-
-fn escape(into: &mut String, text: &str, kept: &[u8]) {
-    for byte in text.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || kept.contains(&byte) {
-            into.push(byte.into());
-        } else {
-            let _ = write!(into, "%{byte:02X}");
-        }
+    pub(crate) fn target(&self) -> Target {
+        Target::of(&self.0, if self.is_secure() { 443 } else { 80 })
     }
 }
 
@@ -73,36 +48,22 @@ impl FromStr for Url {
     type Err = TransportError;
 
     fn from_str(text: &str) -> Result<Self, TransportError> {
-        let bad = |reason| TransportError::BadAddress(text.chars().take(200).collect(), reason);
-        let (scheme, rest) = text.trim().split_once("://").unwrap_or_default();
-        let is_secure = match scheme.to_ascii_lowercase().as_str() {
-            "ws" | "http" => false,
-            "wss" | "https" => true,
-            _ => return Err(bad("a URL starts with ws:// or wss://")),
-        };
-        if rest.len() > MAX_URL_BYTES {
-            return Err(bad("a URL has at most 2,048 characters"));
-        }
-        if !rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~:/?[]@!$&'()*+,;=%".contains(&byte)) {
-            return Err(bad("write a URL's spaces and special characters as %XX"));
-        }
-        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (authority, path) = rest.find('/').map_or((rest, "/"), |slash| rest.split_at(slash));
-        if !authority.starts_with('[') && authority.matches(':').count() > 1 {
-            return Err(bad("write an IPv6 address as [address]:port"));
-        }
-        let url = Self { is_secure, authority: authority.into(), path: path.into(), query: query.into() };
-        match url.target() {
-            Err(TransportError::BadAddress(_, reason)) => Err(bad(reason)),
-            other => other.map(|_| url),
+        match text.parse()? {
+            Address { scheme: Scheme::Udp, .. } => {
+                Err(TransportError::BadAddress(text.into(), "a URL starts with ws:// or wss://"))
+            }
+            address => Ok(Self(address)),
         }
     }
 }
 
 impl fmt::Display for Url {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (scheme, mark) = (if self.is_secure { "wss" } else { "ws" }, if self.query.is_empty() { "" } else { "?" });
-        write!(formatter, "{scheme}://{}{}{mark}{}", self.authority, self.path, self.query)
+        let Address { host, port, path, query, .. } = &self.0;
+        let scheme = if self.is_secure() { "wss" } else { "ws" };
+        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+        let mark = if query.is_empty() { "" } else { "?" };
+        write!(formatter, "{scheme}://{host}{port}{path}{mark}{query}")
     }
 }
 
@@ -120,7 +81,7 @@ mod tests {
             let url: Url = text.parse().unwrap();
             assert_eq!((url.to_string().as_str(), url.host()), (shown, host));
         }
-        assert_eq!("wss://a.test".parse::<Url>().unwrap().target().unwrap(), Target::Name("a.test".into(), 443));
+        assert_eq!("wss://a.test".parse::<Url>().unwrap().target(), Target::Name("a.test".into(), 443));
     }
 
     #[test]

@@ -92,8 +92,8 @@ impl NetHub {
         let (session, pin) = (this.bind().session()?, pin(key)?);
         let session = session.bind();
         let (bind, on_thread_start) = (session.bind_ip()?, session.on_thread_start());
-        let dial: Arc<dyn Dial> = if Url::is_meant(&address) {
-            Arc::new(WebSocketDial { bind, pin: pin.clone(), on_thread_start, ..WebSocketDial::new(address.parse()?) })
+        let dial: Arc<dyn Dial> = if let Ok(url) = address.parse::<Url>() {
+            Arc::new(WebSocketDial { bind, pin: pin.clone(), on_thread_start, ..WebSocketDial::new(url) })
         } else {
             let default_port = session.checked_port()?;
             Arc::new(UdpDial { address: address.clone(), default_port, bind, pin: pin.clone(), on_thread_start })

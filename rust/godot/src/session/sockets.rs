@@ -7,7 +7,7 @@ use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
 use godot::prelude::*;
 use tickwire_runtime::raise_thread_priority;
-use tickwire_transport::{Dial, Entrances, KeyPin, Service, UdpDial};
+use tickwire_transport::{Dial, Entrances, KeyPin, Service, UdpDial, read_local_ip};
 use tickwire_websocket::{Certificate, ListenOptions, Trust, Url, WebSocketDial, WebSocketListener};
 
 use super::{Failure, NetSession, ServerSetup};
@@ -27,7 +27,8 @@ fn read_pem(path: &GString) -> Result<String, Failure> {
     } else if FileAccess::open(path, ModeFlags::READ).is_none_or(|file| file.get_length() > MAX_PEM_BYTES) {
         return Err(Failure::Player(format!("Cannot read \"{path}\" as a PEM file of at most 1 MiB.")));
     }
-    Ok(String::from_utf8_lossy(FileAccess::get_file_as_bytes(path).as_slice()).into())
+    // What counts in one is ASCII, and the notes around that may be in any encoding.
+    Ok(tickwire_files::decode_lossy(FileAccess::get_file_as_bytes(path).as_slice()))
 }
 
 impl NetSession {
@@ -37,9 +38,8 @@ impl NetSession {
 
     pub fn bind_ip(&self) -> Result<Option<IpAddr>, Failure> {
         let address = self.bind_address.to_string();
-        let text = address.trim().trim_start_matches('[').trim_end_matches(']');
-        let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
-        parsed.map_err(|_| Failure::Player(format!("Cannot bind to \"{address}\": it is not an IP address.")))
+        let unusable = || Failure::Player(format!("Cannot bind to \"{address}\": it is not an IP address."));
+        (!address.trim().is_empty()).then(|| read_local_ip(&address).ok_or_else(unusable)).transpose()
     }
 
     pub fn on_thread_start(&self) -> fn() {
@@ -89,8 +89,8 @@ impl NetSession {
         this.clone().bind_mut().pin = pin.clone();
         let session = this.bind();
         let (bind, on_thread_start) = (session.bind_ip()?, session.on_thread_start());
-        Ok(if Url::is_meant(address) {
-            Arc::new(WebSocketDial { url: address.parse()?, bind, trust: session.trust()?, pin, on_thread_start })
+        Ok(if let Ok(url) = address.parse::<Url>() {
+            Arc::new(WebSocketDial { url, bind, trust: session.trust()?, pin, on_thread_start })
         } else {
             Arc::new(UdpDial {
                 address: address.into(),

@@ -11,8 +11,8 @@ use crossbeam_channel::bounded;
 use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId, Handshake};
 
-use super::address::{Resolver, Target, is_reserved_invalid, system_resolver};
 use super::socket_thread::{Details, Lookup, SocketThread};
+use super::target::{Resolver, Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
 use crate::buffers::BufferPool;
 use crate::handover::{Order, Owner, handover};
@@ -49,7 +49,7 @@ impl UdpTransport {
         Self::start(enet, None, poller, max_connections.min(MAX_CONNECTIONS), on_thread_start)
     }
 
-    /// Connects to `host`, `host:port`, a bare IPv6 address or `[address]:port`, and returns at once.
+    /// Connects to an [`Address`](crate::Address), and returns at once.
     /// Within about six seconds, `poll` gives `Connected` or `Disconnected`.
     ///
     /// Bound to loopback, it sends nothing elsewhere, and so looks up no name but `localhost`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId, Handshake};
 
-use super::address::{Target, is_reserved_invalid, system_resolver};
+use super::target::{Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
 use crate::{Enet, Event, KeyPin, Link, Traffic, Transport, TransportError};
 

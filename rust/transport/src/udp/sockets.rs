@@ -8,6 +8,7 @@ use std::time::Duration;
 use polling::{Events, PollMode, Poller};
 use socket2::{Domain, Protocol, Socket, Type};
 
+use super::wildcard::Wildcard;
 use crate::{Arrival, DatagramSocket, TransportError};
 
 /// Room for a few ticks of every client's datagrams. The system may grant less.
@@ -19,9 +20,16 @@ pub(crate) fn new_poller() -> Result<Arc<Poller>, TransportError> {
     Poller::new().map(Arc::new).map_err(TransportError::Thread)
 }
 
+struct Bound {
+    socket: UdpSocket,
+    local: SocketAddr,
+    /// For a listener on every address.
+    wildcard: Option<Wildcard>,
+}
+
 /// A socket that is bound to loopback never sends to any other address.
 pub(crate) struct Sockets {
-    open: Vec<(UdpSocket, SocketAddr)>,
+    open: Vec<Bound>,
     next_to_read: usize,
     /// What each socket that is opened from now on asks the system for, each way.
     pub buffer_bytes: usize,
@@ -42,6 +50,14 @@ impl Sockets {
 
     /// Listens on one address, or on all of both families. A machine without IPv6 gets IPv4 alone.
     pub fn for_listening(poller: &Arc<Poller>, bind: Option<IpAddr>, port: u16) -> Result<Self, TransportError> {
+        let mut sockets = Self::on(poller, bind, port)?;
+        for bound in sockets.open.iter_mut().filter(|bound| bound.local.ip().is_unspecified()) {
+            bound.wildcard = Wildcard::new(&bound.socket).ok();
+        }
+        Ok(sockets)
+    }
+
+    fn on(poller: &Arc<Poller>, bind: Option<IpAddr>, port: u16) -> Result<Self, TransportError> {
         let mut tries = 0;
         loop {
             let mut sockets = Self::none(poller);
@@ -60,12 +76,13 @@ impl Sockets {
     }
 
     pub fn for_discovery(poller: &Arc<Poller>, bind: Option<IpAddr>) -> Result<Self, TransportError> {
-        let mut sockets = Self::for_listening(poller, bind, 0)?;
+        let mut sockets = Self::on(poller, bind, 0)?;
         if let Some(ip) = bind.filter(IpAddr::is_loopback) {
             let other_family = if ip.is_ipv4() { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
             let _ = sockets.bind(other_family, 0);
         }
-        for (socket, local) in sockets.open.iter().filter(|(_, local)| local.is_ipv4() && !local.ip().is_loopback()) {
+        let can_broadcast = |bound: &&Bound| bound.local.is_ipv4() && !bound.local.ip().is_loopback();
+        for Bound { socket, local, .. } in sockets.open.iter().filter(can_broadcast) {
             socket.set_broadcast(true).map_err(|error| TransportError::Socket(*local, error))?;
         }
         Ok(sockets)
@@ -81,7 +98,7 @@ impl Sockets {
         let mut reachable = Vec::new();
         for target in targets {
             let opened = source_for(bind, target.ip()).and_then(|ip| {
-                let is_open = self.open.iter().any(|(_, local)| local.ip() == ip);
+                let is_open = self.open.iter().any(|bound| bound.local.ip() == ip);
                 if is_open { Ok(()) } else { self.bind(ip, 0).map(drop) }
             });
             match opened {
@@ -93,7 +110,7 @@ impl Sockets {
     }
 
     pub fn local_address(&self) -> Option<SocketAddr> {
-        self.open.first().map(|(_, local)| *local)
+        self.open.first().map(|bound| bound.local)
     }
 
     /// Sleeps until a datagram arrives, the poller is notified, or the time is up.
@@ -128,7 +145,7 @@ impl Sockets {
         unsafe {
             self.poller.add_with_mode(&socket, polling::Event::readable(self.open.len()), PollMode::Level)?;
         }
-        self.open.push((socket, local));
+        self.open.push(Bound { socket, local, wildcard: None });
         Ok(local)
     }
 }
@@ -154,14 +171,20 @@ fn can_reach(local: IpAddr, target: IpAddr) -> bool {
 
 impl DatagramSocket for Sockets {
     fn send(&mut self, _at: Duration, to: SocketAddr, bytes: &[u8]) -> io::Result<()> {
-        let (socket, _) =
-            self.open.iter().find(|(_, local)| can_reach(local.ip(), to.ip())).ok_or(ErrorKind::NetworkUnreachable)?;
-        socket.send_to(bytes, to).map(drop)
+        let bound = self.open.iter().find(|bound| can_reach(bound.local.ip(), to.ip()));
+        match bound.ok_or(ErrorKind::NetworkUnreachable)? {
+            Bound { socket, wildcard: Some(wildcard), .. } => wildcard.send(socket, to, bytes),
+            Bound { socket, .. } => socket.send_to(bytes, to).map(drop),
+        }
     }
 
     fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<Option<Arrival>> {
         for _ in 0..self.open.len() {
-            match self.open[self.next_to_read].0.recv_from(buffer) {
+            let received = match &mut self.open[self.next_to_read] {
+                Bound { socket, wildcard: Some(wildcard), .. } => wildcard.receive(socket, buffer),
+                Bound { socket, .. } => socket.recv_from(buffer),
+            };
+            match received {
                 Ok((length, from)) => return Ok(Some(Arrival { from, length, at: now })),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
                 Err(_) => self.next_to_read = (self.next_to_read + 1) % self.open.len(),
@@ -173,7 +196,7 @@ impl DatagramSocket for Sockets {
 
 impl Drop for Sockets {
     fn drop(&mut self) {
-        for (socket, _) in &self.open {
+        for Bound { socket, .. } in &self.open {
             let _ = self.poller.delete(socket);
         }
     }

@@ -75,3 +75,25 @@ fn an_unknown_host_is_named() {
     pair.until(|pair| !pair.client.lost.is_empty());
     assert_eq!(pair.client.losses(), [Loss::Unresolved("nowhere.invalid".into())]);
 }
+
+/// Only Linux has every address of 127.0.0.0/8. Left to itself, it would reply from 127.0.0.1.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_listener_on_all_addresses_replies_from_the_one_that_was_dialled() {
+    let mut server = UdpTransport::listen(None, 0, 4, &ServerKey::generate(), || {}).unwrap();
+    let port = server.local_address().unwrap().port();
+    server.advertise(&ServerInfo::default());
+    let client = UdpTransport::connect("127.0.0.2", port, None, &Default::default(), || {}).unwrap();
+    let mut pair = Pair::real_time(server, client).connected();
+    pair.server.send(pair.now, Channel::Control, &numbered(3, 4));
+    pair.until(|pair| !pair.client.packets.is_empty());
+
+    let asker = UdpSocket::bind((V4, 0)).unwrap();
+    asker.set_broadcast(true).unwrap();
+    asker.set_read_timeout(Some(PATIENCE)).unwrap();
+    for (dialled, replier) in [("127.0.0.3", "127.0.0.3"), ("127.0.0.4", "127.0.0.4"), ("127.255.255.255", "127.0.0.1")]
+    {
+        asker.send_to(b"\xff\xff\xff\xffTSource Engine Query\0", (dialled, port)).unwrap();
+        assert_eq!(asker.recv_from(&mut [0; 64]).unwrap().1.ip().to_string(), replier);
+    }
+}
