@@ -3,16 +3,17 @@ extends GutTest
 
 const GAME = preload("res://godot-project/arena/arena_game.tres")
 const REFUSALS = {
-	"--frobnicate": "unknown flag '--frobnicate'",
-	"host": "unknown flag 'host'",
-	"--join": "--join needs a value",
-	"--name --host": "--name needs a value",
-	"--port 70000": "--port must be a whole number from 0 to 65535, not '70000'",
-	"--bots 2.5": "--bots must be a whole number",
-	"--bots -1": "--bots must be a whole number",
-	"--loss 101": "--loss must be a number from 0 to 100",
-	"--seconds nan": "--seconds must be a number",
-	"--bot-mode dance": "--bot-mode must be fight or roam, not 'dance'",
+	"--frobnicate": 'unknown key "frobnicate"',
+	"host": '"host": expected a flag',
+	"--join": "--join: it needs a value",
+	"--join=": "--join needs a value",
+	"--name --host": "--name: it needs a value",
+	"--port 70000": 'port must be a whole number from 0 to 65535, not "70000"',
+	"--bots 2.5": "bots must be a whole number",
+	"--bots -1": "bots must be a whole number",
+	"--loss 101": "loss must be a number from 0 to 100",
+	"--seconds nan": "seconds must be a number",
+	"--bot-mode dance": 'bot-mode must be fight or roam, not "dance"',
 	"--bind everywhere": "--bind must be an IP address",
 	"--spawn 1,2": "--spawn must be three numbers",
 	"--spawn 1,2,3": "--spawn needs --map",
@@ -55,6 +56,11 @@ func test_values_have_their_types():
 	var flags = _flags("--join [::1]:5 --port 5 --seconds 0.5 --map res://project.godot --spawn -9.5,6,14")
 	assert_eq([flags.error, flags.mode(), flags.values.join], ["", "join", "[::1]:5"])
 	assert_eq([flags.values.port, flags.values.seconds, flags.values.spawn], [5, 0.5, Vector3(-9.5, 6, 14)])
+
+
+func test_a_value_may_follow_an_equals_sign_and_steams_invitation_is_left_to_steam():
+	var flags = _flags("--host +connect_lobby 7 --port=5 --name=--x --headless=off")
+	assert_eq([flags.error, flags.values], ["", {"host": true, "port": 5, "name": "--x"}])
 
 
 func test_a_relative_path_starts_at_the_callers_folder():

@@ -81,6 +81,8 @@ func test_a_mistake_is_named_with_its_line_and_changes_nothing():
 		"prot = 1": 'line 2: unknown key "prot"',
 		"hub = http://127.0.0.1:1": 'line 2: unknown key "hub"',
 		"level = moon": "line 2: level must be yard or field",
+		"password = hunter2 # staff": "line 2: password may end in a comment",
+		"[tags]\nsteam_token = 1": "line 3: steam_token is a setting",
 		"[rules]\nbots = 9": "line 3: rules.bots must be a whole number from 0 to 8",
 		"[rules]\nkept = no": 'line 3: unknown key "rules.kept"',
 	}

@@ -89,21 +89,17 @@ var values: Dictionary[String, Variant] = {}
 
 ## With [param is_dedicated], a command line that asks for nothing else asks for a server.
 func _init(arguments: PackedStringArray, is_dedicated: bool = false) -> void:
-	var rest: Array = Array(arguments)
-	while not rest.is_empty() and error.is_empty():
-		var argument: String = rest.pop_front()
-		var flag: String = argument.trim_prefix("--")
-		if argument == "+connect_lobby":
-			# Steam starts a game with this when its player accepts an invitation, and NetSteam reads it.
-			rest.pop_front()
-		elif flag == argument or not FLAGS.has(flag):
-			error = "unknown flag '%s'; --help lists the flags" % argument
-		elif FLAGS[flag][0].is_empty():
-			values[flag] = true
-		elif rest.is_empty() or rest[0].is_empty() or rest[0].begins_with("--"):
-			error = "%s needs a value: %s" % [argument, FLAGS[flag][0]]
-		else:
-			values[flag] = _read(flag, rest.pop_front())
+	var own: PackedStringArray = arguments
+	var invitation: int = arguments.find("+connect_lobby")
+	if invitation >= 0:
+		# Steam starts a game with this and a number when its player accepts an invitation, and NetSteam reads them.
+		own = arguments.slice(0, invitation) + arguments.slice(invitation + 2)
+	var given: NetFlags = NetFlags.read(own, _keys())
+	error = given.problem
+	for flag: String in given.values:
+		var value: Variant = given.values[flag]
+		if value is not bool or value:
+			values[flag] = _read(flag, value) if value is String else value
 	if is_dedicated and mode().is_empty():
 		values["server"] = true
 	if error.is_empty():
@@ -134,29 +130,33 @@ func is_joining() -> bool:
 	return mode() in ["join", "quick-play", "room"]
 
 
+## What each flag takes, as [method NetFlags.read] wants it.
+static func _keys() -> Dictionary[String, Variant]:
+	var keys: Dictionary[String, Variant] = {}
+	for flag: String in FLAGS:
+		var placeholder: String = FLAGS[flag][0]
+		if placeholder.is_empty():
+			keys[flag] = false
+		elif "|" in placeholder:
+			keys[flag] = Array(placeholder.split("|"))
+		else:
+			keys[flag] = RANGES.get(flag, "")
+	return keys
+
+
 func _read(flag: String, text: String) -> Variant:
 	var placeholder: String = FLAGS[flag][0]
-	if RANGES.has(flag):
-		return _read_number(flag, text)
-	if placeholder.begins_with("FILE") and [flag, text] != ["record", "off"]:
+	if text.is_empty():
+		error = "--%s needs a value: %s" % [flag, placeholder]
+	elif flag == "record" and text.to_lower() == "off":
+		return "off"
+	elif placeholder.begins_with("FILE"):
 		return _read_path(flag, text)
-	if flag == "spawn":
+	elif flag == "spawn":
 		return _read_point(flag, text)
-	if "|" in placeholder and text not in placeholder.split("|"):
-		_refuse(flag, text, placeholder.replace("|", " or "))
-	if flag == "bind" and not text.is_valid_ip_address():
+	elif flag == "bind" and not text.is_valid_ip_address():
 		_refuse(flag, text, "an IP address")
 	return text
-
-
-func _read_number(flag: String, text: String) -> Variant:
-	var bounds: Array = RANGES[flag]
-	var is_whole: bool = bounds[0] is int
-	var is_number: bool = text.is_valid_int() if is_whole else text.is_valid_float()
-	if not is_number or text.to_float() < bounds[0] or text.to_float() > bounds[1]:
-		_refuse(flag, text, "a %s from %d to %d" % ["whole number" if is_whole else "number", bounds[0], bounds[1]])
-		return null
-	return type_convert(text, typeof(bounds[0]))
 
 
 func _read_point(flag: String, text: String) -> Vector3:

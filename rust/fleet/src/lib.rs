@@ -6,6 +6,6 @@ mod log;
 mod pulse;
 
 pub use agones::Agones;
-pub use config::{ConfigError, Key, Kind, Setting, Value, read_settings};
+pub use config::{ConfigError, Key, Kind, Setting, Value, read_flags, read_settings};
 pub use log::Log;
 pub use pulse::Pulse;

@@ -1,7 +1,10 @@
 //! The hub's few settings, and its command line.
 
 use std::net::IpAddr;
+use std::num::NonZero;
 use std::str::FromStr;
+
+use lexopt::{Arg, Parser, ValueExt};
 
 /// What `--help` prints.
 pub const USAGE: &str = "\
@@ -42,18 +45,23 @@ impl Options {
 
     /// Reads a command line, without the program's name.
     pub fn parse(words: &[String]) -> Result<Self, String> {
-        let (mut options, mut words) = (Self::default(), words.iter().map(String::as_str));
-        while let Some(word) = words.next() {
-            let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
-            let mut value = || attached.or_else(|| words.next()).ok_or(format!("{flag} needs a value."));
-            let count = |text| read::<std::num::NonZero<usize>>(flag, text, "a number from 1 up").map(usize::from);
+        let mut options = Self::default();
+        let mut parser = Parser::from_args(words);
+        while let Some(argument) = parser.next().map_err(|error| format!("{error}. See --help."))? {
+            let flag = match argument {
+                Arg::Long(name) => format!("--{name}"),
+                other => return Err(format!("{}. See --help.", other.unexpected())),
+            };
+            let flag = flag.as_str();
+            let mut value = || parser.value().and_then(ValueExt::string).map_err(|_| format!("{flag} needs a value."));
+            let count = |text: String| read::<NonZero<usize>>(flag, &text, "a number from 1 up").map(usize::from);
             match flag {
                 "--bind" => options.bind = Some(read(flag, value()?.trim_matches(['[', ']']), "an IP address")?),
-                "--port" => options.port = read(flag, value()?, "a number from 0 to 65535")?,
-                "--trust-forwarded-for" if attached.is_none() => options.trust_forwarded_for = true,
+                "--port" => options.port = read(flag, &value()?, "a number from 0 to 65535")?,
+                "--trust-forwarded-for" => options.trust_forwarded_for = true,
                 "--max-connections" => options.max_connections = count(value()?)?,
                 "--max-per-address" => options.max_per_address = count(value()?)?,
-                _ => return Err(format!("Unknown flag \"{word}\". See --help.")),
+                _ => return Err(format!("Unknown flag \"{flag}\". See --help.")),
             }
         }
         Ok(options)
@@ -77,7 +85,7 @@ mod tests {
         assert_eq!(parse(""), Ok(Options::default()));
         assert_eq!(parse("--bind 127.0.0.1 --port=0"), Ok(Options::loopback()));
         for line in ["--port 70000", "--port", "--bind here", "--max-connections 0", "--trust-forwarded-for=no", "-x"] {
-            assert!(parse(line).unwrap_err().contains(line.split(' ').next().unwrap()), "{line}");
+            assert!(parse(line).unwrap_err().contains(line.split([' ', '=']).next().unwrap()), "{line}");
         }
     }
 }

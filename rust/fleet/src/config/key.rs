@@ -1,7 +1,11 @@
 //! What may be set, and the check of each value.
 
-use std::net::IpAddr;
 use std::path::Path;
+
+use tickwire_transport::read_local_ip;
+
+/// Whoever writes one of these for a path means a switch.
+const NO_PATHS: [&str; 9] = ["on", "true", "yes", "1", "false", "no", "0", "none", "disabled"];
 
 /// What a key takes.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,12 +18,16 @@ pub enum Kind {
     Number(f64, f64),
     /// Any text of at most so many bytes. It is never repeated in an error, since it may be a password.
     Text(usize),
+    /// Text that must not become public.
+    Secret(usize),
     /// One of these words.
     Choice(Vec<String>),
     /// An IP address, or nothing.
     Address,
     /// A path, which is made absolute. `off` or nothing gives an empty one.
     Path,
+    /// Nothing, for this reason. Other servers have the key.
+    Unavailable(String),
 }
 
 /// A checked value.
@@ -70,16 +78,22 @@ impl Kind {
             Self::Switch => is_any(&["off", "false", "no", "0"]).then_some(Value::Switch(false)),
             Self::Whole(low, high) => text.parse().ok().filter(|n| (low..=high).contains(&n)).map(Value::Whole),
             Self::Number(low, high) => text.parse().ok().filter(|n| (low..=high).contains(&n)).map(Value::Number),
-            Self::Text(limit) => (text.len() <= *limit).then(|| Value::Text(text.into())),
-            Self::Choice(words) => words.iter().find(|word| is_same(word, text)).cloned().map(Value::Text),
-            Self::Address => (text.is_empty() || text.parse::<IpAddr>().is_ok()).then(|| Value::Text(text.into())),
+            Self::Text(limit) | Self::Secret(limit) => (text.len() <= *limit).then(|| Value::Text(text.into())),
+            Self::Choice(words) => {
+                let exact = words.iter().find(|word| *word == text);
+                exact.or_else(|| words.iter().find(|word| is_same(word, text))).cloned().map(Value::Text)
+            }
+            Self::Address => (text.is_empty() || read_local_ip(text).is_some()).then(|| Value::Text(text.into())),
             Self::Path if is_any(&["", "off"]) => Some(Value::Text(String::new())),
+            // Only a shell knows what `~` stands for.
+            Self::Path if is_any(&NO_PATHS) || text.starts_with("~/") => None,
             // Godot's own `user://` and `res://`.
             Self::Path if text.contains("://") => Some(Value::Text(text.into())),
             Self::Path => Some(Value::Text(folder.join(text).to_string_lossy().into())),
+            Self::Unavailable(_) => None,
         };
         value.ok_or_else(|| match self {
-            Self::Text(_) => self.wanted(),
+            Self::Text(_) | Self::Secret(_) => self.wanted(),
             _ => format!("{}, not {text:?}", self.wanted()),
         })
     }
@@ -91,10 +105,11 @@ impl Kind {
             Self::Whole(low, high) => format!("a whole number from {low} to {high}"),
             Self::Number(f64::MIN, f64::MAX) => "a number".into(),
             Self::Number(low, high) => format!("a number from {low} to {high}"),
-            Self::Text(limit) => format!("at most {limit} bytes long"),
+            Self::Text(limit) | Self::Secret(limit) => format!("at most {limit} bytes long"),
             Self::Choice(words) => words.join(" or "),
             Self::Address => "an IP address".into(),
-            Self::Path => "a path".into(),
+            Self::Path => "off or a path, with any ~ written out".into(),
+            Self::Unavailable(why) => format!("left out, since {why}"),
         }
     }
 }

@@ -9,7 +9,9 @@ const CLEAN: &str = "# A server\nname = Café #1\nmax-players = 8\n\n[rules]\nbo
 
 fn keys() -> Vec<Key> {
     let keys = [
-        ("name", Kind::Text(12)),
+        ("name", Kind::Text(16)),
+        ("password", Kind::Secret(32)),
+        ("hub", Kind::Unavailable("there is no hub".into())),
         ("max-players", Kind::Whole(1, 512)),
         ("bind", Kind::Address),
         ("key-file", Kind::Path),
@@ -45,6 +47,9 @@ fn a_file_reads_the_same_however_it_was_saved_or_typed() {
         CLEAN.into(),
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\u{200b}\u{2028}").replace("# A", "// A"),
+        CLEAN.replace("8", "8# seats").replace("roam", "roam ; or \"fight\"").replace("]", "] # a [section]"),
+        CLEAN.replace("Café #1", "\"Café #1\"  # it's shown").replace("eu", "'eu'// near"),
         CLEAN.replace('\n', " \t\n  ").replace(" = ", "\u{a0} =\t").replace("[rules]", "[ rules ]"),
         CLEAN.replace(" = ", "=").trim_end().into(),
         CLEAN.replace("max-players", "Max_Players").replace("roam", "\"ROAM\"").replace("[tags]", "[TAGS]"),
@@ -55,6 +60,67 @@ fn a_file_reads_the_same_however_it_was_saved_or_typed() {
             "{text:?}"
         );
     }
+}
+
+#[test]
+fn a_file_from_notepad_or_powershell_may_be_utf_16() {
+    let bytes = Vec::from_iter(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(read(bytes, ""), read(CLEAN, ""));
+}
+
+#[test]
+fn a_mark_that_is_plainly_no_comment_stays_in_the_value() {
+    let names =
+        ["Night shift #2", "The #1 server", "#1 server", "C# club", "#ff0000", "a#b;c//d", "Hi; play", "ws://a/#b"];
+    for name in names.into_iter().chain(["'Tis the season", "\"Night\" shift", "12\"", "a = b"]) {
+        assert_eq!(read(format!("name = {name}"), ""), format!("name={name};"));
+    }
+    for (written, name) in
+        [("\"a # b\"", "a # b"), ("\"a\"#b\"", "a\"#b"), ("'a\" # b' # c", "a\" # b"), ("\"\" # c", "")]
+    {
+        assert_eq!(read(format!("name = {written}"), ""), format!("name={name};"));
+    }
+    assert_eq!(read("key-file = off  # none", "--name=-a#"), "key-file=;name=-a#;");
+}
+
+#[test]
+fn what_has_two_readings_is_refused_and_not_repeated() {
+    for (written, cause) in [
+        ("sword # staff only", "may end in a comment"),
+        ("sword\t#staff", "may end in a comment"),
+        ("sword ; staff", "may end in a comment"),
+        ("sword // staff", "may end in a comment"),
+        ("sword #2 # staff", "may end in a comment"),
+        ("# sword", "may end in a comment"),
+        ("#sword later", "may end in a comment"),
+        ("\"a\" sword # staff", "may end in a comment"),
+        ("\"sword\" # was \"fish\"", "has a comment that ends in a quote"),
+        ("“sword”", "is in curly quotes"),
+        ("\"sword", "has a quote that is not closed"),
+        ("'sword\"", "has a quote that is not closed"),
+        ("\"sword\\\"fish\"", "has an escaped quote"),
+    ] {
+        for key in ["password", "name", "key-file", "tags.a"] {
+            let error = read(format!("{key} = {written}"), "");
+            assert!(error.starts_with(&format!("/etc/a.cfg, line 1: {key} {cause}")), "{written}: {error}");
+            assert!(!error.replace("password", "").contains("sword"), "{error}");
+        }
+    }
+    assert!(read("password = sword #2 is for staff", "").contains("may end in a comment"));
+}
+
+#[test]
+fn a_setting_under_the_tags_is_refused() {
+    for name in ["password", "Max_Players", "hub", "bot-mode", "rules.bot_mode"] {
+        let error = read(format!("[Tags]\nregion = eu\n{name} = hunter2"), "");
+        assert!(error.starts_with(&format!("/etc/a.cfg, line 3: {name} is a setting")), "{error}");
+    }
+    assert!(read("", "--tags.Password hunter2").contains("tags are public"));
+    assert_eq!(read("tags.name = a", "--tags.listed b"), "tags.name=a;tags.listed=b;");
+    assert_eq!(
+        read("[tags]\nbot_mode = roam\n[rules]\nbot_mode = roam", ""),
+        "tags.bot_mode=roam;rules.bot_mode=roam;"
+    );
 }
 
 #[test]
@@ -70,7 +136,7 @@ fn flags_win_and_paths_start_where_they_were_written() {
 #[test]
 fn a_mistake_is_named_with_its_place() {
     for (file, flags, expected) in [
-        ("\r\nprot = 5", "", "/etc/a.cfg, line 2: unknown key \"prot\" (there is: name, max-players,"),
+        ("\r\nprot = 5", "", "/etc/a.cfg, line 2: unknown key \"prot\" (there is: name, password, max-players,"),
         ("[rules]\nname = x", "", "/etc/a.cfg, line 2: unknown key \"rules.name\""),
         (
             "max-players = 0",
@@ -81,13 +147,19 @@ fn a_mistake_is_named_with_its_place() {
         ("bind = here", "", "/etc/a.cfg, line 1: bind must be an IP address, not \"here\""),
         ("name = a\nNAME = b", "", "/etc/a.cfg, line 2: name is set already, in /etc/a.cfg, line 1"),
         ("[rules", "", "/etc/a.cfg, line 1: expected key = value"),
-        ("n\0a\0", "", "/etc/a.cfg: this is not UTF-8 text"),
-        (&"#".repeat(70_000), "", "/etc/a.cfg: a config file may have at most 65536 bytes"),
+        ("n\0a\0", "", "/etc/a.cfg: cannot read the config file: it is not UTF-8 text"),
+        (&"#".repeat(70_000), "", "/etc/a.cfg: cannot read the config file: it has more than 65536 bytes"),
         ("", "--config none", "/none: cannot read the config file"),
         ("", "--config", "--config: it needs a value"),
         ("", "--name --listed", "--name: it needs a value"),
         ("", "--colour", "--colour: unknown key \"colour\""),
         ("", "--listed maybe", "--listed: listed must be on or off, not \"maybe\""),
+        ("", "--hub", "--hub: unknown key \"hub\": there is no hub"),
+        ("key-file = no", "", "/etc/a.cfg, line 1: key-file must be off or a path"),
+        ("key-file = ~/k", "", "/etc/a.cfg, line 1: key-file must be off or a path"),
+        ("[tags]\n[rules # a = b", "", "/etc/a.cfg, line 2: expected key = value"),
+        ("[tags]\nregion: eu # a = b", "", "/etc/a.cfg, line 2: expected key = value"),
+        ("", "--name a -x", "\"-x\": expected a flag"),
         ("", "stray", "\"stray\": expected a flag"),
     ] {
         let error = read(file, flags);

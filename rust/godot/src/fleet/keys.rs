@@ -1,6 +1,6 @@
 //! The keys of a dedicated server, and the property that each one sets.
 
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::ClassDb;
 use godot::prelude::*;
 use tickwire_fleet::{Key, Kind, Setting, Value};
@@ -24,7 +24,7 @@ const PROPERTIES: &[(&str, Kind, &str, &str)] = &[
     ("kill-cam-port", PORT, SESSION, "kill_cam_port"),
     ("bind", Kind::Address, SESSION, "bind_address"),
     ("max-players", Kind::Whole(1, MAX_PLAYERS as i64), SESSION, "max_players"),
-    ("password", Kind::Text(MAX_PASSWORD_BYTES), SESSION, "password"),
+    ("password", Kind::Secret(MAX_PASSWORD_BYTES), SESSION, "password"),
     ("key-file", Kind::Path, SESSION, "key_file"),
     ("websockets", Kind::Switch, SESSION, "accept_websockets"),
     ("tls-certificate-file", Kind::Path, SESSION, "tls_certificate_file"),
@@ -38,7 +38,7 @@ const PROPERTIES: &[(&str, Kind, &str, &str)] = &[
     ("record-folder", Kind::Path, RECORDER, "folder"),
     ("record-folder-mb", Kind::Whole(1, 1 << 20), RECORDER, "max_folder_mb"),
     ("steam-app-id", Kind::Whole(0, u32::MAX as i64), "NetSteam", "app_id"),
-    ("steam-token", TEXT, "NetSteam", "server_token"),
+    ("steam-token", Kind::Secret(1024), "NetSteam", "server_token"),
     ("steam-query-port", PORT, "NetSteam", "query_port"),
     ("steam-listed", Kind::Switch, "NetSteam", "list_server"),
     ("drain-seconds", SECONDS, "NetDedicated", "drain_seconds"),
@@ -52,8 +52,12 @@ fn owner(session: &Gd<Node>, class: &str) -> Option<Gd<Node>> {
 
 /// Every key of this session: those of the parts that it has, its game's levels, and the game's own.
 pub fn keys(session: &Gd<Node>, rules_keys: &VarDictionary) -> Result<Vec<Key>, String> {
-    let present = PROPERTIES.iter().filter(|(_, _, class, _)| *class == RECORDER || owner(session, class).is_some());
-    let mut keys = Vec::from_iter(present.map(|(name, kind, ..)| Key { name: (*name).into(), kind: kind.clone() }));
+    let key = |(name, kind, class, _): &(&str, Kind, &str, &str)| {
+        let is_present = *class == RECORDER || owner(session, class).is_some();
+        let kind = if is_present { kind.clone() } else { Kind::Unavailable(format!("the session has no {class}")) };
+        Key { name: (*name).into(), kind }
+    };
+    let mut keys = Vec::from_iter(PROPERTIES.iter().map(key));
     if let Ok(game) = session.get("game").try_to::<Gd<Resource>>() {
         let levels = game.get("levels").call("keys", &[]);
         keys.push(Key {
@@ -61,14 +65,20 @@ pub fn keys(session: &Gd<Node>, rules_keys: &VarDictionary) -> Result<Vec<Key>, 
             kind: Kind::Choice(items(&levels).iter().map(Variant::to_string).collect()),
         });
     }
-    for (name, shape) in rules_keys.iter_shared() {
-        let kind = kind_of(&shape).ok_or_else(|| {
-            format!("`rules_keys[\"{name}\"]` must be a bool, a number, a string, two bounds, or a list of words")
-        })?;
-        keys.push(Key { name: format!("rules.{name}"), kind });
-    }
+    keys.extend(declared(rules_keys, "rules_keys", "rules.")?);
     keys.push(Key { name: "tags.*".into(), kind: TEXT });
     Ok(keys)
+}
+
+/// The keys that a game declares in the dictionary called `title`, each with `prefix` before its name.
+pub fn declared(shapes: &AnyDictionary, title: &str, prefix: &str) -> Result<Vec<Key>, String> {
+    let key = |(name, shape): (Variant, Variant)| match kind_of(&shape) {
+        Some(kind) => Ok(Key { name: format!("{prefix}{name}"), kind }),
+        None => {
+            Err(format!("`{title}[\"{name}\"]` must be a bool, a number, a string, two bounds, or a list of words"))
+        }
+    };
+    shapes.iter_shared().map(key).collect()
 }
 
 /// The items of an array, typed or not.
@@ -95,14 +105,19 @@ fn kind_of(shape: &Variant) -> Option<Kind> {
     }
 }
 
-/// Sets what one of [`keys`] stands for.
-pub fn apply(session: &mut Gd<Node>, Setting { name, value, .. }: Setting) {
-    let value = match value {
+/// A setting's value for a script.
+pub fn variant(value: Value) -> Variant {
+    match value {
         Value::Switch(is_on) => is_on.to_variant(),
         Value::Whole(number) => number.to_variant(),
         Value::Number(number) => number.to_variant(),
         Value::Text(text) => text.to_variant(),
-    };
+    }
+}
+
+/// Sets what one of [`keys`] stands for.
+pub fn apply(session: &mut Gd<Node>, Setting { name, value, .. }: Setting) {
+    let value = variant(value);
     if let Some((entry, property)) = SECTIONS.iter().find_map(|(start, to)| Some((name.strip_prefix(start)?, *to))) {
         // The dictionary may be shared with the scene's other instances.
         let mut dictionary = session.get(property).to::<VarDictionary>().duplicate_shallow();

@@ -1,5 +1,6 @@
 //! A dedicated server's config file, log, draining and Agones.
 
+mod flags;
 mod keys;
 
 use std::io::{self, Write};
