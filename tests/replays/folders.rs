@@ -75,3 +75,22 @@ fn a_named_file_replaces_a_recording_and_nothing_else() {
     assert_eq!(create_file(&earlier).unwrap().metadata().unwrap().len(), 0);
     fs::remove_dir_all(folder).unwrap();
 }
+
+#[test]
+fn a_recording_that_is_being_written_is_refused_to_a_second_server_and_left_whole() {
+    let folder = empty_folder("shared");
+    let (named, mut first) = (folder.join("match.replay"), Match::on(levels::flat()));
+    let file = create_file(&named).unwrap();
+    Tape::default().record(&mut first, Some(Destination::File(named.clone(), Box::new(file))));
+    first.run(seconds(3));
+    let (second, automatic) = recording_in(&folder, 3);
+    for path in [&named, &automatic] {
+        let before = fs::read(path).unwrap();
+        assert_eq!(create_file(path).unwrap_err().to_string(), "another server is recording to it");
+        assert_eq!(fs::read(path).unwrap(), before);
+        assert!(Recording::open(File::open(path).unwrap()).unwrap().last_position() > 50);
+    }
+    drop((first, second));
+    create_file(&named).unwrap();
+    fs::remove_dir_all(folder).unwrap();
+}

@@ -4,8 +4,8 @@
 //! bytes and is locked while it is written. Only a file whose claim matches and is unlocked is ever removed, so one that
 //! was renamed, replaced or brought from elsewhere is not.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -18,18 +18,47 @@ const CLAIMS: &str = ".automatic";
 const CLAIMED_BYTES: usize = MAGIC.len() + 4 + Chunk::HEAD_BYTES;
 /// How many recordings may begin in one second on one level.
 const MAX_NAMESAKES: u32 = 1000;
+const IN_USE: &str = "another server is recording to it";
 
 fn first_bytes(file: impl Read, count: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(count as u64).read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// Makes a file that the user named. It replaces an earlier recording, and no other file.
+/// Makes a file that the user named. It replaces a finished recording, and no other file.
 pub fn create_file(path: &Path) -> io::Result<File> {
-    if path.is_file() && !MAGIC.starts_with(&first_bytes(File::open(path)?, MAGIC.len())?) {
+    if path.exists() && !path.is_file() {
+        // A device or a pipe holds nothing to lose.
+        return File::create(path);
+    }
+    let mut file = open_alone(File::options().read(true).write(true).create(true), path)?;
+    if !MAGIC.starts_with(&first_bytes(&file, MAGIC.len())?) {
         return Err(io::Error::other("a file that is not a recording has that name"));
     }
-    File::create(path)
+    file.set_len(0)?;
+    file.rewind().map(|()| file)
+}
+
+/// Opens a file that no other server, in this process or another, can write until it is closed. Anyone can read it.
+#[cfg(not(windows))]
+fn open_alone(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let file = options.open(path)?;
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(io::Error::other(IN_USE)),
+        // A file system without locks can still be recorded to.
+        _ => Ok(file),
+    }
+}
+
+/// A lock would keep readers out too on Windows, so there the file is opened without sharing the right to write.
+#[cfg(windows)]
+fn open_alone(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    const SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
+    const SHARING_VIOLATION: i32 = 32;
+    match std::os::windows::fs::OpenOptionsExt::share_mode(options, SHARE_READ_AND_DELETE).open(path) {
+        Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Err(io::Error::other(IN_USE)),
+        opened => opened,
+    }
 }
 
 /// Where automatic recordings go.
@@ -54,7 +83,7 @@ impl Folder {
         for number in 1..=MAX_NAMESAKES {
             let suffix = if number == 1 { String::new() } else { format!("_{number}") };
             let path = self.path.join(format!("{stem}{suffix}.{EXTENSION}"));
-            match File::create_new(&path) {
+            match open_alone(File::options().write(true).create_new(true), &path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 made => return made.map(|file| (path, file)),
             }

@@ -24,7 +24,8 @@ pub struct NetRecorder {
     #[init(val = true)]
     enabled: bool,
     /// The file to record to. It replaces an earlier recording, has no limit on its size, and is never removed. If it
-    /// cannot be made, the server does not start. Empty for automatic recordings in [member folder].
+    /// cannot be made, or another server is recording to it, the server does not start. Empty for automatic recordings
+    /// in [member folder].
     #[export]
     file: GString,
     /// Where automatic recordings go.
