@@ -1,8 +1,9 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
 use tickwire_transport::Link;
-use tickwire_voice::{Order, WavOutlet, WavSource};
+use tickwire_voice::{Order, Source, WavOutlet, WavSource};
 
 use crate::kit::RATE;
 use crate::kit::meters::{audible, level_db, pitch};
@@ -79,4 +80,106 @@ fn a_bad_file_is_refused_in_one_line_that_names_it() {
         assert!(line.contains(cause) && line.contains(file.to_str().unwrap()) && !line.contains('\n'), "{line}");
     }
     assert!(WavOutlet::create(&path("missing").join("out.wav")).err().unwrap().to_string().contains("Cannot write"));
+}
+
+const PCM: u16 = 1;
+const FLOAT: u16 = 3;
+
+fn chunk(name: &[u8], length: u32, contents: &[u8]) -> Vec<u8> {
+    [name, &length.to_le_bytes(), contents].concat()
+}
+
+/// The format chunk of a mono file at 8 kHz.
+fn plain(tag: u16, sample_bytes: u16, bits: u16) -> Vec<u8> {
+    chunk(b"fmt ", 16, [tag, 1, 8000, 0, 0, 0, sample_bytes, bits].map(u16::to_le_bytes).as_flattened())
+}
+
+fn extensible(tag: u16, sample_bytes: u16, valid_bits: u16) -> Vec<u8> {
+    let extension = [22, valid_bits, 4, 0, tag, 0, 0, 0x10, 0x80, 0xaa00, 0x3800, 0x719b].map(u16::to_le_bytes);
+    chunk(b"fmt ", 40, &[&plain(0xfffe, sample_bytes, sample_bytes * 8)[8..], extension.as_flattened()].concat())
+}
+
+fn data(samples: &[u8]) -> Vec<u8> {
+    chunk(b"data", samples.len() as u32, samples)
+}
+
+fn riff(chunks: &[Vec<u8>]) -> Vec<u8> {
+    chunk(b"RIFF", chunks.concat().len() as u32 + 4, &[&b"WAVE"[..], &chunks.concat()].concat())
+}
+
+fn samples_of(name: &str, file: &[u8]) -> Result<Vec<f32>, String> {
+    std::fs::write(path(name), file).unwrap();
+    let mut source = WavSource::open(&path(name)).map_err(|error| error.to_string())?;
+    let mut samples = Vec::new();
+    for milliseconds in [0, 20] {
+        source.read(Duration::from_millis(milliseconds), &mut samples).unwrap();
+    }
+    Ok(samples)
+}
+
+#[test]
+fn each_way_to_store_a_sample_is_read_exactly() {
+    let halves = [0.5, -0.5];
+    for (format, bytes, expected) in [
+        (plain(PCM, 1, 8), &[192, 64][..], halves),
+        (plain(PCM, 2, 12), &[0, 0x40, 0, 0xc0], halves),
+        (plain(PCM, 3, 20), &[0, 0, 0x40, 0, 0, 0xc0], halves),
+        (plain(PCM, 4, 32), &[0, 0, 0, 0x40, 0, 0, 0, 0xc0], halves),
+        (extensible(PCM, 4, 24), &[0, 0, 0, 0x40, 0, 0, 0, 0xc0], halves),
+        (extensible(PCM, 3, 20), &[0, 0, 0x40, 0, 0, 0xc0], halves),
+        (extensible(FLOAT, 4, 32), [0.5, f32::NAN].map(f32::to_le_bytes).as_flattened(), [0.5, 0.0]),
+        (plain(FLOAT, 8, 64), [0.5, -0.5].map(f64::to_le_bytes).as_flattened(), halves),
+        (plain(6, 1, 8), &[0xaa, 0x55], [32_256.0 / 32_768.0, -8.0 / 32_768.0]),
+        (plain(7, 1, 8), &[0x00, 0xfe], [-32_124.0 / 32_768.0, 8.0 / 32_768.0]),
+    ] {
+        assert_eq!(samples_of("encoding", &riff(&[format.clone(), data(bytes)])), Ok(expected.into()), "{format:?}");
+    }
+}
+
+#[test]
+fn the_sound_is_found_in_each_container_and_among_other_chunks() {
+    let (format, bytes) = (plain(PCM, 2, 16), [0, 0x40, 0, 0xc0]);
+    let (odd, notes) = (chunk(b"bext", 3, b"abc\0"), chunk(b"LIST", 4, b"INFO"));
+    let long_lengths = chunk(b"ds64", 28, &[&[0; 8][..], &4_u64.to_le_bytes(), &[0; 12]].concat());
+    let unknown = chunk(b"data", u32::MAX, &bytes);
+    for file in [
+        riff(&[odd, format.clone(), data(&bytes), notes.clone()]),
+        riff(&[data(&bytes), format.clone()]),
+        riff(&[format.clone(), unknown.clone()]),
+        [riff(&[format.clone(), data(&[])]), bytes.into()].concat(),
+        [b"RF64\xff\xff\xff\xffWAVE".into(), long_lengths, format, unknown, notes].concat(),
+        b"RIFX\0\0\0\x28WAVEfmt \0\0\0\x10\0\x01\0\x01\0\0\x1f\x40\0\0\x3e\x80\0\x02\0\x10data\0\0\0\x04\x40\0\xc0\0"
+            .into(),
+    ] {
+        assert_eq!(samples_of("container", &file), Ok(vec![0.5, -0.5]), "{file:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_refused_for_its_true_reason() {
+    let with = |format| riff(&[format, data(&[0; 64])]);
+    for (file, cause) in [
+        (with(plain(0x11, 256, 4)), "compressed as ADPCM"),
+        (with(extensible(0x55, 1, 0)), "compressed as MPEG"),
+        (with(plain(FLOAT, 2, 16)), "no samples of 16 bits"),
+        (with(plain(PCM, 4, 24)), "where its 24-bit samples lie"),
+        (with(plain(PCM, 2, 24)), "header is damaged"),
+        (riff(&[plain(PCM, 2, 16)]), "ends before its sound"),
+        (riff(&[plain(PCM, 2, 16), data(&[]), chunk(b"LIST", 4, b"INFO")]), "no sound"),
+        (b"OggS and more".into(), "but Ogg"),
+    ] {
+        let line = samples_of("refused", &file).unwrap_err();
+        assert!(line.contains(cause), "{line}");
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn a_header_with_any_bytes_changed_is_read_or_refused(changes: [(u8, u8); 3], length in 0..140_usize) {
+        let mut file = riff(&[extensible(PCM, 4, 24), data(&[1; 64])]);
+        changes.into_iter().for_each(|(index, byte)| file[usize::from(index) % 68] = byte);
+        file.truncate(length);
+        let samples = samples_of("changed", &file).unwrap_or_default();
+        proptest::prop_assert!(samples.len() <= length && samples.iter().all(|sample| sample.is_finite()));
+    }
 }

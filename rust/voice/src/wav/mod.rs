@@ -1,15 +1,19 @@
 //! WAV files that stand in for the microphone and the speakers, at the pace of real ones.
 
+mod encoding;
+mod header;
+
 use std::fs::File;
-use std::io::{BufReader, BufWriter};
+use std::io::{BufReader, BufWriter, Read, Take};
 use std::path::Path;
 use std::time::Duration;
 
-use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
+use header::Format;
+use hound::{SampleFormat, WavSpec, WavWriter};
 
 use crate::{Outlet, Pace, SAMPLE_RATE, SOURCE_RATES, Source, VoiceError, downmix};
 
-const MAX_CHANNELS: u16 = 32;
+const MAX_CHANNELS: usize = 32;
 /// A real device needs its sound a little before it plays it.
 const OUTPUT_LEAD: Duration = Duration::from_millis(5);
 /// Twelve hours, which is just under the 4 GiB that the format can hold.
@@ -17,35 +21,31 @@ const MAX_OUTPUT_SAMPLES: u32 = 12 * 3600 * SAMPLE_RATE;
 
 /// Speaks a file once. A file that is cut short ends at the cut.
 pub struct WavSource {
-    reader: WavReader<BufReader<File>>,
+    sound: Take<BufReader<File>>,
+    format: Format,
     pace: Pace,
     interleaved: Vec<f32>,
 }
 
 impl WavSource {
-    /// Opens a file of 8 to 32-bit integers or of 32-bit floats.
+    /// Opens a file of integers, floats, A-law or µ-law.
     pub fn open(path: &Path) -> Result<Self, VoiceError> {
         let refuse = |why: String| VoiceError::InputFile(path.display().to_string(), why);
         // Opening a pipe would wait for its writer.
         if !path.is_file() {
-            return Err(refuse("there is no such file".into()));
+            return Err(refuse(if path.exists() { "it is not a plain file" } else { "there is no such file" }.into()));
         }
-        let file = File::open(path).map_err(|error| refuse(error.to_string()))?;
-        let reader = WavReader::new(BufReader::new(file)).map_err(|error| match error {
-            hound::Error::Unsupported => refuse("it is compressed, and only plain PCM works".into()),
-            _ => refuse("it is not a WAV file, or its header is damaged".into()),
-        })?;
-        let WavSpec { sample_rate, channels, bits_per_sample, sample_format } = reader.spec();
-        if !SOURCE_RATES.contains(&sample_rate) {
-            return Err(refuse(format!("its rate is {sample_rate} Hz, and must be from 8,000 to 384,000")));
+        let mut file = BufReader::new(File::open(path).map_err(|error| refuse(error.to_string()))?);
+        let (format, length) = header::read(&mut file).map_err(|error| refuse(error.to_string()))?;
+        let Format { rate, channels, .. } = format;
+        if !SOURCE_RATES.contains(&rate) {
+            return Err(refuse(format!("its rate is {rate} Hz, and must be from 8,000 to 384,000")));
         }
         if channels > MAX_CHANNELS {
             return Err(refuse(format!("it has {channels} channels, and the most is {MAX_CHANNELS}")));
         }
-        if !matches!((sample_format, bits_per_sample), (SampleFormat::Int, 8 | 16 | 24) | (_, 32)) {
-            return Err(refuse(format!("it has {bits_per_sample}-bit samples, and only 8, 16, 24 and 32 work")));
-        }
-        let mut source = Self { reader, pace: Pace::new(sample_rate.into()), interleaved: Vec::new() };
+        let mut source =
+            Self { sound: file.take(length), format, pace: Pace::new(rate.into()), interleaved: Vec::new() };
         if !source.read_interleaved(1) {
             return Err(refuse("it holds no sound".into()));
         }
@@ -54,28 +54,27 @@ impl WavSource {
 
     /// Says whether the file had that many more frames.
     fn read_interleaved(&mut self, frames: usize) -> bool {
-        let spec = self.reader.spec();
-        let (before, count) = (self.interleaved.len(), frames * usize::from(spec.channels));
-        if spec.sample_format == SampleFormat::Float {
-            self.interleaved.extend(self.reader.samples::<f32>().take(count).map_while(Result::ok));
-        } else {
-            let full_scale = (1_u32 << (spec.bits_per_sample - 1)) as f32;
-            let samples = self.reader.samples::<i32>().take(count).map_while(Result::ok);
-            self.interleaved.extend(samples.map(|sample| sample as f32 / full_scale));
+        let Format { channels, encoding, sample_bytes, is_big_endian, .. } = self.format;
+        let bytes = &mut [0; 8][..sample_bytes];
+        for _ in 0..frames * channels {
+            if self.sound.read_exact(bytes).is_err() {
+                return false;
+            }
+            self.interleaved.push(encoding.decode(bytes, is_big_endian));
         }
-        self.interleaved.len() == before + count
+        true
     }
 }
 
 impl Source for WavSource {
     fn rate(&self) -> u32 {
-        self.reader.spec().sample_rate
+        self.format.rate
     }
 
     fn read(&mut self, now: Duration, samples: &mut Vec<f32>) -> Result<bool, VoiceError> {
         let due = self.pace.take(now, Duration::ZERO);
         let has_more = self.read_interleaved(due);
-        downmix(&self.interleaved, self.reader.spec().channels.into(), samples);
+        downmix(&self.interleaved, self.format.channels, samples);
         self.interleaved.clear();
         Ok(has_more)
     }
