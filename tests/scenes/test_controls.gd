@@ -106,3 +106,76 @@ func test_the_autopilot_hunts_through_the_same_controls():
 	_start({"lag_ms": 100, "rules_settings": {"bots": 3}})
 	_session.driver.autopilot = PredictionDriver.AUTOPILOT_FIGHT
 	assert_true(_game.run_until(func(): return _session.get_client_stats().shots_confirmed >= 1, 30.0))
+
+
+func _click(pressed):
+	_send(InputEventMouseButton.new(), {"button_index": MOUSE_BUTTON_LEFT, "pressed": pressed})
+
+
+## The button is down by now. It must not have fired, and the next click must.
+func _assert_held_button_is_no_press():
+	_game.run(0.3)
+	_click(false)
+	_game.run(0.3)
+	assert_eq(_shots(), 0)
+	_click(true)
+	_click(false)
+	_game.run(0.3)
+	assert_eq(_shots(), 1)
+
+
+func test_the_usual_controls_answer_any_gamepad():
+	# The project defines the usual actions, so the driver is pointed at one that it lacks.
+	var usual = Duel.session(self)
+	usual.driver.action_map = {&"fire": &"undefined_fire"}
+	usual.host_private()
+	for device in [0, 1, 7]:
+		var pull = Duel.with(InputEventJoypadMotion.new(), {"axis": JOY_AXIS_TRIGGER_RIGHT, "axis_value": 1.0})
+		pull.device = device
+		assert_true(pull.is_action_pressed(&"undefined_fire"), "gamepad %d" % device)
+	usual.leave()
+	InputMap.erase_action(&"undefined_fire")
+
+
+func test_the_click_that_closes_a_menu_is_no_shot():
+	_start()
+	_session.driver.use_devices = false
+	_game.run(0.1)
+	_click(true)
+	_session.driver.use_devices = true
+	_assert_held_button_is_no_press()
+
+
+func test_a_click_just_after_a_menu_has_closed_is_a_shot():
+	_start()
+	_session.driver.use_devices = false
+	_game.run(0.1)
+	_session.driver.use_devices = true
+	_click(true)
+	_click(false)
+	_game.run(0.3)
+	assert_eq(_shots(), 1)
+
+
+func test_the_click_that_brings_the_focus_back_is_no_shot():
+	_start()
+	_session.driver.notification(NOTIFICATION_APPLICATION_FOCUS_OUT)
+	_game.run(0.1)
+	_session.driver.notification(NOTIFICATION_APPLICATION_FOCUS_IN)
+	_click(true)
+	_assert_held_button_is_no_press()
+
+
+func test_the_click_that_ends_a_pause_is_no_shot():
+	_start()
+	_session.driver.process_mode = PROCESS_MODE_PAUSABLE
+	get_tree().paused = true
+	_click(true)
+	get_tree().paused = false
+	_assert_held_button_is_no_press()
+
+
+func test_the_click_that_joins_a_match_is_no_shot():
+	_click(true)
+	_start()
+	_assert_held_button_is_no_press()

@@ -12,6 +12,8 @@ use tickwire_wire::Button;
 const MOVE: [&str; 4] = ["move_left", "move_right", "move_back", "move_forward"];
 const LOOK: [&str; 4] = ["look_right", "look_left", "look_down", "look_up"];
 const SLOT_ACTIONS: i32 = 9;
+/// The InputMap's number for "any device". A new event has 0, which only the first gamepad matches.
+const ALL_DEVICES: i32 = -1;
 
 #[derive(Clone, Copy)]
 enum Control {
@@ -49,7 +51,9 @@ fn event_for(control: Control) -> Gd<InputEvent> {
     fn made<T: Inherits<InputEvent> + NewGd>(set: impl FnOnce(&mut Gd<T>)) -> Gd<InputEvent> {
         let mut event = T::new_gd();
         set(&mut event);
-        event.upcast()
+        let mut event = event.upcast::<InputEvent>();
+        event.set_device(ALL_DEVICES);
+        event
     }
     match control {
         Control::Key(key) => made::<InputEventKey>(|event| event.set_physical_keycode(key)),
@@ -69,12 +73,21 @@ pub(super) enum Change {
     Slot(u8),
 }
 
+/// How an action stood when it was last read.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Up,
+    Down,
+    /// It went down while the game was not listening, as a click on a menu does, and counts as up until it is let go.
+    Ignored,
+}
+
 /// The InputMap's actions for one game.
 pub(super) struct Devices {
     movement: [StringName; 4],
     look: [StringName; 4],
-    /// Each action, what its press does, and whether it was down when last read.
-    actions: Vec<(StringName, Change, bool)>,
+    /// Each action, what its press does, and how it stands.
+    actions: Vec<(StringName, Change, State)>,
 }
 
 impl Devices {
@@ -90,10 +103,21 @@ impl Devices {
         let buttons = game
             .actions()
             .zip((0..).map_while(Button::new))
-            .map(|(name, button)| (bind(name), Change::Button(button, true), false));
+            .map(|(name, button)| (bind(name), Change::Button(button, true), State::Up));
         let slots =
-            (0..SLOT_ACTIONS).map(|slot| (bind(&format!("weapon_{}", slot + 1)), Change::Slot(slot as u8), false));
-        Self { movement: MOVE.map(bind), look: LOOK.map(bind), actions: buttons.chain(slots).collect() }
+            (0..SLOT_ACTIONS).map(|slot| (bind(&format!("weapon_{}", slot + 1)), Change::Slot(slot as u8), State::Up));
+        let mut devices =
+            Self { movement: MOVE.map(bind), look: LOOK.map(bind), actions: buttons.chain(slots).collect() };
+        devices.ignore_held();
+        devices
+    }
+
+    /// Has what went down since the last reading count as no press. Call it as input resumes.
+    pub fn ignore_held(&mut self) {
+        let input = Input::singleton();
+        for (action, _, state) in self.actions.iter_mut().filter(|(.., state)| *state != State::Down) {
+            *state = if input.is_action_pressed(&*action) { State::Ignored } else { State::Up };
+        }
     }
 
     /// With x to the right and y forward.
@@ -109,9 +133,15 @@ impl Devices {
     /// Tells `apply` of each action that has changed. While not `enabled`, all count as up.
     pub fn poll(&mut self, enabled: bool, mut apply: impl FnMut(Change)) {
         let input = Input::singleton();
-        for (action, change, was_down) in &mut self.actions {
-            let is_down = enabled && input.is_action_pressed(&*action);
-            match (std::mem::replace(was_down, is_down) != is_down, *change) {
+        for (action, change, state) in &mut self.actions {
+            let was_down = *state == State::Down;
+            *state = match input.is_action_pressed(&*action) {
+                false => State::Up,
+                true if enabled && *state != State::Ignored => State::Down,
+                true => State::Ignored,
+            };
+            let is_down = *state == State::Down;
+            match (was_down != is_down, *change) {
                 (true, Change::Button(button, _)) => apply(Change::Button(button, is_down)),
                 (true, slot) if is_down => apply(slot),
                 _ => {}

@@ -24,6 +24,16 @@ const STAIR_EASE: f32 = 0.07;
 /// The furthest that it lags behind one, in metres.
 const MAX_STAIR_LAG: f32 = 0.5;
 
+/// Whether the game has the system's focus.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Focus {
+    #[default]
+    Held,
+    Lost,
+    /// It came back in this frame, perhaps by a click that has yet to be heard.
+    Returning,
+}
+
 /// Gathers the local player's input into commands, which the session predicts, reconciles and smooths.
 ///
 /// A [NetSession] makes one, unless it has one as a child. It reads the InputMap's `move_left`, `move_right`,
@@ -38,8 +48,11 @@ pub struct PredictionDriver {
     #[export]
     #[var(get = get_camera)]
     camera: Option<Gd<Camera3D>>,
-    /// Whether keyboard, mouse and gamepad play. Turn it off while a menu or a chat box is open.
+    /// Whether keyboard, mouse and gamepad play. Turn it off while a menu or a chat box is open. They are also
+    /// left out while the game lacks the focus, or this node is paused. A button that is down when they come back is no
+    /// press.
     #[export]
+    #[var(set = set_use_devices)]
     #[init(val = true)]
     use_devices: bool,
     /// Other InputMap actions to read, by the usual name: `{&"fire": &"shoot"}`. It is read when a match starts.
@@ -77,6 +90,7 @@ pub struct PredictionDriver {
     eye_transform: Transform3D,
     running: Weak<Running>,
     devices: Option<Devices>,
+    focus: Focus,
     on_input: Option<Callable>,
     data: arrayvec::ArrayVec<u8, MAX_COMMAND_DATA>,
     /// Where the feet were in the last frame, if they were on the ground, and how far the eye lags behind them.
@@ -94,14 +108,24 @@ impl INode for PredictionDriver {
         property == "action_map" && untyped::assign_dictionary(&mut self.action_map, &value)
     }
 
-    // A script's `_input` would replace this class's own, so the events come from the window's signal.
     fn on_notification(&mut self, what: NodeNotification) {
-        let is_entering = match what {
-            _ if godot::init::is_editor_hint() => return,
-            NodeNotification::ENTER_TREE => true,
-            NodeNotification::EXIT_TREE => false,
-            _ => return,
-        };
+        match what {
+            _ if godot::init::is_editor_hint() => {}
+            NodeNotification::ENTER_TREE => self.follow_window(true),
+            NodeNotification::EXIT_TREE => self.follow_window(false),
+            NodeNotification::APPLICATION_FOCUS_OUT => self.focus = Focus::Lost,
+            NodeNotification::APPLICATION_FOCUS_IN => self.focus = Focus::Returning,
+            NodeNotification::UNPAUSED => self.ignore_held(),
+            _ => {}
+        }
+    }
+}
+
+impl PredictionDriver {
+    /// A script's `_input` would replace this class's own, so the events come from the window's signal.
+    fn follow_window(&mut self, is_entering: bool) {
+        // Outside the tree, nothing tells of the focus.
+        self.focus = Focus::Held;
         let Some(mut window) = self.base().get_window() else { return };
         if is_entering {
             let driver = self.to_gd();
@@ -176,6 +200,13 @@ impl PredictionDriver {
     }
 
     #[func]
+    fn set_use_devices(&mut self, use_devices: bool) {
+        if !std::mem::replace(&mut self.use_devices, use_devices) {
+            self.ignore_held();
+        }
+    }
+
+    #[func]
     fn set_autopilot(&mut self, autopilot: i64) {
         self.autopilot = autopilot.clamp(Self::AUTOPILOT_OFF, Self::AUTOPILOT_ROAM);
         let mode = [None, Some(BotMode::Fight), Some(BotMode::Roam)][self.autopilot as usize];
@@ -232,7 +263,10 @@ impl PredictionDriver {
     /// Reads the devices, before the frame's commands are made.
     pub fn gather(&mut self, seconds: f32) {
         self.read_buttons();
-        let devices = self.devices.as_ref().filter(|_| self.use_devices);
+        if self.focus == Focus::Returning {
+            self.focus = Focus::Held;
+        }
+        let devices = self.devices.as_ref().filter(|_| self.is_listening());
         let (movement, look) = devices.map(|devices| (devices.movement(), devices.look())).unwrap_or_default();
         // The square of the tilt leaves the middle of the stick for fine aim.
         self.turn(look * look.length() * self.stick_sensitivity * seconds);
@@ -267,12 +301,17 @@ impl PredictionDriver {
         self.stairs.1
     }
 
+    fn is_listening(&self) -> bool {
+        self.use_devices && self.focus == Focus::Held && self.base().is_inside_tree() && self.base().can_process()
+    }
+
+    fn ignore_held(&mut self) {
+        self.devices.iter_mut().for_each(Devices::ignore_held);
+    }
+
     fn hear(&mut self, event: Gd<InputEvent>) {
-        if !self.base().can_process() {
-            return;
-        }
         match event.try_cast::<InputEventMouseMotion>() {
-            Ok(motion) if self.use_devices && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
+            Ok(motion) if self.is_listening() && Input::singleton().get_mouse_mode() == MouseMode::CAPTURED => {
                 self.turn(-motion.get_screen_relative() * self.mouse_sensitivity);
             }
             Ok(_) => {}
@@ -290,9 +329,10 @@ impl PredictionDriver {
     }
 
     fn read_buttons(&mut self) {
+        let is_listening = self.is_listening();
         let (Some(devices), Some(running)) = (&mut self.devices, self.running.upgrade()) else { return };
         running.with_client(|client| {
-            devices.poll(self.use_devices, |change| match change {
+            devices.poll(is_listening, |change| match change {
                 Change::Button(button, down) => client.input().set_button(button, down),
                 Change::Slot(slot) => client.input().set_weapon_slot(slot),
             });
