@@ -127,8 +127,7 @@ impl Running {
             }
             last.get().2
         });
-        // The method has gained a parameter since the oldest engine that this supports, so it is called by name.
-        Performance::singleton().call("add_custom_monitor", &[name.to_variant(), read.to_variant()]);
+        Performance::singleton().add_custom_monitor(&name, &read);
         self.monitors.names.borrow_mut().push(name);
     }
 }

@@ -35,9 +35,9 @@ impl Chat {
         Ok(Self { thread, microphone, loudspeakers, door, capture, input_file, output_file, writes_file: false })
     }
 
-    pub fn open_microphone(&mut self, holder: &mut Gd<Node>) -> Result<(), String> {
+    pub fn open_microphone(&mut self) -> Result<(), String> {
         if self.microphone.is_none() {
-            let (microphone, reader) = Microphone::open(holder)?;
+            let (microphone, reader) = Microphone::open()?;
             (self.microphone, self.input_file) = (Some(microphone), None);
             self.thread.order(Order::Source(Some(reader)));
         }

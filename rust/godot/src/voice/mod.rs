@@ -102,8 +102,11 @@ impl VoiceRelay {
     /// `audio/driver/enable_input` must be on. If it fails, [member problem] says why, and the player can still listen.
     #[func]
     fn open_microphone(&mut self) -> Error {
-        let holder = self.holder.clone().filter(|holder| holder.is_instance_valid() && holder.is_inside_tree());
-        self.attempt(|chat| chat.open_microphone(&mut holder.ok_or("The VoiceRelay is not in the scene tree.")?))
+        let is_in_tree = self.base().is_inside_tree();
+        self.attempt(|chat| match is_in_tree {
+            true => chat.open_microphone(),
+            false => Err("The VoiceRelay is not in the scene tree.".into()),
+        })
     }
 
     /// Closes the microphone, or ends the input file. Leaving the tree does so too.

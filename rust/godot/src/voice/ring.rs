@@ -1,9 +1,8 @@
-//! The engine's two ring buffers of sound, as the voice thread uses them.
+//! The engine's ring buffer of sound, as the voice thread fills it.
 
 use std::time::Duration;
 
-use godot::classes::{AudioEffectCapture, AudioServer, AudioStreamGenerator, AudioStreamGeneratorPlayback};
-use godot::classes::{AudioStreamPlayback, RefCounted};
+use godot::classes::{AudioServer, AudioStreamGenerator, AudioStreamGeneratorPlayback, AudioStreamPlayback};
 use godot::prelude::*;
 use tickwire_voice::{Cushion, MAX_CUSHION, Outlet, SAMPLE_RATE, VoiceError};
 
@@ -12,19 +11,16 @@ const MIX_STEP: f64 = 512.0;
 const DUMMY_STEP: f64 = 4096.0;
 
 /// The end of a ring that is not the mixer's.
-pub(super) struct RingEnd<T: Inherits<RefCounted>>(pub Gd<T>);
+struct RingEnd(Gd<AudioStreamGeneratorPlayback>);
 
-// SAFETY: each of these is a ring made for one thread beside the mixer's, with an atomic count of references and no
-// script. The main thread makes no call on one once it has handed it over.
+// SAFETY: it is a ring made for one thread beside the mixer's, with an atomic count of references and no script. The
+// main thread makes no call on one once it has handed it over.
 #[allow(unsafe_code)]
-unsafe impl Send for RingEnd<AudioStreamGeneratorPlayback> {}
-// SAFETY: as above.
-#[allow(unsafe_code)]
-unsafe impl Send for RingEnd<AudioEffectCapture> {}
+unsafe impl Send for RingEnd {}
 
 /// Feeds one of the engine's audio players, just ahead of its mixer.
 pub(super) struct EngineOutlet {
-    playback: RingEnd<AudioStreamGeneratorPlayback>,
+    playback: RingEnd,
     capacity: i32,
     skips: i32,
     cushion: Cushion,
