@@ -6,6 +6,7 @@ mod admission;
 mod allocation;
 mod bad_input;
 mod bad_links;
+mod ban_files;
 mod barrage;
 mod characters;
 mod clocks;

@@ -3,6 +3,7 @@ extends GutTest
 
 const Duel = preload("fixtures/duel/duel.gd")
 const Guarded = preload("fixtures/duel/guarded_rules.gd")
+const Proxy = preload("fixtures/proxy.gd")
 
 var _folder
 
@@ -146,6 +147,44 @@ func test_a_ban_covers_both_transports_until_it_is_lifted():
 	host.send_message("do", {"what": "127.0.0.1"})
 	await wait_until(func(): return host.get_server_stats().ticks > received + 30, 10)
 	assert_eq(await _outcome(guest, host.listening_address), "in")
+
+
+func test_a_ban_outlasts_its_match_in_the_file():
+	var host = Duel.session(self, Duel.game(Guarded), {"ban_file": _path("bans.json")})
+	var guest = Duel.session(self, null, {"credentials": "good", "player_name": "Eve"})
+	var notes = Duel.record(host.message_received)
+	host.host()
+	assert_eq(await _outcome(guest, host.listening_address), "in")
+	guest.send_message("do", {"what": "ban me"})
+	await wait_until(func(): return guest.state == NetSession.STATE_OFFLINE and notes.size() == 1, 10)
+	host.leave()
+	host.host()
+	await _outcome(guest, host.listening_address)
+	assert_eq(guest.refusal, NetSession.REFUSAL_BANNED)
+	await wait_until(func(): return host.local_view != null, 10)
+	host.send_message("do", {"what": "bans"})
+	await wait_until(func(): return notes.size() == 2, 10)
+	assert_eq(notes[1][1].text, "127.0.0.1 Verified Eve inf")
+	host.leave()
+	FileAccess.open(_path("bans.json"), FileAccess.WRITE).store_string("my notes")
+	assert_eq(host.host(), FAILED)
+	assert_string_contains(host.disconnect_reason, "bans.json")
+
+
+func test_a_trusted_proxy_gives_each_player_its_own_origin():
+	var settings = {"accept_websockets": true, "trusted_proxies": ["10.0.0.0/8", "127.0.0.1"]}
+	var server = _server(settings, Duel.game(Guarded))
+	var guests = [Duel.session(self, null, {"credentials": "good"}), Duel.session(self, null, {"credentials": "good"})]
+	var proxy = add_child_autofree(Proxy.new(server.listening_address, "192.0.2.1"))
+	assert_eq(await _outcome(guests[0], proxy.url), "in")
+	guests[0].send_message("do", {"what": "ban me"})
+	await wait_until(func(): return guests[0].state == NetSession.STATE_OFFLINE, 10)
+	assert_string_contains(await _outcome(guests[0], proxy.url), "You are banned")
+	proxy.caller = "192.0.2.2"
+	assert_eq(await _outcome(guests[1], proxy.url), "in")
+	var mistaken = Duel.session(self, null, settings.merged({"trusted_proxies": ["nginx"]}, true))
+	assert_eq(mistaken.serve(), FAILED)
+	assert_string_contains(mistaken.disconnect_reason, "nginx")
 
 
 func test_a_dropped_player_resumes_by_itself_with_its_character():

@@ -40,6 +40,22 @@ fn an_adopted_connection_has_the_service_and_origin_that_it_was_given() {
 }
 
 #[test]
+fn only_a_trusted_proxy_can_give_a_player_its_origin() {
+    let header = "X-Forwarded-For: 198.51.100.7, 2001:db8::1\r\n";
+    for (proxies, header, expected) in [
+        ("127.0.0.1", header, "2001:db8::/64"),
+        ("127.0.0.1", "", "127.0.0.1"),
+        ("10.0.0.0/8", header, "127.0.0.1"),
+        ("", header, "127.0.0.1"),
+    ] {
+        let (listener, address) = ways::listen(ListenOptions { proxies: proxies.parse().unwrap(), ..ways::options() });
+        let (address, _) = proxy::adding_header(address, header);
+        let pair = Pair::real_time(listener.game, ways::dial(address, Service::Game)).connected();
+        assert_eq!(pair.server.transport.origin(pair.server.id()).as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn a_full_listener_says_so_and_takes_the_next_once_there_is_room() {
     let (listener, address) = ways::listen(ListenOptions { max_connections: 1, ..ways::options() });
     let mut pair = Pair::real_time(listener.game, ways::dial(address, Service::Game)).connected();

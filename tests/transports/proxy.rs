@@ -22,10 +22,20 @@ pub struct Controls {
 
 /// Its threads end with the connection.
 pub fn in_front_of(server: SocketAddr) -> (SocketAddr, Arc<Controls>) {
+    adding_header(server, "")
+}
+
+/// As [`in_front_of`], and it puts this text after the first line of the request.
+pub fn adding_header(server: SocketAddr, header: &'static str) -> (SocketAddr, Arc<Controls>) {
     let (listener, controls) = (TcpListener::bind((V4, 0)).unwrap(), Arc::new(Controls::default()));
     let (address, shared) = (listener.local_addr().unwrap(), Arc::clone(&controls));
     thread::spawn(move || {
         let (client, server) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
+        let mut byte = [0];
+        while byte != *b"\n" && (&client).read_exact(&mut byte).is_ok() {
+            (&server).write_all(&byte).unwrap();
+        }
+        (&server).write_all(header.as_bytes()).unwrap();
         thread::scope(|scope| {
             scope.spawn(|| pass(&client, &server, &Controls::default()));
             pass(&server, &client, &shared);

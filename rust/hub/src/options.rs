@@ -5,6 +5,7 @@ use std::num::NonZero;
 use std::str::FromStr;
 
 use lexopt::{Arg, Parser, ValueExt};
+use tickwire_proxies::TrustedProxies;
 
 /// What `--help` prints.
 pub const USAGE: &str = "\
@@ -12,7 +13,8 @@ Usage: tickwire-hub [FLAGS]
 
   --bind ADDRESS          The IP address to listen on; all of them by default
   --port N                The TCP port; 27080 by default, and 0 for any that is free
-  --trust-forwarded-for   Take each caller's address from X-Forwarded-For. Only behind a proxy that sets it
+  --trusted-proxies LIST  The addresses or networks of reverse proxies, whose X-Forwarded-For names each caller
+  --trust-forwarded-for   Take whoever connects for such a proxy. Only where nobody else can connect
   --max-connections N     The most connections in all; 16384 by default
   --max-per-address N     The most connections from one address; 2048 by default";
 
@@ -23,7 +25,9 @@ pub struct Options {
     pub bind: Option<IpAddr>,
     /// The port to listen on.
     pub port: u16,
-    /// Whether a reverse proxy names each caller in `X-Forwarded-For`.
+    /// The reverse proxies that name each caller in `X-Forwarded-For`.
+    pub proxies: TrustedProxies,
+    /// Whether whoever connects is taken for one.
     pub trust_forwarded_for: bool,
     /// The most connections in all.
     pub max_connections: usize,
@@ -33,7 +37,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { bind: None, port: 27080, trust_forwarded_for: false, max_connections: 16_384, max_per_address: 2048 }
+        Self {
+            bind: None,
+            port: 27080,
+            proxies: TrustedProxies::default(),
+            trust_forwarded_for: false,
+            max_connections: 16_384,
+            max_per_address: 2048,
+        }
     }
 }
 
@@ -41,6 +52,11 @@ impl Options {
     /// On any free port of this machine alone.
     pub fn loopback() -> Self {
         Self { bind: Some([127, 0, 0, 1].into()), port: 0, ..Self::default() }
+    }
+
+    /// Whether a connection from this address is a proxy's.
+    pub(crate) fn is_proxy(&self, address: IpAddr) -> bool {
+        self.trust_forwarded_for || self.proxies.contains(address)
     }
 
     /// Reads a command line, without the program's name.
@@ -59,6 +75,7 @@ impl Options {
                 "--bind" => options.bind = Some(read(flag, value()?.trim_matches(['[', ']']), "an IP address")?),
                 "--port" => options.port = read(flag, &value()?, "a number from 0 to 65535")?,
                 "--trust-forwarded-for" => options.trust_forwarded_for = true,
+                "--trusted-proxies" => options.proxies.add(read(flag, &value()?, "IP addresses or networks")?),
                 "--max-connections" => options.max_connections = count(value()?)?,
                 "--max-per-address" => options.max_per_address = count(value()?)?,
                 _ => return Err(format!("Unknown flag \"{flag}\". See --help.")),

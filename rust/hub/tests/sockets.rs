@@ -115,6 +115,16 @@ fn plain_requests_show_health_servers_and_figures() {
 }
 
 #[test]
+fn only_a_trusted_proxy_can_name_the_caller() {
+    for (proxies, expected) in [("", [127, 0, 0, 1]), ("10.0.0.0/8", [127, 0, 0, 1]), ("127.0.0.1", [192, 0, 2, 1])] {
+        let hub = Hub::start(Options { proxies: proxies.parse().unwrap(), ..Options::loopback() }).unwrap();
+        let mut caller = open_as(hub.address(), CONTROL, "198.51.100.7, 192.0.2.1").unwrap();
+        let listed = ask(&mut caller, Request::ListServer(Listing { port: Some(7), ..Listing::default() }));
+        assert_eq!(listed, Event::Listed { host: expected.into() });
+    }
+}
+
+#[test]
 fn connections_are_limited_by_address_and_in_all_until_one_closes() {
     let options = Options { trust_forwarded_for: true, max_connections: 3, max_per_address: 1, ..Options::loopback() };
     let hub = Hub::start(options).unwrap();

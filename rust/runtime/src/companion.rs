@@ -13,6 +13,9 @@ pub trait Companion: Send {
     /// Runs after each tick, once its packets have left.
     fn after_tick(&mut self, _now: Duration, _server: &mut Server) {}
 
+    /// Runs once as the match ends, for what was done after its last tick.
+    fn closing(&mut self, _server: &mut Server) {}
+
     /// Hears what the server tells browsers, twice a second.
     fn advertise(&mut self, _info: &ServerInfo) {}
 

@@ -200,6 +200,7 @@ impl<R: HostedRules> Hosting<R> {
         let why = if self.listing.dedicated { "The server shut down." } else { "The host ended the match." };
         self.server.borrow_mut().disconnect_all(&Reason::new(why));
         self.flush(now);
+        self.companions.iter_mut().for_each(|companion| companion.closing(&mut self.server.borrow_mut()));
     }
 
     /// Closes the sockets and finishes the companions, so that the rules, whose scripts run as they go, are the last.

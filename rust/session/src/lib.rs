@@ -27,8 +27,8 @@ pub use level::{
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use server::{
-    Applicant, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot,
+    Applicant, Ban, BanList, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
+    ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, NoAbilities, Turn};
 pub use tracer::Ray;

@@ -202,8 +202,10 @@ pub const DEFAULT_GRACE: Duration = ms(60_000);
 pub const LONGEST_GRACE: Duration = ms(3_600_000);
 /// How many wrong passwords one origin may give at once, and in each minute after that.
 pub const WRONG_PASSWORDS_PER_MINUTE: f32 = 6.0;
-/// The most origins whose wrong passwords are counted, and the most bans. Past it, the oldest is forgotten.
+/// The most origins whose wrong passwords are counted. Past it, the oldest is forgotten.
 pub const MAX_REMEMBERED_ORIGINS: usize = 4096;
+/// The most bans that hold at once. One more is refused.
+pub const MAX_BANS: usize = 65_536;
 /// How long a client may take to load a level.
 pub const LOAD_TIMEOUT: Duration = ms(120_000);
 /// The most humans in a match.

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
+use tickwire_transport::parts::origin_of;
 use tickwire_transport::{ConnectionId, Loss, Service};
 use tungstenite::protocol::Role;
 
@@ -80,8 +81,11 @@ impl Connection {
                 Ok(Some(exchange)) => self.upgrade(exchange, Role::Client, service),
                 Err(error) => self.fail(desk, error.into()),
             },
-            Stage::Answering(mut answer) => match answer.advance() {
-                Ok(Some(service)) => self.upgrade(answer.exchange, Role::Server, service),
+            Stage::Answering(mut answer) => match answer.advance(now) {
+                Ok(Some(service)) => {
+                    answer.proxied.iter().for_each(|proxied| self.side.set_origin(origin_of(proxied.caller)));
+                    self.upgrade(answer.exchange, Role::Server, service)
+                }
                 Ok(None) if now < self.deadline && answer.exchange.stream.tcp.allowance > 0 => Stage::Answering(answer),
                 _ => self.fail(desk, Loss::Unreachable),
             },

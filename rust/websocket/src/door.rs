@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use polling::{Event, Poller};
@@ -22,12 +22,28 @@ const MAX_ADDRESSES: usize = 4096;
 /// How long the port is left alone when the system cannot accept, as when it has no descriptors left.
 const REST: Duration = Duration::from_millis(100);
 
+/// How often each origin has called. Clones share it, since a proxied caller is known only once its request has come.
+#[derive(Clone, Default)]
+pub(crate) struct OriginRates(Arc<Mutex<HashMap<String, RateLimit>>>);
+
+impl OriginRates {
+    /// Counts a call, and tells whether it is within its origin's rate.
+    pub fn allow(&self, now: Duration, from: IpAddr) -> bool {
+        let mut rates = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if rates.len() >= MAX_ADDRESSES {
+            rates.clear();
+        }
+        let fresh = RateLimit::new(CALL_RATE_PER_ADDRESS.0, CALL_RATE_PER_ADDRESS.1);
+        rates.entry(origin_of(from)).or_insert(fresh).allow(now, 1)
+    }
+}
+
 pub(crate) struct Door {
     listener: TcpListener,
     pub address: SocketAddr,
     poller: Arc<Poller>,
     rate: RateLimit,
-    rates: HashMap<String, RateLimit>,
+    pub rates: OriginRates,
     /// When to accept next. [`Duration::MAX`] while the poller is watching.
     pub next_poll: Duration,
 }
@@ -49,7 +65,7 @@ impl Door {
         // SAFETY: the socket goes straight into `Self`, whose `drop` deletes it from the poller before it closes.
         unsafe { poller.add(&listener, Event::readable(DOOR_KEY)) }.map_err(TransportError::Thread)?;
         let (poller, rate) = (Arc::clone(poller), RateLimit::new(CALL_RATE.0, CALL_RATE.1));
-        Ok(Self { listener, address, poller, rate, rates: HashMap::new(), next_poll: Duration::MAX })
+        Ok(Self { listener, address, poller, rate, rates: OriginRates::default(), next_poll: Duration::MAX })
     }
 
     /// The next caller. If there is none, it sets `next_poll`.
@@ -66,13 +82,9 @@ impl Door {
         None
     }
 
-    /// Counts a call, and tells whether it is within the rates.
-    pub fn allow(&mut self, now: Duration, from: IpAddr) -> bool {
-        if self.rates.len() >= MAX_ADDRESSES {
-            self.rates.clear();
-        }
-        let fresh = RateLimit::new(CALL_RATE_PER_ADDRESS.0, CALL_RATE_PER_ADDRESS.1);
-        self.rates.entry(origin_of(from)).or_insert(fresh).allow(now, 1) && self.rate.allow(now, 1)
+    /// Counts a call, and tells whether it is within the rates. A proxy's has no origin yet.
+    pub fn allow(&mut self, now: Duration, from: Option<IpAddr>) -> bool {
+        from.is_none_or(|from| self.rates.allow(now, from)) && self.rate.allow(now, 1)
     }
 }
 
@@ -113,7 +125,7 @@ mod tests {
         let mut door = Door::open(&Arc::new(Poller::new().unwrap()), Some(Ipv4Addr::LOCALHOST.into()), 0).unwrap();
         let mut allowed = |second, network, count| {
             let callers = (0..count).map(|host| Ipv6Addr::new(0x2001, 0xdb8, 0, network, 0, 0, 0, host));
-            callers.filter(|&from| door.allow(Duration::from_secs(second), from.into())).count()
+            callers.filter(|&from| door.allow(Duration::from_secs(second), Some(from.into()))).count()
         };
         assert_eq!([allowed(0, 1, 5000), allowed(0, 2, 400), allowed(0, 3, 400)], [400, 400, 200]);
         assert_eq!(allowed(1, 1, 5000), 50);

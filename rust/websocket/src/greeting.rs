@@ -35,6 +35,12 @@ impl Side {
         }
     }
 
+    pub fn set_origin(&mut self, known: String) {
+        if let Self::Server { origin, .. } = self {
+            *origin = known;
+        }
+    }
+
     /// A client speaks first.
     pub fn begin(&self, socket: &mut Socket) {
         if let Self::Client { initiator, .. } = self {

@@ -37,6 +37,7 @@ pub use line::by_hand::LineByHand;
 pub use line::frame::MAX_FRAME_BYTES;
 pub use listener::{Adopter, Limits, ListenOptions, WebSocketListener};
 pub use stream::Stream;
+pub use tickwire_proxies::TrustedProxies;
 pub use tls::{Certificate, Trust};
 pub use tungstenite::{self, Message};
 pub use url::Url;

@@ -11,7 +11,7 @@ use tickwire_transport::{ConnectionId, Entrances, MAX_CONNECTIONS, ServerKey, Se
 use crate::door::Door;
 use crate::reception::{Adoption, Connections, Reception};
 use crate::socket_thread::SocketThread;
-use crate::{Certificate, Trust, Url, WebSocketTransport};
+use crate::{Certificate, Trust, TrustedProxies, Url, WebSocketTransport};
 
 const WAITING_ADOPTIONS: usize = 256;
 
@@ -47,6 +47,8 @@ pub struct ListenOptions {
     pub certificate: Option<Certificate>,
     /// Whom to believe about a `wss` relay.
     pub trust: Trust,
+    /// Whose word on a caller's address is taken.
+    pub proxies: TrustedProxies,
     /// Limits on half-open connections.
     pub limits: Limits,
     /// What the socket thread calls first.
@@ -56,8 +58,18 @@ pub struct ListenOptions {
 impl ListenOptions {
     /// With no port, and all else as usual.
     pub fn new(key: ServerKey, max_connections: usize) -> Self {
-        let (trust, limits) = Default::default();
-        Self { key, max_connections, bind: None, port: None, certificate: None, trust, limits, on_thread_start: || {} }
+        let (trust, proxies, limits) = Default::default();
+        Self {
+            key,
+            max_connections,
+            bind: None,
+            port: None,
+            certificate: None,
+            trust,
+            proxies,
+            limits,
+            on_thread_start: || {},
+        }
     }
 }
 

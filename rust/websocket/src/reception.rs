@@ -10,7 +10,7 @@ use polling::Poller;
 use tickwire_transport::parts::{Meter, origin_of};
 use tickwire_transport::{ConnectionId, Service};
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Proxied};
 use crate::call::Call;
 use crate::connection::{Connection, Stage};
 use crate::dial::DIAL_TIMEOUT;
@@ -47,7 +47,10 @@ impl Reception {
             if let Some(door) = self.door.as_mut().filter(|door| door.next_poll <= now)
                 && let Some((socket, from)) = door.accept(now)
             {
-                let stage = door.allow(now, from).then(|| self.answer(socket)).flatten();
+                let proxies = Some(&self.options.proxies).filter(|proxies| proxies.contains(from)).cloned();
+                let proxied = proxies.map(|proxies| Proxied { caller: from, proxies, rates: door.rates.clone() });
+                let is_allowed = door.allow(now, proxied.is_none().then_some(from));
+                let stage = is_allowed.then(|| self.answer(socket, proxied)).flatten();
                 let deadline = now.saturating_add(self.options.limits.handshake_timeout);
                 self.add(connections, stage, Service::Game, origin_of(from), deadline);
             }
@@ -68,10 +71,10 @@ impl Reception {
         Watch { poller: Arc::clone(&self.poller), key: self.last_id.0 as usize }
     }
 
-    fn answer(&mut self, socket: TcpStream) -> Option<Stage> {
+    fn answer(&mut self, socket: TcpStream, proxied: Option<Proxied>) -> Option<Stage> {
         let tls = self.options.certificate.as_ref().map(|certificate| certificate.begin()).transpose().ok()?;
         let tcp = Tcp::watched(socket, self.next_watch()).ok()?;
-        Some(Stage::Answering(Box::new(Answer::new(Stream::new(tcp, tls)))))
+        Some(Stage::Answering(Box::new(Answer::new(Stream::new(tcp, tls), proxied))))
     }
 
     fn add(
@@ -82,7 +85,9 @@ impl Reception {
         origin: String,
         deadline: Duration,
     ) {
-        let Some(stage) = stage.filter(|_| self.make_room(connections, &origin)) else {
+        // A proxy speaks for many, so it has only the overall limit.
+        let is_proxied = matches!(&stage, Some(Stage::Answering(answer)) if answer.proxied.is_some());
+        let Some(stage) = stage.filter(|_| self.make_room(connections, (!is_proxied).then_some(&origin))) else {
             return self.meter.count_dropped();
         };
         let side = Side::Server { key: self.options.key.clone(), origin };
@@ -90,9 +95,9 @@ impl Reception {
     }
 
     /// An origin at its own limit is refused. At the overall limit the oldest goes, so that idlers lock nobody out.
-    fn make_room(&self, connections: &mut Connections, origin: &str) -> bool {
+    fn make_room(&self, connections: &mut Connections, origin: Option<&str>) -> bool {
         let half_open = || connections.iter().filter(|(_, connection)| connection.is_half_open());
-        let neighbours = half_open().filter(|(_, other)| other.side.origin() == Some(origin));
+        let neighbours = half_open().filter(|(_, other)| origin.is_some() && other.side.origin() == origin);
         if neighbours.count() >= self.options.limits.half_open_per_origin {
             return false;
         }

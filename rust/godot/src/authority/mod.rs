@@ -1,6 +1,7 @@
 //! The server's side: the game's rules and entity scripts, in a tree of their own.
 
 mod addressee;
+mod bans;
 mod callbacks;
 mod calls;
 mod entity;

@@ -1,7 +1,6 @@
 //! The class that a game's authority extends.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use godot::prelude::*;
 use tickwire_session::{PlatformMotion, RulesError, Server};
@@ -205,23 +204,6 @@ impl NetRules {
     fn kick(&self, player: Option<Gd<NetPlayer>>, reason: String) {
         let reason = Reason::new(if reason.trim().is_empty() { "Removed by the server." } else { &reason });
         self.handle.on_server("NetRules.kick", |server| NetPlayer::required(player).map(|id| server.kick(id, reason)));
-    }
-
-    /// Disconnects a human, and refuses its [member NetPlayer.origin] for so many seconds, or with 0 until the server
-    /// stops. To keep bans for longer, store the origin and check it in [method _authenticate].
-    #[func]
-    fn ban(&self, player: Option<Gd<NetPlayer>>, reason: String, #[opt(default = 0.0)] seconds: f64) {
-        let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
-        self.for_player("NetRules.ban", player, |server, id| server.ban(id, Reason::new(reason), time));
-    }
-
-    /// Lifts the ban on a [member NetPlayer.origin].
-    #[func]
-    fn unban(&self, origin: String) {
-        self.handle.on_server("NetRules.unban", |server| {
-            server.unban(&origin);
-            Ok(())
-        });
     }
 
     /// Lets a human watch another player, and get its detail fields. With null, ends that.

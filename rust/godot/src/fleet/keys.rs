@@ -27,6 +27,8 @@ const PROPERTIES: &[(&str, Kind, &str, &str)] = &[
     ("password", Kind::Secret(MAX_PASSWORD_BYTES), SESSION, "password"),
     ("key-file", Kind::Path, SESSION, "key_file"),
     ("websockets", Kind::Switch, SESSION, "accept_websockets"),
+    ("trusted-proxies", TEXT, SESSION, "trusted_proxies"),
+    ("ban-file", Kind::Path, SESSION, "ban_file"),
     ("tls-certificate-file", Kind::Path, SESSION, "tls_certificate_file"),
     ("tls-key-file", Kind::Path, SESSION, "tls_key_file"),
     ("tls-authorities-file", Kind::Path, SESSION, "tls_authorities_file"),
@@ -131,6 +133,9 @@ pub fn apply(session: &mut Gd<Node>, Setting { name, value, .. }: Setting) {
             session.add_child(&part);
             part
         });
+        // A list is written on one line, and its reader splits each entry at commas.
+        let is_list = node.get(*property).get_type() == VariantType::PACKED_STRING_ARRAY;
+        let value = if is_list { PackedStringArray::from([value.stringify()]).to_variant() } else { value };
         node.set(*property, &value);
         if name == "record" {
             node.set("enabled", &(!value.to_string().is_empty()).to_variant());

@@ -1,5 +1,6 @@
 //! The one node that a game adds.
 
+mod ban_file;
 mod credentials;
 mod key_file;
 mod lifecycle;
@@ -112,6 +113,11 @@ pub struct NetSession {
     /// and only a hub can tell players what to pin.
     #[export]
     key_file: GString,
+    /// The file in which a server keeps its bans, made with the first of them. Servers may share one, and it may be
+    /// edited while they run. With no file, a ban ends with the match.
+    #[export]
+    #[init(val = "user://bans.json".into())]
+    ban_file: GString,
     /// The UDP port of a server's voice, or 0 for any. Players are told of it, so set it only to forward it.
     #[export(range = (0.0, 65535.0))]
     voice_port: i64,
@@ -122,6 +128,10 @@ pub struct NetSession {
     #[export_group(name = "WebSockets")]
     #[export]
     pub accept_websockets: bool,
+    /// The addresses or networks of a server's reverse proxies, such as `127.0.0.1` or `10.0.0.0/8`. A player who comes
+    /// through one has the [member NetPlayer.origin] that its `X-Forwarded-For` gives. Nobody else's header is believed.
+    #[export]
+    trusted_proxies: PackedStringArray,
     /// A server's certificate chain, as a PEM file. With it and [member tls_key_file], WebSockets are `wss`. The match is
     /// encrypted either way: this is for proxies and networks that let only TLS through.
     #[export]

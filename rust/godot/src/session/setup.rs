@@ -63,6 +63,7 @@ impl ServerSetup {
 
     /// Asks the session's parts: first those that bring players, since a side channel takes the entrances that it finds.
     pub(super) fn ask_parts(&mut self, session: &Gd<NetSession>) -> Result<(), Failure> {
+        super::ban_file::serve(session, self)?;
         [crate::hub::serve, crate::steam::serve, crate::voice::serve, crate::replay::serve, crate::fleet::serve]
             .into_iter()
             .try_for_each(|serve| serve(session, self))

@@ -8,7 +8,7 @@ use godot::classes::file_access::ModeFlags;
 use godot::prelude::*;
 use tickwire_runtime::raise_thread_priority;
 use tickwire_transport::{Dial, Entrances, KeyPin, Service, UdpDial, read_local_ip};
-use tickwire_websocket::{Certificate, ListenOptions, Trust, Url, WebSocketDial, WebSocketListener};
+use tickwire_websocket::{Certificate, ListenOptions, Trust, TrustedProxies, Url, WebSocketDial, WebSocketListener};
 
 use super::{Failure, NetSession, ServerSetup};
 
@@ -65,6 +65,11 @@ impl NetSession {
         }
     }
 
+    fn proxies(&self) -> Result<TrustedProxies, Failure> {
+        let entries = Vec::from_iter(self.trusted_proxies.as_slice().iter().map(GString::to_string));
+        entries.join(",").parse().map_err(|error| Failure::Player(format!("Cannot use the trusted proxies. {error}")))
+    }
+
     fn listen_for_websockets(&self, setup: &mut ServerSetup) -> Result<(), Failure> {
         let (chain, key) = (read_pem(&self.tls_certificate_file)?, read_pem(&self.tls_key_file)?);
         let is_secure = !(self.tls_certificate_file.is_empty() && self.tls_key_file.is_empty());
@@ -72,6 +77,7 @@ impl NetSession {
             bind: setup.bind,
             port: setup.address.map(|address| address.port()),
             certificate: is_secure.then(|| Certificate::from_pem(&chain, &key)).transpose()?,
+            proxies: self.proxies()?,
             on_thread_start: setup.on_thread_start,
             ..ListenOptions::new(setup.key.clone(), setup.max_connections())
         };

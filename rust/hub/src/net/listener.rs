@@ -98,7 +98,7 @@ pub async fn serve(socket: TcpListener, shared: Arc<Shared>) {
 /// Behind a proxy, a caller's own address is not known until its request has come.
 fn count_in(shared: &Shared, address: IpAddr) -> Arrival {
     let Shared { doorway, options, .. } = shared;
-    let own = (!options.trust_forwarded_for).then(|| doorway.enter_from(address, options.max_per_address));
+    let own = (!options.is_proxy(address)).then(|| doorway.enter_from(address, options.max_per_address));
     let permits = own.transpose().and_then(|own| Ok(Arc::new((doorway.enter(options.max_connections)?, own))));
     Arrival { address, permits }
 }

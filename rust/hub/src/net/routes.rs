@@ -1,18 +1,19 @@
 //! The hub's HTTP paths.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{FromRequestParts, Query, State, WebSocketUpgrade};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::Deserialize;
 use tickwire_hub_protocol::limits::{MAX_RELAYED_BYTES, MAX_REQUEST_BYTES};
 use tickwire_hub_protocol::{Fault, Service, Ticket, check_game, tidy};
+use tickwire_proxies::FORWARDED_FOR;
 
 use super::doorway::Permit;
 use super::shared::Shared;
@@ -69,13 +70,6 @@ fn read<T>(shared: &Shared, parameters: Parameters<T>) -> Result<T, Refusal> {
     parameters.map(|query| query.0).map_err(|error| malformed(shared, format!("{}.", tidy(&error.body_text()))))
 }
 
-/// The last entry is the one that the proxy added. The caller could have written those before it.
-fn forwarded_for(headers: &HeaderMap) -> Option<IpAddr> {
-    let last = headers.get_all("x-forwarded-for").iter().next_back()?.to_str().ok()?.rsplit(',').next()?.trim();
-    let address: IpAddr = last.parse().or_else(|_| last.parse().map(|full: SocketAddr| full.ip())).ok()?;
-    Some(address.to_canonical())
-}
-
 impl FromRequestParts<Arc<Shared>> for Visitor {
     type Rejection = Refusal;
 
@@ -83,8 +77,9 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
         let mut admit = || {
             let Arrival { mut address, permits } = parts.extensions.remove().ok_or(Fault::BadRequest)?;
             let mut permits = (permits?, None);
-            if shared.options.trust_forwarded_for {
-                address = forwarded_for(&parts.headers).unwrap_or(address);
+            if shared.options.is_proxy(address) {
+                let lines = parts.headers.get_all(FORWARDED_FOR).iter().map(|line| line.as_bytes());
+                address = shared.options.proxies.behind(address, lines);
                 permits.1 = Some(shared.doorway.enter_from(address, shared.options.max_per_address)?);
             }
             shared.with(|state, now| state.admit(now, address))?;

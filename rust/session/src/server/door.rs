@@ -5,15 +5,10 @@ use std::time::Duration;
 
 use tickwire_wire::{EntityId, Reason, Refusal, Token};
 
-use super::{RulesError, Server};
+use super::Server;
+use super::bans::{BanList, Bans};
 use crate::bucket::Bucket;
 use crate::settings::{MAX_REMEMBERED_ORIGINS, WRONG_PASSWORDS_PER_MINUTE};
-
-struct Ban {
-    origin: String,
-    until: Duration,
-    reason: Reason,
-}
 
 #[derive(Default)]
 pub(super) struct Door {
@@ -21,23 +16,19 @@ pub(super) struct Door {
     closed: Option<Reason>,
     /// Whether the game refuses them for now.
     is_refusing: bool,
-    bans: VecDeque<Ban>,
+    pub bans: Bans,
     wrong_passwords: VecDeque<(String, Bucket)>,
     /// Each ticket, and when it lapses.
     reserved: Vec<(Token, Duration)>,
 }
 
-fn remember<T>(list: &mut VecDeque<T>, item: T) {
-    if list.len() == MAX_REMEMBERED_ORIGINS {
-        list.pop_front();
-    }
-    list.push_back(item);
-}
-
 impl Door {
+    pub fn new(bans: BanList) -> Self {
+        Self { bans: Bans::new(bans), ..Self::default() }
+    }
+
     pub fn check_ban(&self, now: Duration, origin: &str) -> Result<(), Reason> {
-        let ban = self.bans.iter().find(|ban| ban.origin == origin && now < ban.until);
-        ban.map_or(Ok(()), |ban| Err(ban.reason.clone()))
+        self.bans.check(now, origin)
     }
 
     /// Refuses an origin that is over its rate, and otherwise gives its count with one more wrong password in it.
@@ -57,7 +48,10 @@ impl Door {
             return Ok(());
         }
         self.wrong_passwords.retain(|(each, _)| each != origin);
-        remember(&mut self.wrong_passwords, (origin.to_owned(), guesses));
+        if self.wrong_passwords.len() == MAX_REMEMBERED_ORIGINS {
+            self.wrong_passwords.pop_front();
+        }
+        self.wrong_passwords.push_back((origin.to_owned(), guesses));
         Err(Reason::refused(Refusal::PasswordWrong, "The password is wrong."))
     }
 }
@@ -71,28 +65,6 @@ impl Server {
     /// Refuses whoever has not yet joined, from now on.
     pub fn close_to_joins(&mut self, reason: Reason) {
         self.door.closed = Some(Reason::refused(Refusal::Closed, reason.as_str()));
-    }
-
-    /// Disconnects a human, and refuses its origin for a while or, with no time, for the rest of the match.
-    pub fn ban(&mut self, player: EntityId, reason: Reason, time: Option<Duration>) -> Result<(), RulesError> {
-        let origin = self.player(player).ok_or(RulesError::NoPlayer(player))?.origin.clone();
-        if player.is_bot() {
-            return Err(RulesError::IsBot(player));
-        }
-        if !origin.is_empty() {
-            self.unban(&origin);
-            let until = time.map_or(Duration::MAX, |time| self.now.saturating_add(time));
-            let told =
-                Reason::refused(Refusal::Banned, format!("You are banned from this server. {reason}").trim_end());
-            remember(&mut self.door.bans, Ban { origin, until, reason: told });
-        }
-        self.kick(player, if reason.as_str().is_empty() { Reason::new("Banned by the server.") } else { reason });
-        Ok(())
-    }
-
-    /// Lifts the ban on an origin.
-    pub fn unban(&mut self, origin: &str) {
-        self.door.bans.retain(|ban| ban.origin != origin);
     }
 
     /// The seats that nobody has, is coming back to, or holds a ticket for.

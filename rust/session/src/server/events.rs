@@ -152,6 +152,9 @@ pub enum RulesError {
     /// The type is not for characters.
     #[error("the entity type \"{0}\" has no movement, so it cannot be a character")]
     NotACharacter(String),
+    /// The list of bans is full.
+    #[error("the player was only kicked, since a server keeps at most {} bans: lift some", crate::settings::MAX_BANS)]
+    TooManyBans,
     /// The match is full of entities.
     #[error("a match may have at most {MAX_ENTITIES} entities, its platforms and triggers included")]
     TooManyEntities,

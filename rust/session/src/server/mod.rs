@@ -3,6 +3,7 @@
 mod absence;
 mod admission;
 mod announcing;
+mod bans;
 mod bots;
 mod broadcast;
 mod commands;
@@ -41,6 +42,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use bans::{Ban, BanList};
 pub(crate) use bots::CHEST;
 pub use conduct::Fault;
 use entities::Entities;
@@ -137,7 +139,7 @@ impl Server {
             now,
             offer: 0,
             round_end: None,
-            door: Default::default(),
+            door: door::Door::new(std::mem::take(&mut options.bans)),
             passes: Default::default(),
             absences: Vec::new(),
             peers: Vec::new(),

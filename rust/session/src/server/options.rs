@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tickwire_wire::{Tick, TickRate, Token};
 
+use super::BanList;
 use crate::settings::{DEFAULT_GRACE, DEFAULT_HEARING_DISTANCE, DEFAULT_MAX_REWIND, PARALLEL_ENTRIES};
 
 /// How one server runs its game.
@@ -33,6 +34,8 @@ pub struct ServerOptions {
     pub seed: u64,
     /// What players must give to join. Empty for none.
     pub password: String,
+    /// The bans that the match starts with. The server takes them out of here.
+    pub bans: BanList,
     /// Whether each join waits for the rules to accept it.
     pub authenticates: bool,
     /// How long a player whose link has dropped keeps its place. Zero turns reconnecting off.
@@ -56,6 +59,7 @@ impl Default for ServerOptions {
             first_tick: Tick(0),
             seed: 0,
             password: String::new(),
+            bans: BanList::new(),
             authenticates: false,
             grace: DEFAULT_GRACE,
             secret: Token::default(),
