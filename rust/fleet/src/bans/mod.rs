@@ -46,7 +46,7 @@ pub struct BanKeeper {
 impl BanKeeper {
     /// Reads the bans to start a match with. The error is a sentence, as is each that `report` gets later.
     pub fn open(path: PathBuf, report: impl Fn(String) + Send + 'static) -> Result<(Self, BanList), String> {
-        let seen = stamp(&path);
+        let seen = Some(stamp(&path));
         let list = file::read(&path).map_err(|error| explain(&path, &error) + " Mend it, or move it away.")?;
         let (tray, (bell, rings)) = (Arc::<Mutex<Tray>>::default(), bounded(1));
         let clerk = Clerk { path, tray: tray.clone(), unwritten: Changes::new(), seen, read_at: Instant::now() };
@@ -97,7 +97,8 @@ struct Clerk {
     path: PathBuf,
     tray: Arc<Mutex<Tray>>,
     unwritten: Changes,
-    seen: Stamp,
+    /// The file as it was when it was last read, unless it has been written since.
+    seen: Option<Stamp>,
     read_at: Instant,
 }
 
@@ -134,7 +135,7 @@ impl Clerk {
         };
         self.unwritten.extend(changes);
         // It is taken first, so that a change during the reading is noticed the next time.
-        let seen = stamp(&self.path);
+        let seen = Some(stamp(&self.path));
         let list = if !self.unwritten.is_empty() {
             file::change(&self.path, &self.unwritten)?
         } else if seen != self.seen || self.read_at.elapsed() > READ_INTERVAL {
@@ -142,8 +143,8 @@ impl Clerk {
         } else {
             return Ok(());
         };
+        self.seen = seen.filter(|_| self.unwritten.is_empty());
         self.unwritten.clear();
-        self.seen = seen;
         self.read_at = Instant::now();
         open(&self.tray).list = Some(list);
         Ok(())
