@@ -56,6 +56,32 @@ func test_a_password_proves_the_server_too_and_each_refusal_has_its_code():
 	assert_eq(codes, [NetSession.REFUSAL_PASSWORD_MISSING, NetSession.REFUSAL_PASSWORD_WRONG, NetSession.REFUSAL_FULL])
 
 
+## The whole of a server's answer to A2S_PLAYER.
+func _public_roster(address):
+	var socket = PacketPeerUDP.new()
+	socket.bind(0, "127.0.0.1")
+	socket.set_dest_address("127.0.0.1", address.get_slice(":", 1).to_int())
+	var reply = PackedByteArray([0, 0, 0, 0, 0, 255, 255, 255, 255])
+	for _round in 2:
+		socket.put_packet(PackedByteArray([255, 255, 255, 255, 0x55]) + reply.slice(5))
+		await wait_until(func(): return socket.get_available_packet_count() > 0, 10)
+		reply = socket.get_packet()
+	return reply
+
+
+func test_a_locked_server_names_no_players():
+	var counts = []
+	for lock in [["", Duel.game()], ["word", Duel.game()], ["", Duel.game(Guarded)]]:
+		var host = Duel.session(self, lock[1], {"password": lock[0], "player_name": "Anna"})
+		host.host()
+		await wait_until(func(): return host.local_view != null, 10)
+		var joined_on = host.get_server_stats().ticks
+		await wait_until(func(): return host.get_server_stats().ticks > joined_on + 60, 10)
+		var roster = await _public_roster(host.listening_address)
+		counts.append([roster[5], roster.hex_encode().count("Anna".to_utf8_buffer().hex_encode())])
+	assert_eq(counts, [[1, 1], [0, 0], [0, 0]])
+
+
 func test_credentials_are_made_for_the_server_that_asks():
 	var server = _server({}, Duel.game(Guarded))
 	var at_once = func(key): return "for " + key
@@ -196,7 +222,7 @@ func test_a_dropped_player_resumes_by_itself_with_its_character():
 	game.rules.get_entity(id).health = 40
 	anna.transport.loss_percent = 100
 	game.run(20.0)
-	assert_eq([anna.state, anna.send_message("say", {"text": "hello?"})], [NetSession.STATE_RECONNECTING, ERR_BUSY])
+	assert_eq([anna.state, anna.send_message("say", {"text": "hello?"})], [NetSession.STATE_RECONNECTING, OK])
 	assert_gt(game.rules.get_entity(id).position.length(), 1.0, "the AI plays on")
 	anna.transport.loss_percent = 0
 	assert_true(game.run_until(func(): return anna.local_view != null, 5.0))

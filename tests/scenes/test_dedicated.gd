@@ -66,6 +66,16 @@ func test_a_file_and_flags_set_the_session_and_its_parts():
 	assert_eq([session.server_tags, hub.url, node.drain_seconds], [{"region": "eu"}, "http://127.0.0.1:1", 2.5])
 
 
+func test_the_ban_file_and_the_proxies_are_keys():
+	var node = _dedicated()
+	var session = node.get_parent()
+	var path = _write("ban-file = bans.json\nwebsockets = on\ntrusted-proxies = 127.0.0.1, 10.0.0.0/33")
+	assert_eq(node.configure(["--config", path]), "")
+	assert_eq(session.ban_file, path.get_base_dir().path_join("bans.json"))
+	assert_eq(session.serve(), FAILED)
+	assert_string_contains(session.disconnect_reason, '"10.0.0.0/33" is neither')
+
+
 func test_recording_is_pointed_at_a_file_or_turned_off():
 	var node = _dedicated()
 	assert_eq(node.configure(["--record", "off"]), "")

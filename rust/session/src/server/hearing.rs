@@ -126,8 +126,8 @@ impl Listener<'_> {
     fn listen(&self, hearing: &mut Hearing) {
         for &Occurrence { source, mut kind } in &self.server.occurrences {
             let is_heard = match &mut kind {
-                // The shooter's own screen drew whatever its shot hit.
-                OccurrenceKind::Shot { .. } if source.entity == self.onlooker.viewer.player => true,
+                // The shooter's own screen drew whatever its shot hit, unless the rewind was cut short.
+                OccurrenceKind::Shot { capped: false, .. } if source.entity == self.onlooker.viewer.player => true,
                 OccurrenceKind::Shot { origin, contact, .. } => {
                     *contact = self.censor(*contact);
                     self.hears(source.entity, *origin, contact.point)
