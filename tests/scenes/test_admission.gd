@@ -3,6 +3,7 @@ extends GutTest
 
 const Duel = preload("fixtures/duel/duel.gd")
 const Guarded = preload("fixtures/duel/guarded_rules.gd")
+const Proxy = preload("fixtures/proxy.gd")
 
 var _folder
 
@@ -53,6 +54,32 @@ func test_a_password_proves_the_server_too_and_each_refusal_has_its_code():
 		await _outcome(late, "ws://" + locked.listening_address)
 		codes.append(late.refusal)
 	assert_eq(codes, [NetSession.REFUSAL_PASSWORD_MISSING, NetSession.REFUSAL_PASSWORD_WRONG, NetSession.REFUSAL_FULL])
+
+
+## The whole of a server's answer to A2S_PLAYER.
+func _public_roster(address):
+	var socket = PacketPeerUDP.new()
+	socket.bind(0, "127.0.0.1")
+	socket.set_dest_address("127.0.0.1", address.get_slice(":", 1).to_int())
+	var reply = PackedByteArray([0, 0, 0, 0, 0, 255, 255, 255, 255])
+	for _round in 2:
+		socket.put_packet(PackedByteArray([255, 255, 255, 255, 0x55]) + reply.slice(5))
+		await wait_until(func(): return socket.get_available_packet_count() > 0, 10)
+		reply = socket.get_packet()
+	return reply
+
+
+func test_a_locked_server_names_no_players():
+	var counts = []
+	for lock in [["", Duel.game()], ["word", Duel.game()], ["", Duel.game(Guarded)]]:
+		var host = Duel.session(self, lock[1], {"password": lock[0], "player_name": "Anna"})
+		host.host()
+		await wait_until(func(): return host.local_view != null, 10)
+		var joined_on = host.get_server_stats().ticks
+		await wait_until(func(): return host.get_server_stats().ticks > joined_on + 60, 10)
+		var roster = await _public_roster(host.listening_address)
+		counts.append([roster[5], roster.hex_encode().count("Anna".to_utf8_buffer().hex_encode())])
+	assert_eq(counts, [[1, 1], [0, 0], [0, 0]])
 
 
 func test_credentials_are_made_for_the_server_that_asks():
@@ -148,6 +175,44 @@ func test_a_ban_covers_both_transports_until_it_is_lifted():
 	assert_eq(await _outcome(guest, host.listening_address), "in")
 
 
+func test_a_ban_outlasts_its_match_in_the_file():
+	var host = Duel.session(self, Duel.game(Guarded), {"ban_file": _path("bans.json")})
+	var guest = Duel.session(self, null, {"credentials": "good", "player_name": "Eve"})
+	var notes = Duel.record(host.message_received)
+	host.host()
+	assert_eq(await _outcome(guest, host.listening_address), "in")
+	guest.send_message("do", {"what": "ban me"})
+	await wait_until(func(): return guest.state == NetSession.STATE_OFFLINE and notes.size() == 1, 10)
+	host.leave()
+	host.host()
+	await _outcome(guest, host.listening_address)
+	assert_eq(guest.refusal, NetSession.REFUSAL_BANNED)
+	await wait_until(func(): return host.local_view != null, 10)
+	host.send_message("do", {"what": "bans"})
+	await wait_until(func(): return notes.size() == 2, 10)
+	assert_eq(notes[1][1].text, "127.0.0.1 Verified Eve inf")
+	host.leave()
+	FileAccess.open(_path("bans.json"), FileAccess.WRITE).store_string("my notes")
+	assert_eq(host.host(), FAILED)
+	assert_string_contains(host.disconnect_reason, "bans.json")
+
+
+func test_a_trusted_proxy_gives_each_player_its_own_origin():
+	var settings = {"accept_websockets": true, "trusted_proxies": ["10.0.0.0/8", "127.0.0.1"]}
+	var server = _server(settings, Duel.game(Guarded))
+	var guests = [Duel.session(self, null, {"credentials": "good"}), Duel.session(self, null, {"credentials": "good"})]
+	var proxy = add_child_autofree(Proxy.new(server.listening_address, "192.0.2.1"))
+	assert_eq(await _outcome(guests[0], proxy.url), "in")
+	guests[0].send_message("do", {"what": "ban me"})
+	await wait_until(func(): return guests[0].state == NetSession.STATE_OFFLINE, 10)
+	assert_string_contains(await _outcome(guests[0], proxy.url), "You are banned")
+	proxy.caller = "192.0.2.2"
+	assert_eq(await _outcome(guests[1], proxy.url), "in")
+	var mistaken = Duel.session(self, null, settings.merged({"trusted_proxies": ["nginx"]}, true))
+	assert_eq(mistaken.serve(), FAILED)
+	assert_string_contains(mistaken.disconnect_reason, "nginx")
+
+
 func test_a_dropped_player_resumes_by_itself_with_its_character():
 	var game = Duel.virtual_match(self, Duel.game(Guarded), {"lag_ms": 60})
 	var anna = game.add_player("Anna", "good")
@@ -157,7 +222,7 @@ func test_a_dropped_player_resumes_by_itself_with_its_character():
 	game.rules.get_entity(id).health = 40
 	anna.transport.loss_percent = 100
 	game.run(20.0)
-	assert_eq([anna.state, anna.send_message("say", {"text": "hello?"})], [NetSession.STATE_RECONNECTING, ERR_BUSY])
+	assert_eq([anna.state, anna.send_message("say", {"text": "hello?"})], [NetSession.STATE_RECONNECTING, OK])
 	assert_gt(game.rules.get_entity(id).position.length(), 1.0, "the AI plays on")
 	anna.transport.loss_percent = 0
 	assert_true(game.run_until(func(): return anna.local_view != null, 5.0))

@@ -1,7 +1,11 @@
 //! The hub's few settings, and its command line.
 
 use std::net::IpAddr;
+use std::num::NonZero;
 use std::str::FromStr;
+
+use lexopt::{Arg, Parser, ValueExt};
+use tickwire_proxies::TrustedProxies;
 
 /// What `--help` prints.
 pub const USAGE: &str = "\
@@ -9,7 +13,8 @@ Usage: tickwire-hub [FLAGS]
 
   --bind ADDRESS          The IP address to listen on; all of them by default
   --port N                The TCP port; 27080 by default, and 0 for any that is free
-  --trust-forwarded-for   Take each caller's address from X-Forwarded-For. Only behind a proxy that sets it
+  --trusted-proxies LIST  The addresses or networks of reverse proxies, whose X-Forwarded-For names each caller
+  --trust-forwarded-for   Take whoever connects for such a proxy. Only where nobody else can connect
   --max-connections N     The most connections in all; 16384 by default
   --max-per-address N     The most connections from one address; 2048 by default";
 
@@ -20,7 +25,9 @@ pub struct Options {
     pub bind: Option<IpAddr>,
     /// The port to listen on.
     pub port: u16,
-    /// Whether a reverse proxy names each caller in `X-Forwarded-For`.
+    /// The reverse proxies that name each caller in `X-Forwarded-For`.
+    pub proxies: TrustedProxies,
+    /// Whether whoever connects is taken for one.
     pub trust_forwarded_for: bool,
     /// The most connections in all.
     pub max_connections: usize,
@@ -30,7 +37,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { bind: None, port: 27080, trust_forwarded_for: false, max_connections: 16_384, max_per_address: 2048 }
+        Self {
+            bind: None,
+            port: 27080,
+            proxies: TrustedProxies::default(),
+            trust_forwarded_for: false,
+            max_connections: 16_384,
+            max_per_address: 2048,
+        }
     }
 }
 
@@ -40,20 +54,31 @@ impl Options {
         Self { bind: Some([127, 0, 0, 1].into()), port: 0, ..Self::default() }
     }
 
+    /// Whether a connection from this address is a proxy's.
+    pub(crate) fn is_proxy(&self, address: IpAddr) -> bool {
+        self.trust_forwarded_for || self.proxies.contains(address)
+    }
+
     /// Reads a command line, without the program's name.
     pub fn parse(words: &[String]) -> Result<Self, String> {
-        let (mut options, mut words) = (Self::default(), words.iter().map(String::as_str));
-        while let Some(word) = words.next() {
-            let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
-            let mut value = || attached.or_else(|| words.next()).ok_or(format!("{flag} needs a value."));
-            let count = |text| read::<std::num::NonZero<usize>>(flag, text, "a number from 1 up").map(usize::from);
+        let mut options = Self::default();
+        let mut parser = Parser::from_args(words);
+        while let Some(argument) = parser.next().map_err(|error| format!("{error}. See --help."))? {
+            let flag = match argument {
+                Arg::Long(name) => format!("--{name}"),
+                other => return Err(format!("{}. See --help.", other.unexpected())),
+            };
+            let flag = flag.as_str();
+            let mut value = || parser.value().and_then(ValueExt::string).map_err(|_| format!("{flag} needs a value."));
+            let count = |text: String| read::<NonZero<usize>>(flag, &text, "a number from 1 up").map(usize::from);
             match flag {
                 "--bind" => options.bind = Some(read(flag, value()?.trim_matches(['[', ']']), "an IP address")?),
-                "--port" => options.port = read(flag, value()?, "a number from 0 to 65535")?,
-                "--trust-forwarded-for" if attached.is_none() => options.trust_forwarded_for = true,
+                "--port" => options.port = read(flag, &value()?, "a number from 0 to 65535")?,
+                "--trust-forwarded-for" => options.trust_forwarded_for = true,
+                "--trusted-proxies" => options.proxies.add(read(flag, &value()?, "IP addresses or networks")?),
                 "--max-connections" => options.max_connections = count(value()?)?,
                 "--max-per-address" => options.max_per_address = count(value()?)?,
-                _ => return Err(format!("Unknown flag \"{word}\". See --help.")),
+                _ => return Err(format!("Unknown flag \"{flag}\". See --help.")),
             }
         }
         Ok(options)
@@ -77,7 +102,7 @@ mod tests {
         assert_eq!(parse(""), Ok(Options::default()));
         assert_eq!(parse("--bind 127.0.0.1 --port=0"), Ok(Options::loopback()));
         for line in ["--port 70000", "--port", "--bind here", "--max-connections 0", "--trust-forwarded-for=no", "-x"] {
-            assert!(parse(line).unwrap_err().contains(line.split(' ').next().unwrap()), "{line}");
+            assert!(parse(line).unwrap_err().contains(line.split([' ', '=']).next().unwrap()), "{line}");
         }
     }
 }

@@ -31,8 +31,8 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Columns, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
-    Applicant, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot,
+    Applicant, Ban, BanList, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
+    ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, NoAbilities, Turn};
 pub use tracer::Ray;

@@ -1,7 +1,6 @@
 //! The class that a game's authority extends.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use godot::prelude::*;
 use tickwire_session::{PlatformMotion, RulesError, Server};
@@ -207,23 +206,6 @@ impl NetRules {
         self.handle.on_server("NetRules.kick", |server| NetPlayer::required(player).map(|id| server.kick(id, reason)));
     }
 
-    /// Disconnects a human, and refuses its [member NetPlayer.origin] for so many seconds, or with 0 until the server
-    /// stops. To keep bans for longer, store the origin and check it in [method _authenticate].
-    #[func]
-    fn ban(&self, player: Option<Gd<NetPlayer>>, reason: String, #[opt(default = 0.0)] seconds: f64) {
-        let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
-        self.for_player("NetRules.ban", player, |server, id| server.ban(id, Reason::new(reason), time));
-    }
-
-    /// Lifts the ban on a [member NetPlayer.origin].
-    #[func]
-    fn unban(&self, origin: String) {
-        self.handle.on_server("NetRules.unban", |server| {
-            server.unban(&origin);
-            Ok(())
-        });
-    }
-
     /// Lets a human watch another player, and get its detail fields. With null, ends that.
     #[func]
     fn spectate(&self, spectator: Option<Gd<NetPlayer>>, watched: Option<Gd<NetPlayer>>) {
@@ -400,6 +382,14 @@ impl NetRules {
             server.set_round_clock(None);
             Ok(())
         });
+    }
+
+    /// Sets the score that server browsers show beside a player's name. It starts at 0, and lasts until the player
+    /// leaves. Clients are not sent it: a scoreboard reads fields.
+    #[func]
+    fn set_listed_score(&self, player: Option<Gd<NetPlayer>>, score: i64) {
+        let score = score.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+        self.for_player("NetRules.set_listed_score", player, |server, id| server.set_listed_score(id, score));
     }
 
     /// Puts a figure of the game's own under `game` in [method NetSession.get_server_stats]. There may be 256.
