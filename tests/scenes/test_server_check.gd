@@ -33,6 +33,19 @@ func test_each_mistake_has_its_line_and_its_cure():
 		["add_child(Area3D.new())", "Area3D", "history"],
 		["print(BoxMesh.new())", "BoxMesh", "view scene"],
 		["careless.rpc(null)", "rpc", "send_message()"],
+		['node.call("queue_free")', "queue_free", "free()"],
+		['renamed.connect(Callable(node, &"queue_free"))', "queue_free", "free()"],
+		['get_node("/root/Scores")', "/root/Scores", "call_main()"],
+		["print($/root/Scores)", "$/root/Scores", "call_main()"],
+		["Engine.get_main_loop()", "get_main_loop", "call_main()"],
+		["add_node(HTTPRequest.new())", "HTTPRequest", "call_main()"],
+		["add_node(AnimationPlayer.new())", "AnimationPlayer", "_tick"],
+		["add_node(RemoteTransform3D.new())", "RemoteTransform3D", "_tick"],
+		["add_node(NetTrigger.new())", "NetTrigger", "_tick"],
+		['add_node(ClassDB.instantiate("Timer"))', "Timer", "await wait()"],
+		["await node.tree_exited", "tree_exited", "signal of your own"],
+		["print(multiplayer.is_server())", "multiplayer", "send_message()"],
+		['Input.is_action_pressed("ui_up")', "Input", "NetCommand"],
 	]
 	var lines := ["func careless(node: Node3D) -> void:"] + mistakes.map(func(mistake): return "\t" + mistake[0])
 	var problems := Array(_problems_of(_game_with_rules(lines)).split("\n"))
@@ -48,9 +61,12 @@ func test_callbacks_that_never_come_are_named():
 		"func _physics_process(_delta: float) -> void: pass",
 		"func _enter_tree() -> void: pass",
 		"@rpc func chat() -> void: pass",
+		"func _exit_tree() -> void: pass",
 	]
 	var reason := _problems_of(_game_with_rules(lines))
-	for problem: String in [":2: `_process`", ":3: `_physics_process`", ":4: `_enter_tree`", ":5: `rpc`"]:
+	for problem: String in [
+		":2: `_process`", ":3: `_physics_process`", ":4: `_enter_tree`", ":5: `rpc`", ":6: `_exit_tree`"
+	]:
 		assert_string_contains(reason, problem)
 
 

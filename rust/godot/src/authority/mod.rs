@@ -36,6 +36,7 @@ use crate::game::MessageCodec;
 use crate::game::scene_outline::file_of;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
+use crate::server_check::Clearance;
 
 thread_local! {
     /// The matches that this thread runs. Nodes hold only a number, so a call from another thread finds nothing.
@@ -88,6 +89,7 @@ pub struct Authority {
     players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     stepping: Stepping,
     bridge: Rc<Bridge>,
+    clearance: RefCell<Clearance>,
     figures: RefCell<BTreeMap<String, f64>>,
     wanted_level: RefCell<Option<String>>,
     /// Each level and group that has been reported as having no markers.

@@ -421,7 +421,8 @@ impl NetRules {
     }
 
     /// Adds a node to the server's tree, under the rules unless a parent is given. It and its descendants get `_ready`
-    /// now, and `_tick` from then on. Remove it with [method Object.free].
+    /// now, and `_tick` from then on. Remove it with [method Object.free]. A node whose class or script cannot work on the
+    /// server is refused, and stays the caller's to free.
     #[func(gd_self)]
     fn add_node(this: Gd<Self>, node: Gd<Node>, #[opt(default = OrNull::NULL)] parent: OrNull<Node>) {
         let handle = this.bind().handle;
@@ -429,6 +430,10 @@ impl NetRules {
             if node.get_parent().is_some() {
                 return Err("the node already has a parent".into());
             }
+            if parent.0.as_ref().is_some_and(|parent| parent.is_inside_tree()) {
+                return Err("the parent is in the main thread's tree".into());
+            }
+            authority.clearance.borrow_mut().admit(&node)?;
             authority.stepping.add(&mut parent.0.unwrap_or(this.upcast()), node);
             Ok(())
         });

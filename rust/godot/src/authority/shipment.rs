@@ -20,6 +20,7 @@ use crate::bridge::{Bridge, Landing, MainThread};
 use crate::game::scene_outline::file_of;
 use crate::game::{BakedGame, MessageCodec};
 use crate::script_errors;
+use crate::server_check::Clearance;
 
 /// All that a server's thread needs to make its scripts. Resources cross as ids, so their sender must keep them alive.
 pub struct Shipment {
@@ -33,6 +34,7 @@ pub struct Shipment {
     rules_script: Option<InstanceId>,
     server_scenes: Vec<Option<InstanceId>>,
     abilities: Vec<Vec<InstanceId>>,
+    clearance: Clearance,
     landing: Landing,
 }
 
@@ -76,6 +78,7 @@ impl Shipment {
             rules_script: game.rules_script.as_ref().map(Gd::instance_id),
             server_scenes: game.types.iter().map(|kind| kind.server_scene.as_ref().map(Gd::instance_id)).collect(),
             abilities: abilities.iter().map(|each| each.iter().map(Gd::instance_id).collect()).collect(),
+            clearance: game.clearance.clone(),
             landing,
         };
         Ok((shipment, Backing { tree, bridge: Rc::new(Bridge::new(main_landing)), _abilities: abilities }))
@@ -106,6 +109,7 @@ impl Shipment {
             players: RefCell::default(),
             stepping: Stepping::new(runner, bridge.clone()),
             bridge,
+            clearance: RefCell::new(self.clearance),
             figures: RefCell::default(),
             wanted_level: RefCell::default(),
             reported_groups: RefCell::default(),

@@ -1,5 +1,6 @@
 //! What Tickwire adds to Godot's editor. Its panels are scripts, in `addons/tickwire/editor/`.
 
+mod export_check;
 mod plugin;
 mod session_warnings;
 pub mod settings;

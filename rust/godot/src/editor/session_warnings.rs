@@ -4,7 +4,7 @@ use godot::prelude::*;
 
 use super::{as_warnings, first_few};
 use crate::game::{BakedGame, check_scene};
-use crate::server_check;
+use crate::server_check::{self, Survey};
 use crate::session::NetSession;
 
 const READY_MADE: &str = "res://addons/tickwire/ui/";
@@ -37,7 +37,7 @@ fn game_faults(game: &BakedGame, first_level: &str) -> Vec<String> {
     if !first_level.is_empty() && game.levels.iter().all(|(name, _)| name != first_level) {
         faults.push(format!("`level_name` is \"{first_level}\", which is not among the game's `levels`"));
     }
-    faults.extend(first_few(server_check::problems(game)));
+    faults.extend(first_few(Survey::new().run(server_check::roots(game))));
     faults
 }
 

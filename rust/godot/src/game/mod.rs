@@ -17,7 +17,7 @@ mod weapon;
 use godot::prelude::*;
 pub use message_codec::MessageCodec;
 pub use resource::{BakedGame, NetGame};
-pub use scripts::check_scene;
+pub use scripts::{check_scene, compiles};
 
 /// The entries of an array property. The inspector adds each new one as null, so a null is a likely slip.
 fn entries<T: GodotClass>(array: &Array<Option<Gd<T>>>, property: &str) -> Result<Vec<Gd<T>>, String> {

@@ -14,6 +14,7 @@ use super::entity_type::{NetEntityType, TypeAssets};
 use super::field::NetField;
 use super::message::NetMessage;
 use super::{MessageCodec, entries, names, one_of, scripts, strings, untyped};
+use crate::server_check::Clearance;
 
 /// Everything that a server and its players must agree on: entity types, levels, actions and messages.
 ///
@@ -103,6 +104,8 @@ pub struct BakedGame {
     pub levels: Vec<(String, Gd<PackedScene>)>,
     /// Converts the game's messages.
     pub messages: MessageCodec,
+    /// What the check of its server's scripts has learnt, once that has run.
+    pub clearance: Clearance,
 }
 
 #[godot_api]
@@ -201,6 +204,7 @@ impl NetGame {
             types: assets,
             levels: self.level_scenes()?,
             messages: codec,
+            clearance: Clearance::default(),
         })
     }
 

@@ -1,7 +1,9 @@
 //! Lists what a packed scene holds without making an instance, which would run its scripts.
 
+use std::collections::BTreeMap;
+
+use godot::classes::Script;
 use godot::classes::object::ConnectFlags;
-use godot::classes::{SceneState, Script};
 use godot::prelude::*;
 
 /// A scene, with those that it inherits and instances unfolded.
@@ -9,8 +11,16 @@ use godot::prelude::*;
 pub struct SceneOutline {
     /// The root comes first.
     pub nodes: Vec<OutlinedNode>,
-    /// The node's path and the signal of each deferred connection.
-    pub deferred_signals: Vec<(String, StringName)>,
+    pub connections: Vec<OutlinedConnection>,
+}
+
+/// A signal that the scene connects.
+pub struct OutlinedConnection {
+    /// The path of the node that emits it.
+    pub source: String,
+    pub signal: String,
+    pub method: String,
+    pub is_deferred: bool,
 }
 
 /// One node, as an instance would have it.
@@ -21,6 +31,8 @@ pub struct OutlinedNode {
     pub class: StringName,
     /// Its script, after every override.
     pub script: Option<Gd<Script>>,
+    /// Its other properties that the scene sets.
+    pub properties: BTreeMap<String, Variant>,
 }
 
 impl SceneOutline {
@@ -39,20 +51,23 @@ impl SceneOutline {
             if let Some(instance) = state.get_node_instance(index) {
                 self.unfold(&instance, &path);
             } else if !class.is_empty() {
-                self.nodes.push(OutlinedNode { path: path.clone(), class, script: None });
+                self.nodes.push(OutlinedNode { path: path.clone(), class, script: None, properties: BTreeMap::new() });
             }
-            if let Some(script) = script_property(&state, index)
-                && let Some(node) = self.nodes.iter_mut().rfind(|node| node.path == path)
-            {
-                node.script = script.try_to().ok();
-            }
-        }
-        for index in 0..state.get_connection_count() {
-            if state.get_connection_flags(index) as u64 & ConnectFlags::DEFERRED.ord() != 0 {
-                let source = join(root, &state.get_connection_source(index));
-                self.deferred_signals.push((source, state.get_connection_signal(index)));
+            let Some(node) = self.nodes.iter_mut().rfind(|node| node.path == path) else { continue };
+            for property in 0..state.get_node_property_count(index) {
+                let value = state.get_node_property_value(index, property);
+                match state.get_node_property_name(index, property).to_string() {
+                    name if name == "script" => node.script = value.try_to().ok(),
+                    name => drop(node.properties.insert(name, value)),
+                }
             }
         }
+        self.connections.extend((0..state.get_connection_count()).map(|index| OutlinedConnection {
+            source: join(root, &state.get_connection_source(index)),
+            signal: state.get_connection_signal(index).to_string(),
+            method: state.get_connection_method(index).to_string(),
+            is_deferred: state.get_connection_flags(index) as u64 & ConnectFlags::DEFERRED.ord() != 0,
+        }));
     }
 }
 
@@ -61,12 +76,6 @@ pub fn file_of<T: Inherits<Resource>>(resource: &Gd<T>) -> String {
     let resource = resource.upcast_ref::<Resource>();
     let path = resource.get_path();
     if path.is_empty() { format!("an unsaved {}", resource.get_class()) } else { path.to_string() }
-}
-
-fn script_property(state: &Gd<SceneState>, node: i32) -> Option<Variant> {
-    let mut properties = 0..state.get_node_property_count(node);
-    let property = properties.find(|&property| state.get_node_property_name(node, property) == "script")?;
-    Some(state.get_node_property_value(node, property))
 }
 
 fn join(root: &str, path: &NodePath) -> String {

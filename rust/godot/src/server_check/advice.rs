@@ -1,9 +1,16 @@
 //! What cannot work on the server's thread, and what to use in its place.
 
 use godot::classes::ClassDb;
+use godot::classes::class_db::ApiType;
 use godot::prelude::*;
 
 pub const DEFERRED_CONNECTION: &str = "would call on the main thread; connect directly, and use the rules' `defer()`";
+pub const AUTOLOAD: &str =
+    "is an autoload, which lives on the main thread; reach it with `await call_main()` of the rules";
+pub const MAIN_TREE: &str = "is in the main thread's tree; reach its nodes with `await call_main()` of the rules";
+pub const STATIC_VARIABLE: &str = "is a static variable, which every thread and match shares without a lock; make it a \
+                                   constant, or a variable of the rules that others read with `call_rules()`";
+const INPUT: &str = "never has a player's input on the server; read the NetCommand in an ability, or send a message";
 const TIMER: &str = "never runs on the server; use `await wait()` of the rules, or count in `_tick`";
 const PHYSICS: &str = "needs Godot's physics, which the server lacks; query the rules' `history`, \
                        and make an entity solid with its type's `shape`";
@@ -17,9 +24,15 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         "get_tree" | "get_viewport" | "get_window" => {
             "finds nothing on the server; use `await wait()`, `get_nodes_in_group()` or `add_node()` of the rules"
         }
-        "call_deferred" | "set_deferred" | "call_deferred_thread_group" | "set_deferred_thread_group" => {
-            "would run on the main thread; use the rules' `defer()`"
+        "get_main_loop" => MAIN_TREE,
+        "tree_entered" | "tree_exiting" | "tree_exited" | "child_entered_tree" | "child_exiting_tree" => {
+            "is never emitted on the server; use `ready`, or a signal of your own"
         }
+        "call_deferred"
+        | "set_deferred"
+        | "call_deferred_thread_group"
+        | "set_deferred_thread_group"
+        | "notify_deferred_thread_group" => "would run on the main thread; use the rules' `defer()`",
         "CONNECT_DEFERRED" => DEFERRED_CONNECTION,
         "create_tween" => TIMER,
         "global_transform"
@@ -31,6 +44,10 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         | "set_global_transform"
         | "get_global_position"
         | "set_global_position"
+        | "get_global_rotation"
+        | "set_global_rotation"
+        | "get_global_basis"
+        | "set_global_basis"
         | "global_translate"
         | "global_rotate"
         | "to_global"
@@ -42,6 +59,7 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         }
         "get_world_3d"
         | "direct_space_state"
+        | "PhysicsServer2D"
         | "PhysicsServer3D"
         | "PhysicsRayQueryParameters3D"
         | "PhysicsShapeQueryParameters3D"
@@ -52,24 +70,53 @@ pub fn for_name(name: &str) -> Option<&'static str> {
     })
 }
 
+/// For a name that is the engine's only where nothing comes before it.
+pub fn for_bare_name(name: &str) -> Option<&'static str> {
+    match name {
+        "multiplayer" => Some(RPC),
+        "Input" => Some(INPUT),
+        _ => None,
+    }
+}
+
 /// For a callback that a node's script defines.
 pub fn for_callback(name: &str) -> Option<&'static str> {
     match name {
         "_process" | "_physics_process" => Some("is never called on the server; use `_tick`"),
         "_enter_tree" => Some("is never called on the server; use `_ready`"),
+        "_exit_tree" => Some("is never called on the server; use `_notification` with `NOTIFICATION_PREDELETE`"),
+        "_input" | "_unhandled_input" | "_unhandled_key_input" | "_shortcut_input" => Some(INPUT),
         _ => None,
     }
 }
 
-/// For a class of which a scene or a script makes an instance.
+/// For a class of which a scene or a script makes an instance. Of the nodes, only those that are known to work pass.
 pub fn for_class(class: &str) -> Option<&'static str> {
-    const FAMILIES: [(&[&str], &str); 4] = [
-        (&["Timer", "Tween"], TIMER),
+    const WORKING_NODES: [&str; 7] =
+        ["Node", "Node3D", "Marker3D", "Path3D", "ResourcePreloader", "NetEntity", "NetRules"];
+    const FAMILIES: [(&[&str], &str); 9] = [
+        (&["Timer", "Tween", "AnimationMixer"], TIMER),
         (&["CollisionObject3D", "CollisionShape3D", "CollisionPolygon3D", "RayCast3D", "ShapeCast3D"], PHYSICS),
-        (&["VisualInstance3D", "Mesh", "GridMap", "Camera3D", "CanvasItem", "Viewport", "AudioStreamPlayer3D"], VISUAL),
+        (&["Joint3D", "SpringArm3D", "Shape3D", "World3D"], PHYSICS),
+        (&["VisualInstance3D", "GridMap", "Camera3D", "CanvasItem", "Viewport", "AudioStreamPlayer3D"], VISUAL),
+        (&["Mesh", "MultiMesh", "Material", "Shader", "Texture", "AudioStreamPlayer", "CanvasLayer"], VISUAL),
         (&["MultiplayerSynchronizer", "MultiplayerSpawner"], RPC),
+        (
+            &["HTTPRequest"],
+            "fails on the server; make the request in a function on the main thread, with `await call_main()`",
+        ),
+        (&["NavigationAgent3D", "NavigationRegion3D"], "does nothing on the server; use a bot and `set_bot_goal()`"),
+        (&["Node"], "does nothing outside a running tree; do its work in `_tick`, or move it to the view scene"),
     ];
     let registry = ClassDb::singleton();
+    if WORKING_NODES.contains(&class) || !registry.class_exists(class) {
+        return None;
+    }
+    // What another extension's class does is unknown, so it is judged by the engine's class beneath it.
+    let is_ours = class.starts_with("Net") || matches!(class, "PredictionDriver" | "VoiceRelay");
+    if !is_ours && registry.class_get_api_type(class) == ApiType::EXTENSION {
+        return for_class(&registry.get_parent_class(class).to_string());
+    }
     let is_among = |bases: &[&str]| bases.iter().any(|&base| registry.is_parent_class(class, base));
-    FAMILIES.into_iter().find(|(bases, _)| registry.class_exists(class) && is_among(bases)).map(|(_, advice)| advice)
+    FAMILIES.into_iter().find(|(bases, _)| is_among(bases)).map(|(_, advice)| advice)
 }

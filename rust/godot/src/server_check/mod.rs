@@ -1,54 +1,47 @@
-//! Finds, before a server starts, what a game's scripts and scenes use that cannot work on the server's thread.
+//! Finds what a game's scripts and scenes use that cannot work on the server's thread.
+//!
+//! It reads their text and runs none of it: before a server starts, in the editor, and at export. What only a running
+//! script knows is checked when its node is added.
 
 mod advice;
-mod source;
+mod clearance;
+mod outline;
+mod paths;
+mod project;
+mod scan;
+mod survey;
 mod tokens;
 
-use godot::classes::{ClassDb, Script};
+pub use clearance::Clearance;
+use godot::classes::FileAccess;
 use godot::prelude::*;
+pub use survey::{Survey, resources_in, stored_properties};
 
 use crate::game::BakedGame;
-use crate::game::scene_outline::{SceneOutline, file_of};
 
-/// One line for each problem, with its file, its line or node, and what to use in its place.
-pub fn problems(game: &BakedGame) -> Vec<String> {
-    let mut found = Vec::new();
-    let mut scripts: Vec<_> = game.rules_script.iter().cloned().collect();
-    for kind in &game.types {
-        scripts.extend(kind.abilities.iter().filter_map(|ability| ability.get_script()));
-        if let Some(scene) = &kind.server_scene {
-            let outline = SceneOutline::of(scene);
-            found.extend(in_scene(&file_of(scene), &outline));
-            scripts.extend(outline.nodes.into_iter().filter_map(|node| node.script));
-        }
+/// An exported game has no source to read, so its export leaves the problems in a file. A file in a pack cannot be
+/// changed, so each newer verdict has the next number, from 1.
+pub fn export_verdict(number: usize) -> String {
+    format!("res://addons/tickwire/export_verdict_{number}.txt")
+}
+
+/// The scripts, scenes and abilities of a game that run on its server.
+pub fn roots(game: &BakedGame) -> Vec<Gd<Resource>> {
+    let of_types = game.types.iter().flat_map(|kind| {
+        let abilities = kind.abilities.iter().cloned().map(Gd::upcast);
+        abilities.chain(kind.server_scene.clone().map(Gd::upcast))
+    });
+    game.rules_script.clone().map(Gd::upcast).into_iter().chain(of_types).collect()
+}
+
+/// Checks a game whose server is about to start.
+pub fn clear(game: &BakedGame) -> Result<Clearance, String> {
+    let mut survey = Survey::new();
+    let found = survey.run(roots(game)).join("\n");
+    let verdict = (1..).map(export_verdict).take_while(|file| FileAccess::file_exists(file)).last();
+    let exported = verdict.map(|file| FileAccess::get_file_as_string(&file).strip_edges().to_string());
+    match exported.into_iter().chain([found]).find(|problems| !problems.is_empty()) {
+        None => Ok(survey.clearance),
+        Some(problems) => Err(format!("The server's scripts use what cannot work on its thread: {problems}")),
     }
-    found.extend(scripts.into_iter().flat_map(in_script));
-
-    // Types share scenes, and scripts share bases.
-    let mut seen = std::collections::HashSet::new();
-    found.retain(|problem| seen.insert(problem.clone()));
-    found
-}
-
-fn in_scene(file: &str, outline: &SceneOutline) -> Vec<String> {
-    let nodes = outline.nodes.iter().filter_map(|node| {
-        let advice = advice::for_class(&node.class.to_string())?;
-        Some(format!("{file}, node \"{}\": `{}` {advice}", node.path, node.class))
-    });
-    let signals = outline.deferred_signals.iter().map(|(path, signal)| {
-        format!("{file}, node \"{path}\": the deferred connection of `{signal}` {}", advice::DEFERRED_CONNECTION)
-    });
-    nodes.chain(signals).collect()
-}
-
-/// The problems of a script and of those that it extends. Other languages, and exported tokens, are not read.
-fn in_script(script: Gd<Script>) -> Vec<String> {
-    let is_node = ClassDb::singleton().is_parent_class(&script.get_instance_base_type(), "Node");
-    let lineage = std::iter::successors(Some(script), |script| script.get_base_script());
-    let readable = lineage.filter(|script| script.get_class() == "GDScript" && script.has_source_code());
-    let (files, sources): (Vec<_>, Vec<_>) =
-        readable.map(|script| (file_of(&script), script.get_source_code().to_string())).unzip();
-    let describe =
-        |found: source::Finding| format!("{}:{}: `{}` {}", files[found.source], found.line, found.name, found.advice);
-    source::findings(&sources, is_node).into_iter().map(describe).collect()
 }

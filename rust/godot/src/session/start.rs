@@ -74,12 +74,11 @@ fn at_most(limit: usize, what: &str, text: &GString) -> Result<String, String> {
 
 /// Checks a game, and for a server its scripts too.
 pub fn bake_game(game: Option<&Gd<NetGame>>, for_server: bool) -> Result<BakedGame, String> {
-    let game = game.ok_or("There is no game: set `game` to a NetGame.")?.bind().bake()?;
-    let problems = if for_server { server_check::problems(&game) } else { Vec::new() };
-    match problems.is_empty() {
-        true => Ok(game),
-        false => Err(format!("The server's scripts use what cannot work on its thread: {}", problems.join("\n"))),
+    let mut game = game.ok_or("There is no game: set `game` to a NetGame.")?.bind().bake()?;
+    if for_server {
+        game.clearance = server_check::clear(&game)?;
     }
+    Ok(game)
 }
 
 /// The level to start on: the one that is named, or else the first.
