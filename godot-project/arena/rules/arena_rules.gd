@@ -7,7 +7,8 @@ extends NetRules
 ##
 ## The keys of [member NetRules.settings], all optional:
 ## [code]bots[/code] (a count), [code]bot_mode[/code] ("fight" or "roam"), [code]late_join[/code] ("spawn" or "watch"),
-## [code]round_seconds[/code], and [code]levels[/code] (the names to play in turn).
+## [code]round_seconds[/code], [code]levels[/code] (the names to play in turn), and [code]console[/code] (the path of an
+## [ArenaConsole]).
 
 const BOT_SKILLS: Array[float] = [0.25, 0.4, 0.15, 0.5]
 
@@ -22,13 +23,23 @@ var watchers: ArenaWatchers = ArenaWatchers.new(self)
 func _ready() -> void:
 	set_stat("kills", 0)
 	_level_changed()
-	for index: int in settings.get("bots", 0):
+	set_bot_count(settings.get("bots", 0))
+	combat.watch_for_falls()
+
+
+## Adds or removes bots, and tells how many there are then.
+func set_bot_count(count: int) -> int:
+	var bots: Array[NetPlayer] = get_players().filter(func(player: NetPlayer) -> bool: return player.is_bot)
+	while bots.size() > count:
+		kick(bots.pop_back(), "")
+	for index: int in range(bots.size(), count):
 		var bot: NetPlayer = add_bot(
 			"Bot %d" % (index + 1), BOT_ROAM if settings.get("bot_mode") == "roam" else BOT_FIGHT
 		)
-		if bot != null:
-			set_bot_skill(bot, BOT_SKILLS[index % BOT_SKILLS.size()])
-	combat.watch_for_falls()
+		if bot == null:
+			return index
+		set_bot_skill(bot, BOT_SKILLS[index % BOT_SKILLS.size()])
+	return count
 
 
 func _level_changed() -> void:

@@ -24,7 +24,10 @@ func begin() -> void:
 
 func finish() -> void:
 	is_intermission = true
+	var winner: NetPlayer = _rules.get_player(_leader_id())
 	_rules.send_message(&"round_over", {"winner": _leader_id()})
+	if _rules.settings.has("console"):
+		_rules.call_main(_rules.settings.console, "announce_round", [_rules.level_name, winner.name if winner else ""])
 	await _rules.wait(INTERMISSION_SECONDS)
 	var admitted: Array[NetPlayer] = _rules.watchers.release()
 	var levels: Array = _rules.settings.get("levels", [])

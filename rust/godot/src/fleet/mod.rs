@@ -1,5 +1,6 @@
-//! A dedicated server's config file, log, draining and Agones.
+//! A dedicated server's config file, log, console, draining and Agones.
 
+mod console;
 mod flags;
 mod keys;
 
@@ -11,7 +12,7 @@ use godot::classes::notify::NodeNotification;
 use godot::classes::{DisplayServer, Engine, Os, Time};
 use godot::init::is_editor_hint;
 use godot::prelude::*;
-use tickwire_fleet::{Agones, Log, Pulse, read_settings};
+use tickwire_fleet::{Agones, Console, Log, Pulse, read_settings};
 
 use crate::loose_dictionary::LooseDictionary;
 use crate::session::{Failure, NetSession, ServerSetup};
@@ -23,10 +24,10 @@ const USAGE: i32 = 2;
 /// The main thread of a dedicated server draws nothing and runs no tick, yet each frame costs about as much as one.
 const FRAMES_PER_SECOND: i32 = 20;
 
-/// Makes its [NetSession] parent fit to be run by others: a config file and flags, a plain log, draining on SIGTERM,
-/// and Agones.
+/// Makes its [NetSession] parent fit to be run by others: a config file and flags, a plain log, a console, draining
+/// on SIGTERM, and Agones.
 ///
-/// With [member automatic], a game needs no code for its dedicated server. The log and Agones follow any match that
+/// With [member automatic], a game needs no code for its dedicated server. The log, the console and Agones follow any match that
 /// [method NetSession.serve] starts, and Agones only if `AGONES_SDK_HTTP_PORT` is set.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
@@ -49,10 +50,21 @@ pub struct NetDedicated {
     /// `{"friendly_fire": false, "bots": [0, 32], "mode": ["duel", "teams"]}`.
     #[export]
     rules_keys: LooseDictionary,
-    /// While a dedicated server runs.
-    serving: Option<(Log, Pulse)>,
+    /// Whether the console takes its commands from standard input. Turn it off if the game reads that itself.
+    #[export]
+    #[init(val = true)]
+    read_stdin: bool,
+    commands: console::Commands,
+    serving: Option<Serving>,
     runs_process: bool,
     base: Base<Node>,
+}
+
+/// What the node shares with the thread of a dedicated server that runs.
+struct Serving {
+    log: Log,
+    pulse: Pulse,
+    console: Console,
 }
 
 #[godot_api]
@@ -128,8 +140,12 @@ impl NetDedicated {
     }
 
     fn frame(this: &Gd<Self>) {
+        Self::attend_console(this.clone());
+        if !this.is_instance_valid() {
+            return;
+        }
         let node = this.bind();
-        let Some((log, pulse)) = &node.serving else {
+        let Some(Serving { log, pulse, .. }) = &node.serving else {
             return;
         };
         let is_deserted = node.empty_seconds > 0.0 && pulse.empty_for().as_secs_f64() >= node.empty_seconds;
@@ -146,13 +162,13 @@ impl NetDedicated {
         let (session, seconds) = (this.bind().session(), this.bind().drain_seconds);
         let is_server = |session: &Gd<NetSession>| session.bind().running().is_some_and(|running| running.is_server());
         if let Some(mut session) = session.filter(is_server) {
-            this.bind().serving.iter().for_each(|(log, _)| log.write(format!("drain seconds={seconds}")));
+            this.bind().serving.iter().for_each(|serving| serving.log.write(format!("drain seconds={seconds}")));
             session.call("drain", &[seconds.to_variant()]);
         }
     }
 
     fn on_ended(&mut self, reason: &str) {
-        if let Some((log, _)) = self.serving.take() {
+        if let Some(Serving { log, .. }) = self.serving.take() {
             log.write(if reason.is_empty() { "end".into() } else { format!("end reason={reason:?}") });
             print_lines(&log);
         }
@@ -177,7 +193,7 @@ fn print_lines(log: &Log) {
     }
 }
 
-/// Has a dedicated server's thread keep its log and its pulse, and report to Agones.
+/// Has a dedicated server's thread keep its log and its pulse, obey its console, and report to Agones.
 pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
     let Some(mut node) = session.bind().find_part::<NetDedicated>().filter(|_| setup.listing.dedicated) else {
         return Ok(());
@@ -193,7 +209,9 @@ pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Fa
     }
     setup.companions.push(Box::new(log.clone()));
     setup.companions.push(Box::new(pulse.clone()));
-    node.bind_mut().serving = Some((log, pulse));
+    let console = Console::new(log.clone());
+    setup.companions.push(Box::new(console.clone()));
+    node.bind_mut().serving = Some(Serving { log, pulse, console });
     let mut engine = Engine::singleton();
     if engine.get_max_fps() == 0 && DisplayServer::singleton().get_name() == "headless" {
         engine.set_max_fps(FRAMES_PER_SECOND);

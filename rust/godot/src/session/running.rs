@@ -170,12 +170,7 @@ impl Running {
         let mut transport = self.transport.clone();
         while let Some(notice) = next() {
             let Some(name) = transport.bind_mut().hear(notice) else { continue };
-            HostTransport::run_waiting_calls(&transport);
-            if !self.is_over.get()
-                && let Err(problem) = self.load_level(&name)
-            {
-                godot_error!("The match stays on its level: {problem}");
-            }
+            self.change_level(&name).unwrap_or_else(|problem| godot_error!("{problem}"));
         }
         if let Some(bridge) = self.bridge() {
             bridge.exchange(self.now(), &MainThread(Some(self.session.clone().upcast())));
@@ -185,6 +180,15 @@ impl Running {
         if let Some(reason) = ended {
             NetSession::end(&self.session, &reason);
         }
+    }
+
+    /// Loads a level, and has the server move to it.
+    pub fn change_level(&self, name: &str) -> Result<(), String> {
+        HostTransport::run_waiting_calls(&self.transport);
+        if !self.is_over.get() {
+            self.load_level(name).map_err(|problem| format!("The match stays on its level: {problem}"))?;
+        }
+        Ok(())
     }
 
     /// The main thread's end of the calls to and from the rules, if the session has a server.
