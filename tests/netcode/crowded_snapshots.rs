@@ -6,7 +6,7 @@ use glam::Vec3;
 use tickwire_session::{ClientEvent, Ray, Server};
 use tickwire_testkit::skirmish::{CHARGE, DRONE, PISTOL, SOLDIER};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
-use tickwire_wire::{Aim, Channel, EntityId, MAX_UNRELIABLE_BYTES, Value};
+use tickwire_wire::{Angles, Channel, EntityId, MAX_UNRELIABLE_BYTES, Value};
 
 /// Where the rules put an entity on a tick. It jumps about, so that no delta is cheap.
 fn place(id: EntityId, server: &Server) -> Vec3 {
@@ -26,9 +26,9 @@ fn crowd(kind: u8, count: usize, link: Link) -> (Match, Player, Vec<EntityId>) {
             let at = place(id, server);
             let entity = server.entity_mut(id).unwrap();
             entity.set_position(at);
-            entity.set_aim(Aim::new(at.x * 9.0, 0.0));
+            entity.set_angles(Angles::new(f64::from(at.x) * 9.0, 0.0));
             if kind == DRONE {
-                entity.set_field(&spec, CHARGE, &Value::Float(tick / 10.0)).unwrap();
+                entity.set_field(&spec, CHARGE, &Value::Float(f64::from(tick) / 10.0)).unwrap();
             }
         }
     });
@@ -48,6 +48,7 @@ fn snapshots_keep_to_four_datagrams_and_no_entity_starves_or_flickers() {
             let now = game.client(player).view_time().unwrap().older.0 as f32;
             for (&drone, total) in drones.iter().zip(&mut total_ages) {
                 let Value::Float(charge) = game.shown_field(player, drone, CHARGE) else { unreachable!() };
+                let charge = charge as f32;
                 (oldest, *total) = (oldest.max(now - charge * 10.0), *total + now - charge * 10.0);
             }
         });

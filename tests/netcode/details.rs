@@ -14,7 +14,7 @@ fn overheard(secret: i64, spectates: std::ops::Range<i64>) -> Vec<Packet> {
     let confide = |game: &mut Match, value: i64| {
         game.set_field(id, AMMO, Value::Int(20 + value % 10));
         game.set_field(id, RESERVE, Value::Int(value));
-        game.set_field(id, DASH_COOLDOWN, Value::Float(value as f32 % 7.0));
+        game.set_field(id, DASH_COOLDOWN, Value::Float(value as f64 % 7.0));
         game.set_field(id, ORDERS, Value::Text(format!("plan {value}")));
     };
     confide(&mut game, secret);

@@ -101,12 +101,15 @@ fn a_field_that_asks_to_blend_is_drawn_between_its_snapshots() {
     let mut game = Match::on(levels::flat());
     let drone = game.spawn(DRONE, Vec3::ZERO);
     game.each_tick(move |server| {
-        let (spec, charge) = (server.game().clone(), Value::Float(server.tick().0 as f32));
+        let (spec, charge) = (server.game().clone(), Value::Float(server.tick().0.into()));
         server.entity_mut(drone).unwrap().set_field(&spec, CHARGE, &charge).unwrap();
     });
     let viewer = game.join_as(Guest { fps: 144, ..Guest::default() });
     game.watch(viewer, seconds(1), |game| {
         let view = game.client(viewer).view_time().unwrap();
-        assert_eq!(game.shown_field(viewer, drone, CHARGE), Value::Float(view.older.0 as f32 + view.blend()));
+        assert_eq!(
+            game.shown_field(viewer, drone, CHARGE),
+            Value::Float(f64::from(view.older.0) + f64::from(view.blend()))
+        );
     });
 }

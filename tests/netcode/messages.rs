@@ -103,12 +103,12 @@ fn a_low_frequency_field_travels_reliably_and_only_on_change() {
 }
 
 #[test]
-fn an_owners_writes_are_throttled_cut_to_size_and_passed_on() {
+fn an_owners_writes_are_throttled_and_passed_on() {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
     let (owner, watcher) = (game.join(), game.join());
     let (id, text) = (game.id(owner), |text: String| Value::Text(text));
     for count in 0..100 {
-        game.client(owner).write_field(id, MOTTO, &text(format!("{count} {}", "x".repeat(99)))).unwrap();
+        game.client(owner).write_field(id, MOTTO, &text(format!("{count} {}", "x".repeat(29)))).unwrap();
         game.run(ms(10));
     }
     assert_eq!(game.settle().shown_field(watcher, id, MOTTO), text(format!("99 {}", "x".repeat(29))));

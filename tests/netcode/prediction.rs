@@ -1,10 +1,11 @@
 //! The player's own character: ahead of the server, and corrected only when the server knows better.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::ClientEvent;
+use tickwire_session::{ClientEvent, GameSpec, Thresholds};
 use tickwire_sim::{BotMode, Placement};
+use tickwire_testkit::skirmish::{self, HEALTH};
 use tickwire_testkit::{Fate, Guest, Link, Match, Player, levels, ms, seconds};
-use tickwire_wire::Channel;
+use tickwire_wire::{Channel, Value};
 
 /// Has the rules move a player without a teleport.
 fn nudge(game: &mut Match, player: Player, by: Vec3) {
@@ -68,6 +69,51 @@ fn a_correction_of_over_two_metres_snaps() {
     game.run_until("the correction", |game| game.stats(player).corrections == 1);
     assert_eq!(game.stats(player).snaps, 1);
     assert!(game.drawn(player, game.id(player)).distance(game.position(player)) < 1e-5);
+}
+
+#[test]
+fn a_push_a_field_and_a_death_each_count_as_a_correction() {
+    let mut game = Match::on(levels::flat()).link(Link::rtt_ms(150));
+    let player = game.join();
+    let id = game.id(player);
+    game.shove(player, Vec3::X * 3.0);
+    assert_eq!(game.settle().stats(player).corrections, 1);
+    game.set_field(id, HEALTH, Value::Int(5));
+    assert_eq!(game.settle().stats(player).corrections, 2);
+    game.server().entity_mut(id).unwrap().set_alive(false);
+    game.run(ms(300));
+    assert_eq!(
+        (game.stats(player).corrections, game.count(player, |event| *event == ClientEvent::Corrected(0.0))),
+        (3, 2)
+    );
+}
+
+#[test]
+fn a_knockback_blends_however_far_its_replay_carries() {
+    for (rtt, speed) in [(150, 14.0), (300, 30.0)] {
+        let mut game = Match::on(levels::flat()).link(Link::rtt_ms(rtt));
+        let player = game.join();
+        game.place(player, Vec3::NEG_X * 20.0);
+        let mut last = game.drawn(player, game.id(player));
+        game.shove(player, Vec3::new(speed, 6.0, 0.0));
+        game.watch(player, seconds(1), |game| {
+            let drawn = game.drawn(player, game.id(player));
+            let step = drawn.distance(std::mem::replace(&mut last, drawn));
+            assert!(step < 1.0, "{step} m in a frame, at {speed} m/s");
+        });
+        assert_eq!((game.stats(player).corrections, game.stats(player).snaps), (1, 0));
+    }
+}
+
+#[test]
+fn a_game_sets_what_snaps() {
+    for (snap, metres, snaps) in [(0.2, 0.3, 1), (5.0, 4.0, 0)] {
+        let spec = GameSpec { thresholds: Thresholds { snap, ..Thresholds::default() }, ..skirmish::spec() };
+        let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100)).playing(spec);
+        let player = game.join();
+        nudge(&mut game, player, Vec3::X * metres);
+        assert_eq!(game.settle().stats(player).snaps, snaps);
+    }
 }
 
 #[test]

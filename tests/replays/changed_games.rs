@@ -8,20 +8,27 @@ use tickwire_replay::{Recording, Replay};
 use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
-use tickwire_testkit::{Match, levels, ms};
-use tickwire_wire::{Button, Data, DataType, EntityId, Field, Scale, Value, ValueType};
+use tickwire_testkit::{Match, descriptions, levels, ms};
+use tickwire_wire::{Button, Data, DataType, EntityId, Field, Frequency, Scale, Value, ValueType};
 
 use crate::studio::{Tape, Viewer, skirmish_game};
 
 const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_1.replay");
+const VERSION_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_2.replay");
 const HUMAN: EntityId = EntityId(2);
 const BOT: EntityId = EntityId::FIRST_BOT;
+
+/// What version 2 added: a value for each of the drone's fields that have no range.
+fn vast_values() -> [Value; 3] {
+    [Value::Int(i64::MAX - 1), Value::Float(-1e15 - 0.25), Value::Vector(Vec3::new(1e20, -0.5, 0.0))]
+}
 
 /// The story that the stored files tell. A new version of the format gets a new file, and no old one is ever replaced.
 #[test]
 #[ignore = "it made the stored recording"]
 fn write_the_stored_recording() {
-    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    let (mut game, tape) =
+        (Match::on(levels::flat()).playing(descriptions::unranged(Frequency::Snapshot)), Tape::default());
     game.referee().damage = 30;
     let human = game.join();
     game.add_bots(1, BotMode::Idle);
@@ -30,6 +37,7 @@ fn write_the_stored_recording() {
     let drone = game.spawn(DRONE, Vec3::new(1.5, 3.0, -2.25));
     game.set_field(drone, CHARGE, Value::Float(123.45));
     game.set_field(HUMAN, ORDERS, Value::Text("hold".into()));
+    (CHARGE + 1..).zip(vast_values()).for_each(|(field, value)| game.set_field(drone, field, value));
     tape.record(&mut game, None);
     game.run(ms(500));
     game.server().set_round_clock(Some(60.0));
@@ -45,12 +53,12 @@ fn write_the_stored_recording() {
     game.fire_at(human, Vec3::new(9.0, 0.0, 0.0));
     game.tap(human, skirmish::dash_button());
     game.walk(human, Vec2::NEG_Y, ms(1200));
-    let mut file = std::fs::File::create_new(VERSION_1).unwrap();
+    let mut file = std::fs::File::create_new(VERSION_2).unwrap();
     std::io::Write::write_all(&mut file, &tape.finish(&mut game)).unwrap();
 }
 
-fn play_stored(game: Arc<Game>) -> Viewer {
-    let mut viewer = Viewer::new(&std::fs::read(VERSION_1).unwrap(), game);
+fn play_stored(file: &str, game: Arc<Game>) -> Viewer {
+    let mut viewer = Viewer::new(&std::fs::read(file).unwrap(), game);
     viewer.replay.watch(Some(HUMAN));
     viewer.play_to_end(1.0);
     assert_eq!(viewer.replay.recording().damage(), None);
@@ -65,7 +73,31 @@ fn weapons_fired(viewer: &Viewer) -> Vec<&str> {
 
 #[test]
 fn the_stored_version_1_recording_plays() {
-    let mut viewer = play_stored(skirmish_game());
+    check_the_story(VERSION_1);
+}
+
+#[test]
+fn the_stored_version_2_recording_plays() {
+    check_the_story(VERSION_2);
+    let viewer = play_stored(VERSION_2, Arc::new(Game::new(descriptions::unranged(Frequency::Snapshot)).unwrap()));
+    let (client, drone) = (&viewer.replay.client, viewer.replay.client.views()[2].identity.id);
+    assert_eq!([1, 2, 3].map(|field| client.field(drone, CHARGE + field).unwrap()), vast_values());
+}
+
+#[test]
+fn the_largest_game_is_recorded_and_played() {
+    let (mut game, tape) = (Match::on(levels::flat()).playing(descriptions::largest()), Tape::default());
+    let entity = game.spawn(254, Vec3::Y);
+    tape.record(&mut game, None);
+    game.set_field(entity, 45, Value::Vector(Vec3::splat(1e9)));
+    game.run(ms(1500));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), game.server().game().clone());
+    viewer.play_to_end(4.0);
+    assert_eq!(viewer.replay.client.field(entity, 45), Some(Value::Vector(Vec3::splat(1e9))));
+}
+
+fn check_the_story(file: &str) {
+    let mut viewer = play_stored(file, skirmish_game());
     let (client, recording) = (&viewer.replay.client, viewer.replay.recording());
     assert_eq!(
         (recording.header().level.as_str(), recording.header().rate.per_second(), recording.last_position()),
@@ -92,7 +124,7 @@ fn the_stored_version_1_recording_plays() {
     viewer.seek(0);
     assert!(viewer.position_of(HUMAN).length() < 0.02 && viewer.position_of(BOT).distance(Vec3::NEG_Z * 6.0) < 0.02);
 
-    let mut recording = Recording::open(std::fs::File::open(VERSION_1).unwrap()).unwrap();
+    let mut recording = Recording::open(std::fs::File::open(file).unwrap()).unwrap();
     let commands: Vec<_> =
         recording.pages(0, &skirmish_game()).unwrap().into_iter().flat_map(|page| page.commands).collect();
     assert_eq!(
@@ -118,7 +150,7 @@ fn fields_types_weapons_and_messages_are_matched_by_name() {
     spec.messages[0].body = DataType::Record(vec![("loud".into(), loud), ("text".into(), text)]);
     spec.messages.reverse();
 
-    let viewer = play_stored(Arc::new(Game::new(spec).unwrap()));
+    let viewer = play_stored(VERSION_1, Arc::new(Game::new(spec).unwrap()));
     let client = &viewer.replay.client;
     let field = |id, name| client.field(id, client.game().schema().layouts[1].find(name).unwrap()).unwrap();
     assert_eq!(

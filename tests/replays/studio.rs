@@ -210,8 +210,8 @@ impl Viewer {
             for (index, (field, value)) in layout.fields().iter().zip(values).enumerate() {
                 let is_seen = field.audience == Audience::Public
                     || entity.owner.is_some() && entity.owner == self.replay.watched();
-                let expected = if is_seen { value } else { &field.default };
-                assert_eq!(client.field(entity.id, index).as_ref(), Some(expected), "{} on {tick:?}", field.name);
+                let expected = if is_seen { field.value_type.round(value) } else { field.default.clone() };
+                assert_eq!(client.field(entity.id, index), Some(expected), "{} on {tick:?}", field.name);
             }
         }
         assert!(client.players().values().eq(&truth.players), "{tick:?}");

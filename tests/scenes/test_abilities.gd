@@ -28,7 +28,9 @@ func test_a_dash_at_200_ms_is_instant_plays_once_and_needs_no_correction():
 	Duel.tap(dasher, "dash")
 	game.run(1.0)
 	assert_eq(effects.map(func(heard): return heard.size()), [1, 1])
-	assert_eq([dasher.get_client_stats().corrections, dasher.local_view.cooldown], [0, 0.0])
+	var stats = dasher.get_client_stats()
+	assert_eq([stats.corrections, stats.max_prediction_error_m], [1, 0.0], "the one correction is of the health")
+	assert_eq(dasher.local_view.cooldown, 0.0)
 	assert_lt(game.rules.get_entity(2).position.z, -3.0)
 
 

@@ -20,7 +20,7 @@ func _with_field(field_name: String, kind: int = NetField.KIND_INT, properties: 
 
 func _with_weapon(properties: Dictionary) -> NetGame:
 	var weapon: NetWeapon = Parts.with(NetWeapon.new(), properties.merged({weapon_name = "rifle"}))
-	return _with_type({fields = [Parts.field("ammo")], weapons = [weapon]})
+	return _with_type({fields = [Parts.field("ammo", NetField.KIND_INT, {max_value = 100})], weapons = [weapon]})
 
 
 func _with_message(fields: Array) -> NetGame:
@@ -50,11 +50,11 @@ func _shown(object: Object) -> Dictionary:
 
 
 func test_the_inspector_shows_what_fits_a_fields_kind():
-	var optional := ["min_value", "precision", "max_length", "options", "children", "default_value", "counts_down"]
+	var optional := ["has_min", "precision", "max_length", "options", "children", "default_value", "counts_down"]
 	var expected := {
 		NetField.KIND_BOOL: ["default_value"],
-		NetField.KIND_INT: ["min_value", "default_value", "counts_down"],
-		NetField.KIND_VECTOR3: ["min_value", "precision", "default_value"],
+		NetField.KIND_INT: ["has_min", "default_value", "counts_down"],
+		NetField.KIND_VECTOR3: ["has_min", "precision", "default_value"],
 		NetField.KIND_STRING: ["max_length", "default_value"],
 		NetField.KIND_ENUM: ["options", "default_value"],
 		NetField.KIND_LIST: ["max_length", "children"],
@@ -107,7 +107,9 @@ func test_a_setting_out_of_range_is_named():
 func test_a_bad_field_is_named():
 	assert_refused(_with_field("hp", 99), 'entity type "soldier": field "hp": `kind` is 99')
 	assert_refused(_with_field("hp", NetField.KIND_INT, {max_value = 0.5}), "use whole numbers")
-	assert_refused(_with_field("hp", NetField.KIND_INT, {default_value = 101}), "it takes 0 to 100, and got 101")
+	assert_refused(
+		_with_field("hp", NetField.KIND_INT, {max_value = 100, default_value = 101}), "it takes 0 to 100, and got 101"
+	)
 	assert_refused(_with_field("hp", NetField.KIND_BOOL, {default_value = "yes"}), "it takes a bool")
 	assert_refused(_with_field("hp", NetField.KIND_FLOAT, {precision = 0.0}), "precision (0)")
 	assert_refused(_with_field("hp", NetField.KIND_ENUM), "at least two `options`")

@@ -8,7 +8,7 @@ var health: NetField
 
 
 func before_each():
-	health = Parts.field("health", NetField.KIND_INT, {default_value = 100})
+	health = Parts.field("health", NetField.KIND_INT, {max_value = 100, default_value = 100})
 	var fields := [
 		health,
 		Parts.field("heat", NetField.KIND_FLOAT, {max_value = 1.0, precision = 0.25}),

@@ -47,7 +47,7 @@ pub fn variant(value: &Value) -> Variant {
         Value::Int(value) => value.to_variant(),
         Value::Float(value) => value.to_variant(),
         Value::Vector(value) => vector3(*value).to_variant(),
-        &Value::Color([r, g, b, a]) => Color::from_rgba8(r, g, b, a).to_variant(),
+        &Value::Color([r, g, b, a]) => Color::from_rgba(r, g, b, a).to_variant(),
         Value::Text(value) => value.to_variant(),
     }
 }
@@ -61,16 +61,14 @@ pub fn value(value_type: ValueType, given: &Variant) -> Result<Value, String> {
             let truncated = || number().filter(|number| number.is_finite()).map(|number| number as i64);
             (given.try_to().ok().or_else(truncated).map(Value::Int), "a finite number")
         }
-        ValueType::Float(_) => (
-            number().map(|number| number as f32).filter(|number| number.is_finite()).map(Value::Float),
-            "a finite number",
-        ),
+        ValueType::Float(_) => (number().filter(|number| number.is_finite()).map(Value::Float), "a finite number"),
         ValueType::Vector(_) => {
             (given.try_to().ok().and_then(|vector| finite(vector).ok()).map(Value::Vector), "a finite Vector3")
         }
         ValueType::Color => {
-            let channels = |Color { r, g, b, a }| [r, g, b, a].map(|channel| (channel * 255.0).round() as u8);
-            (given.try_to().ok().map(channels).map(Value::Color), "a Color")
+            let channels = |Color { r, g, b, a }| [r, g, b, a];
+            let is_finite = |channels: &[f32; 4]| channels.iter().all(|channel| channel.is_finite());
+            (given.try_to().ok().map(channels).filter(is_finite).map(Value::Color), "a Color")
         }
         ValueType::Text { .. } => {
             let is_text = matches!(given.get_type(), VariantType::STRING | VariantType::STRING_NAME);

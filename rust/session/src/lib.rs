@@ -21,7 +21,9 @@ mod stream;
 mod tracer;
 
 pub use buttons::BuiltInButtons;
-pub use client::{Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, View};
+pub use client::{
+    Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View,
+};
 pub use game::{Ammo, EntityType, Game, GameSpec, Weapon};
 pub use journal::{Death, Happening, Page, Secrecy, Standing};
 pub use level::{

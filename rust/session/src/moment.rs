@@ -161,8 +161,12 @@ impl Seen<'_> {
     pub fn field(&self, layout: &Layout, field: usize) -> Value {
         let older = layout.get(field, self.older);
         match (layout.fields()[field].blend, &older, layout.get(field, self.newer)) {
-            (Blend::Linear, &Value::Float(older), Value::Float(newer)) => Value::Float(self.mix(older, newer)),
-            (Blend::Angle, &Value::Float(older), Value::Float(newer)) => Value::Float(self.mix_angle(older, newer)),
+            (Blend::Linear, &Value::Float(older), Value::Float(newer)) => {
+                Value::Float(older + (newer - older) * f64::from(self.view.blend()))
+            }
+            (Blend::Angle, &Value::Float(older), Value::Float(newer)) => {
+                Value::Float(self.mix_angle(older as f32, newer as f32).into())
+            }
             (Blend::Linear, &Value::Vector(older), Value::Vector(newer)) => {
                 Value::Vector(self.mix_vector(older, newer))
             }

@@ -168,18 +168,14 @@ pub const PLAYBACK_SNAP_TICKS: i32 = 8;
 
 /// With this many commands to replay, prediction snaps instead.
 pub const MAX_REPLAY: i32 = 90;
-/// A drawn offset under this many metres fades over [`FADE_SNAPSHOTS`].
-pub const SMALL_OFFSET: f32 = 0.1;
 /// Over how many snapshots a small offset fades.
 pub const FADE_SNAPSHOTS: u32 = 10;
-/// How long a larger offset takes to blend in.
-pub const BLEND_TIME: Duration = ms(100);
-/// An offset over this many metres snaps.
-pub const SNAP_OFFSET: f32 = 2.0;
-/// So do [`LARGE_OFFSETS_IN_A_ROW`] offsets over this many metres.
-pub const LARGE_OFFSET: f32 = 0.5;
-/// How many large offsets in a row snap.
-pub const LARGE_OFFSETS_IN_A_ROW: u8 = 10;
+/// How many large errors in a row snap.
+pub const LARGE_ERRORS_IN_A_ROW: u8 = 10;
+/// A long offset takes more than the game's time to blend in, so that it moves no faster than this, in m/s.
+pub const BLEND_SPEED: f32 = 20.0;
+/// But it takes no more than this many times as long.
+pub const MOST_BLEND_STRETCH: f32 = 5.0;
 /// A predicted shot or effect matches one that the server made up to this many commands sooner or later.
 pub const OCCURRENCE_TOLERANCE: i32 = 6;
 /// A projectile that seemed to hit stays hidden for the round trip and this much more.

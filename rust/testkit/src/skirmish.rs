@@ -78,6 +78,7 @@ pub fn spec() -> GameSpec {
         actions: vec!["dash".into()],
         command_fields: vec![Field { default: Value::Int(12), ..Field::new("dash_speed", int(20)) }],
         messages: messages(),
+        ..GameSpec::default()
     }
 }
 
@@ -185,7 +186,7 @@ impl Abilities for Dash {
         let Value::Int(speed) = data[0] else { unreachable!("the speed is a whole number") };
         self.dashes += 1;
         let cooldown = if self.is_flaky { 1 + self.dashes % 2 } else { 1 };
-        turn.set_field(DASH_COOLDOWN, &Value::Float(cooldown as f32)).expect("the cooldown is a fraction");
+        turn.set_field(DASH_COOLDOWN, &Value::Float(cooldown as f64)).expect("the cooldown is a fraction");
         turn.push(aim_direction(turn.command().aim.yaw(), 0.0) * speed as f32);
         turn.emit(WHOOSH, turn.body().position);
     }

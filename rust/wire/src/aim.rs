@@ -13,6 +13,8 @@ pub struct Aim {
 }
 
 const STEP: f32 = TAU / 65536.0;
+/// Ghosts need less of an aim than shots do: these low bits are dropped, which leaves 0.044 degrees a step.
+pub(crate) const COARSE_SHIFT: u32 = 3;
 /// Just short of straight up, where yaw would lose its meaning.
 const MAX_PITCH: i16 = 16376;
 
@@ -44,6 +46,12 @@ impl Aim {
         f32::from(self.pitch) * STEP
     }
 
+    /// The aim as ghosts get it.
+    pub fn coarse(self) -> Self {
+        let round = |steps: i16| steps.wrapping_add(1 << (COARSE_SHIFT - 1)) >> COARSE_SHIFT << COARSE_SHIFT;
+        Self::from_steps(round(self.yaw), round(self.pitch))
+    }
+
     /// Writes the aim as a change from `previous`.
     pub(crate) fn write(self, previous: Self, out: &mut BitWriter) {
         if out.flag(self != previous) {
@@ -59,6 +67,44 @@ impl Aim {
         let yaw = previous.yaw.wrapping_add(input.signed(7)? as i16);
         let pitch = previous.pitch.wrapping_add(input.signed(7)? as i16);
         ensure((-MAX_PITCH..=MAX_PITCH).contains(&pitch), "pitch").map(|()| Self { yaw, pitch })
+    }
+}
+
+/// A yaw and a pitch that are not quantised, so that the smallest turns add up.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Angles {
+    yaw: f64,
+    pitch: f64,
+}
+
+impl Angles {
+    /// Takes radians. Yaw wraps, pitch is clamped, and what is not finite becomes zero.
+    pub fn new(yaw: f64, pitch: f64) -> Self {
+        use std::f64::consts::{FRAC_PI_2, PI, TAU};
+        let [yaw, pitch] = [yaw, pitch].map(|angle| if angle.is_finite() { angle } else { 0.0 });
+        let yaw = if yaw.abs() <= PI { yaw } else { (yaw + PI).rem_euclid(TAU) - PI };
+        Self { yaw, pitch: pitch.clamp(-FRAC_PI_2, FRAC_PI_2) }
+    }
+
+    /// Radians counter-clockwise from -Z, seen from above.
+    pub fn yaw(self) -> f64 {
+        self.yaw
+    }
+
+    /// Radians above the horizon.
+    pub fn pitch(self) -> f64 {
+        self.pitch
+    }
+
+    /// The nearest aim.
+    pub fn aim(self) -> Aim {
+        Aim::new(self.yaw as f32, self.pitch as f32)
+    }
+}
+
+impl From<Aim> for Angles {
+    fn from(aim: Aim) -> Self {
+        Self { yaw: aim.yaw().into(), pitch: aim.pitch().into() }
     }
 }
 

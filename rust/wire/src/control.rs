@@ -6,7 +6,7 @@
 use crate::bits::{BitReader, BitWriter};
 use crate::entity::{EntityId, Identity};
 use crate::error::{Result, WireError, ensure};
-use crate::field::{Frequency, Value};
+use crate::field::Frequency;
 use crate::greeting::{Greeting, Introduction, Pass, PasswordShare, Refusal};
 use crate::message::Message;
 use crate::occurrence::Source;
@@ -15,13 +15,16 @@ use crate::stream::Life;
 use crate::text::{MAX_PLAYER_NAME_BYTES, MAX_PLAYER_NAME_CHARS, printable, visible_name};
 use crate::time::{Tick, TickRate};
 use crate::token::Token;
+use crate::value::Value;
 
 /// The version of the wire format. Two ends must have the same.
-pub const PROTOCOL_VERSION: u16 = 2;
+pub const PROTOCOL_VERSION: u16 = 3;
 const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;
-const MAX_OUTLINE_LINES: usize = 16_384;
+/// How many lines of an outline share one hash.
+pub const OUTLINE_PAGE_LINES: usize = 64;
+const MAX_OUTLINE_PAGES: usize = 4096;
 const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
@@ -31,6 +34,7 @@ const REFUSED: u32 = 32;
 const CHALLENGE: u32 = 33;
 const PROOF: u32 = 34;
 const INTRODUCTION: u32 = 35;
+const DIFFERS: u32 = 36;
 
 /// Why a connection ended, in a sentence that a player can read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,7 +108,7 @@ impl FieldValues {
         out.count(self.values.len());
         for (field, value) in &self.values {
             out.count(*field);
-            layouts[usize::from(self.entity.kind)].fields()[*field].value_type.write(value, out);
+            layouts[usize::from(self.entity.kind)].fields()[*field].value_type.write_exact(value, out);
         }
     }
 
@@ -114,7 +118,7 @@ impl FieldValues {
         let values = (0..input.count(MAX_FIELDS, "count of fields")?).map(|_| {
             let field = input.index(fields.len(), "field")?;
             ensure(fields[field].frequency == Frequency::Low, "field")?;
-            Ok((field, fields[field].value_type.read(input)?))
+            Ok((field, fields[field].value_type.read_exact(input)?))
         });
         Ok(Self { entity, values: values.collect::<Result<_>>()? })
     }
@@ -144,6 +148,13 @@ pub enum ToServer {
         game_hash: u64,
         /// The hash of its level.
         level_hash: u64,
+    },
+    /// The answer to an `Offer` of another game, from which the server can name the difference.
+    Differs {
+        /// The first page of the outline whose hash is not the client's.
+        page: usize,
+        /// The client's lines of that page.
+        lines: Vec<String>,
     },
     /// New values for owner-written fields.
     Write(FieldValues),
@@ -179,6 +190,12 @@ impl ToServer {
             Self::Introduction(introduction) => {
                 out.bits(INTRODUCTION, 8);
                 introduction.write(out);
+            }
+            Self::Differs { page, lines } => {
+                out.bits(DIFFERS, 8);
+                out.count(*page);
+                out.count(lines.len());
+                lines.iter().for_each(|line| out.text(line));
             }
             Self::Write(values) => {
                 out.bits(3, 8);
@@ -217,6 +234,12 @@ impl ToServer {
             PROOF => Self::Proof(Token::read(input)?),
             INTRODUCTION => Self::Introduction(Introduction::read(input)?),
             2 => Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? },
+            DIFFERS => Self::Differs {
+                page: input.count(MAX_OUTLINE_PAGES, "outline")?,
+                lines: (0..input.count(OUTLINE_PAGE_LINES, "outline")?)
+                    .map(|_| input.text(MAX_OUTLINE_LINE_BYTES, "outline"))
+                    .collect::<Result<_>>()?,
+            },
             3 => Self::Write(FieldValues::read(&schema.layouts, input)?),
             4 => Self::Message(Message::read(&schema.messages, input)?),
             5 => Self::WantChecked(input.flag()?),
@@ -247,8 +270,8 @@ pub enum ToClient {
         rate: TickRate,
         /// The level to load.
         level: LevelInfo,
-        /// The server's game, a line for each thing that both ends must agree on.
-        outline: Vec<String>,
+        /// The hash of each page of its game's outline, which has a line for each thing that both ends must agree on.
+        outline: Vec<u64>,
     },
     /// The answer to `Ready`: the client is in the match. The roster and every entity follow.
     Welcome {
@@ -314,7 +337,7 @@ impl ToClient {
                 out.text(&level.name);
                 out.long(level.hash);
                 out.count(outline.len());
-                outline.iter().for_each(|line| out.text(line));
+                outline.iter().for_each(|&hash| out.long(hash));
             }
             Self::Welcome { player, tick } => {
                 out.bits(2, 8);
@@ -382,8 +405,8 @@ impl ToClient {
                 offer: input.bits(8)? as u8,
                 rate: TickRate::new(input.bits(8)?).ok_or(WireError::Invalid("tick rate"))?,
                 level: LevelInfo { name: input.text(MAX_NAME_BYTES, "level name")?, hash: input.long()? },
-                outline: (0..input.count(MAX_OUTLINE_LINES, "outline")?)
-                    .map(|_| input.text(MAX_OUTLINE_LINE_BYTES, "outline"))
+                outline: (0..input.count(MAX_OUTLINE_PAGES, "outline")?)
+                    .map(|_| input.long())
                     .collect::<Result<_>>()?,
             },
             2 => Self::Welcome { player: EntityId::read(input)?, tick: Tick(input.bits(32)?) },

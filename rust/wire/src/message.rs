@@ -3,9 +3,9 @@
 use crate::bits::{BitReader, BitWriter};
 use crate::channel::MAX_RELIABLE_BYTES;
 use crate::error::Result;
-use crate::field::{Value, ValueType};
 use crate::parts::MAX_SPLIT_BYTES;
 use crate::schema::{MAX_FIELDS, SchemaError, check_names};
+use crate::value::{Value, ValueType};
 
 /// The most message types in a game.
 pub const MAX_MESSAGE_TYPES: usize = 255;
@@ -61,7 +61,7 @@ impl DataType {
                 value_type.validate().map_err(|problem| SchemaError::new(place, problem))?;
                 match *value_type {
                     ValueType::Text { max_bytes } => counted(max_bytes, 8),
-                    _ => value_type.words() * value_type.bits() as usize,
+                    _ => value_type.max_bits(),
                 }
             }
             Self::Bytes { max } => counted(*max, 8),
@@ -171,7 +171,9 @@ impl MessageType {
         if bytes > limit {
             Err(SchemaError::new(
                 place,
-                format!("it can reach {bytes} bytes, and the limit is {limit}: lower a maximum"),
+                format!(
+                    "it can reach {bytes} bytes, and the limit is {limit}: lower a maximum, or give numbers a range"
+                ),
             ))
         } else if !(self.max_per_second > 0.0 && self.max_per_second <= MAX_MESSAGE_RATE) {
             Err(SchemaError::new(place, format!("its rate must be above 0 and at most {MAX_MESSAGE_RATE} a second")))

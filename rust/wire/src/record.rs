@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use glam::Vec3;
 
-use crate::aim::Aim;
+use crate::aim::{Aim, COARSE_SHIFT};
 use crate::bits::{mask, sign_extend};
 use crate::entity::Identity;
 use crate::time::TickRate;
@@ -32,9 +32,7 @@ const POSITION_STEPS: f32 = 512.0;
 const POSITION_BITS: u32 = 23;
 const VELOCITY_STEPS: f32 = 16.0;
 const VELOCITY_BITS: u32 = 12;
-/// Ghosts need less of an aim than shots do: these low bits are dropped, which leaves 0.044 degrees a step.
-const AIM_SHIFT: u32 = 3;
-const AIM_BITS: u32 = 16 - AIM_SHIFT;
+const AIM_BITS: u32 = 16 - COARSE_SHIFT;
 const TELEPORT_BITS: u32 = 6;
 const DEAD: u32 = 1 << TELEPORT_BITS;
 
@@ -109,7 +107,7 @@ impl<W: Deref<Target = [u32]>> Record<W> {
 
     /// The aim that everyone gets.
     pub fn aim(&self) -> Aim {
-        Aim::from_steps((self.0[word::YAW] << AIM_SHIFT) as i16, (self.0[word::PITCH] << AIM_SHIFT) as i16)
+        Aim::from_steps((self.0[word::YAW] << COARSE_SHIFT) as i16, (self.0[word::PITCH] << COARSE_SHIFT) as i16)
     }
 
     /// Whether the entity takes part in the world. A dead one neither moves, acts nor is met.
@@ -152,8 +150,8 @@ impl<W: DerefMut<Target = [u32]>> Record<W> {
 
     /// Quantises the aim for everyone.
     pub fn set_aim(&mut self, aim: Aim) {
-        let coarse = |steps: i16| ((i32::from(steps) + (1 << (AIM_SHIFT - 1))) >> AIM_SHIFT) as u32 & mask(AIM_BITS);
-        let (yaw, pitch) = aim.steps();
+        let coarse = |steps: i16| (steps >> COARSE_SHIFT) as u32 & mask(AIM_BITS);
+        let (yaw, pitch) = aim.coarse().steps();
         (self.0[word::YAW], self.0[word::PITCH]) = (coarse(yaw), coarse(pitch));
     }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::field::{Audience, Field, Frequency, Value, ValueError, ValueType};
+use crate::field::{Audience, Field, Frequency};
 use crate::message::MessageType;
 use crate::record::{Coding, HEAD, MOTION_GROUPS, RecordBuf, RecordRef};
+use crate::value::{Value, ValueError, ValueType};
 
 /// The most entity types in a game.
 pub const MAX_ENTITY_TYPES: usize = 255;
@@ -12,11 +13,6 @@ pub const MAX_ENTITY_TYPES: usize = 255;
 pub const MAX_FIELDS: usize = 48;
 /// The longest name of anything in a game, in bytes.
 pub const MAX_NAME_BYTES: usize = 64;
-/// A fraction that counts down is rounded after every tick, so a coarse precision would bend time or stop it. It is
-/// kept in steps of this many seconds, which divide a tick exactly at the usual rates.
-const COUNTDOWN_STEP: f64 = 1.0 / 9600.0;
-/// The most seconds that an `f32` still counts in such steps.
-const LONGEST_COUNTDOWN: f64 = 1000.0;
 
 /// A game's description that cannot be used. It says where, and what to change.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +43,10 @@ pub fn check_names<'a>(what: &str, names: impl Iterator<Item = &'a str>, max: us
         } else if seen.contains(&name) {
             return Err(SchemaError::new(format!("{what} \"{name}\""), "the name is used twice"));
         } else if index == max {
-            return Err(SchemaError::new(format!("{what} \"{name}\""), format!("there may be at most {max}")));
+            return Err(SchemaError::new(
+                format!("{what} \"{name}\""),
+                format!("there may be at most {max}; merge some, or remove one"),
+            ));
         }
         seen.push(name);
     }
@@ -82,12 +81,19 @@ pub struct BuiltIn {
     pub detail: Vec<(&'static str, Coding)>,
 }
 
+/// Where a snapshot field lies. A public one that rounding would change has both forms, and the exact one is detail.
+#[derive(Clone, Debug, Default)]
+struct FieldWords {
+    rounded: Range<usize>,
+    exact: Range<usize>,
+}
+
 /// The groups and the fields of one entity type, and where each lies in its records. Public words come first.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     name: String,
     fields: Vec<Field>,
-    field_words: Vec<Range<usize>>,
+    field_words: Vec<FieldWords>,
     /// Motion, then the other public groups, then detail groups.
     groups: Vec<Group>,
     public_groups: usize,
@@ -102,13 +108,6 @@ impl Layout {
         for field in &mut fields {
             let place = format!("entity type \"{name}\", field \"{}\"", field.name);
             field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
-            if let (true, ValueType::Float(scale)) = (field.counts_down, &mut field.value_type) {
-                if scale.max - scale.min > LONGEST_COUNTDOWN {
-                    let problem = format!("a fraction that counts down may span {LONGEST_COUNTDOWN} seconds at most");
-                    return Err(SchemaError::new(place, problem));
-                }
-                scale.precision = COUNTDOWN_STEP.min(scale.max - scale.min);
-            }
             if matches!((field.value_type, field.frequency), (ValueType::Text { .. }, Frequency::Snapshot)) {
                 return Err(SchemaError::new(place, "text must be a low-frequency field"));
             }
@@ -123,7 +122,8 @@ impl Layout {
             field.default = default.map_err(|error| SchemaError::new(format!("{place}, default"), error))?;
         }
 
-        let mut layout = Self { name: name.to_owned(), field_words: vec![0..0; fields.len()], ..Self::default() };
+        let mut layout =
+            Self { name: name.to_owned(), field_words: vec![FieldWords::default(); fields.len()], ..Self::default() };
         HEAD.iter().chain(&built_in.public).for_each(|&(name, coding)| _ = layout.add_group(name, coding));
         layout.add_fields(&fields, Audience::Public);
         layout.public_groups = layout.groups.len();
@@ -140,14 +140,22 @@ impl Layout {
         words
     }
 
+    /// Adds the forms of the snapshot fields that an audience gets.
     fn add_fields(&mut self, fields: &[Field], audience: Audience) {
-        for (index, field) in fields.iter().enumerate() {
-            if field.audience == audience && field.frequency == Frequency::Snapshot {
-                let bits = field.value_type.bits();
-                let order = (bits > 8 && field.value_type != ValueType::Color).then_some(bits / 3);
-                let words = self.add_group(&field.name, Coding { words: field.value_type.words(), bits, order });
-                field.value_type.pack(&field.default, &mut self.defaults.0[words.clone()]).expect("it was conformed");
-                self.field_words[index] = words;
+        for (index, field) in fields.iter().enumerate().filter(|(_, field)| field.frequency == Frequency::Snapshot) {
+            match (field.value_type.exact_coding(), audience) {
+                (Some(coding), Audience::Detail) => {
+                    let words = self.add_group(&field.name, coding);
+                    // No finite number has these bits, so they tell that a receiver has not had the exact value.
+                    self.defaults.0[words.clone()].fill(u32::MAX);
+                    self.field_words[index].exact = words;
+                }
+                _ if field.audience == audience => {
+                    let words = self.add_group(&field.name, field.value_type.rounded_coding());
+                    field.value_type.pack_rounded(&field.default, &mut self.defaults.0[words.clone()]);
+                    self.field_words[index].rounded = words;
+                }
+                _ => {}
             }
         }
     }
@@ -167,24 +175,53 @@ impl Layout {
         self.fields.iter().position(|field| field.name == name)
     }
 
-    /// The record of a new entity.
+    /// What a receiver holds of an entity before it has had any of its state.
     pub fn defaults(&self) -> RecordRef<'_> {
         self.defaults.as_ref()
     }
 
-    /// The words of a field. A low-frequency field has none.
-    pub fn words_of<'a>(&self, field: usize, record: RecordRef<'a>) -> &'a [u32] {
-        &record.0[self.field_words[field].clone()]
+    /// The record of a new entity.
+    pub fn new_record(&self) -> RecordBuf {
+        let mut record = self.defaults.clone();
+        for (field, words) in self.fields.iter().zip(&self.field_words).filter(|(_, words)| !words.exact.is_empty()) {
+            ValueType::pack_exact(&field.default, &mut record.0[words.exact.clone()]);
+        }
+        record
     }
 
-    /// The value of a snapshot field.
+    /// The rounded words of a field. A low-frequency field has none.
+    pub fn words_of<'a>(&self, field: usize, record: RecordRef<'a>) -> &'a [u32] {
+        &record.0[self.field_words[field].rounded.clone()]
+    }
+
+    /// Whether a field has another value in one record than in the other.
+    #[inline]
+    pub fn differs(&self, field: usize, a: RecordRef, b: RecordRef) -> bool {
+        let FieldWords { rounded, exact } = &self.field_words[field];
+        rounded.clone().chain(exact.clone()).any(|word| a.0[word] != b.0[word])
+            && self.get(field, a) != self.get(field, b)
+    }
+
+    /// The value of a snapshot field: exact if the record has its detail words, and otherwise rounded.
     pub fn get(&self, field: usize, record: RecordRef) -> Value {
-        self.fields[field].value_type.unpack(self.words_of(field, record))
+        let (Field { value_type, default, .. }, words) = (&self.fields[field], &self.field_words[field]);
+        value_type.unpack_exact(&record.0[words.exact.clone()]).unwrap_or_else(|| match words.rounded.is_empty() {
+            true => default.clone(),
+            false => value_type.unpack_rounded(&record.0[words.rounded.clone()]),
+        })
     }
 
     /// Sets a snapshot field, clamped to its range.
     pub fn set(&self, field: usize, record: &mut RecordBuf, value: &Value) -> Result<(), ValueError> {
-        self.fields[field].value_type.pack(value, &mut record.0[self.field_words[field].clone()])
+        let (value_type, words) = (self.fields[field].value_type, &self.field_words[field]);
+        let value = value_type.conform(value)?;
+        if !words.rounded.is_empty() {
+            value_type.pack_rounded(&value, &mut record.0[words.rounded.clone()]);
+        }
+        if !words.exact.is_empty() {
+            ValueType::pack_exact(&value, &mut record.0[words.exact.clone()]);
+        }
+        Ok(())
     }
 
     /// Every group of words, built-in or the game's, in the order of the wire.
@@ -229,6 +266,6 @@ mod tests {
         assert!(error(vec![Field::new("hp", ValueType::Int { min: 5, max: 5 })]).contains("\"hp\": min (5) must be"));
         assert!(error(vec![Field::new("tag", ValueType::Text { max_bytes: 8 })]).contains("low-frequency"));
         let many = (0..=MAX_FIELDS).map(|index| Field::new(&format!("f{index}"), ValueType::Bool)).collect();
-        assert!(error(many).ends_with("there may be at most 48"));
+        assert!(error(many).contains("there may be at most 48"));
     }
 }

@@ -116,7 +116,7 @@ fn control_messages_come_back() {
         ToClient::Goodbye(Reason::refused(tickwire_wire::Refusal::Declined, "Sign in again.")),
         ToClient::Challenge(tickwire_wire::PasswordShare([7; 33])),
         ToClient::Proof(tickwire_wire::Token([9; 16])),
-        ToClient::Offer { offer: 3, rate: TickRate::DEFAULT, level, outline: vec!["a".into(), "b".into()] },
+        ToClient::Offer { offer: 3, rate: TickRate::DEFAULT, level, outline: vec![7, u64::MAX] },
         ToClient::Welcome { player: EntityId(9), tick: Tick(u32::MAX) },
         ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),
         ToClient::PlayerLeft(EntityId(9), Reason::new("Left.")),

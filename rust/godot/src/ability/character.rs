@@ -163,9 +163,7 @@ impl NetCharacter {
 
     #[func]
     fn set_velocity(&mut self, velocity: Vector3) {
-        on_turn("NetCharacter.velocity", |turn| {
-            finite(velocity).map(|wanted| turn.push(wanted - turn.body().velocity))
-        });
+        on_turn("NetCharacter.velocity", |turn| finite(velocity).map(|wanted| turn.set_velocity(wanted)));
     }
 
     #[func]

@@ -3,7 +3,7 @@
 use godot::prelude::*;
 use tickwire_session::{Game, ServerEntity};
 use tickwire_sim::Placement;
-use tickwire_wire::{Aim, Identity};
+use tickwire_wire::{Angles, Identity};
 
 use super::{Handle, NetRules};
 use crate::convert::{self, finite, placement, variant, vector3};
@@ -49,10 +49,10 @@ pub struct NetEntity {
     velocity: PhantomVar<Vector3>,
     /// Radians counter-clockwise from -Z, seen from above. A character's next command turns it back.
     #[var(get = get_yaw, set = set_yaw)]
-    yaw: PhantomVar<f32>,
+    yaw: PhantomVar<f64>,
     /// Radians above the horizon.
     #[var(get = get_pitch, set = set_pitch)]
-    pitch: PhantomVar<f32>,
+    pitch: PhantomVar<f64>,
     /// Whether it stands on something.
     #[var(no_set, get = is_grounded)]
     grounded: PhantomVar<bool>,
@@ -230,27 +230,27 @@ impl NetEntity {
 
     #[func]
     fn set_velocity(&mut self, velocity: Vector3) {
-        self.act(|entity, _| finite(velocity).map(|wanted| entity.push(wanted - entity.body().velocity)));
+        self.act(|entity, _| finite(velocity).map(|wanted| entity.set_velocity(wanted)));
     }
 
     #[func]
-    fn get_yaw(&self) -> f32 {
-        self.read(|entity| entity.aim().yaw())
+    fn get_yaw(&self) -> f64 {
+        self.read(|entity| entity.angles().yaw())
     }
 
     #[func]
-    fn set_yaw(&mut self, yaw: f32) {
-        self.read(|entity| entity.set_aim(Aim::new(yaw, entity.aim().pitch())));
+    fn set_yaw(&mut self, yaw: f64) {
+        self.read(|entity| entity.set_angles(Angles::new(yaw, entity.angles().pitch())));
     }
 
     #[func]
-    fn get_pitch(&self) -> f32 {
-        self.read(|entity| entity.aim().pitch())
+    fn get_pitch(&self) -> f64 {
+        self.read(|entity| entity.angles().pitch())
     }
 
     #[func]
-    fn set_pitch(&mut self, pitch: f32) {
-        self.read(|entity| entity.set_aim(Aim::new(entity.aim().yaw(), pitch)));
+    fn set_pitch(&mut self, pitch: f64) {
+        self.read(|entity| entity.set_angles(Angles::new(entity.angles().yaw(), pitch)));
     }
 
     #[func]
@@ -278,7 +278,9 @@ impl NetEntity {
 
     #[func]
     pub(super) fn get_transform(&self) -> Transform3D {
-        self.read(|entity| convert::transform(Placement::new(entity.body().position, entity.aim().yaw()).affine()))
+        self.read(|entity| {
+            convert::transform(Placement::new(entity.body().position, entity.angles().yaw() as f32).affine())
+        })
     }
 
     pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {

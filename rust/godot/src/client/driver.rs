@@ -153,7 +153,8 @@ impl PredictionDriver {
     #[constant]
     const AUTOPILOT_ROAM: i64 = 2;
 
-    /// A snapshot put the character so many metres from where it was predicted. What is drawn eases there.
+    /// A snapshot disagreed with the prediction, and had the character so many metres from where it was predicted.
+    /// That is 0 if only its velocity, a field or some other state differed. Spawns and teleports are left out.
     #[signal]
     fn corrected(distance: f32);
 

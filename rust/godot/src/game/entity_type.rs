@@ -5,7 +5,7 @@ use std::sync::Arc;
 use godot::classes::Shape3D;
 use godot::prelude::*;
 use tickwire_session::EntityType;
-use tickwire_wire::{BuiltIn, Layout};
+use tickwire_wire::{Audience, BuiltIn, Layout};
 
 use super::field::NetField;
 use super::movement::NetMovement;
@@ -95,9 +95,10 @@ impl NetEntityType {
         self.type_name.to_string()
     }
 
-    /// The layout of its motion and fields, which needs no scene or rig.
+    /// The layout of its motion and fields, which needs no scene or rig. Every field is public in it.
     pub(super) fn layout(&self) -> Result<Layout, String> {
-        let fields = NetField::bake_all(&self.fields, "fields").map_err(|fault| self.blame(fault))?;
+        let mut fields = NetField::bake_all(&self.fields, "fields").map_err(|fault| self.blame(fault))?;
+        fields.iter_mut().for_each(|field| field.audience = Audience::Public);
         Layout::new(&self.name(), &BuiltIn::default(), fields).map_err(|error| error.to_string())
     }
 

@@ -1,10 +1,11 @@
 //! The resource that describes one replicated value.
 
-use godot::classes::Engine;
+use godot::classes::{Engine, ResourceLoader};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
 use tickwire_wire::{Audience, Blend, Field, Frequency, MAX_MESSAGE_DEPTH, Scale, Value, ValueType};
 
+use super::field_limits::{Ends, Limits};
 use super::message_codec::Part;
 use super::{choice, entries, strings, untyped};
 use crate::convert;
@@ -24,18 +25,33 @@ pub struct NetField {
     #[var(set)]
     #[init(val = Self::KIND_INT)]
     kind: i32,
-    /// The lowest value of a number, or of each axis of a vector.
+    /// Whether values are held to [member min_value]. With neither limit, the field keeps any value.
+    #[var(get = get_has_min, set = set_has_min, usage_flags = [EDITOR])]
+    has_min: PhantomVar<bool>,
+    /// The lowest value of a number, or of each axis of a vector. Setting it turns [member has_min] on.
     #[export]
+    #[var(set)]
     min_value: f64,
-    /// The highest value of a number, or of each axis of a vector.
+    /// Whether values are held to [member max_value].
+    #[var(get = get_has_max, set = set_has_max, usage_flags = [EDITOR])]
+    has_max: PhantomVar<bool>,
+    /// The highest value of a number, or of each axis of a vector. Setting it turns [member has_max] on, and
+    /// [member has_min] too unless that has been set, so that a maximum alone gives a range from 0.
     #[export]
+    #[var(set)]
     #[init(val = 100.0)]
     max_value: f64,
-    /// The step to which a float or a vector is rounded. The range may hold up to 16,777,216 steps.
+    /// How a file keeps [member has_min] and [member has_max]. Scripts have no use for it.
+    #[var(get = get_saved_limits, set = set_saved_limits, usage_flags = [STORAGE])]
+    saved_limits: PhantomVar<i32>,
+    limits: Limits,
+    /// The step to which a float or a vector is rounded for other players. The server and the entity's owner keep the
+    /// exact value. A message or a command is rounded only if the field has both limits.
     #[export(range = (0.0001, 1.0, 0.0001, or_greater, or_less))]
     #[init(val = 0.01)]
     precision: f64,
-    /// The most bytes of a string (as UTF-8, up to 1,024) or of a byte array, or the most items of a list.
+    /// The most bytes of a string (as UTF-8, up to 1,024) or of a byte array, or the most items of a list. More
+    /// is an error.
     #[export(range = (1.0, 1024.0, 1.0, or_greater))]
     #[init(val = 64)]
     max_length: i32,
@@ -62,8 +78,7 @@ pub struct NetField {
     #[export(enum = (Step, Linear, Angle))]
     blending: i32,
     /// Makes a cooldown of a character's number: each command lowers it toward zero, an int by one and a float by the
-    /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT]. A float is then kept in steps of
-    /// 1/9600 s whatever its [member precision], and may span at most 1,000 s.
+    /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT].
     #[export]
     counts_down: bool,
     /// Lets the entity's owner set the field on its [NetView3D], as for a chosen colour. It needs
@@ -79,16 +94,16 @@ impl NetField {
     /// A [bool].
     #[constant]
     const KIND_BOOL: i32 = 0;
-    /// An [int] from [member min_value] to [member max_value].
+    /// An [int].
     #[constant]
     const KIND_INT: i32 = 1;
-    /// A [float] from [member min_value] to [member max_value], in steps of [member precision].
+    /// A [float], which other players get in steps of [member precision].
     #[constant]
     const KIND_FLOAT: i32 = 2;
     /// A [Vector3], each of whose axes is like a [constant KIND_FLOAT].
     #[constant]
     const KIND_VECTOR3: i32 = 3;
-    /// A [Color], with 8 bits for each channel.
+    /// A [Color]. Other players, messages and commands get 8 bits for each channel, from 0 to 1.
     #[constant]
     const KIND_COLOR: i32 = 4;
     /// A [String] of up to [member max_length] bytes. Commands cannot carry one.
@@ -142,18 +157,85 @@ impl NetField {
         }
         self.base_mut().notify_property_list_changed();
     }
+
+    /// Sets [member min_value].
+    #[func]
+    fn set_min_value(&mut self, min_value: f64) {
+        self.min_value = min_value;
+        self.limits.min = Some(true);
+    }
+
+    /// Sets [member max_value].
+    #[func]
+    fn set_max_value(&mut self, max_value: f64) {
+        self.max_value = max_value;
+        if self.limits.max.replace(true) != Some(true) {
+            self.limits.min.get_or_insert(true);
+        }
+    }
+
+    /// Returns [member has_min].
+    #[func]
+    fn get_has_min(&self) -> bool {
+        self.ends().has_min
+    }
+
+    /// Sets [member has_min].
+    #[func]
+    fn set_has_min(&mut self, has_min: bool) {
+        self.limits.min = Some(has_min);
+        self.base_mut().notify_property_list_changed();
+    }
+
+    /// Returns [member has_max].
+    #[func]
+    fn get_has_max(&self) -> bool {
+        self.ends().has_max
+    }
+
+    /// Sets [member has_max].
+    #[func]
+    fn set_has_max(&mut self, has_max: bool) {
+        self.limits.max = Some(has_max);
+        self.base_mut().notify_property_list_changed();
+    }
+
+    /// Returns [member saved_limits].
+    #[func]
+    fn get_saved_limits(&self) -> i32 {
+        self.limits.saved(self.ends(), self.is_blank())
+    }
+
+    /// Sets [member saved_limits].
+    #[func]
+    fn set_saved_limits(&mut self, saved_limits: i32) {
+        self.limits.restore(saved_limits);
+    }
 }
 
 #[godot_api]
 impl IResource for NetField {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        property == "children" && untyped::assign_array(&mut self.children, &value)
+        if property != "children" {
+            return false;
+        }
+        let is_assigned = untyped::assign_array(&mut self.children, &value);
+        self.adopt(&value.try_to().unwrap_or_else(|_| self.children.clone()));
+        is_assigned
+    }
+
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        // A child may have been appended, and saving reads this before it reads the child.
+        if property == "children" {
+            self.adopt(&self.children);
+        }
+        None
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         if !self.uses(&name) {
-            property.usage = PropertyUsageFlags::NO_EDITOR;
+            property.usage = PropertyUsageFlags::from_ord(property.usage.ord() & !PropertyUsageFlags::EDITOR.ord());
         } else if name == "default_value" {
             property.variant_type = self.default_type();
             property.usage = PropertyUsageFlags::DEFAULT;
@@ -166,12 +248,31 @@ impl IResource for NetField {
 }
 
 impl NetField {
+    fn adopt(&self, children: &Array<Option<Gd<Self>>>) {
+        let others = children.iter_shared().flatten().filter(|child| child.instance_id() != self.base().instance_id());
+        others.for_each(|child| child.bind().limits.note_parent());
+    }
+
+    /// Whether it is as the engine has just made it, and no part of any description.
+    fn is_blank(&self) -> bool {
+        self.field_name.is_empty() && !self.limits.has_parent()
+    }
+
+    fn ends(&self) -> Ends {
+        self.limits.ends(|| {
+            let path = self.base().get_path();
+            !self.is_blank() && !path.is_empty() && (path.contains("::") || ResourceLoader::singleton().exists(&path))
+        })
+    }
+
     /// Whether a property means anything for the field's kind. The bake ignores what the inspector hides.
     fn uses(&self, property: &str) -> bool {
         let is_value = self.kind < Self::KIND_BYTES;
         let is_number = matches!(self.kind, Self::KIND_INT | Self::KIND_FLOAT);
         match property {
-            "min_value" | "max_value" => is_number || self.kind == Self::KIND_VECTOR3,
+            "has_min" | "has_max" => is_number || self.kind == Self::KIND_VECTOR3,
+            "min_value" => self.ends().has_min && self.uses("has_min"),
+            "max_value" => self.ends().has_max && self.uses("has_max"),
             "precision" | "blending" => matches!(self.kind, Self::KIND_FLOAT | Self::KIND_VECTOR3),
             "max_length" => matches!(self.kind, Self::KIND_STRING | Self::KIND_BYTES | Self::KIND_LIST),
             "options" => self.kind == Self::KIND_ENUM,
@@ -254,11 +355,13 @@ impl NetField {
     }
 
     fn value_type(&self) -> Result<ValueType, String> {
-        let (min, max) = (self.min_value, self.max_value);
+        let Ends { has_min, has_max } = self.ends();
+        let min = if has_min { self.min_value } else { f64::NEG_INFINITY };
+        let max = if has_max { self.max_value } else { f64::INFINITY };
         let scale = Scale { min, max, precision: self.precision };
         let value_type = match self.kind {
             Self::KIND_BOOL => ValueType::Bool,
-            Self::KIND_INT if min.fract() == 0.0 && max.fract() == 0.0 => {
+            Self::KIND_INT if min.round() == min && max.round() == max => {
                 ValueType::Int { min: min as i64, max: max as i64 }
             }
             Self::KIND_INT => return Err(format!("an int cannot run from {min} to {max}; use whole numbers")),
@@ -289,9 +392,7 @@ pub(super) fn value_within(value_type: ValueType, given: &Variant) -> Result<Val
     let value = convert::value(value_type, given)?;
     match (value_type, &value) {
         _ if value_type.contains(&value) => Ok(value),
-        (ValueType::Text { max_bytes }, Value::Text(text)) => {
-            Err(format!("it takes up to {max_bytes} bytes of text, and got {}", text.len()))
-        }
+        (ValueType::Text { .. }, _) => value_type.conform(&value).map_err(|error| error.to_string()),
         (ValueType::Int { min, max }, _) => Err(format!("it takes {min} to {max}, and got {given}")),
         (ValueType::Float(Scale { min, max, .. }) | ValueType::Vector(Scale { min, max, .. }), _) => {
             Err(format!("it takes {min} to {max}, and got {given}"))

@@ -2,6 +2,7 @@
 
 mod entity_type;
 mod field;
+mod field_limits;
 mod message;
 mod message_codec;
 mod movement;

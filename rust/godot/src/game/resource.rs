@@ -7,7 +7,7 @@ use std::time::Duration;
 use godot::classes::{ProjectSettings, Script};
 use godot::prelude::*;
 use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
-use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions};
+use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions, Thresholds};
 use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
 
 use super::entity_type::{NetEntityType, TypeAssets};
@@ -87,6 +87,25 @@ pub struct NetGame {
     /// while developing.
     #[export]
     check_abilities: bool,
+
+    /// A correction that moves the player's character less than this fades over ten snapshots.
+    #[export_group(name = "Corrections")]
+    #[export(range = (0.0, 1.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = Thresholds::default().fade)]
+    fade_distance: f32,
+    /// How long a larger correction takes to blend in. A long one takes up to five times this, so that it glides at
+    /// 20 m/s. At 0, no correction is smoothed.
+    #[export(range = (0.0, 1000.0, 1.0, suffix = "ms"))]
+    #[init(val = Thresholds::default().blend_time.as_millis() as i32)]
+    blend_ms: i32,
+    /// The character snaps if the server had it further than this from the prediction, on the snapshot's own tick.
+    #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = Thresholds::default().snap)]
+    snap_distance: f32,
+    /// It also snaps if ten snapshots in a row have it further than this from the prediction.
+    #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = Thresholds::default().repeated_snap)]
+    repeated_snap_distance: f32,
 }
 
 /// A game that has passed every check, and the engine's objects that go with it.
@@ -196,7 +215,8 @@ impl NetGame {
             messages.iter().map(|message| message.bind().bake()).collect::<Result<_, _>>()?;
         let codec = MessageCodec::new(messages.iter().map(|message| message.name.clone()).zip(bodies).collect());
 
-        let core = Game::new(GameSpec { name, types, actions, command_fields, messages });
+        let core =
+            Game::new(GameSpec { name, types, actions, command_fields, messages, thresholds: self.thresholds()? });
         Ok(BakedGame {
             core: Arc::new(core.map_err(|error| error.to_string())?),
             options,
@@ -223,6 +243,19 @@ impl NetGame {
             hearing_distance: within("hearing_distance", self.hearing_distance, 0..=i32::MAX as u32)? as f32,
             check_abilities: self.check_abilities,
             ..ServerOptions::default()
+        })
+    }
+
+    fn thresholds(&self) -> Result<Thresholds, String> {
+        let distance = |property: &str, metres: f32| match metres >= 0.0 {
+            true => Ok(metres),
+            false => Err(format!("`{property}` is {metres}, but must be 0 or more")),
+        };
+        Ok(Thresholds {
+            fade: distance("fade_distance", self.fade_distance)?,
+            blend_time: Duration::from_millis(within("blend_ms", self.blend_ms, 0..=1000)?.into()),
+            snap: distance("snap_distance", self.snap_distance)?,
+            repeated_snap: distance("repeated_snap_distance", self.repeated_snap_distance)?,
         })
     }
 

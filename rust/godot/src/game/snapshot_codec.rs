@@ -16,7 +16,7 @@ const BUILT_IN: [&str; 4] = ["position", "velocity", "yaw", "pitch"];
 ///
 /// A match uses the codec by itself, and needs no such resource. A state is a dictionary with any of
 /// [code]position[/code], [code]velocity[/code], [code]yaw[/code], [code]pitch[/code] and the type's snapshot fields,
-/// detail fields included. Values are clamped and rounded as in a match. A key that a state leaves out has the
+/// detail fields included. Values are clamped and rounded as ghosts get them. A key that a state leaves out has the
 /// baseline's value, and one that the baseline leaves out has its default.
 ///
 /// ```gdscript
@@ -122,13 +122,13 @@ struct Delta {
 impl Delta {
     /// The baseline is taken to be a tick old, as on a perfect link, so that steady motion is as cheap as in a match.
     fn base(&self) -> Base<'_> {
-        Base { record: self.baseline.as_ref(), age: 1, has_detail: true }
+        Base { record: self.baseline.as_ref(), age: 1, has_detail: false }
     }
 
     fn writer(&self, state: &AnyDictionary) -> Result<BitWriter, String> {
         let record = changed(&self.layout, self.baseline.clone(), state, "state")?;
         let mut out = BitWriter::default();
-        write_delta(&self.layout, self.rate, self.base(), record.as_ref(), true, &mut out);
+        write_delta(&self.layout, self.rate, self.base(), record.as_ref(), false, &mut out);
         Ok(out)
     }
 
@@ -138,7 +138,7 @@ impl Delta {
 
     fn read(&self, bytes: &[u8], spent: impl FnMut(usize, usize)) -> Result<RecordBuf, String> {
         let (mut record, input) = (self.baseline.clone(), &mut BitReader::new(bytes));
-        read_delta(&self.layout, self.rate, self.base(), true, &mut record.0, input, spent)
+        read_delta(&self.layout, self.rate, self.base(), false, &mut record.0, input, spent)
             .and_then(|()| input.finish())
             .map_err(|error| format!("the bytes are not a state of \"{}\": {error}", self.layout.name()))?;
         Ok(record)

@@ -42,8 +42,8 @@ pub struct NetWeapon {
     #[export]
     projectile: Option<Gd<NetProjectile>>,
 
-    /// The field that each shot lowers by one, and that a reload fills to its maximum: an int from 0 that travels in
-    /// snapshots. If empty, the weapon never runs out.
+    /// The field that each shot lowers by one, and that a reload fills to its maximum, or to its default if it has
+    /// none: an int that travels in snapshots. If empty, the weapon never runs out.
     #[export_group(name = "Ammo")]
     #[export]
     ammo_field: StringName,

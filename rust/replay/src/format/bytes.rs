@@ -115,8 +115,13 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn double(&mut self) -> Result<f64> {
+        self.bound().and_then(|number| ensure(number.is_finite(), "number").map(|()| number))
+    }
+
+    /// An end of a range, which may be infinite.
+    pub fn bound(&mut self) -> Result<f64> {
         let number = f64::from_le_bytes(self.array()?);
-        ensure(number.is_finite(), "number").map(|()| number)
+        ensure(!number.is_nan(), "number").map(|()| number)
     }
 
     pub fn bytes(&mut self, max: usize) -> Result<&'a [u8]> {

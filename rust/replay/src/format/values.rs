@@ -48,7 +48,7 @@ pub(super) fn write_data_type(data_type: &DataType, out: &mut Pen) {
 pub(super) fn read_data_type(input: &mut Cursor, depth: usize) -> Result<DataType> {
     ensure(depth < MAX_DEPTH, "type")?;
     let scale = |input: &mut Cursor| -> Result<_> {
-        Ok(Scale { min: input.double()?, max: input.double()?, precision: input.double()? })
+        Ok(Scale { min: input.bound()?, max: input.bound()?, precision: input.double()? })
     };
     Ok(match input.uint::<u8>()? {
         0 => DataType::Value(ValueType::Bool),
@@ -77,28 +77,36 @@ pub(super) fn width(value_type: ValueType) -> usize {
 
 /// Hands over the numbers of a value, which must be of the type.
 pub(super) fn quantise(value_type: ValueType, value: &Value, mut take: impl FnMut(i64)) {
-    let steps = |scale: Scale, number: f32| ((f64::from(number) - scale.min) / scale.precision).round() as i64;
+    let steps = |scale: Scale, number: f64| match scale.last_step() {
+        Some(_) => scale.step_of(number),
+        None => number.to_bits() as i64,
+    };
     match (value_type, value) {
         (_, &Value::Bool(value)) => take(value.into()),
         (_, &Value::Int(value)) => take(value),
         (ValueType::Float(scale), &Value::Float(value)) => take(steps(scale, value)),
         (ValueType::Vector(scale), Value::Vector(value)) => {
-            value.to_array().into_iter().for_each(|axis| take(steps(scale, axis)))
+            value.to_array().into_iter().for_each(|axis| take(steps(scale, axis.into())))
         }
-        (_, &Value::Color(channels)) => take(u32::from_le_bytes(channels).into()),
+        (_, &Value::Color(channels)) => take(Value::pack_color(channels).into()),
         _ => debug_assert!(false, "the value is not of its type"),
     }
 }
 
 /// The value that [`width`] numbers stand for.
 pub(super) fn restore(value_type: ValueType, numbers: &[i64]) -> Value {
-    let number = |scale: Scale, steps: i64| (scale.min + steps as f64 * scale.precision).min(scale.max) as f32;
+    let number = |scale: Scale, steps: i64| match scale.last_step() {
+        Some(_) => scale.value_at(steps),
+        None => f64::from_bits(steps as u64),
+    };
     match value_type {
         ValueType::Bool => Value::Bool(numbers[0] != 0),
         ValueType::Int { .. } => Value::Int(numbers[0]),
         ValueType::Float(scale) => Value::Float(number(scale, numbers[0])),
-        ValueType::Vector(scale) => Value::Vector(Vec3::from_array([0, 1, 2].map(|axis| number(scale, numbers[axis])))),
-        ValueType::Color => Value::Color((numbers[0] as u32).to_le_bytes()),
+        ValueType::Vector(scale) => {
+            Value::Vector(Vec3::from_array([0, 1, 2].map(|axis| number(scale, numbers[axis]) as f32)))
+        }
+        ValueType::Color => Value::unpacked_color(numbers[0] as u32),
         ValueType::Text { .. } => Value::Text(String::new()),
     }
 }
@@ -124,8 +132,11 @@ pub(super) fn read_value(value_type: ValueType, input: &mut Cursor) -> Result<Va
 /// A recorded value as a field of today holds it. Whole numbers and fractions pass for each other.
 pub(super) fn fit_value(value: Value, to: ValueType) -> Option<Value> {
     let value = match (value, to) {
-        (Value::Int(whole), ValueType::Float(_)) => Value::Float(whole as f32),
+        (Value::Int(whole), ValueType::Float(_)) => Value::Float(whole as f64),
         (Value::Float(fraction), ValueType::Int { .. }) => Value::Int(fraction.round() as i64),
+        (Value::Text(text), ValueType::Text { max_bytes }) => {
+            Value::Text(text[..text.floor_char_boundary(max_bytes)].into())
+        }
         (value, _) => value,
     };
     to.conform(&value).ok()

@@ -59,7 +59,7 @@ pub enum ClientEvent {
     Effect(Identity, Effect, Vec3),
     /// An effect was predicted wrongly, and never happened.
     EffectCancelled(Identity, Effect),
-    /// A snapshot put the player's character this many metres from its prediction.
+    /// A snapshot disagreed with the prediction, and had the player's character this many metres from it.
     Corrected(f32),
     /// The hitboxes that one of the player's shots was tested against.
     HitboxesChecked {

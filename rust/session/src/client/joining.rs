@@ -125,10 +125,15 @@ impl Client {
         let events = &mut self.shared.events;
         match (message, &mut self.phase) {
             (ToClient::Goodbye(reason), _) => self.close(reason),
-            (ToClient::Offer { offer, rate, level, outline }, _) => match self.game.difference_from(&outline) {
-                Some(difference) => self.leave(Reason::new(difference)),
-                None => self.take_offer(offer, rate, level),
-            },
+            (ToClient::Offer { offer, rate, level, outline }, _) => {
+                match self.game.outline().first_page_unlike(&outline) {
+                    Some(page) => {
+                        let lines = self.game.outline().page(page).to_vec();
+                        self.send(Channel::Control, &ToServer::Differs { page, lines });
+                    }
+                    None => self.take_offer(offer, rate, level),
+                }
+            }
             (ToClient::Welcome { player, tick }, phase) => {
                 let Phase::Loaded(setting) = std::mem::replace(phase, Phase::Greeted(at)) else {
                     return Err(WireError::Invalid("welcome"));

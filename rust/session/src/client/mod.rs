@@ -36,6 +36,7 @@ pub use input::Input;
 use joining::{Offered, Phase};
 use presence::Presence;
 pub use projectiles::ProjectileView;
+pub use smoothing::Thresholds;
 pub use stats::ClientStats;
 use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};

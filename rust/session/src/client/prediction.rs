@@ -27,8 +27,9 @@ struct Kept {
 /// What a snapshot did to the prediction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Outcome {
-    /// How far the server's position was from the predicted one, spawns and teleports aside.
-    pub error: f32,
+    /// If the server's state was not the predicted one, how far apart their positions were. Spawns and teleports are
+    /// no corrections.
+    pub correction: Option<f32>,
     pub snapped: bool,
     /// Whether the character is new, or was teleported by the server, so that the player should face its way.
     pub was_placed: bool,
@@ -102,19 +103,18 @@ impl Prediction {
             return Outcome::default();
         };
         let parts = world.stage.game.parts_of(identity);
+        let thresholds = &world.stage.game.spec().thresholds;
         let is_same = self.identity.replace(identity) == Some(identity);
         let applied = world.received.header.last_command.unwrap_or(self.first - 1);
         let (to_replay, kept) = (self.newest - applied, &mut self.kept[slot(applied)]);
         let is_comparable =
             is_same && kept.is_predicted && kept.command.as_ref().is_some_and(|each| each.number == applied);
         if is_comparable && kept.after.agrees_with(record) {
-            self.smoothing.correct(Vec3::ZERO, interval);
+            self.smoothing.correct(Vec3::ZERO, 0.0, thresholds, interval);
             return Outcome::default();
         }
-        let error = match is_comparable && !kept.after.is_teleport_from(record) {
-            true => parts.body_of(kept.after.as_ref()).position.distance(parts.body_of(record).position),
-            false => 0.0,
-        };
+        let correction = (is_comparable && !kept.after.is_teleport_from(record))
+            .then(|| parts.body_of(kept.after.as_ref()).position.distance(parts.body_of(record).position));
         kept.after.copy_from(record);
 
         let before = is_same.then(|| (parts.body_of(self.current.as_ref()).position, self.current.teleports()));
@@ -129,13 +129,15 @@ impl Prediction {
         let jump = before.filter(|(_, teleports)| *teleports == self.current.teleports());
         let jump = jump.map(|(position, _)| position - parts.body_of(self.current.as_ref()).position);
         let snapped = match jump {
-            Some(jump) if can_replay => self.smoothing.correct(jump, interval),
+            Some(jump) if can_replay => {
+                self.smoothing.correct(jump, correction.unwrap_or(jump.length()), thresholds, interval)
+            }
             _ => {
                 self.smoothing = Smoothing::default();
                 jump.is_some_and(|jump| jump != Vec3::ZERO)
             }
         };
-        Outcome { error, snapped, was_placed: jump.is_none() }
+        Outcome { correction, snapped, was_placed: jump.is_none() }
     }
 
     /// Where to draw the character, `fraction` of the way through the tick that `pending` will end. Running that

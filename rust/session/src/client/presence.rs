@@ -174,10 +174,10 @@ impl Presence {
             shared.input.set_aim(aim.yaw(), aim.pitch());
         }
         shared.stats.snaps += u64::from(outcome.snapped);
-        if outcome.error > 0.0 {
+        if let Some(error) = outcome.correction {
             shared.stats.corrections += 1;
-            shared.stats.max_prediction_error = shared.stats.max_prediction_error.max(outcome.error);
-            shared.events.push_back(ClientEvent::Corrected(outcome.error));
+            shared.stats.max_prediction_error = shared.stats.max_prediction_error.max(error);
+            shared.events.push_back(ClientEvent::Corrected(error));
         }
     }
 

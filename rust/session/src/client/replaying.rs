@@ -20,12 +20,16 @@ use crate::step::NoAbilities;
 /// The player of a replay. No entity has this id, or this owner.
 const NOBODY: EntityId = EntityId(0);
 
-/// Low-frequency values as a viewer gets them: the detail of others is at its defaults.
+/// Low-frequency values as a viewer gets them: those of others are rounded, and their detail is at its defaults.
 fn as_seen(game: &Game, viewer: Viewer, entity: Identity, values: &[(usize, Value)]) -> FieldValues {
     let fields = game.layout_of(entity).fields();
     let values = values.iter().map(|(field, value)| {
-        let is_seen = fields[*field].audience == Audience::Public || viewer.sees_detail(entity);
-        (*field, if is_seen { value } else { &fields[*field].default }.clone())
+        let seen = match fields[*field].audience {
+            _ if viewer.sees_detail(entity) => value.clone(),
+            Audience::Public => fields[*field].value_type.round(value),
+            Audience::Detail => fields[*field].default.clone(),
+        };
+        (*field, seen)
     });
     FieldValues { entity, values: values.collect() }
 }

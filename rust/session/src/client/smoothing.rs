@@ -6,6 +6,25 @@ use glam::Vec3;
 
 use crate::settings::*;
 
+/// How a game wants corrections drawn. Distances are in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thresholds {
+    /// A drawn offset under this fades over [`FADE_SNAPSHOTS`].
+    pub fade: f32,
+    /// How long a larger one takes to blend in. With zero, nothing is smoothed.
+    pub blend_time: Duration,
+    /// An error over this, at the snapshot's tick, snaps.
+    pub snap: f32,
+    /// So do [`LARGE_ERRORS_IN_A_ROW`] over this.
+    pub repeated_snap: f32,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { fade: 0.1, blend_time: Duration::from_millis(100), snap: 2.0, repeated_snap: 0.5 }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Smoothing {
     offset: Vec3,
@@ -19,16 +38,20 @@ impl Smoothing {
         self.offset
     }
 
-    /// Takes the jump from the new position back to the old. Returns whether it snapped instead.
-    pub fn correct(&mut self, jump: Vec3, snapshot_interval: Duration) -> bool {
+    /// Takes the jump from the new position back to the old, and the error at the snapshot's tick that it grew from.
+    /// A push is a small error and a long jump, since it is replayed for a round trip. Returns whether it snapped.
+    pub fn correct(&mut self, jump: Vec3, error: f32, limits: &Thresholds, snapshot_interval: Duration) -> bool {
         self.offset += jump;
-        self.large_in_a_row = if jump.length() > LARGE_OFFSET { self.large_in_a_row + 1 } else { 0 };
-        let snaps = self.offset.length() > SNAP_OFFSET || self.large_in_a_row >= LARGE_OFFSETS_IN_A_ROW;
-        if snaps {
+        self.large_in_a_row = if error > limits.repeated_snap { self.large_in_a_row + 1 } else { 0 };
+        let snaps = error > limits.snap || self.large_in_a_row >= LARGE_ERRORS_IN_A_ROW;
+        let distance = self.offset.length();
+        if snaps || limits.blend_time.is_zero() {
             *self = Self::default();
+        } else if jump != Vec3::ZERO && distance < limits.fade {
+            self.left = snapshot_interval * FADE_SNAPSHOTS;
         } else if jump != Vec3::ZERO {
-            self.left =
-                if self.offset.length() < SMALL_OFFSET { snapshot_interval * FADE_SNAPSHOTS } else { BLEND_TIME };
+            let stretch = distance / BLEND_SPEED / limits.blend_time.as_secs_f32();
+            self.left = limits.blend_time.mul_f32(stretch.clamp(1.0, MOST_BLEND_STRETCH));
         }
         snaps
     }
@@ -48,7 +71,7 @@ mod tests {
     /// The share of a jump that is still drawn after so many milliseconds.
     fn left_after(metres: f32, milliseconds: u64) -> f32 {
         let mut smoothing = Smoothing::default();
-        smoothing.correct(Vec3::X * metres, INTERVAL);
+        smoothing.correct(Vec3::X * metres, metres, &Thresholds::default(), INTERVAL);
         (0..milliseconds / 10).for_each(|_| smoothing.advance(Duration::from_millis(10)));
         (smoothing.offset().x / metres * 100.0).round() / 100.0
     }
@@ -64,8 +87,8 @@ mod tests {
     fn ten_in_a_row_over_half_a_metre_snap() {
         let mut smoothing = Smoothing::default();
         let mut snaps = |metres: f32| {
-            smoothing.advance(BLEND_TIME);
-            smoothing.correct(Vec3::X * metres, INTERVAL)
+            smoothing.advance(Thresholds::default().blend_time);
+            smoothing.correct(Vec3::X * metres, metres, &Thresholds::default(), INTERVAL)
         };
         assert!(!(0..9).any(|_| snaps(0.6)) && !snaps(0.0) && !(0..9).any(|_| snaps(0.6)));
         assert!(snaps(0.6));

@@ -19,11 +19,11 @@ pub struct ClientStats {
     pub metres_moved: f64,
     /// The most characters shown at once.
     pub characters_seen: usize,
-    /// Snapshots whose position differed from the prediction, spawns and teleports aside.
+    /// Snapshots that differed from the prediction in anything, spawns and teleports aside.
     pub corrections: u64,
     /// Corrections that were too large to smooth.
     pub snaps: u64,
-    /// The largest of those differences, in metres.
+    /// The largest error of position among them, in metres.
     pub max_prediction_error: f32,
     /// Hitscan shots that met a hitbox as drawn, less those whose shooter or target the server had already killed.
     pub shots_on_drawn_target: u64,

@@ -245,8 +245,7 @@ fn report_changes(game: &Game, view: &View, now: &Seen, role: Role, events: &mut
         events.push_back(ClientEvent::RoleChanged(view.identity));
     }
     let layout = game.layout_of(view.identity);
-    let has_changed =
-        |&field: &usize| !layout.words_of(field, view.older.as_ref()).iter().eq(layout.words_of(field, now.older));
+    let has_changed = |&field: &usize| layout.differs(field, view.older.as_ref(), now.older);
     events.extend(
         (0..layout.fields().len()).filter(has_changed).map(|field| ClientEvent::FieldChanged(view.identity, field)),
     );

@@ -6,6 +6,7 @@ mod weapon;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
+use outline::Outline;
 use tickwire_rig::Rig;
 use tickwire_sim::{MovementSettings, World};
 use tickwire_wire::{
@@ -16,6 +17,7 @@ use tickwire_wire::{
 pub use weapon::{Ammo, Weapon};
 
 use crate::buttons::BuiltInButtons;
+use crate::client::Thresholds;
 use crate::level::fixture_fields;
 use crate::parts::{Assembly, Columns, Parts};
 
@@ -60,6 +62,8 @@ pub struct GameSpec {
     pub command_fields: Vec<Field>,
     /// Its messages.
     pub messages: Vec<MessageType>,
+    /// How corrections are drawn. The two ends need not agree on it.
+    pub thresholds: Thresholds,
 }
 
 /// A description that has passed every check.
@@ -70,8 +74,7 @@ pub struct Game {
     /// For each layout of the schema.
     parts: Vec<Parts>,
     columns: Vec<Columns>,
-    outline: Vec<String>,
-    hash: u64,
+    outline: Outline,
 }
 
 impl Game {
@@ -95,9 +98,8 @@ impl Game {
             });
             columns.push(assembly.columns);
         }
-        let outline = outline::describe(&spec)?;
-        let hash = xxhash_rust::xxh3::xxh3_64(outline.join("\n").as_bytes());
-        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, spec, outline, hash })
+        let outline = Outline::new(&spec);
+        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, spec, outline })
     }
 
     /// The description.
@@ -194,17 +196,12 @@ impl Game {
         self.spec.types.iter().find_map(|kind| kind.movement.clone()).unwrap_or_default()
     }
 
-    pub(crate) fn outline(&self) -> &[String] {
+    pub(crate) fn outline(&self) -> &Outline {
         &self.outline
     }
 
     pub(crate) fn hash(&self) -> u64 {
-        self.hash
-    }
-
-    /// Says how this game differs from the one that a server outlined, if it does.
-    pub(crate) fn difference_from(&self, server: &[String]) -> Option<String> {
-        outline::difference(&self.outline, server)
+        self.outline.hash
     }
 }
 
@@ -242,9 +239,14 @@ fn check_command_fields(fields: &mut [Field]) -> Result<(), SchemaError> {
         }
         field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
         field.default = field.value_type.conform(&field.default).map_err(|error| SchemaError::new(&place, error))?;
-        bits += field.value_type.words() * field.value_type.bits() as usize;
+        bits += field.value_type.max_bits();
         if bits > MAX_COMMAND_DATA * 8 {
-            return Err(SchemaError::new(place, format!("command fields may take {MAX_COMMAND_DATA} bytes in all")));
+            return Err(SchemaError::new(
+                place,
+                format!(
+                    "command fields may take {MAX_COMMAND_DATA} bytes in all; a number with a narrow range takes fewer"
+                ),
+            ));
         }
     }
     Ok(())

@@ -1,8 +1,8 @@
 //! Describes a game a line at a time, so that a mismatch between two ends can be named and not merely detected.
+//!
+//! A join carries only a hash of each page of lines. A client whose game differs answers with its first such page.
 
-use tickwire_wire::{
-    DataType, Field, MAX_OUTLINE_LINE_BYTES, MAX_RELIABLE_BYTES, Scale, SchemaError, ValueType, printable,
-};
+use tickwire_wire::{DataType, Field, MAX_OUTLINE_LINE_BYTES, OUTLINE_PAGE_LINES, Scale, ValueType, printable};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::GameSpec;
@@ -16,6 +16,7 @@ fn limits(value_type: ValueType) -> String {
     let scale = |Scale { min, max, precision }| format!("{min} to {max} by {precision}");
     match value_type {
         ValueType::Bool => "bool".into(),
+        ValueType::ANY_INT => "int".into(),
         ValueType::Int { min, max } => format!("int {min} to {max}"),
         ValueType::Float(range) => format!("float {}", scale(range)),
         ValueType::Vector(range) => format!("vector {}", scale(range)),
@@ -29,7 +30,7 @@ fn field(field: &Field) -> String {
 }
 
 /// A line for each thing that both ends must agree on. The tick rate is none of them: a client adopts it.
-pub(super) fn describe(spec: &GameSpec) -> Result<Vec<String>, SchemaError> {
+fn describe(spec: &GameSpec) -> Vec<String> {
     let mut lines = vec![format!("the game \"{}\"", spec.name)];
     for kind in &spec.types {
         let mut add = |what: String| lines.push(format!("{what} of \"{}\"", kind.name));
@@ -49,22 +50,45 @@ pub(super) fn describe(spec: &GameSpec) -> Result<Vec<String>, SchemaError> {
         format!("the message \"{}\" ({})", message.name, digest(shape))
     }));
 
-    let lines: Vec<_> = lines.iter().map(|line| printable(line, MAX_OUTLINE_LINE_BYTES)).collect();
-    let (bytes, limit) = (lines.iter().map(|line| line.len() + 3).sum::<usize>(), MAX_RELIABLE_BYTES - 1024);
-    if bytes > limit {
-        return Err(SchemaError::new("game", format!("its description takes {bytes} bytes, and the limit is {limit}")));
-    }
-    Ok(lines)
+    lines.iter().map(|line| printable(line, MAX_OUTLINE_LINE_BYTES)).collect()
 }
 
-/// Names the first line on which two outlines differ.
-pub(super) fn difference(ours: &[String], server: &[String]) -> Option<String> {
-    let same = ours.iter().zip(server).take_while(|(ours, server)| ours == server).count();
-    let difference = match (server.get(same), ours.get(same)) {
-        (None, None) => return None,
-        (Some(server), None) => format!("the server has {server}, and this game does not"),
-        (None, Some(ours)) => format!("this game has {ours}, and the server does not"),
-        (Some(server), Some(ours)) => format!("the server has {server} where this game has {ours}"),
-    };
-    Some(format!("This game differs from the server's: {difference}."))
+#[derive(Debug)]
+pub(crate) struct Outline {
+    lines: Vec<String>,
+    /// One for each page.
+    pub hashes: Vec<u64>,
+    /// That of the whole.
+    pub hash: u64,
+}
+
+impl Outline {
+    pub fn new(spec: &GameSpec) -> Self {
+        let lines = describe(spec);
+        let hash_of = |lines: &[String]| xxh3_64(lines.join("\n").as_bytes());
+        Self { hashes: lines.chunks(OUTLINE_PAGE_LINES).map(hash_of).collect(), hash: hash_of(&lines), lines }
+    }
+
+    pub fn page(&self, page: usize) -> &[String] {
+        self.lines.chunks(OUTLINE_PAGE_LINES).nth(page).unwrap_or_default()
+    }
+
+    /// The first page that is not the same in another outline.
+    pub fn first_page_unlike(&self, hashes: &[u64]) -> Option<usize> {
+        (self.hashes != hashes)
+            .then(|| self.hashes.iter().zip(hashes).take_while(|(ours, other)| ours == other).count())
+    }
+
+    /// Tells a client the first line on which its page differs from the server's.
+    pub fn difference(&self, page: usize, client: &[String]) -> String {
+        let server = self.page(page);
+        let same = client.iter().zip(server).take_while(|(client, server)| client == server).count();
+        let difference = match (server.get(same), client.get(same)) {
+            (None, None) => return "This game differs from the server's.".into(),
+            (Some(server), None) => format!("the server has {server}, and this game does not"),
+            (None, Some(client)) => format!("this game has {client}, and the server does not"),
+            (Some(server), Some(client)) => format!("the server has {server} where this game has {client}"),
+        };
+        format!("This game differs from the server's: {difference}.")
+    }
 }

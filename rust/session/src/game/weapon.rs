@@ -1,7 +1,7 @@
 //! What a weapon is. The damage that it does belongs to the game's rules.
 
 use tickwire_sim::{Ballistics, WORLD_EXTENT};
-use tickwire_wire::{Button, Frequency, ValueType};
+use tickwire_wire::{Button, Field, Frequency, Value, ValueType};
 
 use super::EntityType;
 use crate::buttons::BuiltInButtons;
@@ -10,12 +10,23 @@ use crate::parts::WEAPON_SLOTS;
 /// Ties a weapon to the game's fields that count its rounds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ammo {
-    /// The field that each shot lowers by one. A reload raises it to its maximum.
+    /// The field that each shot lowers by one. A reload raises it to its maximum or, with none, to its default.
     pub field: usize,
     /// The field that a reload draws from. Without one, reloads never run out.
     pub reserve: Option<usize>,
     /// How long a reload takes. Without it, only the rules refill the weapon.
     pub reload_seconds: Option<f32>,
+}
+
+impl Ammo {
+    /// How many rounds a reload leaves in the weapon.
+    pub(crate) fn magazine(&self, owner: &EntityType) -> Option<i64> {
+        match owner.fields[self.field] {
+            Field { value_type: ValueType::Int { max: i64::MAX, .. }, default: Value::Int(rounds), .. }
+            | Field { value_type: ValueType::Int { max: rounds, .. }, .. } => (rounds > 0).then_some(rounds),
+            _ => None,
+        }
+    }
 }
 
 /// One way of firing.
@@ -76,10 +87,16 @@ impl Weapon {
             within("reload time", ammo.reload_seconds.unwrap_or(0.0), 0.0, 30.0)?;
             for field in [Some(ammo.field), ammo.reserve].into_iter().flatten() {
                 let field = owner.fields.get(field).ok_or("its ammo field does not exist")?;
-                if !matches!((field.value_type, field.frequency), (ValueType::Int { min: 0, .. }, Frequency::Snapshot))
-                {
+                if !matches!(
+                    (field.value_type, field.frequency),
+                    (ValueType::Int { min: ..=0, .. }, Frequency::Snapshot)
+                ) {
                     return Err(format!("\"{}\" must be a whole number from 0 that travels in snapshots", field.name));
                 }
+            }
+            if ammo.reload_seconds.is_some() && ammo.magazine(owner).is_none() {
+                let name = &owner.fields[ammo.field].name;
+                return Err(format!("a reload needs the size of the magazine; set the `max_value` of \"{name}\""));
             }
         }
         let gestures = owner.rig.as_ref().map_or(0, |rig| rig.gesture_names().len());

@@ -1,7 +1,7 @@
 //! Switches, reloads and fires weapons. The server runs this too, so no command can fire faster than a weapon allows.
 
 use tickwire_sim::{Flight, aim_direction};
-use tickwire_wire::{Aim, Audience, Button, Coding, SELECTIONS, SUB_TICKS, Value, ValueType, ViewTime};
+use tickwire_wire::{Aim, Audience, Button, Coding, SELECTIONS, SUB_TICKS, Value, ViewTime};
 
 use super::{Column, Part, blasts};
 use crate::buttons::BuiltInButtons;
@@ -105,18 +105,21 @@ pub(crate) fn operate(pawn: &mut Pawn, deeds: &mut Vec<Deed>) {
 }
 
 fn rounds(pawn: &Pawn, field: usize) -> i64 {
-    pawn.stage.game.layout_of(pawn.identity).words_of(field, pawn.record.as_ref())[0].into()
+    match pawn.stage.game.layout_of(pawn.identity).get(field, pawn.record.as_ref()) {
+        Value::Int(rounds) => rounds.max(0),
+        _ => 0,
+    }
 }
 
 fn add_rounds(pawn: &mut Pawn, field: usize, count: i64) {
-    let total = Value::Int(rounds(pawn, field) + count);
+    let total = Value::Int(rounds(pawn, field).saturating_add(count));
     pawn.stage.game.layout_of(pawn.identity).set(field, pawn.record, &total).expect("ammo fields are whole numbers");
 }
 
 /// How many rounds a reload would add.
 fn refill(pawn: &Pawn, ammo: &Ammo) -> i64 {
-    let ValueType::Int { max, .. } = pawn.kind.fields[ammo.field].value_type else { return 0 };
-    (max - rounds(pawn, ammo.field)).min(ammo.reserve.map_or(max, |reserve| rounds(pawn, reserve)))
+    let room = ammo.magazine(pawn.kind).map_or(0, |size| (size - rounds(pawn, ammo.field)).max(0));
+    ammo.reserve.map_or(room, |reserve| room.min(rounds(pawn, reserve)))
 }
 
 /// Returns the reload, unless this tick finishes it.

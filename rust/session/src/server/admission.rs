@@ -117,7 +117,7 @@ impl Server {
     }
 
     pub(super) fn level_offer(&self) -> ToClient {
-        let (level, outline) = (self.level().info(), self.game().outline().to_vec());
+        let (level, outline) = (self.level().info(), self.game().outline().hashes.clone());
         ToClient::Offer { offer: self.offer, rate: self.rate(), level, outline }
     }
 

@@ -112,11 +112,16 @@ impl Server {
         let entity = &mut self.entities.0[index];
         let is_new = !std::mem::replace(&mut entity.announced, true);
         let changed = std::mem::take(&mut entity.changed);
-        let wanted = if is_new { u64::MAX } else { changed };
-        if wanted == 0 {
+        let changed_for_ghosts = std::mem::take(&mut entity.changed_for_ghosts);
+        if !is_new && changed == 0 {
             return;
         }
         for allowed in [Access::Nothing, Access::Public, Access::Detail] {
+            let wanted = match allowed {
+                _ if is_new => u64::MAX,
+                Access::Detail => changed,
+                Access::Nothing | Access::Public => changed_for_ghosts,
+            };
             let values = allowed.values(self.game(), &self.entities.0[index], wanted);
             let entity = values.entity;
             if allowed == Access::Detail {

@@ -62,6 +62,9 @@ impl Server {
         let past = Past { history: &self.history, log };
         let moment = past.moment(command.view).unwrap_or_else(|| past.whole(self.recorded));
         let identity = entity.identity();
+        if entity.is_alive() {
+            entity.set_angles(command.aim.into());
+        }
         let moved = self.stepper.step(self.setting.stage(), moment, identity, &mut entity.record, command, abilities);
         self.stats.metres_moved += f64::from(moved);
 

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{
-    Aim, Audience, EntityId, FieldValues, Frequency, Identity, Record, RecordBuf, Tick, Value, ValueError,
+    Aim, Angles, Audience, EntityId, Field, FieldValues, Frequency, Identity, RecordBuf, Tick, Value, ValueError,
 };
 
 use super::Exposure;
@@ -25,6 +25,10 @@ pub struct ServerEntity {
     low: Vec<Value>,
     /// The low-frequency fields that have changed since clients were last told, as a bit each.
     pub(crate) changed: u64,
+    /// Those of them that have changed enough for ghosts to show it.
+    pub(crate) changed_for_ghosts: u64,
+    /// The yaw and the pitch that were last set, which the record rounds.
+    angles: Angles,
     pub(crate) announced: bool,
     /// The tick on which it last came alive. It is none while it is dead, and until that tick is recorded.
     pub(crate) alive_since: Option<Tick>,
@@ -39,10 +43,12 @@ impl ServerEntity {
             identity,
             team: 0,
             exposure: Exposure::default(),
-            record: Record(layout.defaults().0.to_vec()),
+            record: layout.new_record(),
             parts: *game.parts_of(identity),
             low: layout.fields().iter().map(|field| field.default.clone()).collect(),
             changed: 0,
+            changed_for_ghosts: 0,
+            angles: Angles::default(),
             announced: false,
             alive_since: None,
             shown: Default::default(),
@@ -63,7 +69,13 @@ impl ServerEntity {
 
     /// Where it aims.
     pub fn aim(&self) -> Aim {
-        self.record.aim()
+        self.angles().aim()
+    }
+
+    /// Where it aims, exactly.
+    pub fn angles(&self) -> Angles {
+        // A teleport within a command turns the record alone.
+        if self.record.aim() == self.angles.aim().coarse() { self.angles } else { self.record.aim().into() }
     }
 
     /// The weapon slot in hand.
@@ -99,8 +111,15 @@ impl ServerEntity {
     }
 
     /// Turns it. A character's next command turns it back.
-    pub fn set_aim(&mut self, aim: Aim) {
-        self.record.set_aim(aim);
+    pub fn set_angles(&mut self, angles: Angles) {
+        self.angles = angles;
+        self.record.set_aim(angles.aim());
+    }
+
+    /// Sets its velocity.
+    pub fn set_velocity(&mut self, velocity: Vec3) {
+        self.change_body(|body| body.velocity = Vec3::ZERO);
+        self.push(velocity);
     }
 
     /// Adds to its velocity.
@@ -113,6 +132,7 @@ impl ServerEntity {
         let mut body = self.body();
         self.parts.teleport(&mut self.record, &mut body, to);
         self.parts.store_body(&mut self.record, &body);
+        self.set_angles(Angles::new(to.yaw().into(), 0.0));
         self.shown = Default::default();
     }
 
@@ -136,23 +156,25 @@ impl ServerEntity {
         if layout.fields()[field].frequency == Frequency::Snapshot {
             return layout.set(field, &mut self.record, value);
         }
-        let value = layout.fields()[field].value_type.conform(value)?;
+        let value_type = layout.fields()[field].value_type;
+        let value = value_type.conform(value)?;
+        self.changed_for_ghosts |= u64::from(value_type.round(&value) != value_type.round(&self.low[field])) << field;
         self.changed |= u64::from(value != self.low[field]) << field;
         self.low[field] = value;
         Ok(())
     }
 
-    /// The low-frequency fields among `wanted` that a receiver may see.
+    /// The low-frequency fields among `wanted` that a receiver may see. Without detail, they are rounded.
     pub(crate) fn low_values(&self, game: &Game, wanted: u64, detail: bool) -> FieldValues {
         let fields = game.layout_of(self.identity).fields().iter().enumerate().filter(|(index, field)| {
             wanted >> index & 1 == 1
                 && field.frequency == Frequency::Low
                 && (detail || field.audience == Audience::Public)
         });
-        FieldValues {
-            entity: self.identity,
-            values: fields.map(|(index, _)| (index, self.low[index].clone())).collect(),
-        }
+        let value = |(index, field): (usize, &Field)| {
+            (index, if detail { self.low[index].clone() } else { field.value_type.round(&self.low[index]) })
+        };
+        FieldValues { entity: self.identity, values: fields.map(value).collect() }
     }
 }
 

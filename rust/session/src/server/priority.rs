@@ -5,12 +5,16 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
-use tickwire_wire::{Base, BitWriter, Entity, EntityId, Identity, Selection, SentWorld, SnapshotWriter};
+use tickwire_wire::{
+    Base, BitWriter, Entity, EntityId, Identity, MAX_SNAPSHOT_BYTES, Selection, SentWorld, SnapshotWriter,
+};
 
 use crate::settings::LEAST_STATE_BYTES;
 
 /// Within this many metres of the viewer, an entity gathers priority at half the highest rate or more.
 const NEAR: f32 = 20.0;
+/// No header of a snapshot is longer than this.
+const MOST_HEADER_BITS: usize = 384;
 
 #[derive(Debug)]
 struct Candidate {
@@ -73,15 +77,17 @@ impl Priorities {
 
         self.gathered.clear();
         let mut has_sent_another = false;
+        let mut most_left = (8 * MAX_SNAPSHOT_BYTES).saturating_sub(MOST_HEADER_BITS + fixed + listed);
         for &Candidate { index, priority, cost: (to_exist, state) } in &self.candidates {
             // A newcomer is listed again in every snapshot until one is acknowledged. It waits for room in the list,
             // or it would push out another that is already on screen.
             // The neediest goes even if it is larger than a small budget, so that it cannot starve.
-            let has_room = to_exist + state <= left || !has_sent_another;
+            let has_room = to_exist + state <= left || !has_sent_another && to_exist + state <= most_left;
             let fits = has_room && (to_exist == 0 || listed + to_exist <= newcomers_until);
             // The client's own character goes whatever it costs: prediction cannot wait.
             if fits || priority == f32::INFINITY {
                 (left, listed) = (left.saturating_sub(to_exist + state), listed + to_exist);
+                most_left = most_left.saturating_sub(to_exist + state);
                 has_sent_another |= state > 0 && priority.is_finite();
                 chosen.present.set(index, true);
                 chosen.fresh.set(index, true);

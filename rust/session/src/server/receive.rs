@@ -6,6 +6,7 @@ use tickwire_wire::{Call, Channel, CommandPacket, ConnectionId, Delivery, Reason
 
 use super::conduct::Fault;
 use super::input_buffer::Arrival;
+use super::peer::Progress;
 use super::{Server, ServerEvent};
 
 impl Server {
@@ -93,6 +94,13 @@ impl Server {
             ToServer::Proof(proof) => self.take_proof(index, proof),
             ToServer::Introduction(introduction) => self.take_introduction(index, introduction),
             ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
+            // The reason has the client's own words in it, so it must not be that of a player whom others know.
+            ToServer::Differs { .. } if self.peers[index].is_member => Err(Fault::Malformed),
+            ToServer::Differs { page, lines } if matches!(self.peers[index].progress, Progress::Loading(_)) => {
+                self.expel(index, Reason::new(self.game().outline().difference(page, &lines)));
+                Ok(())
+            }
+            ToServer::Differs { .. } => Err(Fault::Malformed),
             ToServer::Write(values) => self.take_write(index, at, values),
             ToServer::WantChecked(wanted) => {
                 self.peers[index].wants_checked = wanted;

@@ -79,6 +79,12 @@ impl Turn<'_, '_> {
         self.pawn.body.push(impulse);
     }
 
+    /// Sets the velocity. An upward one leaves the ground.
+    pub fn set_velocity(&mut self, velocity: Vec3) {
+        self.pawn.body.velocity = Vec3::ZERO;
+        self.push(velocity);
+    }
+
     /// Moves the character along whatever it meets, and returns the first thing that it met.
     pub fn slide(&mut self, motion: Vec3) -> Option<Hit> {
         self.mover.slide(&mut self.pawn.body, motion, self.pawn.movement, self.nearby.obstacles(self.pawn.stage))

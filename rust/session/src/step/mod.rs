@@ -15,6 +15,9 @@ use crate::moment::{Moment, Sight, Stage};
 use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, weapons};
 use crate::tracer::Ray;
 
+/// A countdown with fewer seconds left than this has run out, and what is left is the error of its subtractions.
+const COUNTDOWN_DUST: f64 = 1e-5;
+
 /// A weapon went off.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Firing {
@@ -139,7 +142,10 @@ fn count_down(pawn: &mut Pawn) {
     for (index, _) in layout.fields().iter().enumerate().filter(|(_, field)| field.counts_down) {
         let lower = match layout.get(index, pawn.record.as_ref()) {
             Value::Int(count) if count > 0 => Value::Int(count - 1),
-            Value::Float(seconds) if seconds > 0.0 => Value::Float((seconds - pawn.stage.rate.seconds()).max(0.0)),
+            Value::Float(seconds) if seconds > 0.0 => {
+                let left = seconds - 1.0 / f64::from(pawn.stage.rate.per_second());
+                Value::Float(if left < COUNTDOWN_DUST { 0.0 } else { left })
+            }
             _ => continue,
         };
         layout.set(index, pawn.record, &lower).expect("the value has the field's own type");
