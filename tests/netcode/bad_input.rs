@@ -230,7 +230,7 @@ fn a_client_passes_on_no_effect_or_trigger_that_its_game_lacks() {
     let forged = [Effect::Named(1), Effect::Trigger(0)]
         .map(|effect| Occurrence { source, kind: OccurrenceKind::Effect { effect, position: Vec3::ZERO } });
     let mut out = BitWriter::default();
-    write_occurrences(game.server().tick(), &forged, &mut out);
+    write_occurrences(game.server().tick(), None, &forged, &mut out);
     game[player].down.forge(Channel::Shots, &[&ReliablePacket::data_head(false)[..], &framed(out.finish())].concat());
     assert_eq!(game.settle().count(player, |event| matches!(event, ClientEvent::Effect(..))), 0);
     assert_eq!(game[player].farewell(), None);

@@ -33,4 +33,5 @@ mod secrecy;
 mod shots;
 mod sight;
 mod snapshots;
+mod steering;
 mod weapons;

@@ -209,3 +209,17 @@ fn when_24_die_in_one_tick_each_gets_a_clip_of_at_most_80_kb_within_a_second() {
     println!("largest clip: {largest} bytes, with {} shots in the match", cinema.game.referee().shots().len());
     assert!(largest <= 80_000 && cinema.clips.iter().all(|(_, at, _)| *at < cut + seconds(1)));
 }
+
+#[test]
+fn a_clip_looks_through_what_the_killer_steered_even_if_that_is_hidden() {
+    let mut cinema = Cinema::new(Match::on(levels::flat()));
+    let (victim, killer) = (cinema.seat(1)[0], cinema.game.add_bots(1, BotMode::Idle)[0]);
+    let puppet = cinema.game.spawn(tickwire_testkit::skirmish::SOLDIER, Vec3::X * 5.0);
+    cinema.game.server().steer(killer, Some(puppet)).unwrap();
+    cinema.game.server().entity_mut(puppet).unwrap().exposure.team_only = true;
+    cinema.run(seconds(5));
+    cinema.kill(victim, killer);
+    cinema.run(seconds(3));
+    let (pages, game) = (cinema.pages(), core_of(&cinema.game));
+    assert!(pages.len() > 240 && pages.iter().all(|page| game.steered_in(&page.frame, killer) == Some(puppet)));
+}

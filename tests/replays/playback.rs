@@ -6,7 +6,7 @@ use glam::Vec3;
 use tickwire_replay::Recording;
 use tickwire_session::{BuiltInButtons, ClientEvent, PlatformMotion};
 use tickwire_sim::BotMode;
-use tickwire_testkit::skirmish::{self, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, chat, notice};
+use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, Command, EntityId, Reason, Tick, TickRate, Value};
 
@@ -239,5 +239,25 @@ fn a_private_message_is_recorded_only_if_its_type_says_so() {
             (0..recording.blocks()).map(|block| recording.pages(block, &core_of(&game)).unwrap()).collect();
         let held = format!("{pages:?}");
         assert_eq!([held.contains("to all"), held.contains("to one")], [true, records_private]);
+    }
+}
+
+#[test]
+fn a_replay_looks_through_what_the_watched_player_steered() {
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    let human = game.join();
+    let (id, puppet) = (game.id(human), game.spawn(SOLDIER, Vec3::X * 5.0));
+    game.set_field(puppet, AMMO, Value::Int(7));
+    tape.record(&mut game, None);
+    for steered in [None, Some(puppet), None] {
+        game.server().steer(id, steered).unwrap();
+        game.run(seconds(1));
+    }
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    viewer.replay.watch(Some(id));
+    for (position, focus, ammo) in [(90, puppet, 7), (30, id, 30), (150, id, 30)] {
+        viewer.seek(position);
+        let client = &viewer.replay.client;
+        assert_eq!((client.focus(), client.field(puppet, AMMO)), (Some(focus), Some(Value::Int(ammo))));
     }
 }

@@ -98,6 +98,32 @@ func test_a_blink_goes_the_chosen_distance_and_is_not_spent_on_a_wall() -> void:
 	assert_eq(first.get_client_stats().corrections, corrections)
 
 
+func test_a_thief_scouts_as_a_mouse_and_comes_back() -> void:
+	_start()
+	_disarm()
+	_put(first, FAR_CORNER)
+	first.send_message("scout", {})
+	game.run(1.0)
+	var mouse := first.get_view(first.driver.steered_id)
+	var stood := first.local_view.position
+	assert_eq([mouse.type_name, mouse.predictive, first.local_view.predictive], [&"mouse", true, false])
+	first.driver.direction = Vector2(0, 1)
+	game.run(0.5)
+	first.driver.direction = Vector2.ZERO
+	game.run(0.5)
+	assert_gt(mouse.position.distance_to(stood), 2.0)
+	assert_almost_eq(first.driver.eye_transform.origin.distance_to(mouse.position), 0.3, 0.01)
+	assert_lt(first.local_view.position.distance_to(stood), 0.5)
+	first.send_message("scout", {})
+	game.run(1.0)
+	assert_eq([first.driver.steered_id, first.local_view.predictive, _all("mouse")], [first.local_player_id, true, []])
+	first.send_message("scout", {})
+	game.run(1.0)
+	first.leave()
+	game.run(1.0)
+	assert_eq(_all("mouse"), [])
+
+
 func test_a_camera_sweeps_onto_a_thief_and_the_guards_run() -> void:
 	_start()
 	_disarm()

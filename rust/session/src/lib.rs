@@ -31,7 +31,7 @@ pub use level::{
 };
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
-pub use parts::{Columns, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
+pub use parts::{Columns, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
     Applicant, Ban, BanList, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
     ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,

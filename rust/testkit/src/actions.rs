@@ -91,8 +91,8 @@ impl Match {
 
     /// Where a player's eye is drawn.
     pub fn eye(&mut self, player: Player) -> Vec3 {
-        let (id, client) = (self.id(player), self.client(player));
-        client.view(id).expect("the player has a view").eye(client.game())
+        let client = self.client(player);
+        client.steered().and_then(|id| client.view(id)).expect("the player has a view").eye(client.game())
     }
 
     /// Aims at a point.

@@ -83,12 +83,28 @@ pub struct Viewer {
     pub player: EntityId,
     /// The player that it is spectating.
     pub watched: Option<EntityId>,
+    /// The entity that the player steers in place of its character.
+    pub steered: Option<EntityId>,
+    /// The entity that the watched player steers in place of its character.
+    pub followed: Option<EntityId>,
 }
 
 impl Viewer {
+    /// The entity that the player's commands go to.
+    pub fn own(self) -> EntityId {
+        self.steered.unwrap_or(self.player)
+    }
+
+    /// The entity whose eyes it looks through.
+    pub fn focus(self) -> EntityId {
+        self.followed.or(self.watched).unwrap_or(self.own())
+    }
+
     /// Whether the viewer gets the entity's detail fields.
     #[inline]
     pub fn sees_detail(self, entity: Identity) -> bool {
         entity.owner.is_some_and(|owner| owner == self.player || Some(owner) == self.watched)
+            || Some(entity.id) == self.steered
+            || Some(entity.id) == self.followed
     }
 }

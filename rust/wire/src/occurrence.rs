@@ -199,9 +199,11 @@ impl OccurrenceKind {
     }
 }
 
-/// Writes up to [`MAX_OCCURRENCES_PER_PACKET`] occurrences of one tick.
-pub fn write_occurrences(tick: Tick, occurrences: &[Occurrence], out: &mut BitWriter) {
+/// Writes up to [`MAX_OCCURRENCES_PER_PACKET`] occurrences of one tick. `steered` is the entity, other than its
+/// character, that the receiver's commands ran on in that tick.
+pub fn write_occurrences(tick: Tick, steered: Option<EntityId>, occurrences: &[Occurrence], out: &mut BitWriter) {
     out.bits(tick.0, 32);
+    out.optional(steered, |out, id| id.write(out));
     out.count(occurrences.len());
     for Occurrence { source, kind } in occurrences {
         source.write(out);
@@ -209,13 +211,14 @@ pub fn write_occurrences(tick: Tick, occurrences: &[Occurrence], out: &mut BitWr
     }
 }
 
-/// Reads a packet into `occurrences`, and returns their tick.
-pub fn read_occurrences(bytes: &[u8], occurrences: &mut Vec<Occurrence>) -> Result<Tick> {
+/// Reads a packet into `occurrences`, and returns their tick and what the receiver steered in it.
+pub fn read_occurrences(bytes: &[u8], occurrences: &mut Vec<Occurrence>) -> Result<(Tick, Option<EntityId>)> {
     let input = &mut BitReader::new(bytes);
     let tick = Tick(input.bits(32)?);
+    let steered = input.optional(EntityId::read)?;
     occurrences.clear();
     for _ in 0..input.count(MAX_OCCURRENCES_PER_PACKET, "count of occurrences")? {
         occurrences.push(Occurrence { source: Source::read(input)?, kind: OccurrenceKind::read(input)? });
     }
-    input.finish().map(|()| tick)
+    input.finish().map(|()| (tick, steered))
 }

@@ -92,9 +92,9 @@ proptest! {
             prop_assert_eq!(ToClient::read(&schema, &bytes_of(|out| message.write(&schema, out))), Ok(message));
         }
         let mut occurrences = Vec::new();
-        if let Ok(tick) = read_occurrences(&bytes, &mut occurrences) {
-            let again = bytes_of(|out| write_occurrences(tick, &occurrences, out));
-            prop_assert_eq!(read_occurrences(&again, &mut occurrences), Ok(tick));
+        if let Ok((tick, steered)) = read_occurrences(&bytes, &mut occurrences) {
+            let again = bytes_of(|out| write_occurrences(tick, steered, &occurrences, out));
+            prop_assert_eq!(read_occurrences(&again, &mut occurrences), Ok((tick, steered)));
         }
     }
 }
@@ -150,8 +150,8 @@ fn occurrences_come_back() {
     .map(|kind| Occurrence { source, kind });
     let mut read = Vec::new();
     assert_eq!(
-        read_occurrences(&bytes_of(|out| write_occurrences(Tick(3), &occurrences, out)), &mut read),
-        Ok(Tick(3))
+        read_occurrences(&bytes_of(|out| write_occurrences(Tick(3), Some(EntityId(9)), &occurrences, out)), &mut read),
+        Ok((Tick(3), Some(EntityId(9))))
     );
     assert_eq!(read, occurrences);
 }

@@ -62,7 +62,8 @@ impl Sent {
                 selection.fresh.push(step.present && step.fresh);
             }
         }
-        let viewer = Viewer { player: EntityId(1), watched: (watched > 1).then_some(EntityId(watched)) };
+        let viewer =
+            Viewer { player: EntityId(1), watched: (watched > 1).then_some(EntityId(watched)), ..Viewer::default() };
         Self { frame, selection, viewer, received: None }
     }
 }

@@ -1,6 +1,6 @@
 class_name HeistControls
 extends Node
-## Handles the input that the driver does not: the blink's reach, beacons and leaving.
+## Handles the input that the driver does not: the blink's reach, beacons, scouting and leaving.
 
 const MIN_REACH: float = 2.0
 const MAX_REACH: float = 8.0
@@ -21,6 +21,8 @@ func _unhandled_input(event: InputEvent) -> void:
 		session.leave()
 	elif event is InputEventKey and event.physical_keycode == KEY_E:
 		session.send_message("beacon", {})
+	elif event is InputEventKey and event.physical_keycode == KEY_Q:
+		session.send_message("scout", {})
 	elif event is InputEventMouseButton and event.button_index == MOUSE_BUTTON_WHEEL_UP:
 		_set_reach(reach + 1.0)
 	elif event is InputEventMouseButton and event.button_index == MOUSE_BUTTON_WHEEL_DOWN:

@@ -36,6 +36,7 @@ func _player_ready(player: NetPlayer) -> void:
 func _player_left(player: NetPlayer, _reason: String) -> void:
 	if player.id == _carrier_id:
 		_hide_gem()
+	_recall_mouse(player)
 
 
 func _tick(delta: float) -> void:
@@ -67,6 +68,8 @@ func _trigger_entered(trigger: StringName, entity: NetEntity) -> void:
 func _shot(hit: NetHit) -> void:
 	if hit.target and hit.target.team == THIEVES:
 		_arrest(hit.target)
+	elif hit.target and hit.target.type_name == &"mouse":
+		hit.target.despawn()
 
 
 func _message(player: NetPlayer, message: StringName, _data: Dictionary) -> void:
@@ -77,6 +80,9 @@ func _message(player: NetPlayer, message: StringName, _data: Dictionary) -> void
 		beacon.team_only = true
 		await wait(BEACON_SECONDS)
 		beacon.despawn()
+	elif message == &"scout" and thief and thief.alive and not _recall_mouse(player):
+		# The thief stands by meanwhile, and can be caught.
+		set_steered_entity(player, spawn("mouse", thief.transform.translated(Vector3.UP * 0.1), player))
 
 
 ## The humans' characters, those in custody included.
@@ -86,6 +92,7 @@ func get_thieves() -> Array[NetEntity]:
 
 ## A thief in custody is off the team, and so loses the beacons and the far members of the crew.
 func _arrest(thief: NetEntity) -> void:
+	_recall_mouse(thief.player)
 	thief.alive = false
 	thief.team = 0
 	thief.task = Task.CUSTODY
@@ -98,6 +105,15 @@ func _arrest(thief: NetEntity) -> void:
 		thief.alive = true
 		thief.team = THIEVES
 		thief.task = Task.TERMINAL
+
+
+## Returns whether the player had a mouse out. Despawning it gives the player its thief back.
+func _recall_mouse(player: NetPlayer) -> bool:
+	for entity: NetEntity in get_entities():
+		if entity.type_name == &"mouse" and entity.player == player:
+			entity.despawn()
+			return true
+	return false
 
 
 func _hide_gem() -> void:

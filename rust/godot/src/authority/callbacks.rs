@@ -117,8 +117,7 @@ impl Rules for ScriptRules {
     fn steer_bots(&mut self, server: &RefCell<Server>) {
         let Some(mut command) = self.bot_command.clone() else { return };
         let is_playing = |id: &EntityId| server.borrow().entity(*id).is_some_and(|entity| entity.is_alive());
-        let driven: Vec<_> =
-            server.borrow().players().iter().filter(|each| each.is_driven_by_ai()).map(|each| each.info.id).collect();
+        let driven: Vec<_> = server.borrow_mut().steered_by_ai().collect();
         let seconds = server.borrow().rate().seconds();
         for id in driven.into_iter().filter(is_playing) {
             let Ok(chosen) = server.borrow_mut().bot_command(id).cloned() else { continue };

@@ -13,6 +13,7 @@ mod rules;
 mod runner;
 mod second_tree;
 mod shipment;
+mod steering;
 mod tree;
 
 use std::cell::{Cell, RefCell, RefMut};

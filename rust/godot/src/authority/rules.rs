@@ -59,7 +59,7 @@ fn text(error: RulesError) -> String {
     error.to_string()
 }
 
-fn bot_mode(mode: i64) -> Result<BotMode, String> {
+pub(super) fn bot_mode(mode: i64) -> Result<BotMode, String> {
     let known =
         usize::try_from(mode).ok().and_then(|mode| [BotMode::Fight, BotMode::Roam, BotMode::Idle].get(mode).copied());
     known.ok_or_else(|| format!("{mode} is none of BOT_FIGHT, BOT_ROAM and BOT_IDLE"))
@@ -158,7 +158,7 @@ impl NetRules {
         })
     }
 
-    /// Adds an entity that takes no commands. Its owner, if it has one, gets its detail fields.
+    /// Adds an entity that is nobody's character. Its owner, if it has one, gets its detail fields.
     #[func(gd_self)]
     fn spawn(
         this: Gd<Self>,

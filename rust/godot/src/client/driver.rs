@@ -85,6 +85,10 @@ pub struct PredictionDriver {
     /// The weapon slot that is asked for.
     #[var(get = get_weapon_slot, set = set_weapon_slot)]
     weapon_slot: PhantomVar<i64>,
+    /// The id of the entity that these controls steer, for [method NetSession.get_view]. It is the local player's own
+    /// unless the rules have called [method NetRules.set_steered_entity], and 0 outside a match.
+    #[var(no_set, get = get_steered_id)]
+    steered_id: PhantomVar<i64>,
     /// The eye of the watched character or else the local one, in this frame, with stairs smoothed out.
     #[var(no_set)]
     eye_transform: Transform3D,
@@ -188,7 +192,7 @@ impl PredictionDriver {
     fn look_toward(&self, point: Vector3) {
         let Some(point) = finite(point).map(Some).or_report("PredictionDriver.look_toward") else { return };
         self.with_client(|client| {
-            if let Some(eye) = client.player().and_then(|id| client.view(id)).map(|view| view.eye(client.game())) {
+            if let Some(eye) = client.steered().and_then(|id| client.view(id)).map(|view| view.eye(client.game())) {
                 let (yaw, pitch) = aim_angles(point - eye);
                 client.input().set_aim(yaw, pitch);
             }
@@ -244,6 +248,12 @@ impl PredictionDriver {
         self.with_client(|client| client.input().set_aim(yaw, pitch));
     }
 
+    /// Returns [member steered_id].
+    #[func]
+    fn get_steered_id(&self) -> i64 {
+        self.with_client(|client| crate::names::id_number(client.steered()))
+    }
+
     #[func]
     fn get_weapon_slot(&self) -> i64 {
         self.with_client(|client| client.input().weapon_slot().into())
@@ -278,8 +288,7 @@ impl PredictionDriver {
 
     /// Finds the frame's eye. Returns the camera, if there is one, and where to put it.
     pub fn find_eye(&mut self, client: &Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
-        let watched = client.watched().and_then(|id| client.view(id));
-        let view = watched.or_else(|| client.view(client.player()?))?;
+        let view = client.view(client.focus()?).or_else(|| client.view(client.steered()?))?;
         let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(client.game(), view, seconds);
         let rotation = Quat::from_euler(EulerRot::YXZ, view.placement.yaw(), view.pitch, 0.0);
         self.eye_transform = convert::transform(Affine3A::from_rotation_translation(rotation, eye));

@@ -106,7 +106,7 @@ impl NetView3D {
     #[signal]
     fn relevance_changed(relevant: bool);
 
-    /// The AI took this machine's character over, or handed it back.
+    /// This machine has started or stopped steering the entity, as when the AI takes its character over.
     #[signal]
     fn role_changed(predictive: bool);
 

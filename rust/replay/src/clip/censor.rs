@@ -36,15 +36,17 @@ impl<'a> Censor<'a> {
             None => self.standing.advance(page),
         }
         let Death { victim, killer } = self.death;
+        let steered = self.game.steered_in(&page.frame, killer);
+        let is_killer = |entity: &Identity| entity.id == killer || Some(entity.id) == steered;
         let hidden =
-            self.standing.entities.keys().filter(|entity| entity.id != killer && secrecy.hides(**entity, victim));
+            self.standing.entities.keys().filter(|entity| !is_killer(entity) && secrecy.hides(**entity, victim));
         let was_hidden = std::mem::replace(&mut self.hidden, hidden.copied().collect());
 
         let mut shown = Page { is_cut: page.is_cut, ..Page::default() };
         shown.frame.reset(page.frame.tick());
         for Entity { identity, record } in page.frame.iter().filter(|entity| shows(entity.identity)) {
             let words = shown.frame.push(identity, record);
-            if identity.owner != Some(killer) {
+            if identity.owner != Some(killer) && !is_killer(&identity) {
                 self.game.layout_of(identity).clear_detail(words);
             }
         }

@@ -17,6 +17,8 @@ const MARGIN: usize = 2;
 pub(super) struct Sightings {
     death: Death,
     ticks_per_look: usize,
+    /// For each take, what the killer steered in place of its character.
+    steered: Vec<Option<EntityId>>,
     /// Each look, with each entity that it saw.
     seen: HashSet<(usize, EntityId)>,
 }
@@ -47,7 +49,8 @@ impl Sightings {
         let (ticks_per_look, mut seen) = ((rate.per_second() / LOOKS_PER_SECOND) as usize, HashSet::new());
         for (look, take) in takes.iter().step_by(ticks_per_look).enumerate() {
             let frame = &take.page.frame;
-            let Some(Entity { identity, record }) = frame.index_of_id(death.killer).map(|index| frame.at(index)) else {
+            let eyes = game.steered_in(frame, death.killer).unwrap_or(death.killer);
+            let Some(Entity { identity, record }) = frame.index_of_id(eyes).map(|index| frame.at(index)) else {
                 continue;
             };
             let movement = game.type_of(identity).and_then(|kind| kind.movement.as_ref());
@@ -62,13 +65,15 @@ impl Sightings {
             };
             seen.extend(frame.iter().filter(is_seen).map(|entity| (look, entity.identity.id)));
         }
-        Self { death, ticks_per_look, seen }
+        let steered = takes.iter().map(|take| game.steered_in(&take.page.frame, death.killer)).collect();
+        Self { death, ticks_per_look, seen, steered }
     }
 
     /// Whether the clip has an entity on the tick of the take at an index.
     pub fn shows(&self, game: &Game, take: &Take, index: usize, entity: Identity) -> bool {
         let (Death { victim, killer }, look) = (self.death, index / self.ticks_per_look);
-        let Some(kind) = game.type_of(entity).filter(|_| entity.id != killer && entity.owner != Some(victim)) else {
+        let is_killer = entity.id == killer || self.steered[index] == Some(entity.id);
+        let Some(kind) = game.type_of(entity).filter(|_| !is_killer && entity.owner != Some(victim)) else {
             return true;
         };
         let was_seen =

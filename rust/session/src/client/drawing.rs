@@ -12,7 +12,7 @@ use crate::step::Abilities;
 
 impl Presence {
     pub(super) fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
-        let (stage, player) = (self.setting.stage(), self.player);
+        let (stage, own_id) = (self.setting.stage(), self.own);
         let mut pending = shared.input.peek();
         (pending.number, pending.view) = (shared.next_command, self.view);
         let mut world = Surroundings { stage, received: &self.received, abilities };
@@ -32,14 +32,15 @@ impl Presence {
             }
         });
 
-        // The player's own character is a ghost only while the AI has it, not for the moment after it is despawned.
+        // What was predicted may become a ghost again, but not for the moment after it is despawned.
         let still_exists =
             |identity| self.received.newest().is_some_and(|newest| newest.frame().index_of(identity, 0).is_some());
-        let is_predicting = own.is_some();
-        let ghosts = |before_player: bool| {
+        let (is_predicting, predicted_last) = (own.is_some(), self.prediction.last);
+        let ghosts = |before_own: bool| {
             let wanted = move |identity: Identity| {
-                (identity.id < player) == before_player
-                    && (identity.id != player || !is_predicting && still_exists(identity))
+                (identity.id < own_id) == before_own
+                    && !(identity.id == own_id && is_predicting)
+                    && (Some(identity) != predicted_last && identity.id != own_id || still_exists(identity))
             };
             let seen = self
                 .received

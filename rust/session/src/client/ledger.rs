@@ -62,11 +62,9 @@ impl Ledger {
             _ => false,
         };
         let apart = |entry: &Entry| (entry.source.command - source.command).unsigned_abs();
-        let near = self
-            .unsettled
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| is_alike(&entry.guess) && apart(entry) <= tolerance as u32);
+        let near = self.unsettled.iter().enumerate().filter(|(_, entry)| {
+            entry.source.entity == source.entity && is_alike(&entry.guess) && apart(entry) <= tolerance as u32
+        });
         let (index, _) = near.min_by_key(|(_, entry)| apart(entry))?;
         self.unsettled.remove(index)
     }

@@ -255,6 +255,20 @@ impl Client {
         self.presence()?.received.header.watched
     }
 
+    /// The entity that the player's commands go to: its character's id, unless it steers another in its place.
+    pub fn steered(&self) -> Option<EntityId> {
+        self.presence().map(|presence| presence.own).filter(|_| !self.is_replay)
+    }
+
+    /// The entity that the screen looks through: what the watched player steers, or else what this one does.
+    pub fn focus(&self) -> Option<EntityId> {
+        let presence = self.presence()?;
+        let Some(watched) = presence.received.header.watched else { return Some(presence.own) };
+        // The watched player is drawn in the past, and so is its change from one entity to another.
+        let drawn = presence.received.moment(presence.view).older.viewer();
+        Some(if drawn.watched == Some(watched) { drawn.focus() } else { watched })
+    }
+
     /// What the round clock shows.
     pub fn round_seconds_left(&self) -> f32 {
         let left = || {
@@ -304,13 +318,12 @@ impl Client {
         })
     }
 
-    /// The first thing along a ray, as it is drawn. The player's own and the watched character are left out.
+    /// The first thing along a ray, as it is drawn. What the player steers and looks through is left out.
     pub fn trace(&mut self, ray: Ray) -> Option<Contact> {
-        self.presence()?;
+        let focus = self.focus()?;
         let Phase::Playing(presence) = &mut self.phase else { return None };
-        let (moment, own) =
-            (presence.received.moment(presence.view), [Some(presence.player), presence.received.header.watched]);
-        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| !own.contains(&Some(seen.id)))
+        let (moment, own) = (presence.received.moment(presence.view), [presence.own, focus]);
+        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| !own.contains(&seen.id))
     }
 
     /// A ghost's hitboxes, as it is drawn.

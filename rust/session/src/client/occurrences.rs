@@ -49,16 +49,21 @@ impl Presence {
 
     pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
         let (stage, moment) = (self.setting.stage(), self.received.moment(view));
+        let own = self.own;
         let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
-        let meets = |ray| self.tracer.trace_moving(stage, moment, ray, |seen| seen.id != self.player).is_some();
+        let meets = |ray| self.tracer.trace_moving(stage, moment, ray, |seen| seen.id != own).is_some();
         self.projectiles.fly_own(stage, patience, meets);
     }
 
-    pub(super) fn take_occurrence(&mut self, shared: &mut Shared, tick: Tick, occurrence: Occurrence) {
+    /// `steered` is what the player steered on that tick, in place of its character.
+    pub(super) fn take_occurrence(
+        &mut self,
+        shared: &mut Shared,
+        tick: Tick,
+        steered: Option<EntityId>,
+        occurrence: Occurrence,
+    ) {
         let Occurrence { source, kind } = occurrence;
-        if source.entity != self.player {
-            return self.timeline.add(tick, Timed::Occurrence(occurrence));
-        }
         if let OccurrenceKind::Impact(contact) = kind {
             let Some(shot) = self.projectiles.predicted_as(source) else {
                 return self.timeline.add(tick, Timed::Occurrence(occurrence));
@@ -66,6 +71,9 @@ impl Presence {
             // A predicted copy is ahead of the view, so it must not wait for it.
             self.projectiles.impact(source, contact, &mut shared.events);
             return shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { contact, ..shot }));
+        }
+        if source.entity != self.player && Some(source.entity) != steered {
+            return self.timeline.add(tick, Timed::Occurrence(occurrence));
         }
         let guess = self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
         match (guess, kind) {
@@ -138,6 +146,10 @@ impl Presence {
         }
     }
 
+    fn is_own(&self, entity: EntityId) -> bool {
+        entity == self.player || entity == self.own
+    }
+
     fn play(&mut self, shared: &mut Shared, tick: Tick, event: Timed) {
         match event {
             Timed::Changed(values) => self.views.change(values, &mut shared.events),
@@ -150,7 +162,7 @@ impl Presence {
     pub(super) fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
         if let OccurrenceKind::Impact(contact) = kind {
             let shot = self.projectiles.impact(source, contact, &mut shared.events);
-            return shared.events.extend(shot.filter(|_| source.entity == self.player).map(ClientEvent::ShotConfirmed));
+            return shared.events.extend(shot.filter(|_| self.is_own(source.entity)).map(ClientEvent::ShotConfirmed));
         }
         let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
@@ -159,7 +171,7 @@ impl Presence {
             {
                 let shot = ShotView { source, shooter, weapon, origin, contact, capped };
                 shared.events.push_back(ClientEvent::Fired(shot));
-                shared.events.extend((shooter.id == self.player).then_some(ClientEvent::ShotConfirmed(shot)));
+                shared.events.extend(self.is_own(shooter.id).then_some(ClientEvent::ShotConfirmed(shot)));
             }
             OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
                 let Some(ballistics) = game.weapon(shooter, weapon).and_then(|weapon| weapon.projectile) else {

@@ -43,8 +43,10 @@ pub(crate) struct Surroundings<'a> {
 }
 
 pub(crate) struct Prediction {
-    /// The character that is being predicted.
+    /// The entity that is being predicted.
     pub identity: Option<Identity>,
+    /// The one that was predicted before it.
+    pub last: Option<Identity>,
     /// Its state after the newest command.
     pub current: RecordBuf,
     /// Its state if the tick in progress ended now.
@@ -60,6 +62,7 @@ impl Prediction {
     pub fn new(first: CommandNumber, check_abilities: bool) -> Self {
         Self {
             identity: None,
+            last: None,
             current: RecordBuf::default(),
             preview: RecordBuf::default(),
             smoothing: Smoothing::default(),
@@ -98,6 +101,9 @@ impl Prediction {
 
     /// Compares the newest snapshot with what was predicted for its command, and replays from it if they differ.
     pub fn reconcile(&mut self, world: &mut Surroundings, own: Option<Entity>, interval: Duration) -> Outcome {
+        if self.identity.is_some() && self.identity != own.map(|own| own.identity) {
+            self.last = self.identity;
+        }
         let Some(Entity { identity, record }) = own else {
             self.identity = None;
             return Outcome::default();

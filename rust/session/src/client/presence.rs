@@ -40,6 +40,8 @@ impl Setting {
 pub(super) struct Presence {
     pub setting: Setting,
     pub player: EntityId,
+    /// The entity that the player steers: its character, unless the newest snapshot names another.
+    pub own: EntityId,
     pub received: Received,
     /// They start with the first snapshot.
     pub time: Option<(Clock, Playback)>,
@@ -67,6 +69,7 @@ impl Presence {
             sender: CommandSender::new(setting.rate, now),
             setting,
             player,
+            own: player,
             time: None,
             view: ViewTime::at(since),
             has_news: false,
@@ -153,9 +156,10 @@ impl Presence {
     }
 
     fn reconcile(&mut self, shared: &mut Shared, abilities: &mut dyn Abilities) {
+        self.own = self.received.header.viewer(self.player).own();
         let snapshot = self.received.newest().filter(|_| self.received.header.in_control);
         let own = snapshot.and_then(|snapshot| {
-            let index = snapshot.frame().index_of_id(self.player).filter(|&index| snapshot.is_fresh(index))?;
+            let index = snapshot.frame().index_of_id(self.own).filter(|&index| snapshot.is_fresh(index))?;
             Some(snapshot.frame().at(index))
         });
         if own
@@ -169,7 +173,7 @@ impl Presence {
         if let Some(own) = own.filter(|_| outcome.was_placed) {
             // A character that comes back from the AI looks where the AI left it looking.
             let is_handed_back =
-                !was_predicting && self.views.get(self.player).is_some_and(|view| view.identity == own.identity);
+                !was_predicting && self.views.get(self.own).is_some_and(|view| view.identity == own.identity);
             let aim = if is_handed_back { own.record.aim() } else { self.facing() };
             shared.input.set_aim(aim.yaw(), aim.pitch());
         }

@@ -72,9 +72,9 @@ impl Client {
     }
 
     fn take_occurrences(&mut self, record: &[u8]) -> Result<(), WireError> {
-        let tick = read_occurrences(record, &mut self.occurrences)?;
+        let (tick, steered) = read_occurrences(record, &mut self.occurrences)?;
         if let Phase::Playing(presence) = &mut self.phase {
-            self.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, each));
+            self.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, steered, each));
         }
         Ok(())
     }

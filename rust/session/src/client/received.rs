@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tickwire_wire::{
     Acknowledgement, BitReader, CommandNumber, EntityId, Frame, Reassembly, SUB_TICKS, Snapshot, SnapshotHeader,
-    SnapshotReader, Tick, TickRate, ViewTime, Viewer, WireError,
+    SnapshotReader, Tick, TickRate, ViewTime, WireError,
 };
 
 use super::clock::TickTime;
@@ -71,7 +71,7 @@ impl Received {
             layouts: &game.schema().layouts,
             rate: self.rate,
             tick,
-            viewer: Viewer { player: self.player, watched: header.watched },
+            viewer: header.viewer(self.player),
             baseline,
             newest: previous,
             earlier: |tick| self.ring.get(tick),
@@ -96,7 +96,8 @@ impl Received {
     pub fn put(&mut self, game: &Game, frame: &Frame) -> bool {
         let is_new = frame.tick() - self.newest > 0;
         if is_new {
-            let viewer = Viewer { player: self.player, watched: self.header.watched };
+            self.header.followed = self.header.watched.and_then(|watched| game.steered_in(frame, watched));
+            let viewer = self.header.viewer(self.player);
             self.ring.claim(frame.tick()).fill(&game.schema().layouts, frame, viewer);
             self.newest = frame.tick();
         }

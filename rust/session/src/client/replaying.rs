@@ -58,7 +58,7 @@ impl Client {
             return false;
         }
         let Self { phase: Phase::Playing(presence), shared, players, game, .. } = self else { return false };
-        let (tick, viewer) = (frame.tick(), Viewer { player: NOBODY, watched });
+        let (tick, viewer) = (frame.tick(), Viewer { player: NOBODY, watched, ..Viewer::default() });
         presence.timeline.play_messages(&mut shared.events);
         presence.views.keep_only(|entity| standing.entities.contains_key(entity), tick, &mut shared.events);
         let gone = players.extract_if(.., |id, _| !standing.players.contains_key(id));
@@ -112,7 +112,8 @@ impl Client {
     /// Hands a replay the events of a tick that its clock is about to reach. Of a cut it takes only the messages, since
     /// a jump must follow.
     pub fn replay_events(&mut self, page: &Page) {
-        let (tick, viewer) = (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched() });
+        let (tick, viewer) =
+            (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched(), ..Viewer::default() });
         for happening in &page.happenings {
             let seen = |each: &FieldValues| as_seen(&self.game, viewer, each.entity, &each.values);
             let message = match happening {
@@ -131,7 +132,7 @@ impl Client {
             self.shared.stats.packets_dropped += u64::from(self.take_control(Duration::ZERO, message).is_err());
         }
         if let (Phase::Playing(presence), false) = (&mut self.phase, page.is_cut) {
-            page.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, each));
+            page.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, None, each));
         }
     }
 

@@ -5,6 +5,7 @@
 
 pub(crate) mod blasts;
 pub(crate) mod body;
+mod control;
 pub(crate) mod gesture;
 mod head;
 pub(crate) mod ride;
@@ -14,6 +15,7 @@ pub(crate) mod triggers;
 pub(crate) mod weapons;
 
 pub(crate) use blasts::OwnBlast;
+pub use control::Control;
 pub use gesture::GESTURE_COLUMN;
 pub(crate) use slot::{Assembly, Column, Part};
 pub use slot::{Columns, Slot};
@@ -32,6 +34,7 @@ pub struct Parts {
     pub hand: Slot<Hand>,
     pub(crate) gesture: Slot<gesture::Gesture>,
     pub(crate) body: Slot<body::ExactBody>,
+    pub(crate) control: Slot<Control>,
     pub(crate) facing: Slot<body::Facing>,
     pub(crate) ride: Slot<Option<ride::Ride>>,
     pub(crate) triggers: Slot<triggers::Inside>,
@@ -49,6 +52,7 @@ impl Parts {
             hand: assembly.add(!weapons.is_empty()),
             gesture: assembly.add(kind.is_some_and(|kind| kind.rig.is_some())),
             body: assembly.add(kind.is_some()),
+            control: assembly.add(is_character),
             facing: assembly.add(is_character),
             ride: assembly.add(is_character),
             triggers: assembly.add(is_character),

@@ -185,7 +185,8 @@ impl Grip<'_, '_> {
         let own_blast = weapon.projectile.as_ref().and_then(|ballistics| {
             blasts::schedule(pawn, self.index, ballistics, Flight::new(origin, direction * ballistics.speed))
         });
-        self.deeds.push(Deed::Fired(Firing { weapon: self.index, origin, direction, view, own_blast }));
+        let player = pawn.parts.control.get(pawn.record.as_ref()).player().unwrap_or(pawn.identity.id);
+        self.deeds.push(Deed::Fired(Firing { weapon: self.index, origin, direction, player, view, own_blast }));
         true
     }
 

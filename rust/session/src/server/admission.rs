@@ -49,6 +49,8 @@ impl Server {
             message_rates: vec![Default::default(); self.game().spec().messages.len()],
             write_rate: Default::default(),
             watched: None,
+            steered: None,
+            followed: None,
             wants_checked: false,
             budget: self.options().budget,
         };
@@ -178,6 +180,7 @@ impl Server {
             held: None,
             is_ready: false,
             bot: None,
+            steers: None,
             generation: 0,
         };
         self.players.insert(place, player);
@@ -253,6 +256,7 @@ impl Server {
 
     pub(super) fn remove_player(&mut self, id: EntityId, reason: Reason) {
         let Some(index) = self.player_index(id) else { return };
+        self.release(index);
         let player = self.players.remove(index);
         for absence in self.absences.extract_if(.., |absence| absence.peer.id == id) {
             self.outbox.forget_stream(absence.peer.connection);

@@ -2,7 +2,7 @@
 //!
 //! This happens only at the end of a tick, when the rules have had their last word on who gets what.
 
-use tickwire_wire::{EntityId, FieldValues, Identity, ToClient};
+use tickwire_wire::{FieldValues, Identity, ToClient, Viewer};
 
 use super::peer::Peer;
 use super::relevance::Onlooker;
@@ -29,8 +29,8 @@ impl Access {
 pub(crate) struct Clearance {
     /// The entities that the rules hid from it, in order.
     hidden: Vec<Identity>,
-    /// The player whose detail fields it had, besides its own.
-    watched: Option<EntityId>,
+    /// Whose detail fields it had.
+    viewer: Viewer,
 }
 
 /// Memory that is used again on each tick.
@@ -84,13 +84,12 @@ impl Server {
         let onlooker = Onlooker::new(&entities.0, peer.viewer());
         let Some(seat) = peer.seat_mut() else { return Vec::new() };
         let is_new = seat.is_new;
-        let Clearance { hidden, watched } = &mut seat.clearance;
+        let Clearance { hidden, viewer } = &mut seat.clearance;
         was_hidden.clone_from(hidden);
         hidden.clear();
         let denied = limited.iter().map(|&index| &entities.0[index]).filter(|entity| onlooker.is_denied(entity));
         hidden.extend(denied.map(ServerEntity::identity));
-        let last_watched = std::mem::replace(watched, onlooker.viewer.watched);
-        let newly_watched = watched.filter(|&id| Some(id) != last_watched);
+        let (before, now) = (std::mem::replace(viewer, onlooker.viewer), onlooker.viewer);
 
         let peer = &*peer;
         let whole = |entity: &ServerEntity| access(peer, entity.identity()).values(game, entity, u64::MAX);
@@ -100,8 +99,9 @@ impl Server {
         }
         let revealed = was_hidden.iter().filter(|&&identity| access(peer, identity) != Access::Nothing);
         let mut owed: Vec<_> = revealed.filter_map(|identity| entities.get(identity.id)).collect();
-        if newly_watched.is_some() {
-            owed.extend(entities.0.iter().filter(|entity| entity.identity().owner == newly_watched));
+        if before != now {
+            let is_opened = |entity: Identity| now.sees_detail(entity) && !before.sees_detail(entity);
+            owed.extend(entities.0.iter().filter(|entity| is_opened(entity.identity())));
         }
         let values = owed.into_iter().filter(|entity| entity.announced).map(whole);
         values.filter(|each| !each.values.is_empty()).map(|each| ToClient::Changed(tick, each)).collect()

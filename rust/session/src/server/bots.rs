@@ -6,6 +6,7 @@ use tickwire_wire::{
     Aim, Button, Buttons, Command, EntityId, MAX_PLAYER_NAME_CHARS, PlayerInfo, Stick, ViewTime, visible_name,
 };
 
+use super::control::thinkers;
 use super::{RulesError, Server, ServerEvent};
 use crate::buttons::BuiltInButtons;
 use crate::settings::MAX_BOTS;
@@ -16,9 +17,21 @@ pub(crate) const CHEST: f32 = 0.65;
 pub(crate) struct Bot {
     brain: Brain,
     pub mode: BotMode,
-    /// The count of teleports that the brain has been told of.
-    teleports: Option<u32>,
+    /// The entity that the brain has been told of, and its count of teleports.
+    teleports: Option<(EntityId, u32)>,
     pub command: Command,
+}
+
+impl Bot {
+    pub fn new(seed: u64, id: EntityId, mode: BotMode) -> Self {
+        let seed = seed ^ u64::from(id.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() }
+    }
+
+    pub fn set_mode(&mut self, mode: BotMode) {
+        self.mode = mode;
+        self.brain.set_mode(mode);
+    }
 }
 
 impl Server {
@@ -57,19 +70,11 @@ impl Server {
     }
 
     pub(super) fn drive(&mut self, player: usize, mode: BotMode) {
-        let seed = self.options().seed ^ u64::from(self.players[player].info.id.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let new = || Bot { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() };
-        let bot = self.players[player].bot.get_or_insert_with(new);
-        bot.mode = mode;
-        bot.brain.set_mode(mode);
+        let (seed, player) = (self.options().seed, &mut self.players[player]);
+        player.bot.get_or_insert_with(|| Bot::new(seed, player.info.id, mode)).set_mode(mode);
     }
 
-    fn bot_mut(&mut self, player: EntityId) -> Result<&mut Bot, RulesError> {
-        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
-        self.players[index].bot.as_mut().ok_or(RulesError::NotDrivenByAi(player))
-    }
-
-    /// The brain that drives a player's character.
+    /// The brain of a player, or the one that steers an entity.
     pub fn brain(&mut self, player: EntityId) -> Result<&mut Brain, RulesError> {
         self.bot_mut(player).map(|bot| &mut bot.brain)
     }
@@ -80,9 +85,10 @@ impl Server {
     }
 
     pub(super) fn think(&mut self) {
+        self.forget_idle_brains();
         let stage = self.setting.stage();
         self.targets.clear();
-        if self.players.iter().any(|player| player.bot.as_ref().is_some_and(|bot| bot.mode == BotMode::Fight)) {
+        if thinkers(&mut self.players, &mut self.brains, &self.entities).any(|(_, bot)| bot.mode == BotMode::Fight) {
             self.targets.extend(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
                 let (movement, body) = (stage.game.type_of(entity.identity())?.movement.as_ref()?, entity.body());
                 let height = if body.crouched { movement.crouch_height } else { movement.height };
@@ -91,8 +97,7 @@ impl Server {
             }));
         }
         let mut enemies = std::mem::take(&mut self.enemies);
-        for player in &mut self.players {
-            let (id, Some(bot)) = (player.info.id, &mut player.bot) else { continue };
+        for (id, bot) in thinkers(&mut self.players, &mut self.brains, &self.entities) {
             let entity = self.entities.get(id).filter(|entity| entity.is_alive());
             let Some((entity, settings)) =
                 entity.and_then(|each| Some((each, stage.game.type_of(each.identity())?.movement.as_ref()?)))
@@ -108,7 +113,7 @@ impl Server {
                 bot.teleports = None;
                 continue;
             }
-            if bot.teleports.replace(entity.record.teleports()) != Some(entity.record.teleports()) {
+            if bot.teleports.replace((id, entity.record.teleports())) != Some((id, entity.record.teleports())) {
                 bot.brain.reset(entity.aim().yaw());
             }
             enemies.clear();

@@ -97,6 +97,8 @@ fn write_snapshot(peer: &mut Peer, source: SnapshotSource) {
         own_occurrences: seat.own_occurrences,
         in_control: !seat.is_handed_over,
         watched: viewer.watched,
+        steered: viewer.steered,
+        followed: viewer.followed,
         feedback: Some(Feedback { starvations, buffered, ..Feedback::default() }),
     };
     seat.sender.write(source, viewer, header, budget);

@@ -1,4 +1,4 @@
-//! Runs each player's commands for one tick. A bot's take the same path as a human's.
+//! Runs every command of one tick. A human's, a bot's and those of an entity's own brain all take the same path.
 
 use tickwire_wire::{Command, Effect, EntityId, Occurrence, OccurrenceKind, ViewTime};
 
@@ -15,21 +15,46 @@ impl Server {
         // Whoever goes first wins a tie for a kill or a pickup, so that place goes round.
         for turn in 0..self.players.len() {
             let index = (turn + self.tick.0 as usize) % self.players.len();
-            let (id, bot_command) =
-                (self.players[index].info.id, self.players[index].bot.as_ref().map(|bot| bot.command.clone()));
+            let player = &self.players[index];
+            let (id, subject) = (player.info.id, player.subject(&self.entities));
+            let bot_command = player.bot.as_ref().map(|bot| bot.command.clone());
             if let Some(peer) = self.peer_index(id) {
-                self.run_human(peer, ticks_behind, bot_command.is_some(), abilities);
+                self.run_human(peer, bot_command.is_none().then_some(subject), ticks_behind, abilities);
             }
             if let Some(command) = bot_command {
-                self.run_command(id, None, &command, abilities);
+                self.journal.note(|notes| notes.commands.push((id, command.clone())));
+                self.run_command(subject, None, &command, abilities);
             }
+            if subject != id {
+                self.stand_by(id, abilities);
+            }
+        }
+        self.forget_idle_brains();
+        for index in 0..self.brains.0.len() {
+            let (entity, bot) = &self.brains.0[index];
+            self.run_command(*entity, None, &bot.command.clone(), abilities);
         }
     }
 
-    fn run_human(&mut self, peer: usize, ticks_behind: usize, is_handed_over: bool, abilities: &mut dyn Abilities) {
+    /// A character whose player steers something else does nothing, but it still falls, rides and can be pushed.
+    fn stand_by(&mut self, id: EntityId, abilities: &mut dyn Abilities) {
+        let Some(character) = self.entities.get(id) else { return };
+        let (aim, selection, view) = (character.aim(), character.weapon_slot(), ViewTime::at(self.recorded));
+        self.run_command(id, None, &Command { tick: self.tick, aim, selection, view, ..Command::default() }, abilities);
+    }
+
+    /// Takes a human's commands, and runs them on an entity. While the AI has its place, there is none.
+    fn run_human(
+        &mut self,
+        peer: usize,
+        subject: Option<EntityId>,
+        ticks_behind: usize,
+        abilities: &mut dyn Abilities,
+    ) {
         let id = self.peers[peer].id;
         let Some(seat) = self.peers[peer].seat_mut() else { return };
-        seat.is_handed_over = is_handed_over;
+        seat.is_handed_over = subject.is_none();
+        seat.steered = subject.filter(|&subject| subject != id);
         let dropped = seat.input.dropped;
         let ration = seat.input.ration(ticks_behind);
         self.stats.commands_dropped += seat.input.dropped - dropped;
@@ -45,18 +70,18 @@ impl Server {
                 }
                 None => {
                     let Command { number, view, selection, .. } = seat.last;
-                    let aim = self.entities.get(id).map_or(seat.last.aim, |entity| entity.aim());
+                    let aim = subject.and_then(|id| self.entities.get(id)).map_or(seat.last.aim, |entity| entity.aim());
                     Command { number, aim, view, selection, ..Command::default() }
                 }
             };
-            if !is_handed_over {
-                self.run_command(id, Some(peer), &command, abilities);
+            if let Some(subject) = subject {
+                self.journal.note(|notes| notes.commands.push((id, command.clone())));
+                self.run_command(subject, Some(peer), &command, abilities);
             }
         }
     }
 
     fn run_command(&mut self, id: EntityId, peer: Option<usize>, command: &Command, abilities: &mut dyn Abilities) {
-        self.journal.note(|notes| notes.commands.push((id, command.clone())));
         let Some(entity) = self.entities.get_mut(id) else { return };
         let log = peer.and_then(|peer| self.peers[peer].seat()).map(|seat| &seat.sender.log);
         let past = Past { history: &self.history, log };

@@ -155,6 +155,18 @@ pub enum RulesError {
     /// The list of bans is full.
     #[error("the player was only kicked, since a server keeps at most {} bans: lift some", crate::settings::MAX_BANS)]
     TooManyBans,
+    /// No entity that the rules have spawned has the id.
+    #[error("there is no entity {}", .0.0)]
+    NoEntity(EntityId),
+    /// The entity is a character, and the request is for other entities.
+    #[error("entity {} is a character, which only its own player steers: spawn() one, or hand that player to the AI", .0.0)]
+    IsCharacter(EntityId),
+    /// The type cannot be steered.
+    #[error("the entity type \"{0}\" takes no commands: give it a movement")]
+    TakesNoCommands(String),
+    /// No brain steers the entity.
+    #[error("entity {} is not driven by the AI", .0.0)]
+    HasNoBrain(EntityId),
     /// The match is full of entities.
     #[error("a match may have at most {MAX_ENTITIES} entities, its platforms and triggers included")]
     TooManyEntities,

@@ -37,12 +37,13 @@ pub(super) struct Hearing {
 fn send_all(
     occurrences: &[Occurrence],
     tick: Tick,
+    steered: Option<EntityId>,
     to: impl Iterator<Item = ConnectionId> + Clone,
     writer: &mut BitWriter,
     outbox: &mut Outbox,
 ) {
     for packet in occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
-        write_occurrences(tick, packet, writer.clear());
+        write_occurrences(tick, steered, packet, writer.clear());
         outbox.broadcast(to.clone(), Channel::Shots, Life::Fleeting, writer.finish());
     }
 }
@@ -51,6 +52,13 @@ fn distance_to_line(ear: Vec3, from: Vec3, to: Vec3) -> f32 {
     let path = to - from;
     let along = (ear - from).dot(path) / path.length_squared().max(f32::MIN_POSITIVE);
     ear.distance(from + path * along.clamp(0.0, 1.0))
+}
+
+impl Seat {
+    /// Whether its client takes an occurrence of this tick for its own, and so counts it.
+    fn is_own(&self, player: EntityId, source: Source) -> bool {
+        source.entity == player || Some(source.entity) == self.steered
+    }
 }
 
 /// Judges a tick's occurrences for one client.
@@ -93,7 +101,7 @@ impl Listener<'_> {
 
     /// Whether it gets something that an entity did along a line.
     fn hears(&self, id: EntityId, from: Vec3, to: Vec3) -> bool {
-        let ear = self.onlooker.character.map(|character| character.record.position());
+        let ear = self.onlooker.eyes.map(|eyes| eyes.record.position());
         let is_near = ear.is_some_and(|ear| distance_to_line(ear, from, to) <= self.server.options().hearing_distance);
         !self.is_denied(id) && (is_near || !self.bearers(id).any(|entity| self.is_culled(entity)))
     }
@@ -127,7 +135,15 @@ impl Listener<'_> {
         for &Occurrence { source, mut kind } in &self.server.occurrences {
             let is_heard = match &mut kind {
                 // The shooter's own screen drew whatever its shot hit, unless the rewind was cut short.
-                OccurrenceKind::Shot { capped: false, .. } if source.entity == self.onlooker.viewer.player => true,
+                OccurrenceKind::Shot { capped: false, .. } if self.seat.is_own(self.onlooker.viewer.player, source) => {
+                    true
+                }
+                // The rules may have hidden what it steered since, and it must get all that it counts.
+                OccurrenceKind::Effect { .. } | OccurrenceKind::Launch { .. }
+                    if Some(source.entity) == self.seat.steered =>
+                {
+                    true
+                }
                 OccurrenceKind::Shot { origin, contact, .. } => {
                     *contact = self.censor(*contact);
                     self.hears(source.entity, *origin, contact.point)
@@ -156,7 +172,7 @@ impl Server {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
             let is_own =
-                |each: &&Occurrence| each.source.entity == id && !matches!(each.kind, OccurrenceKind::Impact(_));
+                |each: &&Occurrence| seat.is_own(id, each.source) && !matches!(each.kind, OccurrenceKind::Impact(_));
             let count = self.occurrences.iter().filter(is_own).count();
             seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
         }
@@ -166,13 +182,17 @@ impl Server {
     pub(super) fn send_occurrences(&mut self, hides_any: bool) {
         let differs = hides_any
             || self.despawned.iter().any(|entity| entity.exposure.is_limited())
-            || self.peers.iter().filter_map(|peer| peer.seat()).any(|seat| seat.is_new || !seat.unseen.0.is_empty());
+            || self
+                .peers
+                .iter()
+                .filter_map(|peer| peer.seat())
+                .any(|seat| seat.is_new || seat.steered.is_some() || !seat.unseen.0.is_empty());
         if differs {
             self.despawned.sort_by_key(ServerEntity::identity);
             (0..self.peers.len()).for_each(|index| self.send_occurrences_to(index));
         } else {
             let playing = self.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
-            send_all(&self.occurrences, self.tick, playing, &mut self.writer, &mut self.outbox);
+            send_all(&self.occurrences, self.tick, None, playing, &mut self.writer, &mut self.outbox);
         }
         self.occurrences.clear();
     }
@@ -186,7 +206,14 @@ impl Server {
         let listener = Listener { server: self, seat, onlooker: Onlooker::new(&self.entities.0, peer.viewer()) };
         listener.catch_up(&mut hearing);
         listener.listen(&mut hearing);
-        send_all(&hearing.heard, self.tick, [peer.connection].into_iter(), &mut self.writer, &mut self.outbox);
+        send_all(
+            &hearing.heard,
+            self.tick,
+            seat.steered,
+            [peer.connection].into_iter(),
+            &mut self.writer,
+            &mut self.outbox,
+        );
         if let Some(seat) = self.peers[index].seat_mut() {
             seat.is_new = false;
             seat.unseen.0.clone_from(&hearing.unseen.0);

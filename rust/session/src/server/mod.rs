@@ -9,6 +9,7 @@ mod broadcast;
 mod commands;
 mod conduct;
 mod congestion;
+mod control;
 mod delivery;
 mod door;
 mod entities;
@@ -100,6 +101,7 @@ pub struct Server {
     players: Vec<Player>,
     next_ids: spawning::NextIds,
     entities: Entities,
+    brains: control::Brains,
     /// Those that have gone since the last tick ended.
     despawned: Vec<ServerEntity>,
     fixtures: fixtures::Fixtures,
@@ -147,6 +149,7 @@ impl Server {
             players: Vec::new(),
             next_ids: Default::default(),
             entities: Entities::default(),
+            brains: Default::default(),
             despawned: Vec::new(),
             fixtures: Default::default(),
             projectiles: Vec::new(),

@@ -59,6 +59,9 @@ pub(crate) struct Peer {
     pub message_rates: Vec<Bucket>,
     pub write_rate: Bucket,
     pub watched: Option<EntityId>,
+    /// What it and the player that it watches steered at the end of the last tick, in place of their characters.
+    pub steered: Option<EntityId>,
+    pub followed: Option<EntityId>,
     pub wants_checked: bool,
     /// The most bytes a second that its snapshots should take.
     pub budget: Option<u32>,
@@ -74,7 +77,7 @@ impl Peer {
     }
 
     pub fn viewer(&self) -> Viewer {
-        Viewer { player: self.id, watched: self.watched }
+        Viewer { player: self.id, watched: self.watched, steered: self.steered, followed: self.followed }
     }
 }
 
@@ -84,7 +87,9 @@ pub(crate) struct Seat {
     /// The last command that ran, which neutral commands keep the aim and the view of.
     pub last: Command,
     pub sender: SnapshotSender,
-    /// How many of its character's occurrences it has been sent.
+    /// The entity, other than its character, that this tick's commands ran on.
+    pub steered: Option<EntityId>,
+    /// How many occurrences of its character, and of what it steered, it has been sent.
     pub own_occurrences: u8,
     /// Whether it has yet to be told of the entities and the projectiles that were there when it came.
     pub is_new: bool,
@@ -100,6 +105,7 @@ impl Seat {
             input: InputBuffer::new(rate),
             last: Command { view: ViewTime::at(since), ..Command::default() },
             sender: SnapshotSender::new(rate, since),
+            steered: None,
             own_occurrences: 0,
             is_new: true,
             clearance: Clearance::default(),
@@ -127,6 +133,8 @@ pub struct Player {
     pub(crate) is_ready: bool,
     /// The brain that drives its character, for a bot or after a hand-over.
     pub(crate) bot: Option<Bot>,
+    /// The entity that it was last told to steer. See [`Self::subject`].
+    pub(crate) steers: Option<EntityId>,
     /// Counts its characters.
     pub(crate) generation: u8,
 }

@@ -44,14 +44,14 @@ impl Priorities {
         chosen: &mut Selection,
     ) {
         let viewer = wanted.viewer;
-        let eye = wanted.frame.index_of_id(viewer.watched.unwrap_or(viewer.player));
+        let eye = wanted.frame.index_of_id(viewer.focus());
         let eye = eye.map_or(Vec3::ZERO, |index| wanted.frame.at(index).record.position());
         self.candidates.clear();
         for index in wanted.selection.present.iter_ones() {
             let Entity { identity, record } = wanted.frame.at(index);
             let gain = 0.1 + NEAR / (NEAR + record.position().distance(eye));
             let gathered = self.gathered.get(&identity.id).unwrap_or(&0.0) + gain;
-            let priority = if identity.id == viewer.player { f32::INFINITY } else { gathered };
+            let priority = if identity.id == viewer.own() { f32::INFINITY } else { gathered };
             self.candidates.push(Candidate { index, priority, cost: writer.measure(wanted, index, scratch) });
         }
         self.candidates.sort_unstable_by(|a, b| b.priority.total_cmp(&a.priority).then(a.index.cmp(&b.index)));
@@ -84,7 +84,7 @@ impl Priorities {
             // The neediest goes even if it is larger than a small budget, so that it cannot starve.
             let has_room = to_exist + state <= left || !has_sent_another && to_exist + state <= most_left;
             let fits = has_room && (to_exist == 0 || listed + to_exist <= newcomers_until);
-            // The client's own character goes whatever it costs: prediction cannot wait.
+            // What the client steers goes whatever it costs: prediction cannot wait.
             if fits || priority == f32::INFINITY {
                 (left, listed) = (left.saturating_sub(to_exist + state), listed + to_exist);
                 most_left = most_left.saturating_sub(to_exist + state);

@@ -3,9 +3,9 @@
 use glam::Vec3;
 use tickwire_wire::{Tick, ViewTime};
 
-use super::Server;
+use super::{Server, ServerEntity};
 use crate::moment::Seen;
-use crate::parts::gesture;
+use crate::parts::{Control, gesture};
 use crate::settings::LONG_AGO;
 
 /// How long a rider takes to close most of the gap between two times, when it steps on or off, in seconds.
@@ -13,8 +13,11 @@ const RIDE_EASE: f32 = 0.12;
 
 impl Server {
     pub(super) fn record(&mut self) {
+        self.settle_control();
         let stage = self.setting.stage();
-        for entity in self.entities.0.iter_mut().filter(|entity| !entity.identity().id.is_player()) {
+        let gets_no_commands =
+            |entity: &ServerEntity| !entity.identity().id.is_player() && entity.control() == Control::Nobody;
+        for entity in self.entities.0.iter_mut().filter(|entity| gets_no_commands(entity)) {
             if let Some(kind) = stage.game.type_of(entity.identity()) {
                 gesture::advance(kind, &entity.parts, stage.rate, &mut entity.record);
             }

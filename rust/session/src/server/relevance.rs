@@ -41,20 +41,22 @@ impl Exposure {
 #[derive(Clone, Copy)]
 pub(super) struct Onlooker<'a> {
     pub viewer: Viewer,
-    /// The character that it looks through, which gives it its team and its place.
-    pub character: Option<&'a ServerEntity>,
+    /// The entity that it looks through, which gives it its place.
+    pub eyes: Option<&'a ServerEntity>,
+    /// That of its character or of the one that it watches or, with none, that of its eyes.
+    team: u8,
 }
 
 impl<'a> Onlooker<'a> {
     pub fn new(entities: &'a [ServerEntity], viewer: Viewer) -> Self {
-        let id = viewer.watched.unwrap_or(viewer.player);
-        let index = entities.binary_search_by_key(&id, |entity| entity.identity().id);
-        Self { viewer, character: index.ok().map(|index| &entities[index]) }
+        let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &entities[at]);
+        let eyes = find(viewer.focus());
+        Self { viewer, eyes, team: find(viewer.watched.unwrap_or(viewer.player)).or(eyes).map_or(0, |it| it.team) }
     }
 
     pub fn ruling(self, entity: &ServerEntity) -> Ruling {
         let exposure = &entity.exposure;
-        let is_team_mate = entity.team != 0 && self.character.is_some_and(|own| own.team == entity.team);
+        let is_team_mate = entity.team != 0 && entity.team == self.team;
         match exposure.said_of(self.viewer.player) {
             _ if self.viewer.sees_detail(entity.identity()) => Ruling::Always,
             Some(true) => Ruling::Always,
@@ -128,7 +130,7 @@ impl Relevance {
             return;
         }
         let onlooker = Onlooker::new(entities, viewer);
-        let looker = onlooker.character.and_then(|character| {
+        let looker = onlooker.eyes.and_then(|character| {
             let (identity, body) = (character.identity(), character.body());
             Some(Looker { identity, body, movement: stage.game.type_of(identity)?.movement.as_ref()?, lead })
         });

@@ -58,17 +58,17 @@ impl<'a> Rewinder<'a> {
 impl Server {
     pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) -> Shot {
         let (stage, posed_before) = (self.setting.stage(), self.tracer.posed);
-        let (moment, capped) = rewinder!(self).moment(Some(shooter.id), Some(firing.view));
+        let (moment, capped) = rewinder!(self).moment(Some(firing.player), Some(firing.view));
         let ray = firing.ray(stage.game, shooter);
         let is_current = |seen| self.entities.has_lived_since(seen, moment.view.older);
         let mut contact = self.tracer.trace(stage, moment, ray, |seen| seen.id != shooter.id).unwrap_or(ray.miss());
-        let wants_checked = self.peer_index(shooter.id).filter(|&peer| self.peers[peer].wants_checked);
+        let wants_checked = self.peer_index(firing.player).filter(|&peer| self.peers[peer].wants_checked);
         let checked = wants_checked.and_then(|peer| {
             let (id, shapes) = self.tracer.checked(stage, moment, contact)?;
             Some((id, self.peers[peer].connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
         });
         // A capped shot is checked against the whole world, and not the one that its shooter was sent.
-        let checked = checked.filter(|(id, ..)| !self.is_hidden_from(*id, shooter.id));
+        let checked = checked.filter(|(id, ..)| !self.is_hidden_from(*id, firing.player));
 
         // Whoever has died since the shooter saw it stops no bullet.
         let too_late = contact.target.and_then(|id| moment.find(id)).is_some_and(|seen| !is_current(seen.identity));
@@ -86,21 +86,22 @@ impl Server {
         Shot { shooter, weapon, origin, contact, capped }
     }
 
-    /// The first thing along a ray or a sweep, as `viewer` saw the world in its latest command. Its own character is
+    /// The first thing along a ray or a sweep, as `viewer` saw the world in its latest command. What it steers is
     /// left out. Without a viewer, the world is that of the last completed tick.
     pub fn trace(&mut self, viewer: Option<EntityId>, ray: Ray) -> Option<Contact> {
+        let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
         let (moment, _) = rewinder!(self).moment(viewer, None);
-        let can_hit =
-            |seen: Identity| Some(seen.id) != viewer && self.entities.has_lived_since(seen, moment.view.older);
+        let can_hit = |seen: Identity| Some(seen.id) != own && self.entities.has_lived_since(seen, moment.view.older);
         self.tracer.trace(self.setting.stage(), moment, ray, can_hit)
     }
 
     /// The living entities that a sphere touches, in the same world as [`Self::trace`].
     pub fn overlap(&mut self, viewer: Option<EntityId>, centre: Vec3, radius: f32) -> Vec<EntityId> {
+        let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
         let (moment, _) = rewinder!(self).moment(viewer, None);
         let mut found = Vec::new();
         self.tracer.overlap(self.setting.stage(), moment, centre, radius, |seen| {
-            if Some(seen.id) != viewer && self.entities.has_lived_since(seen, moment.view.older) {
+            if Some(seen.id) != own && self.entities.has_lived_since(seen, moment.view.older) {
                 found.push(seen.id);
             }
         });

@@ -7,7 +7,7 @@ pub use ability::{Abilities, NoAbilities, Turn};
 use glam::Vec3;
 pub(crate) use nearby::Nearby;
 use tickwire_sim::{Ballistics, Body, MoveInput, MovementSettings, Mover};
-use tickwire_wire::{Button, Command, Effect, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
+use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
@@ -24,6 +24,8 @@ pub(crate) struct Firing {
     pub weapon: u8,
     pub origin: Vec3,
     pub direction: Vec3,
+    /// The player whose command it was or, for an entity with a brain of its own, that entity.
+    pub player: EntityId,
     /// What the player saw just then.
     pub view: ViewTime,
     /// For a projectile, the push on the shooter that the shooter's own commands will apply.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::AGE_BITS;
 use crate::bits::{BitReader, BitWriter};
-use crate::entity::EntityId;
+use crate::entity::{EntityId, Viewer};
 use crate::error::{Result, ensure};
 use crate::time::{CommandNumber, Tick};
 
@@ -64,35 +64,52 @@ pub struct SnapshotHeader {
     /// How many shots and effects of the client's character the server has sent it. It wraps. Once as many have
     /// arrived, whatever else the client predicted up to `last_command` did not happen.
     pub own_occurrences: u8,
-    /// Whether the client's commands drive its character. If not, the AI does.
+    /// Whether the client's commands are run. If not, the AI's are.
     pub in_control: bool,
     /// The player that the client is spectating.
     pub watched: Option<EntityId>,
+    /// The entity that the client steers in place of its character.
+    pub steered: Option<EntityId>,
+    /// The entity that the watched player steers in place of its character.
+    pub followed: Option<EntityId>,
     /// News of the connection, a few times a second.
     pub feedback: Option<Feedback>,
 }
 
 impl SnapshotHeader {
+    /// Whose eyes the snapshot is for, when it is sent to this player.
+    pub fn viewer(&self, player: EntityId) -> Viewer {
+        Viewer { player, watched: self.watched, steered: self.steered, followed: self.followed }
+    }
+
     /// Writes the header of the snapshot of `tick`.
     pub fn write(&self, tick: Tick, out: &mut BitWriter) {
         out.bits(self.baseline.map_or(0, |baseline| (tick - baseline) as u32), AGE_BITS);
         out.optional(self.last_command, |out, number| out.bits(number.0, 16));
         out.bits(self.own_occurrences.into(), 8);
         out.flag(self.in_control);
-        out.optional(self.watched, |out, watched| watched.write(out));
+        let others = [self.watched, self.steered, self.followed];
+        if out.flag(others != [None; 3]) {
+            others.into_iter().for_each(|id| out.optional(id, |out, id| id.write(out)));
+        }
         out.optional(self.feedback, |out, feedback| feedback.write(out));
     }
 
     /// Reads the header of the snapshot of `tick`, for a client whose newest command is `newest_command`.
     pub fn read(tick: Tick, newest_command: CommandNumber, input: &mut BitReader) -> Result<Self> {
         let age = input.bits(AGE_BITS)? as i32;
-        Ok(Self {
+        let mut header = Self {
             baseline: (age > 0).then_some(tick - age),
             last_command: input.optional(|input| Ok(newest_command.nearest(input.bits(16)? as u16)))?,
             own_occurrences: input.bits(8)? as u8,
             in_control: input.flag()?,
-            watched: input.optional(EntityId::read)?,
-            feedback: input.optional(Feedback::read)?,
-        })
+            ..Self::default()
+        };
+        if input.flag()? {
+            for id in [&mut header.watched, &mut header.steered, &mut header.followed] {
+                *id = input.optional(EntityId::read)?;
+            }
+        }
+        Ok(Self { feedback: input.optional(Feedback::read)?, ..header })
     }
 }
