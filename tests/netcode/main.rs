@@ -8,6 +8,7 @@ mod bad_input;
 mod bad_links;
 mod ban_files;
 mod barrage;
+mod bursts;
 mod characters;
 mod clocks;
 mod commands;

@@ -15,6 +15,25 @@ class Reaper:
 			victim.free()
 
 
+class Sleeper:
+	extends Node
+	var local
+
+	func sleep_on(alarm):
+		var kept = RefCounted.new()
+		local = weakref(kept)
+		await alarm
+		return kept
+
+
+class Ticker:
+	extends Node
+	var on_tick
+
+	func _tick(_delta):
+		on_tick.call()
+
+
 func test_a_driver_and_a_level():
 	var game = Duel.virtual_match(self)
 	var session = game.add_player()
@@ -101,3 +120,44 @@ func test_an_entity_whose_id_is_used_again():
 	game.rules.change_level("field")
 	game.run(1.0)
 	assert_not_null(game.rules.get_entity(id))
+
+
+func _sleeper(game, alarm):
+	var sleeper = Sleeper.new()
+	var crate = game.rules.spawn("crate", Transform3D())
+	game.rules.add_node(sleeper, crate)
+	sleeper.sleep_on(alarm)
+	return {"crate": crate, "local": sleeper.local}
+
+
+func test_the_locals_of_functions_that_wait_go_with_their_entities():
+	var game = Duel.virtual_match(self)
+	var shared = game.rules.wait(60.0)
+	var sleepers = [_sleeper(game, shared)]
+	for batch in 3:
+		for index in 50:
+			sleepers.append(_sleeper(game, game.rules.wait(60.0)))
+		sleepers.append(_sleeper(game, shared))
+		sleepers[batch].crate.despawn()
+		game.run(0.1)
+	var is_kept = func(sleeper): return sleeper.local.get_ref() != null
+	assert_eq(sleepers.filter(is_kept).size(), sleepers.size() - 3)
+	for entity in game.rules.get_entities():
+		entity.despawn()
+	game.run(0.1)
+	assert_eq(sleepers.filter(is_kept).size(), 0)
+
+
+func test_nothing_under_a_despawned_entity_ticks_again():
+	var game = Duel.virtual_match(self)
+	var crate = game.rules.spawn("crate", Transform3D())
+	var ticks = []
+	var nodes = [Ticker.new(), Ticker.new(), Ticker.new()]
+	nodes[0].on_tick = crate.despawn
+	nodes[1].on_tick = func(): ticks.append("under it")
+	nodes[2].on_tick = func(): ticks.append("beside it")
+	game.rules.add_node(nodes[0], crate)
+	game.rules.add_node(nodes[1], nodes[0])
+	game.rules.add_node(nodes[2])
+	game.run(0.1)
+	assert_true("beside it" in ticks and not "under it" in ticks)

@@ -2,6 +2,7 @@
 
 mod ability;
 mod authority;
+mod awaited;
 mod bridge;
 mod browser;
 mod client;

@@ -11,7 +11,7 @@ use crate::time::{CommandNumber, Tick};
 pub const MAX_OCCURRENCES_PER_PACKET: usize = 512;
 
 /// Names an occurrence on its owner's machine and on the server alike.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Source {
     /// The entity that caused it.
     pub entity: EntityId,

@@ -8,7 +8,7 @@ macro_rules! wrapping_number {
         $(#[$doc])*
         ///
         /// It wraps, so it has no order: compare two by their difference.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name(pub u32);
 
         impl $name {

@@ -4,6 +4,7 @@
 //! their ready and tick callbacks, timers, deferred calls and freeing from here.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
@@ -11,6 +12,7 @@ use godot::prelude::*;
 use tickwire_wire::Tick;
 
 use super::runner::{Runner, script_of};
+use crate::awaited::Awaited;
 use crate::bridge::Bridge;
 
 /// The most timers that wait, and the most deferred calls of one tick.
@@ -20,9 +22,11 @@ pub(super) struct Stepping {
     pub runner: Runner,
     /// Each node that has a `_tick`, and its script.
     ticking: RefCell<Vec<(Gd<Node>, Option<i64>)>>,
-    timers: RefCell<Vec<(Tick, Gd<RefCounted>)>>,
+    timers: RefCell<Vec<(Tick, Awaited)>>,
     deferred: RefCell<Vec<Callable>>,
+    /// The nodes that are about to be freed, in order.
     doomed: RefCell<Vec<Gd<Node>>>,
+    doomed_ids: RefCell<HashSet<InstanceId>>,
     bridge: Rc<Bridge>,
 }
 
@@ -34,6 +38,7 @@ impl Stepping {
             timers: RefCell::default(),
             deferred: RefCell::default(),
             doomed: RefCell::default(),
+            doomed_ids: RefCell::default(),
             bridge,
         }
     }
@@ -67,10 +72,10 @@ impl Stepping {
         if timers.len() == MAX_WAITING {
             return Err(format!("at most {MAX_WAITING} timers may wait at once"));
         }
-        let mut timer = RefCounted::new_gd();
-        timer.add_user_signal("timeout");
-        timers.push((due, timer.clone()));
-        Ok(Signal::from_object_signal(&timer, "timeout"))
+        let timer = Awaited::new();
+        let signal = timer.signal();
+        timers.push((due, timer));
+        Ok(signal)
     }
 
     pub fn defer(&self, callable: Callable) -> Result<(), String> {
@@ -83,22 +88,24 @@ impl Stepping {
     }
 
     pub fn free_later(&self, node: Gd<Node>) {
+        self.doomed_ids.borrow_mut().insert(node.instance_id_unchecked());
         self.doomed.borrow_mut().push(node);
     }
 
+    /// Whether a node is about to be freed, by itself or with an ancestor.
     pub fn is_doomed(&self, node: &Gd<Node>) -> bool {
-        self.doomed
-            .borrow()
-            .iter()
-            .any(|doomed| doomed.is_instance_valid() && (doomed == node || doomed.is_ancestor_of(node)))
+        let doomed = self.doomed_ids.borrow();
+        !doomed.is_empty()
+            && std::iter::successors(Some(node.clone()), |node| node.get_parent())
+                .any(|node| doomed.contains(&node.instance_id()))
     }
 
     /// Fires the timers that are due, ticks every node, makes the deferred calls, and frees what has despawned.
     pub fn step(&self, tick: Tick, seconds: f32, method: &StringName) {
         self.free_doomed();
         let due: Vec<_> = self.timers.borrow_mut().extract_if(.., |(due, _)| tick - *due >= 0).collect();
-        for (_, mut timer) in due {
-            self.runner.run("A function that awaited `wait()`", None, || timer.emit_signal("timeout", &[]));
+        for (_, timer) in due {
+            self.runner.run("A function that awaited `wait()`", None, || timer.fire(&[]));
         }
 
         self.ticking.borrow_mut().retain(|(node, _)| node.is_instance_valid());
@@ -119,18 +126,17 @@ impl Stepping {
     }
 
     fn free_doomed(&self) {
+        self.doomed_ids.borrow_mut().clear();
         self.free_now(self.doomed.take());
     }
 
-    /// Frees nodes whose scripts may be waiting on a timer or a call. The engine (4.6) frees the locals of a suspended
-    /// function only if something else keeps that function alive while its object goes, so those connections are held.
+    /// Frees nodes whose scripts may be waiting on a timer or a call.
     pub fn free_now(&self, nodes: Vec<Gd<Node>>) {
         if nodes.is_empty() {
             return;
         }
-        let _suspended: Vec<_> =
-            self.timers.borrow().iter().map(|(_, timer)| timer.get_signal_connection_list("timeout")).collect();
-        let _calling: Vec<_> = self.bridge.signals().iter().map(Signal::connections).collect();
+        Awaited::hold_functions(self.timers.borrow_mut().iter_mut().map(|(_, timer)| timer));
+        self.bridge.hold_functions();
         for node in nodes.into_iter().filter(Gd::is_instance_valid) {
             self.runner.run("_notification", script_of(&node), || node.free());
         }

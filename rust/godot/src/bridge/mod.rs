@@ -16,11 +16,11 @@ use mailbox::{Call, Letter, Mailbox};
 pub use outcome::Outcome;
 use parcel::Parcel;
 
+use crate::awaited::Awaited;
 use crate::script_errors;
 
 /// The most calls that one side waits for.
 const MAX_CALLS: usize = 16_384;
-const ANSWERED: &str = "answered";
 
 /// One thread's part in an exchange.
 pub trait Side {
@@ -64,8 +64,7 @@ impl Landing {
 
 /// A call of this side's that has no answer yet.
 struct Waiting {
-    /// It has the signal that the caller awaits.
-    source: Gd<RefCounted>,
+    answer: Awaited,
     /// The call, as an error names it.
     title: String,
     deadline: Duration,
@@ -107,11 +106,10 @@ impl Bridge {
         if let Err(problem) = send() {
             return fail(&title, &problem);
         }
-        let mut source = RefCounted::new_gd();
-        source.add_user_signal(ANSWERED);
-        let signal = Signal::from_object_signal(&source, ANSWERED);
+        let answer = Awaited::new();
+        let signal = answer.signal();
         let deadline = now.saturating_add(Duration::try_from_secs_f64(timeout_seconds).unwrap_or(Duration::MAX));
-        self.waiting.borrow_mut().insert(number, Waiting { source, title, deadline });
+        self.waiting.borrow_mut().insert(number, Waiting { answer, title, deadline });
         signal.to_variant()
     }
 
@@ -149,21 +147,21 @@ impl Bridge {
     }
 
     fn resume(&self, number: u64, result: Result<Parcel, String>, side: &impl Side) {
-        let Some(mut waiting) = self.waiting.borrow_mut().remove(&number) else { return };
+        let Some(waiting) = self.waiting.borrow_mut().remove(&number) else { return };
         side.run("A function that awaited `call_main()`", || {
             let value = result.map_or_else(|problem| fail(&waiting.title, &problem), |parcel| parcel.open());
-            waiting.source.emit_signal(ANSWERED, &[value]);
+            waiting.answer.fire(&[value]);
         });
     }
 
     /// Once the other side has gone: runs its last calls, and resumes with null whoever still waits.
     pub fn close(&self, side: &impl Side) {
         self.exchange(Duration::ZERO, side);
-        for mut waiting in self.waiting.take().into_values() {
-            if waiting.source.has_connections(ANSWERED) {
+        for waiting in self.waiting.take().into_values() {
+            if waiting.answer.is_awaited() {
                 godot_warn!("{}: the match ended before it gave a result.", waiting.title);
             }
-            waiting.source.emit_signal(ANSWERED, &[Variant::nil()]);
+            waiting.answer.fire(&[Variant::nil()]);
         }
     }
 
@@ -177,9 +175,9 @@ impl Bridge {
         self.suspended.borrow().last().map_or(0, |(number, _)| *number)
     }
 
-    /// The signals that this side's scripts may be awaiting.
-    pub fn signals(&self) -> Vec<Signal> {
-        self.waiting.borrow().values().map(|waiting| Signal::from_object_signal(&waiting.source, ANSWERED)).collect()
+    /// As [`Awaited::hold_functions`], for this side's calls.
+    pub fn hold_functions(&self) {
+        Awaited::hold_functions(self.waiting.borrow_mut().values_mut().map(|waiting| &mut waiting.answer));
     }
 }
 

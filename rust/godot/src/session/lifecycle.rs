@@ -16,8 +16,10 @@ use crate::bridge::MainThread;
 impl NetSession {
     /// The session's child of a class, if it has one.
     pub fn find_part<T: Inherits<Node>>(&self) -> Option<Gd<T>> {
-        let children = self.to_gd().get_children_ex().include_internal(true).done();
-        children.iter_shared().find_map(|child| child.try_cast().ok())
+        // Thousands of views may follow the parts, so no list of all the children is made.
+        let session = self.to_gd();
+        let count = session.get_child_count_ex().include_internal(true).done();
+        (0..count).find_map(|index| session.get_child_ex(index).include_internal(true).done()?.try_cast().ok())
     }
 
     /// The session's child of a class, which is made if there is none.

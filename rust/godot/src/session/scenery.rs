@@ -1,7 +1,7 @@
 //! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -29,6 +29,12 @@ struct Shown {
     poser: Option<SkeletonPoser>,
 }
 
+struct Projectile {
+    node: Gd<Node3D>,
+    /// Whether this frame has found it still in flight.
+    is_flying: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Scenery {
     pub level: RefCell<Option<(Gd<NetLevel>, BakedLevel)>>,
@@ -36,7 +42,7 @@ pub(super) struct Scenery {
     views: RefCell<BTreeMap<EntityId, Shown>>,
     /// A view that has been instanced, and waits for an entity of its type.
     ahead: RefCell<Option<Shown>>,
-    projectiles: RefCell<Vec<(Source, Gd<Node3D>)>>,
+    projectiles: RefCell<HashMap<Source, Projectile>>,
     pose: RefCell<Pose>,
     /// The types whose views have been reported for lacking their rig's skeleton.
     reported: RefCell<Vec<u8>>,
@@ -102,7 +108,7 @@ impl Scenery {
     pub fn clear(&self) -> Vec<Gd<NetView3D>> {
         self.replace_level(None);
         self.ahead.take().into_iter().for_each(|unused| unused.node.free());
-        self.projectiles.take().into_iter().for_each(|(_, node)| discard(node));
+        self.projectiles.take().into_values().for_each(|projectile| discard(projectile.node));
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
 
@@ -161,8 +167,7 @@ impl Running {
 
     /// Does the first half of adding the next view, unless that is done, for a caller with little time in each frame.
     pub fn make_view_ahead(&self) -> bool {
-        let is_missing = |entity: &Identity| !self.scenery.views.borrow().contains_key(&entity.id);
-        let next = self.with_client(|client| client.views().iter().map(|view| view.identity).find(is_missing));
+        let next = self.with_client(|client| client.next_to_be_shown());
         let wanted = next.flatten().filter(|_| self.scenery.ahead.borrow().is_none());
         wanted.and_then(|entity| self.make_view(entity)).map(|made| self.scenery.ahead.replace(Some(made))).is_some()
     }
@@ -206,7 +211,10 @@ impl Running {
             if let Some(mut node) = scene.try_instantiate_as::<Node3D>().filter(|_| !self.is_over.get()) {
                 node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
                 node.set_transform(place);
-                self.scenery.projectiles.borrow_mut().push((source, node.clone()));
+                self.scenery
+                    .projectiles
+                    .borrow_mut()
+                    .insert(source, Projectile { node: node.clone(), is_flying: false });
                 self.session.clone().add_child(&node);
             }
         }
@@ -234,18 +242,16 @@ impl Running {
         launched: &mut Vec<(Source, Gd<PackedScene>, Transform3D)>,
     ) {
         let mut nodes = self.scenery.projectiles.borrow_mut();
-        let has_ended =
-            |(source, _): &mut (Source, _)| !client.projectiles().iter().any(|each| each.shot.source == *source);
-        nodes
-            .extract_if(.., has_ended)
-            .filter(|(_, node)| node.is_instance_valid())
-            .for_each(|(_, mut node)| node.queue_free());
         for projectile in client.projectiles() {
             let (shot, heading) = (projectile.shot, tickwire_sim::aim_angles(projectile.velocity()));
             let basis = Basis::from_euler(EulerOrder::YXZ, Vector3::new(heading.1, heading.0, 0.0));
             let place = Transform3D::new(basis, vector3(projectile.position));
-            match nodes.iter_mut().find(|(source, _)| *source == shot.source) {
-                Some((_, node)) if node.is_instance_valid() => {
+            let shown = nodes.get_mut(&shot.source).map(|shown| {
+                shown.is_flying = true;
+                &mut shown.node
+            });
+            match shown {
+                Some(node) if node.is_instance_valid() => {
                     node.set_transform(place);
                     toggled.extend(
                         (node.is_visible() != projectile.is_visible()).then(|| (node.clone(), projectile.is_visible())),
@@ -260,5 +266,7 @@ impl Running {
                 }
             }
         }
+        let ended = nodes.extract_if(|_, shown| !std::mem::take(&mut shown.is_flying)).map(|(_, shown)| shown.node);
+        ended.filter(Gd::is_instance_valid).for_each(|mut node| node.queue_free());
     }
 }

@@ -41,7 +41,7 @@ pub use stats::ClientStats;
 use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
 use tickwire_wire::{
-    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_CHARS,
+    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, Identity, MAX_PLAYER_NAME_CHARS,
     MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, visible_name,
 };
 use timeline::Timeline;
@@ -197,6 +197,14 @@ impl Client {
     /// The next thing to show, play or do.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         self.shared.events.pop_front()
+    }
+
+    /// The entity of the first [`ClientEvent::Shown`] that has yet to be polled.
+    pub fn next_to_be_shown(&self) -> Option<Identity> {
+        self.shared
+            .events
+            .iter()
+            .find_map(|event| if let ClientEvent::Shown(entity) = event { Some(*entity) } else { None })
     }
 
     /// The player's controls.

@@ -125,38 +125,39 @@ impl Presence {
 
     /// Plays the last shots and effects of the entities that this frame will hide, while they still have a view.
     pub(super) fn play_last_acts(&mut self, shared: &mut Shared, reached: Tick) {
-        while let Some((tick, event)) = self.timeline.next(reached, |_, event| {
+        self.timeline.release(reached, |_, event| {
             let is_leaving = |id| self.views.get(id).is_some() && self.received.moment(self.view).find(id).is_none();
             matches!(event, Timed::Occurrence(occurrence) if is_leaving(occurrence.source.entity))
-        }) {
-            self.play(shared, tick, event);
-        }
+        });
+        self.play_released(shared);
     }
 
     /// Plays all that the view has reached. An occurrence waits a while for its entity to spawn.
     pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
         let patience = self.setting.rate.scale(SPAWN_PATIENCE);
-        while let Some((tick, event)) = self.timeline.next(reached, |tick, event| {
+        self.timeline.release(reached, |tick, event| {
             let Timed::Occurrence(Occurrence { source, .. }) = *event else { return true };
             self.views.identity(source.entity, tick).is_some()
                 || self.projectiles.is_flying(source)
                 || reached - tick > patience
-        }) {
-            self.play(shared, tick, event);
-        }
+        });
+        self.play_released(shared);
     }
 
     fn is_own(&self, entity: EntityId) -> bool {
         entity == self.player || entity == self.own
     }
 
-    fn play(&mut self, shared: &mut Shared, tick: Tick, event: Timed) {
-        match event {
-            Timed::Changed(values) => self.views.change(values, &mut shared.events),
-            Timed::Despawned(entity) => self.views.despawn(entity, tick, &mut shared.events),
-            Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
-            Timed::Occurrence(occurrence) => self.play_occurrence(shared, tick, occurrence),
+    fn play_released(&mut self, shared: &mut Shared) {
+        while let Some((tick, event)) = self.timeline.next() {
+            match event {
+                Timed::Changed(values) => self.views.change(values, &mut shared.events),
+                Timed::Despawned(entity) => self.views.despawn(entity, tick, &mut shared.events),
+                Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
+                Timed::Occurrence(occurrence) => self.play_occurrence(shared, tick, occurrence),
+            }
         }
+        self.views.sweep(&mut shared.events);
     }
 
     pub(super) fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {

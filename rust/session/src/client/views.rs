@@ -45,13 +45,25 @@ pub struct View {
     older: RecordBuf,
     newer: RecordBuf,
     time: ViewTime,
+    /// Whether its entity has despawned, so that it waits for [`Views::sweep`].
+    is_gone: bool,
 }
 
 impl View {
     fn new(identity: Identity, record: RecordRef) -> Self {
         let (older, newer) = (Record(record.0.to_vec()), Record(record.0.to_vec()));
         let (placement, time) = (Placement::default(), ViewTime::default());
-        Self { identity, role: Role::Ghost, placement, pitch: 0.0, is_relevant: false, older, newer, time }
+        Self {
+            identity,
+            role: Role::Ghost,
+            placement,
+            pitch: 0.0,
+            is_relevant: false,
+            older,
+            newer,
+            time,
+            is_gone: false,
+        }
     }
 
     /// The two states that it blends.
@@ -95,12 +107,18 @@ pub(crate) struct Views {
     departed: VecDeque<(Identity, Tick)>,
     /// Those that have no view yet, and the tick from which a snapshot without them means that they are hidden.
     awaited: Vec<(Identity, Tick)>,
+    /// In the order of ids.
     pub shown: Vec<View>,
+    needs_sweep: bool,
 }
 
 impl Views {
     pub fn get(&self, id: EntityId) -> Option<&View> {
-        self.shown.binary_search_by_key(&id, |view| view.identity.id).ok().map(|index| &self.shown[index])
+        self.place(id).map(|index| &self.shown[index])
+    }
+
+    fn place(&self, id: EntityId) -> Option<usize> {
+        self.shown.binary_search_by_key(&id, |view| view.identity.id).ok().filter(|&index| !self.shown[index].is_gone)
     }
 
     /// The entity that has spawned with this id, or else the one that had it on a tick.
@@ -148,22 +166,35 @@ impl Views {
         }
     }
 
+    /// Ends an entity's view. [`Self::sweep`] must follow, once for any number of these.
     pub fn despawn(&mut self, entity: Identity, tick: Tick, events: &mut VecDeque<ClientEvent>) {
         self.roster.remove(&entity);
-        self.awaited.retain(|(awaited, _)| *awaited != entity);
         self.departed.truncate(MAX_DEPARTED - 1);
         self.departed.push_front((entity, tick));
-        if let Some(index) = self.shown.iter().position(|view| view.identity == entity) {
-            // It left the snapshot in this same frame because it was despawned, not because it was hidden.
-            events.retain(|event| *event != ClientEvent::RelevanceChanged(entity, false));
-            self.hide(index, events);
+        self.needs_sweep = true;
+        if let Some(index) = self.place(entity.id).filter(|&index| self.shown[index].identity == entity) {
+            self.shown[index].is_gone = true;
+            events.push_back(ClientEvent::Hidden(entity));
         }
+    }
+
+    /// Forgets all that has despawned, in one pass.
+    pub fn sweep(&mut self, events: &mut VecDeque<ClientEvent>) {
+        if !std::mem::take(&mut self.needs_sweep) {
+            return;
+        }
+        let is_spawned = |entity: &Identity| self.roster.contains_key(entity);
+        // It left the snapshot in this same frame because it was despawned, not because it was hidden.
+        events.retain(|event| !matches!(event, ClientEvent::RelevanceChanged(entity, false) if !is_spawned(entity)));
+        self.awaited.retain(|(entity, _)| is_spawned(entity));
+        self.shown.retain(|view| !view.is_gone);
     }
 
     /// Despawns the entities that a replay has jumped away from.
     pub fn keep_only(&mut self, is_kept: impl Fn(&Identity) -> bool, tick: Tick, events: &mut VecDeque<ClientEvent>) {
         let gone: Vec<_> = self.roster.keys().copied().filter(|entity| !is_kept(entity)).collect();
         gone.into_iter().for_each(|entity| self.despawn(entity, tick, events));
+        self.sweep(events);
         self.departed.clear();
     }
 
@@ -174,10 +205,6 @@ impl Views {
             // With a full roster it goes without a view.
             false => drop(self.spawn(game, tick, whole, events)),
         }
-    }
-
-    fn hide(&mut self, index: usize, events: &mut VecDeque<ClientEvent>) {
-        events.push_back(ClientEvent::Hidden(self.shown.remove(index).identity));
     }
 
     /// Ends every view.
@@ -194,34 +221,54 @@ impl Views {
         events: &mut VecDeque<ClientEvent>,
     ) {
         let mut next = 0;
+        let mut added = Vec::new();
         for Showing { seen, role, placement, pitch } in wanted {
             let identity = seen.identity;
             next = self.pass_over(next, Some(identity.id), events);
-            if self.shown.get(next).is_none_or(|view| view.identity != identity) {
-                if !self.roster.contains_key(&identity) {
-                    continue;
+            let view = match self.shown.get_mut(next).filter(|view| view.identity.id == identity.id) {
+                Some(view) if view.identity == identity => view,
+                _ if !self.roster.contains_key(&identity) => continue,
+                earlier => {
+                    let view = View { role, is_relevant: true, ..View::new(identity, seen.older) };
+                    events.extend(earlier.as_ref().map(|earlier| ClientEvent::Hidden(earlier.identity)));
+                    events.push_back(ClientEvent::Shown(identity));
+                    if let Some(place) = earlier {
+                        *place = view;
+                        place
+                    } else {
+                        added.push(view);
+                        added.last_mut().expect("one was just added")
+                    }
                 }
-                if self.shown.get(next).is_some_and(|view| view.identity.id == identity.id) {
-                    self.hide(next, events);
-                }
-                self.shown.insert(next, View { role, is_relevant: true, ..View::new(identity, seen.older) });
-                events.push_back(ClientEvent::Shown(identity));
-            }
-            let view = &mut self.shown[next];
+            };
             report_changes(game, view, &seen, role, events);
             (view.role, view.placement, view.pitch, view.time, view.is_relevant) =
                 (role, placement, pitch, seen.view, true);
             view.older.copy_from(seen.older);
             view.newer.copy_from(seen.newer);
-            next += 1;
+            next += usize::from(self.shown.get(next).is_some_and(|view| view.identity == identity));
         }
         self.pass_over(next, None, events);
+        self.merge(added);
+        self.show_unsent(game, tick, events);
+    }
 
-        for (identity, _) in self.awaited.extract_if(.., |(_, since)| tick - *since >= 0) {
-            if let Err(place) = self.shown.binary_search_by_key(&identity.id, |view| view.identity.id) {
-                self.shown.insert(place, View::new(identity, game.layout_of(identity).defaults()));
-                events.push_back(ClientEvent::Shown(identity));
-            }
+    /// Gives a view to each entity that has spawned by a tick, and that the snapshots leave out.
+    fn show_unsent(&mut self, game: &Game, tick: Tick, events: &mut VecDeque<ClientEvent>) {
+        let due = self.awaited.extract_if(.., |(_, since)| tick - *since >= 0);
+        let mut unsent: Vec<_> = due.map(|(identity, _)| identity).collect();
+        unsent.retain(|identity| self.get(identity.id).is_none());
+        unsent.sort_by_key(|identity| identity.id);
+        unsent.dedup_by_key(|identity| identity.id);
+        events.extend(unsent.iter().copied().map(ClientEvent::Shown));
+        self.merge(unsent.into_iter().map(|entity| View::new(entity, game.layout_of(entity).defaults())).collect());
+    }
+
+    /// Adds views that are in order themselves, so the sort has only two runs to merge.
+    fn merge(&mut self, mut added: Vec<View>) {
+        if !added.is_empty() {
+            self.shown.append(&mut added);
+            self.shown.sort_by_key(|view| view.identity.id);
         }
     }
 

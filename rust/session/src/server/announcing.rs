@@ -87,7 +87,7 @@ impl Server {
         let Clearance { hidden, viewer } = &mut seat.clearance;
         was_hidden.clone_from(hidden);
         hidden.clear();
-        let denied = limited.iter().map(|&index| &entities.0[index]).filter(|entity| onlooker.is_denied(entity));
+        let denied = limited.iter().map(|&index| &*entities.0[index]).filter(|entity| onlooker.is_denied(entity));
         hidden.extend(denied.map(ServerEntity::identity));
         let (before, now) = (std::mem::replace(viewer, onlooker.viewer), onlooker.viewer);
 
@@ -101,7 +101,7 @@ impl Server {
         let mut owed: Vec<_> = revealed.filter_map(|identity| entities.get(identity.id)).collect();
         if before != now {
             let is_opened = |entity: Identity| now.sees_detail(entity) && !before.sees_detail(entity);
-            owed.extend(entities.0.iter().filter(|entity| is_opened(entity.identity())));
+            owed.extend(entities.0.iter().map(Box::as_ref).filter(|entity| is_opened(entity.identity())));
         }
         let values = owed.into_iter().filter(|entity| entity.announced).map(whole);
         values.filter(|each| !each.values.is_empty()).map(|each| ToClient::Changed(tick, each)).collect()

@@ -180,7 +180,8 @@ impl ServerEntity {
 
 /// Every entity, in the order of their ids.
 #[derive(Debug, Default)]
-pub(crate) struct Entities(pub Vec<ServerEntity>);
+#[allow(clippy::vec_box, reason = "removing one then shifts only pointers")]
+pub(crate) struct Entities(pub Vec<Box<ServerEntity>>);
 
 impl Entities {
     fn place(&self, id: EntityId) -> Result<usize, usize> {
@@ -188,11 +189,11 @@ impl Entities {
     }
 
     pub fn get(&self, id: EntityId) -> Option<&ServerEntity> {
-        self.place(id).ok().map(|index| &self.0[index])
+        self.place(id).ok().map(|index| &*self.0[index])
     }
 
     pub fn get_mut(&mut self, id: EntityId) -> Option<&mut ServerEntity> {
-        self.place(id).ok().map(|index| &mut self.0[index])
+        self.place(id).ok().map(|index| &mut *self.0[index])
     }
 
     /// Whether an entity still has the life that it had on the tick that a shooter saw.
@@ -208,10 +209,10 @@ impl Entities {
 
     pub fn insert(&mut self, entity: ServerEntity) {
         let index = self.place(entity.identity.id).expect_err("the id is free");
-        self.0.insert(index, entity);
+        self.0.insert(index, Box::new(entity));
     }
 
     pub fn remove(&mut self, id: EntityId) -> Option<ServerEntity> {
-        self.place(id).ok().map(|index| self.0.remove(index))
+        self.place(id).ok().map(|index| *self.0.remove(index))
     }
 }

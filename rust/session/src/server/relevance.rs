@@ -48,8 +48,8 @@ pub(super) struct Onlooker<'a> {
 }
 
 impl<'a> Onlooker<'a> {
-    pub fn new(entities: &'a [ServerEntity], viewer: Viewer) -> Self {
-        let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &entities[at]);
+    pub fn new(entities: &'a [Box<ServerEntity>], viewer: Viewer) -> Self {
+        let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &*entities[at]);
         let eyes = find(viewer.focus());
         Self { viewer, eyes, team: find(viewer.watched.unwrap_or(viewer.player)).or(eyes).map_or(0, |it| it.team) }
     }

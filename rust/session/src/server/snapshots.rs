@@ -25,7 +25,7 @@ pub(crate) struct SnapshotSource<'a> {
     pub history: &'a Ring<Frame>,
     pub frame: &'a Frame,
     /// The live entities, in the frame's order.
-    pub entities: &'a [ServerEntity],
+    pub entities: &'a [Box<ServerEntity>],
     /// Whether anything could be irrelevant to anyone.
     pub hides_any: bool,
     pub shared: &'a [SharedDeltas],

@@ -91,7 +91,7 @@ impl Server {
 
     /// The entities that the rules have spawned, in the order of their ids.
     pub fn entities(&self) -> impl Iterator<Item = &ServerEntity> {
-        self.entities.0.iter().filter(|entity| self.game().type_of(entity.identity()).is_some())
+        self.entities.0.iter().map(Box::as_ref).filter(|entity| self.game().type_of(entity.identity()).is_some())
     }
 
     /// An entity that the rules have spawned.
