@@ -3,7 +3,6 @@
 //!
 //! `state` is the logic, with time as an argument, and `net` joins it to sockets.
 
-mod allowance;
 mod net;
 mod options;
 mod state;

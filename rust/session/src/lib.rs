@@ -2,7 +2,6 @@
 //!
 //! Each takes bytes and a time, and hands back bytes and events, so a whole match is a seeded test.
 
-mod bucket;
 mod buttons;
 mod checked;
 mod client;
@@ -11,6 +10,7 @@ mod journal;
 mod level;
 mod moment;
 mod outbox;
+mod pacing;
 mod parts;
 mod password;
 mod ring;

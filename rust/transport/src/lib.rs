@@ -16,7 +16,6 @@ mod loopback;
 mod mix;
 mod outside;
 mod quota;
-mod rate_limit;
 mod schedule;
 mod secure;
 mod service;
@@ -55,7 +54,6 @@ pub mod parts {
     pub use crate::handover::{Account, Batch, Order, Owner, Worker, handover};
     pub use crate::link::Lane;
     pub use crate::quota::{MAX_QUEUED_PACKETS, Quota, RELIABLE_QUOTA, cost};
-    pub use crate::rate_limit::RateLimit;
     pub use crate::schedule::Schedule;
     pub use crate::secure::origin_of;
     pub use crate::traffic::Meter;

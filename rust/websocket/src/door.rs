@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use polling::{Event, Poller};
 use socket2::{Domain, Protocol, Socket, Type};
+use tickwire_bucket::RateLimit;
 use tickwire_transport::TransportError;
-use tickwire_transport::parts::{RateLimit, origin_of};
+use tickwire_transport::parts::origin_of;
 
 /// The port's key in the poller. Connections count from 1.
 pub(crate) const DOOR_KEY: usize = 0;

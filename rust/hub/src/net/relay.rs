@@ -8,6 +8,7 @@ use std::time::Duration;
 use axum::extract::ws::{CloseFrame, Message, WebSocket};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{FutureExt, SinkExt, StreamExt};
+use tickwire_bucket::RateLimit;
 use tickwire_hub_protocol::limits::HEARTBEAT;
 use tickwire_hub_protocol::{Fault, Ticket};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
@@ -15,14 +16,13 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 use super::closing::{self, GOODBYE_TIME};
 use super::routes::Visitor;
 use super::shared::{Call, Shared};
-use crate::allowance::{Allowance, Rate};
 
 /// How long a host has to accept.
 const ACCEPT_TIME: Duration = Duration::from_secs(10);
 /// How long one side may send nothing, not even a pong, or take nothing.
 const STALL_TIME: Duration = Duration::from_secs(30);
 /// Bytes in one direction: 2 MB a second. A faster sender is made to wait.
-const BYTE_RATE: Rate = Rate { burst: 4_000_000, interval: Duration::from_nanos(500) };
+const BYTE_RATE: RateLimit = RateLimit::new(2_000_000, 4_000_000);
 /// What the smallest frame counts as, so that the rate bounds frames too.
 const LEAST_FRAME_COST: usize = 250;
 /// The most frames that have already arrived and are passed on in one write.
@@ -99,7 +99,7 @@ pub async fn run(socket: WebSocket, mut guest: Guest) {
 
 async fn forward(from: &mut SplitStream<WebSocket>, to: &mut SplitSink<WebSocket, Message>, shared: &Shared) -> Ending {
     let began = Instant::now();
-    let (mut heard, mut allowance) = (began, Allowance::default());
+    let (mut heard, mut allowance) = (began, BYTE_RATE);
     let mut pings = interval_at(began + HEARTBEAT, HEARTBEAT);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -117,7 +117,7 @@ async fn forward(from: &mut SplitStream<WebSocket>, to: &mut SplitSink<WebSocket
                 false => return Ending::Broken,
             },
         };
-        match written.unwrap_or(Err(Ending::Broken)).map(|cost| allowance.borrow(began.elapsed(), BYTE_RATE, cost)) {
+        match written.unwrap_or(Err(Ending::Broken)).map(|cost| allowance.borrow(began.elapsed(), cost)) {
             Ok(Duration::ZERO) => {}
             Ok(debt) => sleep(debt).await,
             // The other direction may still have that side's last words to read.

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
 
+use tickwire_bucket::RateLimit;
 use tickwire_hub_protocol::Fault;
-
-use crate::allowance::{Allowance, Rate};
 
 /// The most addresses remembered. Others are refused until some have rested.
 const MAX_SOURCES: usize = 1 << 18;
@@ -33,38 +32,35 @@ pub enum Expense {
     WrongCode,
 }
 
+/// An address's limits while it has spent nothing, in the order of [`Expense`].
+const RESTED: [RateLimit; 4] =
+    [RateLimit::new(200, 4096), RateLimit::new(8, 512), RateLimit::new(2, 256), RateLimit::slow(0.5, 30)];
+
 impl Expense {
-    fn terms(self) -> (Rate, Fault) {
-        let rate = |burst, millis| Rate { burst, interval: Duration::from_millis(millis) };
-        match self {
-            Self::Call => (rate(4096, 5), Fault::TooFast),
-            Self::Seat => (rate(512, 125), Fault::TooFast),
-            Self::Room => (rate(256, 500), Fault::TooFast),
-            Self::WrongCode => (rate(30, 2000), Fault::TooManyGuesses),
-        }
+    fn charge(self, limits: &mut [RateLimit; 4], now: Duration, count: u32) -> Result<(), Fault> {
+        let fault = if matches!(self, Self::WrongCode) { Fault::TooManyGuesses } else { Fault::TooFast };
+        limits[self as usize].allow(now, count).then_some(()).ok_or(fault)
     }
 }
 
 #[derive(Default)]
-pub struct Budgets(HashMap<Source, [Allowance; 4]>);
+pub struct Budgets(HashMap<Source, [RateLimit; 4]>);
 
 impl Budgets {
     pub fn spend(&mut self, now: Duration, address: IpAddr, expense: Expense, count: u32) -> Result<(), Fault> {
-        let ((rate, fault), source) = (expense.terms(), Source::from(address));
+        let source = Source::from(address);
         if self.0.len() >= MAX_SOURCES && !self.0.contains_key(&source) {
             return Err(Fault::HubFull);
         }
-        self.0.entry(source).or_default()[expense as usize].take(now, rate, count).then_some(()).ok_or(fault)
+        expense.charge(self.0.entry(source).or_insert(RESTED), now, count)
     }
 
     /// Whether one more could be spent.
     pub fn check(&self, now: Duration, address: IpAddr, expense: Expense) -> Result<(), Fault> {
-        let (rate, fault) = expense.terms();
-        let mut copy = self.0.get(&address.into()).copied().unwrap_or_default()[expense as usize];
-        copy.take(now, rate, 1).then_some(()).ok_or(fault)
+        expense.charge(&mut self.0.get(&address.into()).copied().unwrap_or(RESTED), now, 1)
     }
 
     pub fn forget_rested(&mut self, now: Duration) {
-        self.0.retain(|_, allowances| !allowances.iter().all(|allowance| allowance.is_full(now)));
+        self.0.retain(|_, limits| !limits.iter().all(|limit| limit.is_full(now)));
     }
 }

@@ -17,9 +17,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
+use tickwire_bucket::RateLimit;
 use tickwire_hub_protocol::{Envelope, Fault, Page, Request, Service, Ticket, tidy};
 
-use crate::allowance::{Allowance, Rate};
 pub use budgets::Source;
 use budgets::{Budgets, Expense};
 use directory::Directory;
@@ -30,7 +30,7 @@ use requests::Refusal;
 use rooms::Rooms;
 
 /// The frames of one control connection. The burst lets a server answer for all of its seats at once.
-const FRAME_RATE: Rate = Rate { burst: 400, interval: Duration::from_millis(20) };
+const FRAME_RATE: RateLimit = RateLimit::new(50, 400);
 
 /// A namespace. Nothing of one game is seen from another.
 pub type Game = Arc<str>;
@@ -68,7 +68,7 @@ pub struct Census {
 /// Everything that the hub knows.
 #[derive(Default)]
 pub struct State {
-    peers: HashMap<PeerId, (Caller, Allowance)>,
+    peers: HashMap<PeerId, (Caller, RateLimit)>,
     last_peer: u64,
     budgets: Budgets,
     directory: Directory,
@@ -88,7 +88,7 @@ impl State {
     /// A control connection has opened.
     pub fn connect(&mut self, game: Game, address: IpAddr) -> PeerId {
         self.last_peer += 1;
-        self.peers.insert(PeerId(self.last_peer), (Caller { game, address }, Allowance::default()));
+        self.peers.insert(PeerId(self.last_peer), (Caller { game, address }, FRAME_RATE));
         PeerId(self.last_peer)
     }
 
@@ -98,7 +98,7 @@ impl State {
         struct Anything {}
 
         let Some((caller, frames)) = self.peers.get_mut(&peer) else { return Ok(()) };
-        if !frames.take(now, FRAME_RATE, 1) {
+        if !frames.allow(now, 1) {
             return Err(Fault::TooFast);
         }
         let (Some(text), caller) = (text, caller.clone()) else { return Ok(()) };

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::bucket::{Bucket, most_unconfirmed};
+use tickwire_bucket::Bucket;
+
+use crate::pacing::most_unconfirmed;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Kind {

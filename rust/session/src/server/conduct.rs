@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use tickwire_bucket::Bucket;
 use tickwire_wire::{Reason, WireError};
 
-use crate::bucket::Bucket;
 use crate::settings::{
     BURST_SECONDS, FAULT_LIMIT, FAULTS_FORGIVEN_PER_SECOND, MAX_BYTES_PER_SECOND, MAX_PACKETS_PER_SECOND,
 };

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use tickwire_bucket::Bucket;
 use tickwire_wire::{EntityId, Reason, Refusal, Token};
 
 use super::Server;
 use super::bans::{BanList, Bans};
-use crate::bucket::Bucket;
 use crate::settings::{MAX_REMEMBERED_ORIGINS, WRONG_PASSWORDS_PER_MINUTE};
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ use tickwire_wire::{Channel, EntityId, FieldValues, Life, Message, Route, Tick, 
 use super::conduct::Fault;
 use super::{RulesError, Server, ServerEvent};
 use crate::journal::Happening;
+use crate::pacing::take_paced;
 use crate::settings::MAX_OWNER_WRITES_PER_SECOND;
 
 /// One of the rules' messages. It waits for the end of the tick, since it may speak of that tick's spawns and fields.
@@ -69,7 +70,7 @@ impl Server {
         if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
             return Err(Fault::Forbidden);
         }
-        if !peer.message_rates[message.kind].take_paced(at, kind.max_per_second) {
+        if !take_paced(&mut peer.message_rates[message.kind], at, kind.max_per_second) {
             return Err(Fault::Flood);
         }
         let from = peer.id;
@@ -87,7 +88,7 @@ impl Server {
         if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
         }
-        if !peer.write_rate.take_paced(at, MAX_OWNER_WRITES_PER_SECOND) {
+        if !take_paced(&mut peer.write_rate, at, MAX_OWNER_WRITES_PER_SECOND) {
             return Err(Fault::Flood);
         }
         // An entity may go while a write to it is on the way. One that is there must be the very one that was named.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tickwire_bucket::Bucket;
 use tickwire_sim::BotMode;
 use tickwire_wire::{Command, ConnectionId, EntityId, Handshake, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
 
@@ -11,7 +12,6 @@ use super::conduct::Conduct;
 use super::hearing::Unseen;
 use super::input_buffer::InputBuffer;
 use super::snapshots::SnapshotSender;
-use crate::bucket::Bucket;
 use crate::password::Proofs;
 use crate::stream::{CallOrder, Inbox};
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use tickwire_bucket::Bucket;
 use tickwire_wire::{MAX_SNAPSHOT_BYTES, PART_BYTES, TickRate};
 
-use crate::bucket::Bucket;
 use crate::settings::*;
 
 /// What the server knows of a connection on one tick.

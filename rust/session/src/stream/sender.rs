@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use tickwire_bucket::Bucket;
 use tickwire_wire::{Call, CallStamp, Channel, Delivery, Entry, LANES, Life, Receipt, WireError};
 
 use super::lane::Lane;
 use super::loose::{LooseSender, MAX_LOOSE_BYTES};
-use crate::bucket::Bucket;
 use crate::settings::*;
 
 /// How a stream stands against its bounds.

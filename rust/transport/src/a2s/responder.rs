@@ -4,9 +4,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::time::Duration;
 
+use tickwire_bucket::RateLimit;
+
 use super::ServerInfo;
 use super::format::{self, Topic};
-use crate::rate_limit::RateLimit;
 
 /// A challenge holds for the period in which it was made, and the next.
 const CHALLENGE_PERIOD_SECONDS: u64 = 30;

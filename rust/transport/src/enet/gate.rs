@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use rusty_enet::{MTU_MAX, PacketReceived};
+use tickwire_bucket::RateLimit;
 use tickwire_wire::{ConnectionId, MAX_DATAGRAM_BYTES};
 
 use super::resend::Resender;
@@ -15,7 +16,6 @@ use super::screen::{is_goodbye, is_well_formed};
 use crate::a2s::{Responder, is_query};
 use crate::buffers::BufferPool;
 use crate::link::Lane;
-use crate::rate_limit::RateLimit;
 use crate::schedule::Schedule;
 use crate::secure::{Opened, Scratch, TunnelId, Tunnels};
 use crate::traffic::Meter;

@@ -5,12 +5,12 @@ use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use blake2::{Blake2s256, Digest};
+use tickwire_bucket::RateLimit;
 use tickwire_wire::Token;
 
 use super::format::Hello;
 use super::origin::network_of;
 use crate::random_bytes;
-use crate::rate_limit::RateLimit;
 
 /// A cookie holds for the period in which it was made, and the next.
 const COOKIE_PERIOD_SECONDS: u64 = 10;

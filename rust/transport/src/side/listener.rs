@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use tickwire_bucket::RateLimit;
 use tickwire_wire::{Channel, ConnectionId, EntityId, Token};
 
 use super::WELCOME;
-use crate::rate_limit::RateLimit;
 use crate::{Event, Link, Mix, Traffic, Transport};
 
 /// A connection must show its token within this.

@@ -10,8 +10,9 @@ mod window;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
+use tickwire_bucket::RateLimit;
 use tickwire_transport::noise::{Cipher, TAG_BYTES};
-use tickwire_transport::parts::{BufferPool, Meter, RateLimit};
+use tickwire_transport::parts::{BufferPool, Meter};
 use tickwire_transport::{Channel, Loss};
 
 use self::frame::{Assembly, HEADER_BYTES, MAX_FRAME_BYTES, Record};
