@@ -1,7 +1,7 @@
 //! Voice chat: capture, denoising, Opus, the relay and the jitter buffer.
 //!
 //! [`VoiceClient`] and [`Relay`] are told the time, so they run in seeded virtual time. [`ClientThread`] and
-//! [`RelayThread`] run them in real time.
+//! [`Router`] run them in real time.
 
 mod capture;
 mod client;
@@ -23,7 +23,7 @@ pub use device::{Outlet, Pace, Source, downmix};
 pub use error::VoiceError;
 pub use packet::{MAX_MUTED, Packet};
 pub use playback::{Cushion, FrameCounts, JitterBuffer, MAX_CUSHION, Place, Playback, Step};
-pub use relay::{MAX_SPEAKERS, Member, PACKETS_PER_SECOND, Reach, Relay, RelayStats, RelayThread, Routing};
+pub use relay::{MAX_SPEAKERS, Member, PACKETS_PER_SECOND, Policy, Reach, Relay, RelayStats, Router, Routing};
 pub use wav::{WavOutlet, WavSource};
 
 /// Samples a second, everywhere after the resampler.

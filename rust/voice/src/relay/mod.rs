@@ -1,6 +1,7 @@
 //! The server's part: passes packets on, without decoding them, to those whom the rules allow.
 
 mod ear;
+mod router;
 mod routing;
 mod thread;
 
@@ -9,8 +10,9 @@ use std::time::Duration;
 
 use ear::Ear;
 pub use ear::MAX_SPEAKERS;
+pub use router::{Policy, Router};
 pub use routing::{Member, Reach, Routing};
-pub use thread::RelayThread;
+use thread::RelayThread;
 use tickwire_transport::{Channel, SideEvent, SideListener};
 use tickwire_wire::EntityId;
 
