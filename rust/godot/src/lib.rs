@@ -38,7 +38,12 @@ mod entry {
     use godot::prelude::*;
     use godot::sys;
 
-    use crate::{engine_log, script_errors};
+    use crate::session::{SessionPart, register_parts};
+    use crate::{engine_log, fleet, hub, replay, script_errors, steam, voice};
+
+    /// Those that bring players come before the side channels, each of which takes the entrances that it finds.
+    const PARTS: &[&dyn SessionPart] =
+        &[&fleet::BanPart, &hub::HubPart, &steam::SteamPart, &voice::VoicePart, &replay::ReplayPart, &fleet::FleetPart];
 
     struct Tickwire;
 
@@ -46,6 +51,7 @@ mod entry {
     #[gdextension(entry_symbol = start_bindings)]
     unsafe impl ExtensionLibrary for Tickwire {
         fn on_stage_init(stage: InitStage) {
+            register_parts(PARTS);
             if stage == InitStage::Scene && !godot::init::is_editor_hint() {
                 script_errors::listen();
             }

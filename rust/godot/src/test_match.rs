@@ -10,16 +10,16 @@ use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::{Hosting, Listing};
+use tickwire_runtime::{Hosting, Listing, ServerSetup};
 use tickwire_session::settings::MAX_PLAYERS;
-use tickwire_transport::{Entrances, VirtualDial, VirtualNetwork};
+use tickwire_transport::{Entrances, ServerKey, VirtualDial, VirtualNetwork};
 
 use self::multiplayer::{PeerOne, bake_level, give_multiplayer};
 use crate::authority::{Backing, NetRules, ScriptRules, Shipment};
 use crate::game::{BakedGame, NetGame};
 use crate::loose_dictionary::LooseDictionary;
 use crate::refusal::{OrReport, error_code};
-use crate::session::{self, NetSession, Part, VirtualTime};
+use crate::session::{self, NetSession, Start, VirtualTime};
 use crate::transport::HostTransport;
 
 /// How often the network is serviced, which bounds how exactly a link's delay is kept.
@@ -32,7 +32,7 @@ const SETTLING_SNAPSHOTS: u64 = 30;
 const MAX_RUN_SECONDS: f64 = 86_400.0;
 
 /// The server is dropped before what it borrows.
-struct Stage {
+struct Venue {
     hosting: RefCell<Hosting<ScriptRules>>,
     rules: Option<Gd<NetRules>>,
     dial: Arc<VirtualDial>,
@@ -99,7 +99,7 @@ pub struct NetTestMatch {
     /// The game's rules, once the match has started.
     #[var(no_set, get = get_rules)]
     rules: PhantomVar<Option<Gd<NetRules>>>,
-    stage: Option<Rc<Stage>>,
+    venue: Option<Rc<Venue>>,
     base: Base<Node>,
 }
 
@@ -109,7 +109,7 @@ impl NetTestMatch {
     /// call this if need be.
     #[func(gd_self)]
     fn start(this: Gd<Self>) -> Error {
-        error_code(Self::stage(&this).map(drop), "NetTestMatch")
+        error_code(Self::venue(&this).map(drop), "NetTestMatch")
     }
 
     /// Adds a player, and runs until it is in the match with something to draw, or has been refused. Its devices are
@@ -121,9 +121,9 @@ impl NetTestMatch {
         #[opt(default = "")] name: GString,
         #[opt(default = "")] credentials: GString,
     ) -> Option<Gd<NetSession>> {
-        let stage = Self::stage(&this).map(Some).or_report("NetTestMatch")?;
+        let venue = Self::venue(&this).map(Some).or_report("NetTestMatch")?;
         let (settings, mut session) = (this.bind(), NetSession::new_alloc());
-        let seed = (settings.random_seed as u64).wrapping_add(stage.sessions.borrow().len() as u64 + 1);
+        let seed = (settings.random_seed as u64).wrapping_add(venue.sessions.borrow().len() as u64 + 1);
         session.bind_mut().game = settings.game.clone();
         session.bind_mut().player_name = name;
         session.bind_mut().credentials = credentials;
@@ -135,9 +135,9 @@ impl NetTestMatch {
         driver.into_iter().for_each(|mut driver| driver.set("use_devices", &false.to_variant()));
 
         this.add_child(&session);
-        stage.sessions.borrow_mut().push(session.clone());
-        stage.dial.set_time(stage.time.get());
-        NetSession::start(&session, Part::Virtual(stage.dial.clone(), stage.time.clone(), seed));
+        venue.sessions.borrow_mut().push(session.clone());
+        venue.dial.set_time(venue.time.get());
+        NetSession::start(&session, Start::Virtual(venue.dial.clone(), venue.time.clone(), seed));
         if this.bind().use_multiplayer && session.is_instance_valid() && session.bind().running().is_some() {
             give_multiplayer(session.clone().upcast(), &transport);
         }
@@ -148,9 +148,9 @@ impl NetTestMatch {
             })
         };
         // A function on the main thread that awaits needs Godot's own frames, which only the test can let pass.
-        let suspended = stage.backing.bridge.latest_suspended();
+        let suspended = venue.backing.bridge.latest_suspended();
         let connecting = NetSession::STATE_CONNECTING.to_variant();
-        let is_held_up = || stage.backing.bridge.latest_suspended() > suspended && session.get("state") == connecting;
+        let is_held_up = || venue.backing.bridge.latest_suspended() > suspended && session.get("state") == connecting;
         Self::advance(&this, JOIN_SECONDS, || is_settled() || is_held_up());
         session.is_instance_valid().then_some(session)
     }
@@ -170,23 +170,23 @@ impl NetTestMatch {
     /// As [method NetSession.get_server_stats], up to this moment. No time passes in a tick here.
     #[func]
     fn get_server_stats(&self) -> VarDictionary {
-        let hosting = self.stage.as_ref().and_then(|stage| stage.hosting.try_borrow().ok());
+        let hosting = self.venue.as_ref().and_then(|venue| venue.hosting.try_borrow().ok());
         hosting.map(|hosting| session::describe_server(&hosting.report())).unwrap_or_default()
     }
 
     #[func]
     fn get_rules(&self) -> Option<Gd<NetRules>> {
-        self.stage.as_ref()?.rules.as_ref().filter(|rules| rules.is_instance_valid()).cloned()
+        self.venue.as_ref()?.rules.as_ref().filter(|rules| rules.is_instance_valid()).cloned()
     }
 
     #[func]
     fn get_server_node(&self) -> Option<Gd<Node>> {
-        self.stage.as_ref()?.peer_one.node()
+        self.venue.as_ref()?.peer_one.node()
     }
 
-    fn stage(this: &Gd<Self>) -> Result<Rc<Stage>, String> {
-        if let Some(stage) = &this.bind().stage {
-            return Ok(stage.clone());
+    fn venue(this: &Gd<Self>) -> Result<Rc<Venue>, String> {
+        if let Some(venue) = &this.bind().venue {
+            return Ok(venue.clone());
         } else if !this.is_inside_tree() {
             return Err("add it to the scene tree first".into());
         }
@@ -199,14 +199,18 @@ impl NetTestMatch {
         let rules_settings = settings.rules_settings.clone();
         drop(settings);
 
-        let (shipment, backing) =
-            Shipment::pack(&game, bake_level(&game, &level, &mut this.clone().upcast())?, options, &rules_settings)?;
+        let mut setup =
+            ServerSetup::new(options, Listing { dedicated: true, ..Listing::default() }, ServerKey::generate());
+        let network = VirtualNetwork::new(seed);
+        setup.entrances.game.add(Box::new(network.listen(Duration::ZERO, MAX_PLAYERS)));
+        let level = bake_level(&game, &level, &mut this.clone().upcast())?;
+        let (shipment, backing) = Shipment::pack(&game, level, setup.options.clone(), &rules_settings)?;
         let (server, rules) = shipment.unpack(Duration::ZERO, Arc::default(), || {})?;
-        let (node, network, first_tick) = (rules.node(), VirtualNetwork::new(seed), server.borrow().next_tick_due());
-        let mut hosting = Hosting::new(server, rules, Listing { dedicated: true, ..Listing::default() });
-        hosting.add_transport(network.listen(Duration::ZERO, MAX_PLAYERS));
+        let node = rules.node();
+        let first_tick = server.borrow().next_tick_due();
+        let mut hosting = setup.into_hosting(server, rules);
         hosting.tick(first_tick);
-        let stage = Rc::new(Stage {
+        let venue = Rc::new(Venue {
             hosting: RefCell::new(hosting),
             rules: node,
             dial: Arc::new(VirtualDial::new(network, Entrances::default().open_loopback(seed))),
@@ -217,23 +221,23 @@ impl NetTestMatch {
             game,
             backing,
         });
-        this.clone().bind_mut().stage = Some(stage.clone());
+        this.clone().bind_mut().venue = Some(venue.clone());
         if this.bind().use_multiplayer {
-            Self::wake_peer_one(this, &stage);
+            Self::wake_peer_one(this, &venue);
         }
-        Ok(stage)
+        Ok(venue)
     }
 
-    fn wake_peer_one(this: &Gd<Self>, stage: &Stage) {
-        let level = stage.hosting.borrow().server.borrow().level().clone();
-        stage.peer_one.wake(&mut this.clone().upcast(), &stage.game, &level.name);
+    fn wake_peer_one(this: &Gd<Self>, venue: &Venue) {
+        let level = venue.hosting.borrow().server.borrow().level().clone();
+        venue.peer_one.wake(&mut this.clone().upcast(), &venue.game, &level.name);
     }
 
     /// A test may also give a player's transport to an API itself, as a game does.
-    fn poll_multiplayer(this: &Gd<Self>, stage: &Stage, session: &Gd<NetSession>) {
+    fn poll_multiplayer(this: &Gd<Self>, venue: &Venue, session: &Gd<NetSession>) {
         let transport = session.bind().transport_peer();
         if transport.bind().api().is_some() {
-            Self::wake_peer_one(this, stage);
+            Self::wake_peer_one(this, venue);
             HostTransport::poll_api(&transport);
         }
     }
@@ -241,37 +245,37 @@ impl NetTestMatch {
     /// Runs until `is_done` after a frame, or the time is up.
     fn advance(this: &Gd<Self>, seconds: f64, mut is_done: impl FnMut() -> bool) -> bool {
         let checked = match (0.0..=MAX_RUN_SECONDS).contains(&seconds) {
-            true => Self::stage(this),
+            true => Self::venue(this),
             false => Err(format!("a run lasts from 0 to {MAX_RUN_SECONDS} seconds, not {seconds}")),
         };
-        let is_idle = |stage: Rc<Stage>| {
-            let is_idle = stage.hosting.try_borrow_mut().is_ok();
-            is_idle.then_some(Some(stage)).ok_or("the server's own scripts cannot run the match".into())
+        let is_idle = |venue: Rc<Venue>| {
+            let is_idle = venue.hosting.try_borrow_mut().is_ok();
+            is_idle.then_some(Some(venue)).ok_or("the server's own scripts cannot run the match".into())
         };
-        let Some(stage) = checked.and_then(is_idle).or_report("NetTestMatch") else { return false };
-        let end = stage.time.get() + Duration::from_secs_f64(seconds);
+        let Some(venue) = checked.and_then(is_idle).or_report("NetTestMatch") else { return false };
+        let end = venue.time.get() + Duration::from_secs_f64(seconds);
         let frame = Duration::from_secs(1) / this.bind().frames_per_second.clamp(1, 1000) as u32;
-        while stage.time.get() < end && this.is_instance_valid() {
-            let tick_due = stage.hosting.borrow().server.borrow().next_tick_due();
-            let now = (stage.time.get() + NETWORK_STEP).min(end).min(tick_due).min(stage.next_frame.get());
-            stage.time.set(now);
-            stage.dial.set_time(now);
-            Self::run_server(this, &stage, now, now >= tick_due);
-            let is_frame = now >= stage.next_frame.get();
+        while venue.time.get() < end && this.is_instance_valid() {
+            let tick_due = venue.hosting.borrow().server.borrow().next_tick_due();
+            let now = (venue.time.get() + NETWORK_STEP).min(end).min(tick_due).min(venue.next_frame.get());
+            venue.time.set(now);
+            venue.dial.set_time(now);
+            Self::run_server(this, &venue, now, now >= tick_due);
+            let is_frame = now >= venue.next_frame.get();
             if is_frame {
-                stage.next_frame.set(now + frame);
-                stage.exchange_calls(this);
-                stage.peer_one.poll();
+                venue.next_frame.set(now + frame);
+                venue.exchange_calls(this);
+                venue.peer_one.poll();
             }
             let sessions: Vec<_> =
-                stage.sessions.borrow().iter().filter(|each| each.is_instance_valid()).cloned().collect();
+                venue.sessions.borrow().iter().filter(|each| each.is_instance_valid()).cloned().collect();
             for running in sessions
                 .iter()
                 .filter(|session| session.is_instance_valid())
                 .filter_map(|session| session.bind().running())
             {
                 if is_frame {
-                    Self::poll_multiplayer(this, &stage, &running.session);
+                    Self::poll_multiplayer(this, &venue, &running.session);
                     running.frame();
                 } else {
                     running.service_network();
@@ -284,9 +288,9 @@ impl NetTestMatch {
         false
     }
 
-    fn run_server(this: &Gd<Self>, stage: &Stage, now: Duration, is_tick: bool) {
-        let mut hosting = stage.hosting.borrow_mut();
-        stage.peer_one.orders.take().into_iter().for_each(|order| hosting.obey(now, order));
+    fn run_server(this: &Gd<Self>, venue: &Venue, now: Duration, is_tick: bool) {
+        let mut hosting = venue.hosting.borrow_mut();
+        venue.peer_one.orders.take().into_iter().for_each(|order| hosting.obey(now, order));
         if is_tick {
             hosting.tick(now);
         } else {
@@ -296,7 +300,7 @@ impl NetTestMatch {
         let notices = std::mem::take(&mut hosting.notices);
         drop(hosting);
         for notice in notices.into_iter().take_while(|_| this.is_instance_valid()) {
-            stage.peer_one.hear(notice, &mut this.clone().upcast(), &stage.game);
+            venue.peer_one.hear(notice, &mut this.clone().upcast(), &venue.game);
         }
     }
 }

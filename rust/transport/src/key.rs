@@ -84,6 +84,11 @@ impl KeyPin {
         Self(Arc::new(key.map_or_else(OnceLock::new, OnceLock::from)))
     }
 
+    /// Insists on the key that a text gives or, if that is blank, on the first.
+    pub fn read(text: &str) -> Result<Self, TransportError> {
+        Ok(Self::new((!text.trim().is_empty()).then(|| text.parse()).transpose()?))
+    }
+
     /// Whether a server that has proved that it holds this key is the right one.
     pub fn accepts(&self, key: PublicKey) -> bool {
         *self.0.get_or_init(|| key) == key

@@ -1,5 +1,6 @@
 //! A dedicated server's config file, log, console, draining and Agones.
 
+mod ban_file;
 mod console;
 mod flags;
 mod keys;
@@ -7,15 +8,17 @@ mod keys;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+pub use ban_file::BanPart;
 use godot::classes::node::ProcessMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{DisplayServer, Engine, Os, Time};
 use godot::init::is_editor_hint;
 use godot::prelude::*;
 use tickwire_fleet::{Agones, Console, Log, Pulse, read_settings};
+use tickwire_runtime::ServerSetup;
 
 use crate::loose_dictionary::LooseDictionary;
-use crate::session::{Failure, NetSession, ServerSetup};
+use crate::session::{Failure, NetSession, SessionPart};
 
 const SERVER_FLAG: &str = "--server";
 /// The exit codes of a server that failed, and of one that was given a bad flag or file.
@@ -194,27 +197,32 @@ fn print_lines(log: &Log) {
 }
 
 /// Has a dedicated server's thread keep its log and its pulse, obey its console, and report to Agones.
-pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
-    let Some(mut node) = session.bind().find_part::<NetDedicated>().filter(|_| setup.listing.dedicated) else {
-        return Ok(());
-    };
-    let (log, pulse) = (Log::default(), Pulse::default());
-    let address = setup.address.map(|address| address.to_string()).unwrap_or_default();
-    let (name, seats, key) = (&setup.listing.name, setup.options.max_players, setup.key.public());
-    log.write(format!("start name={name:?} address={address} seats={seats} key={key}"));
-    if let Some(port) = Agones::sidecar_port().map_err(Failure::Player)? {
-        let agones = Agones::start(port, Agones::HEALTH_INTERVAL, &pulse, &setup.outside, &log);
-        let agones = agones.map_err(|error| Failure::Player(format!("The Agones thread could not start: {error}.")))?;
-        setup.companions.push(Box::new(agones));
+pub struct FleetPart;
+
+impl SessionPart for FleetPart {
+    fn serve(&self, session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
+        let Some(mut node) = session.bind().find_part::<NetDedicated>().filter(|_| setup.listing.dedicated) else {
+            return Ok(());
+        };
+        let (log, pulse) = (Log::default(), Pulse::default());
+        let address = setup.address.map(|address| address.to_string()).unwrap_or_default();
+        let (name, seats, key) = (&setup.listing.name, setup.options.max_players, setup.key.public());
+        log.write(format!("start name={name:?} address={address} seats={seats} key={key}"));
+        if let Some(port) = Agones::sidecar_port().map_err(Failure::Player)? {
+            let agones = Agones::start(port, Agones::HEALTH_INTERVAL, &pulse, &setup.outside, &log);
+            let agones =
+                agones.map_err(|error| Failure::Player(format!("The Agones thread could not start: {error}.")))?;
+            setup.companions.push(Box::new(agones));
+        }
+        setup.companions.push(Box::new(log.clone()));
+        setup.companions.push(Box::new(pulse.clone()));
+        let console = Console::new(log.clone());
+        setup.companions.push(Box::new(console.clone()));
+        node.bind_mut().serving = Some(Serving { log, pulse, console });
+        let mut engine = Engine::singleton();
+        if engine.get_max_fps() == 0 && DisplayServer::singleton().get_name() == "headless" {
+            engine.set_max_fps(FRAMES_PER_SECOND);
+        }
+        Ok(())
     }
-    setup.companions.push(Box::new(log.clone()));
-    setup.companions.push(Box::new(pulse.clone()));
-    let console = Console::new(log.clone());
-    setup.companions.push(Box::new(console.clone()));
-    node.bind_mut().serving = Some(Serving { log, pulse, console });
-    let mut engine = Engine::singleton();
-    if engine.get_max_fps() == 0 && DisplayServer::singleton().get_name() == "headless" {
-        engine.set_max_fps(FRAMES_PER_SECOND);
-    }
-    Ok(())
 }

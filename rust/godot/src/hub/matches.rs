@@ -1,18 +1,17 @@
 //! Starts and ends the session's matches for rooms and for quick play.
 
 use std::rc::{Rc, Weak};
-use std::sync::Arc;
 
 use godot::global::Error;
 use godot::prelude::*;
+use tickwire_hub_client::HubClient;
 use tickwire_hub_client::protocol::Fault;
 use tickwire_hub_client::protocol::limits::MAX_AVOIDED;
-use tickwire_transport::{Dial, KeyPin, UdpDial};
-use tickwire_websocket::{Url, WebSocketDial};
+use tickwire_transport::KeyPin;
 use tickwire_wire::{Reason, Token};
 
 use super::{NetHub, describe};
-use crate::session::{Failure, NetSession, Part, Reach, Running};
+use crate::session::{Failure, NetSession, Reach, Running, Start};
 
 /// What the session is doing for the hub.
 pub enum Engagement {
@@ -41,17 +40,13 @@ fn refusal(fault: Fault) -> Failure {
     Failure::Player(fault.to_string())
 }
 
-fn pin(key: &str) -> Result<KeyPin, Failure> {
-    Ok(KeyPin::new(Some(key).filter(|key| !key.is_empty()).map(str::parse).transpose()?))
-}
-
 impl NetHub {
     pub(super) fn host_match(this: &Gd<Self>) -> Result<Error, Failure> {
         this.bind().room().ok_or(refusal(Fault::NotInRoom))?;
         this.bind().get_is_room_host().then_some(()).ok_or(refusal(Fault::NotHost))?;
         let Some(session) = Self::free_session(this)? else { return Ok(Error::FAILED) };
         this.clone().bind_mut().engagement = Some(Engagement::Starting);
-        let started = NetSession::start(&session, Part::Server { plays: true, reach: Reach::Relayed });
+        let started = NetSession::start(&session, Start::Server { plays: true, reach: Reach::Relayed });
         if !this.is_instance_valid() || !session.is_instance_valid() {
             return Ok(started);
         }
@@ -71,50 +66,27 @@ impl NetHub {
     pub(super) fn join_host(this: &Gd<Self>) -> Result<Error, Failure> {
         let hub = this.bind();
         let running = hub.room().ok_or(refusal(Fault::NotInRoom))?.running.as_ref();
-        let pin = pin(describe::key(&running.ok_or(refusal(Fault::NoMatch))?.key))?;
+        let key = describe::key(&running.ok_or(refusal(Fault::NoMatch))?.key).to_owned();
         let is_in = matches!(&hub.engagement, Some(guest @ Engagement::Guest(_)) if guest.running().is_some());
         let client = hub.client.as_ref().filter(|_| !is_in && !hub.get_is_room_host());
-        let Some((url, address)) = client.and_then(|client| Some((client.relay_url()?, client.address()))) else {
-            return Ok(Error::OK);
-        };
-        let dial = WebSocketDial {
-            bind: address.bind,
-            trust: address.trust.clone(),
-            pin: pin.clone(),
-            on_thread_start: hub.session()?.bind().on_thread_start(),
-            ..WebSocketDial::new(url)
-        };
+        let Some(url) = client.and_then(HubClient::relay_url) else { return Ok(Error::OK) };
         drop(hub);
-        Self::join(this, Arc::new(dial), pin, None, Engagement::Guest)
+        Self::join(this, Start::Address { address: url.to_string(), key, seat: None }, Engagement::Guest)
     }
 
     pub(super) fn join_seat(this: &Gd<Self>, address: String, key: &str, ticket: Token) -> Result<Error, Failure> {
-        let (session, pin) = (this.bind().session()?, pin(key)?);
-        let session = session.bind();
-        let (bind, on_thread_start) = (session.bind_ip()?, session.on_thread_start());
-        let dial: Arc<dyn Dial> = if let Ok(url) = address.parse::<Url>() {
-            Arc::new(WebSocketDial { bind, pin: pin.clone(), on_thread_start, ..WebSocketDial::new(url) })
-        } else {
-            let default_port = session.checked_port()?;
-            Arc::new(UdpDial { address: address.clone(), default_port, bind, pin: pin.clone(), on_thread_start })
-        };
-        drop(session);
-        Self::join(this, dial, pin, Some(ticket), |running| Engagement::Seated(running, address))
+        // A key that is none must not cost the player the match that it is in.
+        KeyPin::read(key)?;
+        let start = Start::Address { address: address.clone(), key: key.into(), seat: Some(ticket) };
+        Self::join(this, start, |running| Engagement::Seated(running, address))
     }
 
-    fn join(
-        this: &Gd<Self>,
-        dial: Arc<dyn Dial>,
-        pin: KeyPin,
-        seat: Option<Token>,
-        engage: impl FnOnce(Weak<Running>) -> Engagement,
-    ) -> Result<Error, Failure> {
-        let Some(mut session) = Self::free_session(this)? else { return Ok(Error::FAILED) };
-        let started = NetSession::start(&session, Part::Guest { dial, seat });
+    fn join(this: &Gd<Self>, start: Start, engage: impl FnOnce(Weak<Running>) -> Engagement) -> Result<Error, Failure> {
+        let Some(session) = Self::free_session(this)? else { return Ok(Error::FAILED) };
+        let started = NetSession::start(&session, start);
         if started == Error::OK && this.is_instance_valid() && session.is_instance_valid() {
             let running = session.bind().running();
             this.clone().bind_mut().engagement = running.map(|running| engage(Rc::downgrade(&running)));
-            session.bind_mut().pin = pin;
         }
         Ok(started)
     }

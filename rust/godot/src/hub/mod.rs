@@ -10,7 +10,7 @@ use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
 pub use seat_queue::SeatQueue;
-pub use serving::serve;
+pub use serving::HubPart;
 use tickwire_hub_client::protocol::limits::MAX_PARTY;
 use tickwire_hub_client::protocol::{ListedServer, Room, Wish, check_tags, check_version};
 use tickwire_hub_client::{Errand, HubAddress, HubClient, ListingWatch};
@@ -75,7 +75,7 @@ pub struct NetHub {
     announced_match: Option<u64>,
     /// Servers that quick play chose, and that could not be reached.
     unreachable: Vec<String>,
-    /// Passes from [`serve`] to [`Self::start_match`].
+    /// Takes in the guests who come through the relay, while the session hosts the room's match.
     adopter: Option<tickwire_websocket::Adopter>,
     on_frame: Option<Callable>,
     base: Base<Node>,

@@ -3,19 +3,27 @@
 use godot::prelude::*;
 use tickwire_hub_client::Lister;
 use tickwire_hub_client::protocol::Listing;
+use tickwire_runtime::ServerSetup;
 use tickwire_websocket::{ListenOptions, WebSocketListener};
 
 use super::NetHub;
 use super::matches::Engagement;
-use crate::session::{Failure, NetSession, ServerSetup};
+use crate::session::{Failure, NetSession, SessionPart};
 
-pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
-    let Some(mut hub) = session.bind().find_part::<NetHub>() else { return Ok(()) };
-    let mut hub = hub.bind_mut();
-    match setup.address {
-        Some(address) if hub.list_server && !hub.url.to_string().trim().is_empty() => hub.list(setup, address.port()),
-        None if matches!(hub.engagement, Some(Engagement::Starting)) => hub.open_relay(setup),
-        _ => Ok(()),
+/// Lists a server that has sockets, or opens the relay's way into a room's.
+pub struct HubPart;
+
+impl SessionPart for HubPart {
+    fn serve(&self, session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
+        let Some(mut hub) = session.bind().find_part::<NetHub>() else { return Ok(()) };
+        let mut hub = hub.bind_mut();
+        match setup.address {
+            Some(address) if hub.list_server && !hub.url.to_string().trim().is_empty() => {
+                hub.list(setup, address.port())
+            }
+            None if matches!(hub.engagement, Some(Engagement::Starting)) => hub.open_relay(setup),
+            _ => Ok(()),
+        }
     }
 }
 

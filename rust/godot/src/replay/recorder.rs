@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use tickwire_replay::{Destination, Folder, Progress, Recorder, create_file};
+use tickwire_runtime::ServerSetup;
 use tickwire_session::Game;
 
 use super::frames::Frames;
 use crate::convert::system_path;
-use crate::session::{Failure, ServerSetup};
+use crate::session::Failure;
 
 pub(super) const DEFAULT_FOLDER: &str = "user://replays";
 

@@ -1,15 +1,14 @@
 //! The one node that a game adds.
 
-mod ban_file;
 mod credentials;
 mod key_file;
 mod lifecycle;
 mod monitors;
 mod own_server;
-mod replaying;
+mod parts;
+mod playback;
 mod running;
 mod scenery;
-mod setup;
 mod signals;
 mod sockets;
 mod start;
@@ -20,10 +19,11 @@ use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
+pub use parts::{SessionPart, register_parts};
+pub use playback::Playback;
 pub use running::{Running, VirtualTime};
 pub use scenery::{LEVEL_NODE, discard, stage_level};
-pub use setup::ServerSetup;
-pub use start::{Failure, Part, Reach, bake_game, first_level, server_options};
+pub use start::{Failure, Reach, Start, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
 use tickwire_session::{Client, Ray};
@@ -117,7 +117,7 @@ pub struct NetSession {
     /// edited while they run. With no file, a ban ends with the match.
     #[export]
     #[init(val = "user://bans.json".into())]
-    ban_file: GString,
+    pub ban_file: GString,
     /// The UDP port of a server's voice, or 0 for any. Players are told of it, so set it only to forward it.
     #[export(range = (0.0, 65535.0))]
     voice_port: i64,
@@ -324,19 +324,19 @@ impl NetSession {
     /// Starts a server on a thread of its own, and joins it. Others can join on [member port].
     #[func(gd_self)]
     fn host(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: true, reach: Reach::Sockets })
+        Self::start(&this, Start::Server { plays: true, reach: Reach::Sockets })
     }
 
     /// As [method host], but opens no socket: for single player and practice.
     #[func(gd_self)]
     fn host_private(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: true, reach: Reach::Private })
+        Self::start(&this, Start::Server { plays: true, reach: Reach::Private })
     }
 
     /// Starts a dedicated server: the same as [method host], without a player of its own.
     #[func(gd_self)]
     fn serve(this: Gd<Self>) -> Error {
-        Self::start(&this, Part::Server { plays: false, reach: Reach::Sockets })
+        Self::start(&this, Start::Server { plays: false, reach: Reach::Sockets })
     }
 
     /// Joins the server at `host:port`, `[IPv6]:port`, a host alone, a `udp://`, `ws://` or `wss://` URL, or
@@ -344,7 +344,7 @@ impl NetSession {
     /// [member server_key] is refused.
     #[func(gd_self)]
     fn join(this: Gd<Self>, address: String, #[opt(default = "")] key: GString) -> Error {
-        Self::start(&this, Part::Address { address, key: key.to_string(), seat: None })
+        Self::start(&this, Start::Address { address, key: key.to_string(), seat: None })
     }
 
     /// Ends the match at once. A server tells its players why.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use godot::classes::{EngineDebugger, Script};
 use godot::prelude::*;
-use tickwire_runtime::{Callback, Ending, ServerThread};
+use tickwire_runtime::{Callback, Ending, ServerSetup, ServerThread};
 
-use super::{NetSession, ServerSetup};
+use super::NetSession;
 use crate::authority::Backing;
 use crate::bridge::{Arguments, Request};
 use crate::game::scene_outline::file_of;

@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
-use tickwire_replay::Replay;
 use tickwire_runtime::{Joined, Order, ServerReport};
 use tickwire_session::Client;
 use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
 
-use super::NetSession;
 use super::monitors::Monitors;
 use super::own_server::OwnServer;
 use super::scenery::Scenery;
+use super::{NetSession, Playback};
 use crate::ability::ScriptAbilities;
 use crate::bridge::{Bridge, MainThread};
 use crate::client::PredictionDriver;
@@ -24,7 +23,7 @@ use crate::game::BakedGame;
 use crate::names;
 use crate::transport::HostTransport;
 
-/// The time that a [`crate::test_match::NetTestMatch`] has reached.
+/// The time that a `NetTestMatch` has reached.
 pub type VirtualTime = Rc<Cell<Duration>>;
 
 /// No borrow of any part is held while a script runs, but for the client while its abilities do.
@@ -35,7 +34,7 @@ pub struct Running {
     pub(super) server: RefCell<Option<OwnServer>>,
     pub(super) joined: RefCell<Option<Joined>>,
     /// It stands in for `joined`, while the session shows a recording.
-    pub(super) replay: RefCell<Option<Replay>>,
+    pub(super) replay: RefCell<Option<Box<dyn Playback>>>,
     pub(super) abilities: RefCell<ScriptAbilities>,
     pub(super) scenery: Scenery,
     pub(super) monitors: Monitors,
@@ -64,7 +63,7 @@ impl Running {
     /// Acts on the client, if the session has one.
     pub fn with_client<T>(&self, act: impl FnOnce(&mut Client) -> T) -> Option<T> {
         match self.is_replay() {
-            true => self.with_replay(|replay| act(&mut replay.client)),
+            true => self.replay.try_borrow_mut().ok()?.as_mut().map(|replay| act(replay.client())),
             false => self.with_joined(|joined| act(&mut joined.client)),
         }
     }
@@ -139,7 +138,7 @@ impl Running {
     }
 
     /// Moves what is on screen to where the client has it, and then tells the game what has happened.
-    pub(super) fn show_and_tell(self: &Rc<Self>, seconds: f32) {
+    pub fn show_and_tell(self: &Rc<Self>, seconds: f32) {
         self.show_frame();
         let driver = self.driver.is_instance_valid().then(|| self.driver.clone());
         let eye = driver.and_then(|mut driver| self.with_client(|client| driver.bind_mut().find_eye(client, seconds)));

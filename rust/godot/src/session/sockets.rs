@@ -6,11 +6,12 @@ use std::sync::Arc;
 use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
 use godot::prelude::*;
-use tickwire_runtime::raise_thread_priority;
+use tickwire_runtime::{ServerSetup, raise_thread_priority};
 use tickwire_transport::{Dial, Entrances, KeyPin, Service, UdpDial, read_local_ip};
 use tickwire_websocket::{Certificate, ListenOptions, Trust, TrustedProxies, Url, WebSocketDial, WebSocketListener};
 
-use super::{Failure, NetSession, ServerSetup};
+use super::parts::parts;
+use super::{Failure, NetSession};
 
 /// With port 0, how many free UDP ports are tried for one that is free for TCP too.
 const PORT_ATTEMPTS: usize = 8;
@@ -42,7 +43,7 @@ impl NetSession {
         (!address.trim().is_empty()).then(|| read_local_ip(&address).ok_or_else(unusable)).transpose()
     }
 
-    pub fn on_thread_start(&self) -> fn() {
+    pub(super) fn on_thread_start(&self) -> fn() {
         if self.raise_priority { raise_thread_priority } else { || {} }
     }
 
@@ -88,10 +89,12 @@ impl NetSession {
     /// The way to the server at an address of any transport.
     pub(super) fn dial_address(this: &Gd<Self>, address: &str, key: &str) -> Result<Arc<dyn Dial>, Failure> {
         let address = address.trim();
-        if address.starts_with("steam:") {
-            return crate::steam::dial(this, address);
+        for part in parts() {
+            if let Some(dial) = part.dial(this, address)? {
+                return Ok(dial);
+            }
         }
-        let pin = KeyPin::new(Some(key).filter(|key| !key.trim().is_empty()).map(str::parse).transpose()?);
+        let pin = KeyPin::read(key)?;
         this.clone().bind_mut().pin = pin.clone();
         let session = this.bind();
         let (bind, on_thread_start) = (session.bind_ip()?, session.on_thread_start());

@@ -9,18 +9,19 @@ use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_runtime::{Ending, Hosting, Joined, Listing, ServerThread, raise_process_priority};
+use tickwire_runtime::{Ending, Joined, Listing, ServerSetup, ServerThread, raise_process_priority};
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_session::{Client, ClientOptions, ServerOptions};
 use tickwire_transport::{
-    Dial, Entrances, KeyPin, ServerKey, Service, Transport, TransportError, loopback_pair, monotonic_now, random_bytes,
+    Dial, KeyPin, ServerKey, Service, Transport, TransportError, loopback_pair, monotonic_now, random_bytes,
 };
-use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_PASSWORD_BYTES, MAX_SERVER_NAME_CHARS, SidePorts, Token, visible_name};
+use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_PASSWORD_BYTES, MAX_SERVER_NAME_CHARS, Token, visible_name};
 
 use super::own_server::OwnServer;
+use super::parts::parts;
 use super::running::{Running, VirtualTime};
 use super::sockets::checked_port;
-use super::{NetSession, ServerSetup, State, key_file};
+use super::{NetSession, State, key_file};
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::authority::{ENGINE, Shipment};
 use crate::clock::TimeSource;
@@ -45,13 +46,12 @@ pub enum Reach {
     Sockets,
 }
 
-pub enum Part {
+/// What a session is to be in a match.
+pub enum Start {
     /// A server, with or without a player of its own.
     Server { plays: bool, reach: Reach },
     /// A client of the server at an address, with the key to insist on or an empty one, and perhaps a seat's ticket.
     Address { address: String, key: String, seat: Option<Token> },
-    /// A client of the server that this leads to, perhaps with the ticket to a reserved seat.
-    Guest { dial: Arc<dyn Dial>, seat: Option<Token> },
     /// A client of a test's server, with a seed.
     Virtual(Arc<dyn Dial>, VirtualTime, u64),
 }
@@ -98,13 +98,13 @@ pub fn server_options(game: &BakedGame, max_players: i64, seed: u64) -> Result<S
 }
 
 impl NetSession {
-    pub fn start(this: &Gd<Self>, part: Part) -> Error {
+    pub fn start(this: &Gd<Self>, start: Start) -> Error {
         if this.bind().running.is_some() {
             godot_error!("NetSession: a match is already running. Call `leave()` first.");
             return Error::ERR_ALREADY_IN_USE;
         }
         this.clone().bind_mut().forget_last_match();
-        let Err(failure) = Self::try_start(this, part) else { return Error::OK };
+        let Err(failure) = Self::try_start(this, start) else { return Error::OK };
         let (Failure::Developer(reason) | Failure::Player(reason)) = &failure;
         if matches!(failure, Failure::Developer(_)) {
             godot_error!("{reason}");
@@ -113,14 +113,14 @@ impl NetSession {
         Error::FAILED
     }
 
-    fn try_start(this: &Gd<Self>, part: Part) -> Result<(), Failure> {
+    fn try_start(this: &Gd<Self>, start: Start) -> Result<(), Failure> {
         if !this.is_inside_tree() {
             return Err(Failure::Developer("A NetSession must be in the scene tree before it starts.".into()));
         }
         let game = this.bind().game.clone();
-        let game = bake_game(game.as_ref(), matches!(part, Part::Server { .. })).map_err(Failure::Developer)?;
-        let (virtual_time, seed) = match &part {
-            Part::Virtual(_, time, seed) => (Some(time.clone()), *seed),
+        let game = bake_game(game.as_ref(), matches!(start, Start::Server { .. })).map_err(Failure::Developer)?;
+        let (virtual_time, seed) = match &start {
+            Start::Virtual(_, time, seed) => (Some(time.clone()), *seed),
             _ => (None, RandomState::new().hash_one(0)),
         };
         if this.bind().raise_priority {
@@ -129,14 +129,13 @@ impl NetSession {
         }
         let running = Self::prepare(this, game, virtual_time, seed);
 
-        let (way, seat) = match part {
-            Part::Server { plays, reach } => (Self::start_server(this, &running, plays, reach)?, None),
-            Part::Guest { dial, seat } => (Some((dial.dial(Service::Game, 0)?, dial)), seat),
-            Part::Address { address, key, seat } => {
+        let (way, seat) = match start {
+            Start::Server { plays, reach } => (Self::start_server(this, &running, plays, reach)?, None),
+            Start::Address { address, key, seat } => {
                 let dial = Self::dial_address(this, &address, &key)?;
                 (Some((dial.dial(Service::Game, 0)?, dial)), seat)
             }
-            Part::Virtual(dial, ..) => (Some((dial.dial(Service::Game, 0)?, dial)), None),
+            Start::Virtual(dial, ..) => (Some((dial.dial(Service::Game, 0)?, dial)), None),
         };
         if !running.is_over.get() {
             let mut options = ClientOptions { seat, ..this.bind().client_options(&running.game)? };
@@ -207,21 +206,13 @@ impl NetSession {
             true => ServerKey::generate(),
             false => key_file::load_or_create(&system_path(&self.key_file)).map_err(Failure::Player)?,
         };
-        let mut setup = ServerSetup {
-            options: ServerOptions { password: self.checked_password()?, ..options },
-            listing: Listing { name, dedicated: !plays, instance: running.seed, rules: rules.collect() },
-            key,
-            bind: self.bind_ip()?,
-            address: None,
-            is_private: reach == Reach::Private,
-            entrances: Entrances::default(),
-            companions: Vec::new(),
-            ports: SidePorts::default(),
-            outside: Default::default(),
-            on_thread_start: self.on_thread_start(),
-            wanted_ports: [checked_port(self.voice_port)?, checked_port(self.kill_cam_port)?],
-            passes: Vec::new(),
-        };
+        let options = ServerOptions { password: self.checked_password()?, ..options };
+        let listing = Listing { name, dedicated: !plays, instance: running.seed, rules: rules.collect() };
+        let mut setup = ServerSetup::new(options, listing, key);
+        setup.bind = self.bind_ip()?;
+        setup.is_private = reach == Reach::Private;
+        setup.on_thread_start = self.on_thread_start();
+        setup.wanted_ports = [checked_port(self.voice_port)?, checked_port(self.kill_cam_port)?];
         if reach == Reach::Sockets {
             self.listen(&mut setup)?;
         }
@@ -249,7 +240,8 @@ impl NetSession {
         let (server_end, own_end) = plays.then(|| loopback_pair(running.seed)).unzip();
         let own_way =
             own_end.map(|end| -> Way { (Box::new(end), Arc::new(setup.entrances.open_loopback(running.seed))) });
-        setup.ask_parts(this)?;
+        setup.host = server_end;
+        parts().iter().try_for_each(|part| part.serve(this, &mut setup))?;
 
         let settings = this.bind().rules_settings.clone();
         let (shipment, backing) =
@@ -260,10 +252,7 @@ impl NetSession {
             on_thread_start();
             let (server, rules) = shipment.unpack(monotonic_now(), vigil, move || tell_made.send(()).unwrap_or(()))?;
             let setup = waiting_setup.lock().ok().and_then(|mut setup| setup.take()).ok_or("The match has ended.")?;
-            let mut hosting = Hosting::new(server, rules, setup.listing.clone());
-            server_end.into_iter().for_each(|loopback| hosting.add_host(monotonic_now(), loopback));
-            setup.equip(&mut hosting);
-            Ok(hosting)
+            Ok(setup.into_hosting(server, rules))
         });
         let mut thread =
             thread.map_err(|error| Failure::Player(format!("The server's thread could not start: {error}.")))?;

@@ -12,7 +12,7 @@ use tickwire_transport::monotonic_now;
 
 use super::account::{self, Account};
 use super::{NetSteam, describe};
-use crate::session::{NetSession, Part, Running};
+use crate::session::{NetSession, Running, Start};
 
 /// The command line's invitation is taken once, however many nodes come and go.
 static HAS_READ_ARGUMENTS: AtomicBool = AtomicBool::new(false);
@@ -142,7 +142,7 @@ impl NetSteam {
         if !this.is_instance_valid() || !session.is_instance_valid() {
             return Error::FAILED;
         }
-        let error = NetSession::start(&session, Part::Address { address: address.clone(), key, seat });
+        let error = NetSession::start(&session, Start::Address { address: address.clone(), key, seat });
         if this.is_instance_valid() && session.is_instance_valid() {
             let running = session.bind().running();
             this.bind_mut().followed = (address, running.as_ref().map(Rc::downgrade).unwrap_or_default());

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 
-use super::{NetTestMatch, Stage};
+use super::{NetTestMatch, Venue};
 use crate::bridge::{Arguments, MainThread, Request};
 use crate::refusal::OrReport;
 
@@ -18,12 +18,12 @@ impl NetTestMatch {
         #[opt(default = 60.0)] timeout_seconds: f64,
     ) -> Variant {
         let caller = "NetTestMatch.call_rules";
-        let Some(stage) = Self::stage(&this).map(Some).or_report(caller) else { return Variant::nil() };
-        let bridge = &stage.backing.bridge;
+        let Some(venue) = Self::venue(&this).map(Some).or_report(caller) else { return Variant::nil() };
+        let bridge = &venue.backing.bridge;
         if !bridge.is_waiting() {
             Self::run_on_next_frame(&this);
         }
-        bridge.call(stage.time.get(), Request { caller, target: String::new(), method, arguments, timeout_seconds })
+        bridge.call(venue.time.get(), Request { caller, target: String::new(), method, arguments, timeout_seconds })
     }
 }
 
@@ -32,7 +32,7 @@ impl NetTestMatch {
         let Some(mut tree) = this.get_tree_or_null() else { return };
         let test = this.clone();
         let run = Callable::from_linked_fn("run_for_calls", this, move |_| {
-            let is_waiting = || test.bind().stage.as_ref().is_some_and(|stage| stage.backing.bridge.is_waiting());
+            let is_waiting = || test.bind().venue.as_ref().is_some_and(|venue| venue.backing.bridge.is_waiting());
             if is_waiting() {
                 Self::advance(&test, 1.0, || true);
             }
@@ -44,7 +44,7 @@ impl NetTestMatch {
     }
 }
 
-impl Stage {
+impl Venue {
     /// Does for the calls what a frame of a hosting session does.
     pub(super) fn exchange_calls(&self, test: &Gd<NetTestMatch>) {
         let start = test.is_instance_valid().then(|| test.clone().upcast());

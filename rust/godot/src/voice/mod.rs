@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use chat::Chat;
 use godot::global::Error;
 use godot::prelude::*;
-pub use serving::serve;
+pub use serving::VoicePart;
 use tickwire_transport::monotonic_now;
 use tickwire_voice::{MAX_MUTED, SILENCE_DB, Status, WavOutlet, WavSource};
 use tickwire_wire::EntityId;

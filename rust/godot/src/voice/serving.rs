@@ -1,23 +1,28 @@
 //! The server's part: starts the relay, and gives the rules their say.
 
 use godot::prelude::*;
+use tickwire_runtime::ServerSetup;
 use tickwire_transport::Service;
 use tickwire_voice::{PACKETS_PER_SECOND, Policy, Reach, Router};
 
 use super::VoiceRelay;
 use crate::authority::NetRules;
 use crate::player::NetPlayer;
-use crate::session::{Failure, NetSession, ServerSetup};
+use crate::session::{Failure, NetSession, SessionPart};
 
 /// Has a server carry voice, if its session has a [`VoiceRelay`].
-pub fn serve(session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
-    if setup.is_private || session.bind().find_part::<VoiceRelay>().is_none() {
-        return Ok(());
+pub struct VoicePart;
+
+impl SessionPart for VoicePart {
+    fn serve(&self, session: &Gd<NetSession>, setup: &mut ServerSetup) -> Result<(), Failure> {
+        if setup.is_private || session.bind().find_part::<VoiceRelay>().is_none() {
+            return Ok(());
+        }
+        let router = Router::start(setup.open_side(Service::Voice, PACKETS_PER_SECOND)?)
+            .map_err(|error| Failure::Player(format!("The voice relay's thread could not start: {error}.")))?;
+        setup.companions.push(Box::new(router));
+        Ok(())
     }
-    let router = Router::start(setup.open_side(Service::Voice, PACKETS_PER_SECOND)?)
-        .map_err(|error| Failure::Player(format!("The voice relay's thread could not start: {error}.")))?;
-    setup.companions.push(Box::new(router));
-    Ok(())
 }
 
 #[godot_api(secondary)]

@@ -1,21 +1,26 @@
 //! A session that shows a recording. Whoever started it also moves it on; the views and signals are the usual ones.
 
+use std::any::Any;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use tickwire_replay::Replay;
 use tickwire_session::Client;
 
 use super::{NetSession, Running, State};
 use crate::game::BakedGame;
 use crate::level::{BakedLevel, NetLevel};
 
+/// What feeds a client in place of a connection.
+pub trait Playback: Any {
+    fn client(&mut self) -> &mut Client;
+}
+
 impl NetSession {
     /// Gives a replay to a session that is idle and in the tree. No script hears of it yet.
-    pub fn prepare_replay(this: &Gd<Self>, game: BakedGame, replay: Replay) -> Rc<Running> {
+    pub fn prepare_replay(this: &Gd<Self>, game: BakedGame, replay: impl Playback) -> Rc<Running> {
         this.clone().bind_mut().forget_last_match();
         let running = Self::prepare(this, game, None, 0);
-        running.replay.replace(Some(replay));
+        running.replay.replace(Some(Box::new(replay)));
         running
     }
 
@@ -31,15 +36,11 @@ impl Running {
         self.replay.try_borrow().ok().is_none_or(|replay| replay.is_some())
     }
 
-    /// Acts on the replay, if that is what the session shows. No script may run meanwhile.
-    pub fn with_replay<T>(&self, act: impl FnOnce(&mut Replay) -> T) -> Option<T> {
-        self.replay.try_borrow_mut().ok()?.as_mut().map(act)
-    }
-
-    /// Plays so many seconds of the replay, in a frame that took so many, and tells the game.
-    pub fn play_replay(self: &Rc<Self>, seconds: f64, frame_seconds: f32) {
-        self.with_replay(|replay| replay.advance(seconds * f64::from(replay.recording().header().rate.per_second())));
-        self.show_and_tell(frame_seconds);
+    /// Acts on what the session plays back, if it is a `P`. No script may run meanwhile.
+    pub fn with_playback<P: Playback, T>(&self, act: impl FnOnce(&mut P) -> T) -> Option<T> {
+        let mut held = self.replay.try_borrow_mut().ok()?;
+        let playback: &mut dyn Any = held.as_deref_mut()?;
+        playback.downcast_mut().map(act)
     }
 
     /// Tells the game of one event, unless there is none.
