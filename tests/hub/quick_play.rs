@@ -66,7 +66,7 @@ fn of_110_who_ask_at_once_100_fill_five_servers_exactly() {
     let (refused, seats): (Vec<_>, Vec<_>) = players
         .iter_mut()
         .map(next)
-        .partition(|notice| *notice == Notice::Failed(Errand::QuickPlay, Fault::NoServer.to_string()));
+        .partition(|notice| *notice == Notice::Failed(Errand::QuickPlay, Fault::NoServer.into()));
     assert_eq!((seats.len(), refused.len()), (100, 10));
     let mut swarm = take(seats);
     play(&mut swarm, |_| servers.iter_mut().map(|server| server.report().players).sum::<usize>() == 100);
@@ -82,10 +82,15 @@ fn a_match_outlives_its_hub_and_is_listed_again_when_that_returns() {
     let mut swarm = take(vec![next(&mut player)]);
 
     drop(hub);
-    play(&mut swarm, |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.contains("does not answer")));
+    play(
+        &mut swarm,
+        |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.sentence.contains("does not answer")),
+    );
     assert_eq!(player.poll(monotonic_now()), None);
     player.browse();
-    assert!(matches!(next(&mut player), Notice::Failed(Errand::Browse, why) if why.contains("does not answer")));
+    assert!(
+        matches!(next(&mut player), Notice::Failed(Errand::Browse, why) if why.sentence.contains("does not answer"))
+    );
     let before = swarm.stats().next().unwrap().0.snapshots;
     play(&mut swarm, |swarm| swarm.stats().all(|(stats, _)| stats.snapshots > before + 30));
 

@@ -126,16 +126,19 @@ func test_a_member_may_stay_out_of_a_match_and_join_it_later():
 	await _until(func(): return not hubs[1].match_running)
 
 
-func test_each_refusal_has_its_own_sentence():
+func test_each_refusal_has_its_own_sentence_and_code():
 	var code = (await _room(["Ada", "Ben", "Cy"]))[0].room_code
 	var hub = _hub("Di")
 	assert_eq(await _failure(hub, hub.join_room.bind("AAAAAA")), "No room has that code.")
 	assert_eq(await _failure(hub, hub.join_room.bind(code)), "The room is full.")
+	assert_eq(hub.refusal, &"room_full")
+	assert_eq([hub.start_match(), hub.refusal], [FAILED, &"not_in_room"])
 	hub.game_version = "next"
 	assert_eq(await _failure(hub, hub.join_room.bind(code)), "The room is for another version of the game.")
 	_process.stop()
 	hub = _hub("Ed")
 	assert_string_contains(await _failure(hub, hub.join_room.bind(code)), "The hub does not answer.")
+	assert_eq(hub.refusal, &"")
 
 
 func test_a_hub_that_restarts_has_lost_the_room():

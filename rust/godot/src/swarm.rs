@@ -13,7 +13,7 @@ use tickwire_transport::{KeyPin, Transport, UdpRoute, monotonic_now};
 
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::game::BakedGame;
-use crate::hub::{NetHub, SeatQueue};
+use crate::hub::NetHub;
 use crate::session::{self, Failure, NetSession};
 
 struct Crowd {
@@ -146,7 +146,7 @@ impl NetSwarm {
         } else {
             let hub =
                 session.find_part::<NetHub>().ok_or_else(|| mistake("quick play needs a NetHub in the session."))?;
-            let mut seats = SeatQueue::new(&hub.bind(), size)?;
+            let mut seats = hub.bind().seat_queue(size)?;
             Box::new(move |now, index| match seats.next(now)? {
                 Some((route, ticket)) => Ok(Some((open(route, now, index)?, Some(ticket)))),
                 None => Ok(None),

@@ -13,7 +13,7 @@ use tickwire_websocket::{Url, printable};
 use tickwire_wire::Token;
 
 use crate::connection::{Connection, HUB_DOWN, Report};
-use crate::{Errand, HubAddress, Notice};
+use crate::{Denial, Errand, HubAddress, Notice};
 
 /// How long the hub has to answer. Its search for seats may take ten seconds.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
@@ -162,7 +162,7 @@ impl HubClient {
             match self.connection.as_mut().and_then(Connection::poll) {
                 Some(Report::Up(ip)) => self.reopen(ip),
                 Some(Report::Event(envelope)) => self.hear(*envelope),
-                Some(Report::Down(sentence)) => self.lose(now, &sentence),
+                Some(Report::Down(denial)) => self.lose(now, denial),
                 None => {
                     self.keep_time(now);
                     break;
@@ -177,7 +177,7 @@ impl HubClient {
         if !self.is_unplugged {
             match self.connection.take().map_or_else(|| Connection::open(self.address.clone()), Ok) {
                 Ok(connection) => self.connection.insert(connection).send(Some(self.last_id), request.clone()),
-                Err(sentence) => return self.notices.push_back(Notice::Failed(errand, sentence)),
+                Err(sentence) => return self.notices.push_back(Notice::Failed(errand, sentence.as_str().into())),
             }
         }
         self.pending.push(Pending { id: self.last_id, errand, request, due: None });
@@ -194,14 +194,14 @@ impl HubClient {
         self.pending.iter().for_each(|pending| connection.send(Some(pending.id), pending.request.clone()));
     }
 
-    fn lose(&mut self, now: Duration, sentence: &str) {
+    fn lose(&mut self, now: Duration, denial: Denial) {
         // The room must still learn whether its match runs, so that is asked again on returning.
         let failed = self.pending.extract_if(.., |pending| pending.errand != Errand::Match);
-        self.notices.extend(failed.map(|pending| Notice::Failed(pending.errand, sentence.into())));
+        self.notices.extend(failed.map(|pending| Notice::Failed(pending.errand, denial.clone())));
         let lost_since = self.place.as_mut().map(|place| *place.lost_since.get_or_insert(now));
-        if lost_since.is_none_or(|since| now >= since + PLACE_HOLD) || sentence == Fault::ShuttingDown.to_string() {
+        if lost_since.is_none_or(|since| now >= since + PLACE_HOLD) || denial.fault == Some(Fault::ShuttingDown) {
             self.connection = None;
-            self.expel(sentence.into());
+            self.expel(denial.sentence);
         }
     }
 
@@ -233,7 +233,9 @@ impl HubClient {
         let is_for_member = id.is_none() && self.place.is_some();
         let notice = match (body, errand) {
             (Event::Error { message, .. }, _) if is_resumed => return self.expel(printable(&message)),
-            (Event::Error { message, .. }, Some(errand)) => Notice::Failed(errand, printable(&message)),
+            (Event::Error { code, message }, Some(errand)) => {
+                Notice::Failed(errand, Denial { fault: Some(code), sentence: printable(&message) })
+            }
             (Event::Servers(page), Some(Errand::Browse)) => {
                 self.pages += 1;
                 let next = page.next.filter(|_| self.pages < MAX_PAGES);
@@ -246,7 +248,7 @@ impl HubClient {
                 match (errand, tickets.clone().next()) {
                     (Some(Errand::Reserve), _) => Notice::Reserved(server, tickets.collect()),
                     (_, Some(ticket)) => Notice::Seat(server, ticket),
-                    (_, None) => Notice::Failed(Errand::QuickPlay, Fault::NoServer.to_string()),
+                    (_, None) => Notice::Failed(Errand::QuickPlay, Fault::NoServer.into()),
                 }
             }
             (Event::Joined { you, ticket, room }, _) if errand.is_some() || is_resumed => {

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickwire_hub_protocol::limits::SILENCE;
-use tickwire_hub_protocol::{Envelope, Event, Request};
+use tickwire_hub_protocol::{Envelope, Event, Fault, Request};
 use tickwire_transport::{TransportError, random_bytes};
+use tickwire_websocket::tungstenite::protocol::frame::coding::CloseCode;
 use tickwire_websocket::{ConnectError, Message, Socket, connect_unless, is_timeout, printable};
 
-use crate::HubAddress;
+use crate::{Denial, HubAddress};
 
 pub const HUB_DOWN: &str = "The hub does not answer. Check its address, or try again later.";
 const HUB_LOST: &str = "The connection to the hub was lost.";
@@ -32,7 +33,7 @@ pub enum Report {
     Up(IpAddr),
     Event(Box<Envelope<Event>>),
     /// The connection ended or could not be made, for this reason.
-    Down(String),
+    Down(Denial),
 }
 
 /// The owner's end. Dropping it says goodbye and joins the thread.
@@ -100,8 +101,9 @@ impl Worker {
         let mut pause = PAUSES[0];
         while !self.is_stopped() {
             let began = Instant::now();
-            let Err(sentence) = self.connect().and_then(|socket| self.converse(socket)) else { return };
-            self.report(Report::Down(sentence));
+            let socket = self.connect().map_err(|sentence| Denial { fault: None, sentence });
+            let Err(denial) = socket.and_then(|socket| self.converse(socket)) else { return };
+            self.report(Report::Down(denial));
             if began.elapsed() > PAUSES[1] {
                 pause = PAUSES[0];
             }
@@ -136,7 +138,7 @@ impl Worker {
     }
 
     /// Runs until the owner stops it, or else gives the reason that it ended.
-    fn converse(&mut self, mut socket: Socket) -> Result<(), String> {
+    fn converse(&mut self, mut socket: Socket) -> Result<(), Denial> {
         let tcp = socket.get_ref().tcp();
         let timed = tcp.set_read_timeout(Some(READ_TIME)).and(tcp.set_write_timeout(Some(READ_TIME)));
         let hub = timed.and(tcp.peer_addr()).map_err(|_| HUB_LOST)?;
@@ -160,8 +162,11 @@ impl Worker {
             match socket.read() {
                 Ok(Message::Close(frame)) => {
                     let _ = socket.flush();
+                    let is_away = frame.as_ref().is_some_and(|frame| frame.code == CloseCode::Away);
                     let reason = frame.map(|frame| printable(&frame.reason)).filter(|reason| !reason.is_empty());
-                    return Err(reason.unwrap_or(HUB_LOST.into()));
+                    // A proxy that restarts also says that it is going away, but gives no reason.
+                    let fault = (is_away && reason.is_some()).then_some(Fault::ShuttingDown);
+                    return Err(Denial { fault, sentence: reason.unwrap_or(HUB_LOST.into()) });
                 }
                 Ok(message) => {
                     let event = message.to_text().ok().and_then(|text| Envelope::decode(text).ok());

@@ -5,11 +5,15 @@
 mod address;
 mod client;
 mod connection;
+mod following;
 mod lister;
 mod notice;
+mod seats;
 
 pub use address::HubAddress;
 pub use client::HubClient;
+pub use following::{RoomFollower, RoomStep, Stake};
 pub use lister::{Lister, ListingWatch, Standing};
-pub use notice::{Errand, Notice};
+pub use notice::{Denial, Errand, Notice};
+pub use seats::{SeatQueue, Unreachable};
 pub use tickwire_hub_protocol as protocol;

@@ -93,7 +93,7 @@ impl Companion for Lister {
         for _ in 0..MAX_REPORTS_PER_TICK {
             match self.connection.poll() {
                 Some(Report::Up(_)) => self.sent = None,
-                Some(Report::Down(sentence)) => self.stand(Standing::Unlisted(sentence)),
+                Some(Report::Down(denial)) => self.stand(Standing::Unlisted(denial.sentence)),
                 Some(Report::Event(envelope)) => self.hear(now, envelope.body, server),
                 None => break,
             }

@@ -1,6 +1,6 @@
 //! What a hub's client tells its owner.
 
-use tickwire_hub_protocol::{ListedServer, Room};
+use tickwire_hub_protocol::{Fault, ListedServer, Room};
 use tickwire_transport::Service;
 use tickwire_websocket::Url;
 use tickwire_wire::Token;
@@ -20,6 +20,27 @@ pub enum Errand {
     Join,
     /// The start or end of the room's match.
     Match,
+}
+
+/// Why a request came to nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    /// The hub's code, if it was the hub that said no.
+    pub fault: Option<Fault>,
+    /// For the player.
+    pub sentence: String,
+}
+
+impl From<Fault> for Denial {
+    fn from(fault: Fault) -> Self {
+        Self { fault: Some(fault), sentence: fault.to_string() }
+    }
+}
+
+impl From<&str> for Denial {
+    fn from(sentence: &str) -> Self {
+        Self { fault: None, sentence: sentence.into() }
+    }
 }
 
 /// Something that has happened.
@@ -52,5 +73,5 @@ pub enum Notice {
         origin: String,
     },
     /// An errand failed, for this reason.
-    Failed(Errand, String),
+    Failed(Errand, Denial),
 }

@@ -4,13 +4,11 @@ use std::rc::{Rc, Weak};
 
 use godot::global::Error;
 use godot::prelude::*;
-use tickwire_hub_client::HubClient;
-use tickwire_hub_client::protocol::Fault;
-use tickwire_hub_client::protocol::limits::MAX_AVOIDED;
+use tickwire_hub_client::{HubClient, Stake};
 use tickwire_transport::KeyPin;
 use tickwire_wire::{Reason, Token};
 
-use super::{NetHub, describe};
+use super::NetHub;
 use crate::session::{Failure, NetSession, Reach, Running, Start};
 
 /// What the session is doing for the hub.
@@ -28,6 +26,14 @@ impl Engagement {
         matches!(self, Self::Host(_))
     }
 
+    pub fn stake(&self) -> Stake {
+        match self {
+            Self::Host(_) => Stake::Host,
+            Self::Guest(_) => Stake::Guest,
+            Self::Starting | Self::Seated(..) => Stake::None,
+        }
+    }
+
     /// The match, unless it has ended.
     fn running(&self) -> Option<Rc<Running>> {
         let (Self::Host(running) | Self::Guest(running) | Self::Seated(running, _)) = self else { return None };
@@ -36,14 +42,8 @@ impl Engagement {
     }
 }
 
-fn refusal(fault: Fault) -> Failure {
-    Failure::Player(fault.to_string())
-}
-
 impl NetHub {
     pub(super) fn host_match(this: &Gd<Self>) -> Result<Error, Failure> {
-        this.bind().room().ok_or(refusal(Fault::NotInRoom))?;
-        this.bind().get_is_room_host().then_some(()).ok_or(refusal(Fault::NotHost))?;
         let Some(session) = Self::free_session(this)? else { return Ok(Error::FAILED) };
         this.clone().bind_mut().engagement = Some(Engagement::Starting);
         let started = NetSession::start(&session, Start::Server { plays: true, reach: Reach::Relayed });
@@ -63,10 +63,8 @@ impl NetHub {
         Ok(started)
     }
 
-    pub(super) fn join_host(this: &Gd<Self>) -> Result<Error, Failure> {
+    pub(super) fn join_host(this: &Gd<Self>, key: String) -> Result<Error, Failure> {
         let hub = this.bind();
-        let running = hub.room().ok_or(refusal(Fault::NotInRoom))?.running.as_ref();
-        let key = describe::key(&running.ok_or(refusal(Fault::NoMatch))?.key).to_owned();
         let is_in = matches!(&hub.engagement, Some(guest @ Engagement::Guest(_)) if guest.running().is_some());
         let client = hub.client.as_ref().filter(|_| !is_in && !hub.get_is_room_host());
         let Some(url) = client.and_then(HubClient::relay_url) else { return Ok(Error::OK) };
@@ -118,10 +116,7 @@ impl NetHub {
         match (engagement, engagement.running()) {
             (Engagement::Starting, _) => {}
             (Engagement::Seated(_, address), None) => {
-                if self.unreachable.len() == MAX_AVOIDED {
-                    self.unreachable.remove(0);
-                }
-                self.unreachable.push(address.clone());
+                self.unreachable.add(address.clone());
                 self.engagement = None;
             }
             (Engagement::Seated(..), Some(running)) if running.session.bind().get_local_player_id() != 0 => {

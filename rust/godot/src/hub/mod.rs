@@ -3,17 +3,15 @@
 mod describe;
 mod matches;
 mod notices;
-mod seat_queue;
 mod serving;
 
 use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
-pub use seat_queue::SeatQueue;
 pub use serving::HubPart;
 use tickwire_hub_client::protocol::limits::MAX_PARTY;
-use tickwire_hub_client::protocol::{ListedServer, Room, Wish, check_tags, check_version};
-use tickwire_hub_client::{Errand, HubAddress, HubClient, ListingWatch};
+use tickwire_hub_client::protocol::{Fault, ListedServer, Room, Wish, check_tags, check_version};
+use tickwire_hub_client::{Denial, Errand, HubAddress, HubClient, ListingWatch, RoomFollower, SeatQueue, Unreachable};
 use tickwire_wire::PROTOCOL_VERSION;
 
 use crate::loose_dictionary::LooseDictionary;
@@ -65,16 +63,18 @@ pub struct NetHub {
     /// Whether the hub lists the session's server.
     #[var(no_set)]
     listed: bool,
+    /// The code of the refusal that [signal failed] last told of, such as `room_full` or `wrong_code`. It is empty if
+    /// that failure was no refusal, as when the hub cannot be reached.
+    #[var(no_set)]
+    refusal: StringName,
 
     client: Option<HubClient>,
     servers: Vec<ListedServer>,
     listing: Option<ListingWatch>,
     /// The match that the session plays at this node's bidding.
     engagement: Option<Engagement>,
-    /// The number of the room's match that the game was last told of.
-    announced_match: Option<u64>,
-    /// Servers that quick play chose, and that could not be reached.
-    unreachable: Vec<String>,
+    follower: RoomFollower,
+    unreachable: Unreachable,
     /// Takes in the guests who come through the relay, while the session hosts the room's match.
     adopter: Option<tickwire_websocket::Adopter>,
     on_frame: Option<Callable>,
@@ -102,7 +102,7 @@ impl INode for NetHub {
                 }
             }
             NodeNotification::EXIT_TREE => {
-                (self.client, self.engagement, self.announced_match) = (None, None, None);
+                (self.client, self.engagement, self.follower) = Default::default();
             }
             _ => {}
         }
@@ -251,7 +251,14 @@ impl NetHub {
     /// match that it is in.
     #[func(gd_self)]
     fn start_match(this: Gd<Self>) -> Error {
-        Self::conclude(&this, "start_match", Self::host_match(&this))
+        let fault = match this.bind().client.as_ref().and_then(HubClient::room) {
+            None => Some(Fault::NotInRoom),
+            Some((room, you)) => (room.host != you).then_some(Fault::NotHost),
+        };
+        match fault {
+            Some(fault) => Self::deny(&this, "start_match", fault.into()),
+            None => Self::conclude(&this, "start_match", Self::host_match(&this)),
+        }
     }
 
     /// For the room's host: ends the match, as [method NetSession.leave] also does. Everyone stays in the room.
@@ -265,7 +272,14 @@ impl NetHub {
     /// Has the session join the room's match: without [member auto_join], or after leaving it.
     #[func(gd_self)]
     fn join_match(this: Gd<Self>) -> Error {
-        Self::conclude(&this, "join_match", Self::join_host(&this))
+        let running =
+            this.bind().room().ok_or(Fault::NotInRoom).and_then(|room| room.running.clone().ok_or(Fault::NoMatch));
+        match running {
+            Err(fault) => Self::deny(&this, "join_match", fault.into()),
+            Ok(running) => {
+                Self::conclude(&this, "join_match", Self::join_host(&this, describe::key(&running.key).into()))
+            }
+        }
     }
 
     #[func]
@@ -285,6 +299,11 @@ impl NetHub {
 }
 
 impl NetHub {
+    /// Quick play for a swarm of so many clients.
+    pub fn seat_queue(&self, clients: usize) -> Result<SeatQueue, Failure> {
+        Ok(SeatQueue::new(self.address()?, self.wish()?, clients))
+    }
+
     /// Where the session's game is on the hub.
     fn address(&self) -> Result<HubAddress, Failure> {
         let session = self.session()?;
@@ -301,7 +320,7 @@ impl NetHub {
     /// What quick play asks for, for one player.
     fn wish(&self) -> Result<Wish, Failure> {
         let tags = self.quick_play_tags.iter_shared().map(|(name, value)| (name.to_string(), value.to_string()));
-        let (version, avoid) = (self.version(), self.unreachable.clone());
+        let (version, avoid) = (self.version(), self.unreachable.addresses());
         let wish = Wish { version, tags: tags.collect(), avoid, ..Wish::default() };
         check_tags(&wish.tags).map(|()| wish).map_err(Failure::Developer)
     }
@@ -350,9 +369,16 @@ impl NetHub {
             if matches!(failure, Failure::Developer(_)) {
                 godot_error!("NetHub.{method}: {reason}");
             }
-            Self::emit(this, "failed", &[StringName::from(method).to_variant(), reason.to_variant()]);
-            Error::FAILED
+            Self::deny(this, method, reason.as_str().into())
         })
+    }
+
+    fn deny(this: &Gd<Self>, method: &str, denial: Denial) -> Error {
+        if this.is_instance_valid() {
+            this.clone().bind_mut().refusal = StringName::from(&denial.fault.map(Fault::code).unwrap_or_default());
+        }
+        Self::emit(this, "failed", &[StringName::from(method).to_variant(), denial.sentence.to_variant()]);
+        Error::FAILED
     }
 
     fn emit(this: &Gd<Self>, signal: &str, arguments: &[Variant]) {

@@ -1,13 +1,11 @@
 //! Turns what the hub says into signals and into the session's next step. Nothing is borrowed while a handler runs.
 
 use godot::prelude::*;
-use tickwire_hub_client::protocol::{Fault, MemberId};
-use tickwire_hub_client::{Errand, Notice, Standing};
+use tickwire_hub_client::{Errand, HubClient, Notice, RoomStep, Stake, Standing};
 use tickwire_transport::monotonic_now;
 
 use super::matches::Engagement;
 use super::{NetHub, describe};
-use crate::session::Failure;
 
 /// The rest wait for the next frame.
 const MAX_NOTICES_PER_FRAME: usize = 256;
@@ -31,10 +29,9 @@ impl NetHub {
             if !this.is_instance_valid() {
                 return;
             }
-            let host_before = this.bind().room().map(|room| room.host);
             let notice = this.clone().bind_mut().client.as_mut().and_then(|client| client.poll(monotonic_now()));
             let Some(notice) = notice else { return };
-            Self::act_on(this, notice, host_before);
+            Self::act_on(this, notice);
         }
     }
 
@@ -52,7 +49,7 @@ impl NetHub {
         }
     }
 
-    fn act_on(this: &Gd<Self>, notice: Notice, host_before: Option<MemberId>) {
+    fn act_on(this: &Gd<Self>, notice: Notice) {
         let version = this.bind().version();
         match notice {
             Notice::Servers { servers, is_last } => {
@@ -74,9 +71,9 @@ impl NetHub {
             }
             Notice::Entered(room) => {
                 Self::emit(this, "room_joined", &[describe::text(room.code.as_str()).to_variant()]);
-                Self::follow_room(this, None);
+                Self::follow_room(this);
             }
-            Notice::Changed(_) => Self::follow_room(this, host_before),
+            Notice::Changed(_) => Self::follow_room(this),
             Notice::Expelled(reason) => Self::part_from_room(this, &reason),
             Notice::Incoming { url, service, origin } => {
                 // A guest who is not accepted is told so by the hub.
@@ -84,52 +81,41 @@ impl NetHub {
                     adopter.adopt(&url, service, origin);
                 }
             }
-            Notice::Failed(errand, reason) => {
+            Notice::Failed(errand, denial) => {
                 if matches!(errand, Errand::QuickPlay | Errand::Reserve) {
-                    this.clone().bind_mut().unreachable.clear();
+                    this.clone().bind_mut().unreachable = Default::default();
                 }
-                Self::conclude(this, method_of(errand), Err(Failure::Player(reason)));
+                Self::deny(this, method_of(errand), denial);
             }
         }
     }
 
-    /// Each step looks at the room afresh, since the last step's handlers may have left it.
-    fn follow_room(this: &Gd<Self>, host_before: Option<MemberId>) {
-        let look = || {
-            let hub = this.is_instance_valid().then(|| this.bind())?;
-            hub.room().map(|room| (room.host, room.running.as_ref().map(|running| running.number)))
-        };
-        let Some((host, number)) = look() else { return };
-        let announced = this.bind().announced_match;
-        let is_over = announced.is_some() && announced != number;
-        let (is_hosting, is_guest) = match this.bind().engagement {
-            Some(Engagement::Host(_)) => (true, false),
-            ref other => (false, matches!(other, Some(Engagement::Guest(_)))),
-        };
-        if is_hosting && !this.bind().get_is_room_host() {
-            Self::disengage(this, "The hub was out of reach for too long, so another player now hosts the room.");
-        } else if is_guest && is_over {
-            let why = if host_before == Some(host) { Fault::MatchEnded } else { Fault::HostLeft };
-            Self::disengage(this, &why.to_string());
+    /// A handler of any step may leave the room, or free the node.
+    fn follow_room(this: &Gd<Self>) {
+        if let Some(mut node) = this.is_instance_valid().then(|| this.clone()) {
+            let hub = &mut *node.bind_mut();
+            if let Some((room, you)) = hub.client.as_ref().and_then(HubClient::room) {
+                hub.follower.follow(room, you, hub.engagement.as_ref().map_or(Stake::None, Engagement::stake));
+            }
         }
-        if is_over && look().is_some() {
-            this.clone().bind_mut().announced_match = None;
-            Self::emit(this, "match_ended", &[]);
-        }
-        if look().is_some() {
-            Self::emit(this, "room_changed", &[]);
-        }
-        if number.is_some() && number != announced && look().is_some() {
-            this.clone().bind_mut().announced_match = number;
-            Self::emit(this, "match_started", &[]);
-            if look().is_some() && this.bind().auto_join {
-                Self::conclude(this, "join_match", Self::join_host(this));
+        while let Some(step) = this.is_instance_valid().then(|| this.clone().bind_mut().follower.next_step()).flatten()
+        {
+            match step {
+                RoomStep::LeaveMatch(reason) => Self::disengage(this, &reason),
+                RoomStep::MatchEnded => Self::emit(this, "match_ended", &[]),
+                RoomStep::Changed => Self::emit(this, "room_changed", &[]),
+                RoomStep::MatchStarted(_) => {
+                    Self::emit(this, "match_started", &[]);
+                    if this.is_instance_valid() && this.bind().auto_join && this.bind().get_match_running() {
+                        Self::join_match(this.clone());
+                    }
+                }
             }
         }
     }
 
     pub(super) fn part_from_room(this: &Gd<Self>, reason: &str) {
-        let had_match = this.clone().bind_mut().announced_match.take().is_some();
+        let had_match = this.clone().bind_mut().follower.leave();
         Self::disengage(this, reason);
         if had_match {
             Self::emit(this, "match_ended", &[]);
