@@ -7,17 +7,24 @@ use tickwire_session::{ClientEvent, ClientOptions, Game, GameSpec};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{CHARGE, DRONE, HEALTH, SCORE, spec};
 use tickwire_testkit::{Fate, Guest, Link, Match, Player, Way, levels, ms, seconds};
-use tickwire_wire::{Channel, PROTOCOL_VERSION, Reason, Tick, ToServer, Value};
+use tickwire_wire::{Channel, PROTOCOL_VERSION, Reason, Refusal, Tick, ToServer, Value};
 
 fn farewell(game: &mut Match, player: Player) -> String {
     game.run_until("the connection to end", |game| game[player].farewell().is_some());
     game[player].farewell().unwrap().to_owned()
 }
 
+fn code(game: &Match, player: Player) -> Option<Refusal> {
+    let Some(ClientEvent::Closed(reason)) = game[player].events.last() else { panic!("it has not been refused") };
+    reason.refusal()
+}
+
 fn refusal(guest: Guest) -> String {
+    let expected = if guest.game.is_some() { Refusal::OtherGame } else { Refusal::OtherLevel };
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(50));
     let player = game.knock(guest);
     let reason = farewell(&mut game, player);
+    assert_eq!(code(&game, player), Some(expected));
     assert!(game.settle().referee().events.is_empty(), "the rules never hear of one who is refused");
     reason
 }
@@ -48,16 +55,19 @@ fn field_fault_another_field_list_type_order_rig_or_level_is_refused_by_name() {
 }
 
 #[test]
-fn another_protocol_version_is_refused_with_both_numbers() {
-    let mut game = Match::on(levels::flat());
-    let player = game.knock(Guest::default());
-    let hello = game.encode(&ToServer::Hello { version: 999, greeting: Default::default() });
-    game[player].up.filter(move |packet| {
-        packet.bytes = hello.clone();
-        Fate::Pass
-    });
-    let reason = farewell(&mut game, player);
-    assert!(reason.contains("version 999") && reason.contains(&format!("version {PROTOCOL_VERSION},")), "{reason}");
+fn another_protocol_version_is_refused_with_both_numbers_and_a_code_if_it_can_read_one() {
+    for (version, expected) in [(999, Some(Refusal::OtherVersion)), (1, None)] {
+        let mut game = Match::on(levels::flat());
+        let player = game.knock(Guest::default());
+        let hello = game.encode(&ToServer::Hello { version, greeting: Default::default() });
+        game[player].up.filter(move |packet| {
+            packet.bytes = hello.clone();
+            Fate::Pass
+        });
+        let reason = farewell(&mut game, player);
+        assert!(reason.contains(&format!("{PROTOCOL_VERSION}, and this game speaks version {version}")), "{reason}");
+        assert_eq!(code(&game, player), expected);
+    }
 }
 
 #[test]

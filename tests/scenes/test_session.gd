@@ -103,6 +103,22 @@ func test_each_refusal_names_its_cause():
 	assert_string_contains(await _reason_for(Duel.session(self), address), "The server is full")
 
 
+func test_a_mismatch_has_its_code():
+	var host = Duel.session(self)
+	host.host()
+	var games = [Duel.game(), Duel.game(), Duel.game(), Duel.game()]
+	games[0].entity_types[0].fields[0].max_value = 101
+	games[1].levels["yard"] = Duel.level(50.0)
+	games[2].levels.erase("yard")
+	var guests = games.map(func(game): return Duel.session(self, game))
+	for guest in guests:
+		guest.join(host.listening_address, "ab".repeat(32) if guest == guests[3] else "")
+	await wait_until(func(): return guests.all(func(guest): return guest.state == NetSession.STATE_OFFLINE), 15)
+	var level = NetSession.REFUSAL_OTHER_LEVEL
+	var codes = guests.map(func(guest): return guest.refusal)
+	assert_eq(codes, [NetSession.REFUSAL_OTHER_GAME, level, level, NetSession.REFUSAL_WRONG_KEY])
+
+
 func test_the_server_ticks_on_through_a_stall_of_the_main_thread():
 	var host = Duel.session(self)
 	host.host_private()

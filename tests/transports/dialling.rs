@@ -59,7 +59,7 @@ fn the_hubs_refusal_reaches_the_player() {
     let relay = Relay::start();
     let way =
         WebSocketDial { url: relay.guest_way.url.with_query("ticket", &"0".repeat(32)), ..relay.guest_way.clone() };
-    assert_eq!(failure(&way), Loss::Refused(tickwire_hub_protocol::Fault::WrongTicket.to_string()));
+    assert_eq!(failure(&way), Loss::Refused(Refusal::Transport, tickwire_hub_protocol::Fault::WrongTicket.to_string()));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickwire_session::{Abilities, Client};
 use tickwire_transport::{ConnectionId, Dial, Event, Link, Loss, Service, SideDoor, Traffic, Transport};
-use tickwire_wire::{Reason, Refusal};
+use tickwire_wire::Reason;
 
 use crate::hand_over;
 
@@ -49,15 +49,17 @@ impl Joined {
                     self.client.connected(now, connection, self.transport.handshake(connection).unwrap_or_default());
                 }
                 Event::Packet { channel, bytes, at, .. } => self.client.receive(at, channel, bytes),
-                Event::Disconnected(_, loss @ Loss::Full) if !self.client.is_reconnecting() => {
-                    self.client.close(Reason::refused(Refusal::Full, loss.to_string()))
-                }
-                // A refusal is an answer, such as from a server that has restarted with another key.
-                Event::Disconnected(_, loss) if self.dial.is_none() || matches!(loss, Loss::Refused(_)) => {
-                    self.client.close(Reason::new(loss.to_string()))
-                }
                 Event::Disconnected(_, loss) => {
-                    self.wants_transport = self.client.disconnected(now, Reason::new(loss.to_string()));
+                    let sentence = loss.to_string();
+                    let reason = loss.refusal().map_or(Reason::new(&sentence), |code| Reason::refused(code, &sentence));
+                    // A refusal is an answer, such as from a server that has restarted with another key. A full
+                    // listener may have room on the next try.
+                    let may_pass = loss.refusal().is_none() || loss == Loss::Full && self.client.is_reconnecting();
+                    if may_pass && self.dial.is_some() {
+                        self.wants_transport = self.client.disconnected(now, reason);
+                    } else {
+                        self.client.close(reason);
+                    }
                 }
             }
         }

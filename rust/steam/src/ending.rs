@@ -2,7 +2,7 @@
 //!
 //! Only a number travels, so a stranger's words never reach the player.
 
-use tickwire_transport::Loss;
+use tickwire_transport::{Loss, Refusal};
 
 use crate::api::Verdict;
 
@@ -118,7 +118,7 @@ impl From<Ending> for Cause {
 }
 
 pub fn refused(sentence: &str) -> Loss {
-    Loss::Refused(sentence.into())
+    Loss::Refused(Refusal::Transport, sentence.into())
 }
 
 #[cfg(test)]

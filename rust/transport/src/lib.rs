@@ -39,7 +39,7 @@ pub use outside::OutsidePorts;
 pub use secure::noise;
 pub use service::{Dial, Entrances, LoopbackDial, Service, UdpDial, VirtualDial};
 pub use side::{Passes, SideDoor, SideEvent, SideLink, SideListener};
-pub use tickwire_wire::{Channel, ConnectionId, Handshake};
+pub use tickwire_wire::{Channel, ConnectionId, Handshake, Refusal};
 pub use traffic::Traffic;
 pub use transport::{Event, Loss, Transport};
 pub use udp::{PolledUdp, UdpRoute, UdpTransport};

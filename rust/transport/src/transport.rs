@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use tickwire_wire::{Channel, ConnectionId, Handshake};
+use tickwire_wire::{Channel, ConnectionId, Handshake, Refusal};
 
 use crate::{Link, ServerInfo, Traffic};
 
@@ -43,7 +43,18 @@ pub enum Loss {
     /// The listener already has all the connections that it takes.
     Full,
     /// The other end, or something on the way to it, said no, in this sentence.
-    Refused(String),
+    Refused(Refusal, String),
+}
+
+impl Loss {
+    /// The code, if somebody said no.
+    pub fn refusal(&self) -> Option<Refusal> {
+        match self {
+            Self::Full => Some(Refusal::Full),
+            Self::Refused(refusal, _) => Some(*refusal),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Loss {
@@ -55,7 +66,7 @@ impl fmt::Display for Loss {
             Self::Unresolved(host) => write!(f, "Unknown host \"{host}\". Check the spelling of its name."),
             Self::Overloaded => f.write_str("The connection could not keep up with the data sent over it."),
             Self::Full => f.write_str("The server is full."),
-            Self::Refused(sentence) => f.write_str(sentence),
+            Self::Refused(_, sentence) => f.write_str(sentence),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Why a WebSocket ends, what its owner hears, and what the far end is told.
 
-use tickwire_transport::Loss;
+use tickwire_transport::{Loss, Refusal};
 use tungstenite::error::ProtocolError;
 use tungstenite::protocol::CloseFrame;
 use tungstenite::protocol::frame::coding::CloseCode;
@@ -48,9 +48,10 @@ impl Ending {
 
     pub fn into_loss(self) -> Loss {
         match (self.fault(), self) {
-            (Some((_, sentence)), _) => Loss::Refused(sentence.into()),
+            (Some((_, sentence)), Self::Foreign) => Loss::Refused(Refusal::OtherVersion, sentence.into()),
+            (Some((_, sentence)), _) => Loss::Refused(Refusal::Transport, sentence.into()),
             (None, Self::Goodbye(reason)) => reason,
-            (None, Self::Refused(sentence)) => Loss::Refused(sentence),
+            (None, Self::Refused(sentence)) => Loss::Refused(Refusal::Transport, sentence),
             (None, _) => Loss::TimedOut,
         }
     }

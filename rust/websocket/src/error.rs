@@ -3,7 +3,7 @@
 use std::io;
 
 use rustls::CertificateError;
-use tickwire_transport::{Loss, TransportError};
+use tickwire_transport::{Loss, Refusal, TransportError};
 
 const MAX_SENTENCE_CHARACTERS: usize = 200;
 
@@ -61,7 +61,7 @@ impl From<ConnectError> for Loss {
         match error {
             ConnectError::Unresolved(name) => Self::Unresolved(name),
             ConnectError::Unreachable => Self::Unreachable,
-            other => Self::Refused(other.to_string()),
+            other => Self::Refused(Refusal::Transport, other.to_string()),
         }
     }
 }

@@ -54,6 +54,14 @@ impl Reason {
         Self { refusal: Some(refusal), ..Self::new(text) }
     }
 
+    /// Why a server refuses a client of another protocol, in a form that the client can read. The first had no codes.
+    pub fn other_version(version: u16) -> Self {
+        let sentence = format!(
+            "The server speaks Tickwire protocol version {PROTOCOL_VERSION}, and this game speaks version {version}."
+        );
+        Self { refusal: (version > 1).then_some(Refusal::OtherVersion), ..Self::new(sentence) }
+    }
+
     /// The code, if this is why a join failed.
     pub fn refusal(&self) -> Option<Refusal> {
         self.refusal

@@ -105,10 +105,22 @@ pub enum Refusal {
     Closed = 7,
     /// The game's own authentication said no, or nothing.
     Declined = 8,
+    /// The two ends speak different versions of a protocol. This number never changes.
+    OtherVersion = 9,
+    /// The two descriptions of the game differ.
+    OtherGame = 10,
+    /// The client lacks the server's level, or has another of that name.
+    OtherLevel = 11,
+    /// The server's key is not the one that the client insists on.
+    WrongKey = 12,
+    /// The client took too long over a step of joining, or came back after its place was given up.
+    TooLate = 13,
+    /// A transport turned the connection down: Steam, a relay, a proxy or TLS.
+    Transport = 14,
 }
 
 impl Refusal {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 14] = [
         Self::PasswordMissing,
         Self::PasswordWrong,
         Self::TooManyGuesses,
@@ -117,6 +129,12 @@ impl Refusal {
         Self::Full,
         Self::Closed,
         Self::Declined,
+        Self::OtherVersion,
+        Self::OtherGame,
+        Self::OtherLevel,
+        Self::WrongKey,
+        Self::TooLate,
+        Self::Transport,
     ];
 
     /// Whether the right password would mend it.

@@ -230,7 +230,7 @@ impl NetSession {
     #[constant]
     const STATE_RECONNECTING: i64 = State::Reconnecting as i64;
 
-    /// The last match did not end in a refusal that has a code.
+    /// The last match did not end in a refusal.
     #[constant]
     const REFUSAL_NONE: i64 = 0;
     /// The server has a password, and none was given.
@@ -257,6 +257,24 @@ impl NetSession {
     /// [method NetRules._authenticate] refused the player, or gave no answer.
     #[constant]
     const REFUSAL_DECLINED: i64 = Refusal::Declined as i64;
+    /// The server runs another version of Tickwire.
+    #[constant]
+    const REFUSAL_OTHER_VERSION: i64 = Refusal::OtherVersion as i64;
+    /// The server's [member game] is described differently.
+    #[constant]
+    const REFUSAL_OTHER_GAME: i64 = Refusal::OtherGame as i64;
+    /// The server's level is missing here, or differs.
+    #[constant]
+    const REFUSAL_OTHER_LEVEL: i64 = Refusal::OtherLevel as i64;
+    /// The server's key is not the one that was pinned.
+    #[constant]
+    const REFUSAL_WRONG_KEY: i64 = Refusal::WrongKey as i64;
+    /// A step of joining took too long, or the player came back after its place was given up.
+    #[constant]
+    const REFUSAL_TOO_LATE: i64 = Refusal::TooLate as i64;
+    /// Steam, a relay, a proxy or TLS turned the connection down.
+    #[constant]
+    const REFUSAL_TRANSPORT: i64 = Refusal::Transport as i64;
 
     /// [member state] has changed.
     #[signal]

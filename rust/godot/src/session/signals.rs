@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use tickwire_session::{ClientEvent, Role, ShotView};
-use tickwire_wire::{Effect, EntityId, Identity, Reason};
+use tickwire_wire::{Effect, EntityId, Identity, Reason, Refusal};
 
 use super::running::Running;
 use super::scenery::discard;
@@ -151,7 +151,10 @@ impl Running {
             Err(problem) if client.is_replay() => {
                 client.leave(Reason::new(format!("The recording cannot be played. {problem}")))
             }
-            Err(problem) => client.leave(Reason::new(format!("The server's level could not be loaded. {problem}"))),
+            Err(problem) => client.leave(Reason::refused(
+                Refusal::OtherLevel,
+                format!("The server's level could not be loaded. {problem}"),
+            )),
         });
     }
 

@@ -88,7 +88,7 @@ impl Client {
     pub(super) fn check_greeting(&mut self, now: Duration) {
         match self.phase {
             Phase::Greeting(since, Awaited::Credentials) if now > since + CREDENTIALS_TIMEOUT => {
-                self.leave(Reason::new("The game took too long to sign in to this server."));
+                self.leave(Reason::refused(Refusal::TooLate, "The game took too long to sign in to this server."));
             }
             // During an outage, the transport gives a silent connection up, and another is tried.
             Phase::Greeting(since, _) | Phase::Greeted(since)

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Channel, ConnectionId, Greeting, Handshake, LevelInfo, PROTOCOL_VERSION, Reason, TickRate, ToClient, ToServer,
-    WireError,
+    Channel, ConnectionId, Greeting, Handshake, LevelInfo, PROTOCOL_VERSION, Reason, Refusal, TickRate, ToClient,
+    ToServer, WireError,
 };
 
 use super::greeting::Awaited;
@@ -42,7 +42,10 @@ impl Client {
             (self.phase, self.shared.connection) = (Phase::Greeted(now), connection);
             let Some(pass) = self.pass else { return self.greet_as_newcomer(now, handshake) };
             if handshake.server != self.server_key {
-                return self.close(Reason::new("The connection was lost, and another server has taken its place."));
+                return self.close(Reason::refused(
+                    Refusal::WrongKey,
+                    "The connection was lost, and another server has taken its place.",
+                ));
             }
             let greeting = Greeting { resume: Some(pass.resume), ..Greeting::default() };
             ToServer::Hello { version: PROTOCOL_VERSION, greeting }
@@ -58,7 +61,10 @@ impl Client {
         let Some(offered) = self.offered.as_mut().filter(is_wanted) else { return };
         // A recording outlives the level that it was made in.
         if loaded.info() != offered.info && !self.is_replay {
-            return self.leave(Reason::new(format!("The level \"{}\" differs from the server's.", loaded.name)));
+            return self.leave(Reason::refused(
+                Refusal::OtherLevel,
+                format!("The level \"{}\" differs from the server's.", loaded.name),
+            ));
         }
         offered.loaded = Some(loaded);
         self.answer_offer();

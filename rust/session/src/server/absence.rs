@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_sim::BotMode;
-use tickwire_wire::{EntityId, Reason, Token};
+use tickwire_wire::{EntityId, Reason, Refusal, Token};
 
 use super::peer::{Peer, Progress};
 use super::{Server, ServerEvent};
@@ -58,7 +58,9 @@ impl Server {
     pub(super) fn resume(&mut self, index: usize, token: Token) -> Result<(), Reason> {
         let player = self.players.iter().find(|player| player.resume == Some(token)).map(|player| player.info.id);
         let id = player.filter(|&id| !self.grace_of(id).is_zero());
-        let id = id.ok_or_else(|| Reason::new("The connection was lost, and the player's place has been given up."))?;
+        let id = id.ok_or_else(|| {
+            Reason::refused(Refusal::TooLate, "The connection was lost, and the player's place has been given up.")
+        })?;
         self.door.check_ban(self.now, &self.peers[index].origin)?;
         let Peer { connection, origin, .. } = self.peers.remove(index);
         // The client may have given its last connection up before the server did.

@@ -96,9 +96,7 @@ impl Server {
             return Err(Fault::Malformed);
         }
         let outcome = match greeting.resume {
-            _ if version != PROTOCOL_VERSION => Err(Reason::new(format!(
-                "The server speaks Tickwire protocol version {PROTOCOL_VERSION}, and this game speaks version {version}."
-            ))),
+            _ if version != PROTOCOL_VERSION => Err(Reason::other_version(version)),
             Some(token) => self.resume(index, token),
             None => self.greet_newcomer(index, greeting.share),
         };
@@ -130,8 +128,9 @@ impl Server {
         if offer != self.offer {
             return Ok(());
         }
-        if (game_hash, level_hash) != (self.game().hash(), self.level().info().hash) {
-            self.expel(index, Reason::new("This game or its level differs from the server's."));
+        let other_game = (game_hash != self.game().hash()).then_some(Refusal::OtherGame);
+        if let Some(refusal) = other_game.or((level_hash != self.level().info().hash).then_some(Refusal::OtherLevel)) {
+            self.expel(index, Reason::refused(refusal, "This game or its level differs from the server's."));
             return Ok(());
         }
         let (tick, rate, peer) = (self.tick, self.rate(), &mut self.peers[index]);
@@ -219,14 +218,14 @@ impl Server {
             Progress::Connected(since) | Progress::Challenged(since, _) | Progress::Greeted(since)
                 if now > since + HELLO_TIMEOUT =>
             {
-                Some((index, Reason::new("The game never greeted the server.")))
+                Some((index, Reason::refused(Refusal::TooLate, "The game never greeted the server.")))
             }
             Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => Some((
                 index,
                 Reason::refused(Refusal::Declined, "The server could not check who this player is in time."),
             )),
             Progress::Loading(since) if now > since + LOAD_TIMEOUT => {
-                Some((index, Reason::new("The level took too long to load.")))
+                Some((index, Reason::refused(Refusal::TooLate, "The level took too long to load.")))
             }
             _ => None,
         }) {

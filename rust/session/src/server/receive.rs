@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Call, Channel, CommandPacket, ConnectionId, Delivery, Reason, ReliablePacket, ToServer, ViewTime};
+use tickwire_wire::{
+    Call, Channel, CommandPacket, ConnectionId, Delivery, Reason, Refusal, ReliablePacket, ToServer, ViewTime,
+};
 
 use super::conduct::Fault;
 use super::input_buffer::Arrival;
@@ -97,7 +99,7 @@ impl Server {
             // The reason has the client's own words in it, so it must not be that of a player whom others know.
             ToServer::Differs { .. } if self.peers[index].is_member => Err(Fault::Malformed),
             ToServer::Differs { page, lines } if matches!(self.peers[index].progress, Progress::Loading(_)) => {
-                self.expel(index, Reason::new(self.game().outline().difference(page, &lines)));
+                self.expel(index, Reason::refused(Refusal::OtherGame, self.game().outline().difference(page, &lines)));
                 Ok(())
             }
             ToServer::Differs { .. } => Err(Fault::Malformed),

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use tickwire_wire::{Handshake, MAX_DATAGRAM_BYTES, Token};
+use tickwire_wire::{Handshake, MAX_DATAGRAM_BYTES, Refusal, Token};
 
 use super::format::{self, CONTEXT, Content, Datagram, Direction, Scratch, Sealed, Slot, VERSION};
 use super::noise::{HandshakeError, Initiator};
@@ -111,10 +111,13 @@ impl Connector {
                 outlet(from, &format::hello(call.initiator.hello(), cookie));
             }
             Datagram::OtherVersion(echo, version) if echo == own_echo && version != VERSION => {
-                self.state = State::Refused(Loss::Refused(format!(
-                    "The server speaks version {version} of the network protocol, and this game speaks version \
+                self.state = State::Refused(Loss::Refused(
+                    Refusal::OtherVersion,
+                    format!(
+                        "The server speaks version {version} of the network protocol, and this game speaks version \
                      {VERSION}. Update whichever is older."
-                )));
+                    ),
+                ));
             }
             Datagram::Answer(answer) => {
                 self.state = match call.initiator.finish(answer, &self.pin) {

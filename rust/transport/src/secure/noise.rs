@@ -4,7 +4,7 @@
 //! anonymous: who it is, it says inside.
 
 use snow::{Builder, HandshakeState, StatelessTransportState};
-use tickwire_wire::Handshake;
+use tickwire_wire::{Handshake, Refusal};
 
 use crate::{KeyPin, Loss, PublicKey, ServerKey};
 
@@ -33,7 +33,8 @@ pub enum HandshakeError {
 
 impl From<HandshakeError> for Loss {
     fn from(error: HandshakeError) -> Self {
-        Self::Refused(error.to_string())
+        let refusal = if error == HandshakeError::WrongKey { Refusal::WrongKey } else { Refusal::Transport };
+        Self::Refused(refusal, error.to_string())
     }
 }
 

@@ -43,7 +43,7 @@ fn inbox(socket: &mut VirtualSocket, now: Duration) -> Vec<usize> {
 fn refusal(mut pair: Pair) -> String {
     pair.run(ms(1000));
     assert!(pair.server.connected.is_empty() && pair.client.connected.is_empty());
-    let [Loss::Refused(sentence)] = &pair.client.losses()[..] else { panic!("{:?}", pair.client.lost) };
+    let [Loss::Refused(_, sentence)] = &pair.client.losses()[..] else { panic!("{:?}", pair.client.lost) };
     sentence.clone()
 }
 
