@@ -25,7 +25,7 @@ const HANDSHAKE_BYTES: usize = 64 << 10;
 /// connection, which can destroy the last frames that it sent.
 const PARTING: Duration = Duration::from_secs(2);
 
-pub(crate) enum Stage {
+pub(crate) enum State {
     Calling(Box<Call>),
     Answering(Box<Answer>),
     Greeting(Box<Socket>),
@@ -37,7 +37,7 @@ pub(crate) enum Stage {
 
 pub(crate) struct Connection {
     id: ConnectionId,
-    stage: Stage,
+    state: State,
     pub side: Side,
     /// The game, until an accepted connection's request says otherwise.
     pub service: Service,
@@ -50,15 +50,15 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(id: ConnectionId, mut stage: Stage, side: Side, service: Service, deadline: Duration) -> Self {
-        if let Stage::Answering(answer) = &mut stage {
+    pub fn new(id: ConnectionId, mut state: State, side: Side, service: Service, deadline: Duration) -> Self {
+        if let State::Answering(answer) = &mut state {
             answer.exchange.stream.tcp.allowance = HANDSHAKE_BYTES;
         }
-        Self { id, stage, side, service, deadline, peer: None, is_ready: false, next_poll: Duration::ZERO }
+        Self { id, state, side, service, deadline, peer: None, is_ready: false, next_poll: Duration::ZERO }
     }
 
     pub fn is_opening(&self) -> bool {
-        matches!(self.stage, Stage::Calling(_) | Stage::Answering(_) | Stage::Greeting(_))
+        matches!(self.state, State::Calling(_) | State::Answering(_) | State::Greeting(_))
     }
 
     /// Whether it holds a socket that no owner answers for.
@@ -67,68 +67,68 @@ impl Connection {
     }
 
     pub fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Gone) && self.is_half_open()
+        matches!(self.state, State::Gone) && self.is_half_open()
     }
 
     /// Does all that can be done without waiting. `desk` is that of its service.
     pub fn advance(&mut self, now: Duration, desk: &mut Desk, scratch: &mut Scratch) {
         let (service, is_ready) = (self.service, std::mem::take(&mut self.is_ready));
-        let stage = std::mem::replace(&mut self.stage, Stage::Gone);
-        let before = std::mem::discriminant(&stage);
-        self.stage = match stage {
-            Stage::Calling(mut call) => match call.advance(now, is_ready) {
-                Ok(None) => Stage::Calling(call),
+        let state = std::mem::replace(&mut self.state, State::Gone);
+        let before = std::mem::discriminant(&state);
+        self.state = match state {
+            State::Calling(mut call) => match call.advance(now, is_ready) {
+                Ok(None) => State::Calling(call),
                 Ok(Some(exchange)) => self.upgrade(exchange, Role::Client, service),
                 Err(error) => self.fail(desk, error.into()),
             },
-            Stage::Answering(mut answer) => match answer.advance(now) {
+            State::Answering(mut answer) => match answer.advance(now) {
                 Ok(Some(service)) => {
                     answer.proxied.iter().for_each(|proxied| self.side.set_origin(origin_of(proxied.caller)));
                     self.upgrade(answer.exchange, Role::Server, service)
                 }
-                Ok(None) if now < self.deadline && answer.exchange.stream.tcp.allowance > 0 => Stage::Answering(answer),
+                Ok(None) if now < self.deadline && answer.exchange.stream.tcp.allowance > 0 => State::Answering(answer),
                 _ => self.fail(desk, Loss::Unreachable),
             },
-            Stage::Greeting(socket) => self.greet(now, socket, desk),
-            Stage::Open(socket) => self.carry(now, socket, is_ready, desk, scratch),
-            Stage::Parting(mut socket, is_at_fault) => {
+            State::Greeting(socket) => self.greet(now, socket, desk),
+            State::Open(socket) => self.carry(now, socket, is_ready, desk, scratch),
+            State::Parting(mut socket, is_at_fault) => {
                 let waits = now < self.deadline && !has_parted(&mut socket, is_at_fault);
-                if waits { Stage::Parting(socket, is_at_fault) } else { Stage::Gone }
+                if waits { State::Parting(socket, is_at_fault) } else { State::Gone }
             }
-            Stage::Gone => Stage::Gone,
+            State::Gone => State::Gone,
         };
         if let Some(peer) = &mut self.peer {
             peer.deliver(now, desk);
         }
-        let own = match &self.stage {
-            // A new stage starts at once: what it needs may have been read already.
-            stage if std::mem::discriminant(stage) != before => {
+        let own = match &self.state {
+            // A new state starts at once: what it needs may have been read already.
+            state if std::mem::discriminant(state) != before => {
                 self.is_ready = true;
                 now
             }
             // Neither a lookup's answer nor an address's time-out is an event of the socket.
-            Stage::Calling(_) => now + Duration::from_millis(10),
-            Stage::Open(_) | Stage::Gone => Duration::MAX,
+            State::Calling(_) => now + Duration::from_millis(10),
+            State::Open(_) | State::Gone => Duration::MAX,
             _ => self.deadline,
         };
         self.next_poll = self.peer.as_ref().map_or(own, |peer| peer.next_poll(now).min(own));
     }
 
-    fn upgrade(&mut self, mut exchange: Exchange, role: Role, service: Service) -> Stage {
+    fn upgrade(&mut self, mut exchange: Exchange, role: Role, service: Service) -> State {
         self.service = service;
         exchange.stream.tcp.allowance = HANDSHAKE_BYTES;
         let mut socket = Box::new(exchange.into_socket(role, MAX_FRAME_BYTES));
         self.side.begin(&mut socket);
-        Stage::Greeting(socket)
+        State::Greeting(socket)
     }
 
-    fn greet(&mut self, now: Duration, mut socket: Box<Socket>, desk: &mut Desk) -> Stage {
+    fn greet(&mut self, now: Duration, mut socket: Box<Socket>, desk: &mut Desk) -> State {
         match self.side.advance(&mut socket, self.service, desk.refusal()) {
             Ok(Some(cipher)) => {
                 self.peer = Some(Peer::new(now, self.id, cipher, self.side.origin().map(str::to_owned), desk));
-                Stage::Open(socket)
+                State::Open(socket)
             }
-            Ok(None) if now < self.deadline && socket.get_ref().tcp.allowance > 0 => Stage::Greeting(socket),
+            Ok(None) if now < self.deadline && socket.get_ref().tcp.allowance > 0 => State::Greeting(socket),
             Ok(None) | Err(Ending::Broken) => self.fail(desk, Loss::Unreachable),
             Err(ending) => {
                 self.fail(desk, ending.clone().into_loss());
@@ -144,33 +144,33 @@ impl Connection {
         is_ready: bool,
         desk: &mut Desk,
         scratch: &mut Scratch,
-    ) -> Stage {
-        let Some(peer) = &mut self.peer else { return Stage::Gone };
+    ) -> State {
+        let Some(peer) = &mut self.peer else { return State::Gone };
         socket.get_mut().tcp.allowance = BYTES_PER_TURN;
         let ending = if is_ready { peer.read(now, &mut socket, desk, scratch) } else { None };
         peer.deliver(now, desk);
         let Some(ending) = ending.or_else(|| peer.write(now, &mut socket, desk, scratch)) else {
-            return Stage::Open(socket);
+            return State::Open(socket);
         };
         peer.lose(ending.clone());
         self.part(now, socket, &ending)
     }
 
-    fn part(&mut self, now: Duration, mut socket: Box<Socket>, ending: &Ending) -> Stage {
+    fn part(&mut self, now: Duration, mut socket: Box<Socket>, ending: &Ending) -> State {
         let _ = socket.close(Some(ending.close_frame()));
         // All that an honest peer can have on its way.
         socket.get_mut().tcp.allowance = 8 * BYTES_PER_TURN;
         self.deadline = now + PARTING;
-        Stage::Parting(socket, ending.fault().is_some())
+        State::Parting(socket, ending.fault().is_some())
     }
 
     /// A client hears why it never connected. A server only counts it.
-    fn fail(&self, desk: &Desk, loss: Loss) -> Stage {
+    fn fail(&self, desk: &Desk, loss: Loss) -> State {
         match self.side {
             Side::Client { .. } => desk.worker.never_connected(loss),
             Side::Server { .. } => desk.total.count_dropped(),
         }
-        Stage::Gone
+        State::Gone
     }
 }
 

@@ -9,7 +9,7 @@ use tickwire_transport::{ConnectionId, Dial, KeyPin, Service, Transport, Transpo
 
 use crate::answer::{SERVICE_PARAMETER, name_of};
 use crate::call::Call;
-use crate::connection::{Connection, Stage};
+use crate::connection::{Connection, State};
 use crate::greeting::Side;
 use crate::socket_thread::SocketThread;
 use crate::tcp::Watch;
@@ -46,8 +46,8 @@ impl Dial for WebSocketDial {
         let (id, deadline) = (ConnectionId(1), monotonic_now() + DIAL_TIMEOUT);
         let url = self.url.with_query(SERVICE_PARAMETER, name_of(service));
         let watch = Watch { poller: Arc::clone(&poller), key: id.0 as usize };
-        let stage = Stage::Calling(Box::new(Call::new(&url, self.bind, &self.trust, deadline, watch)?));
-        let connection = Connection::new(id, stage, Side::client(self.pin.clone(), service), service, deadline);
+        let state = State::Calling(Box::new(Call::new(&url, self.bind, &self.trust, deadline, watch)?));
+        let connection = Connection::new(id, state, Side::client(self.pin.clone(), service), service, deadline);
         let (mut transport, desk) = WebSocketTransport::with_desk(service, 1, &poller);
         let thread =
             SocketThread { poller, desks: vec![desk], connections: [(id, connection)].into(), reception: None };

@@ -12,7 +12,7 @@ use tickwire_transport::{ConnectionId, Service};
 
 use crate::answer::{Answer, Proxied};
 use crate::call::Call;
-use crate::connection::{Connection, Stage};
+use crate::connection::{Connection, State};
 use crate::dial::DIAL_TIMEOUT;
 use crate::door::Door;
 use crate::greeting::Side;
@@ -50,14 +50,14 @@ impl Reception {
                 let proxies = Some(&self.options.proxies).filter(|proxies| proxies.contains(from)).cloned();
                 let proxied = proxies.map(|proxies| Proxied { caller: from, proxies, rates: door.rates.clone() });
                 let is_allowed = door.allow(now, proxied.is_none().then_some(from));
-                let stage = is_allowed.then(|| self.answer(socket, proxied)).flatten();
+                let state = is_allowed.then(|| self.answer(socket, proxied)).flatten();
                 let deadline = now.saturating_add(self.options.limits.handshake_timeout);
-                self.add(connections, stage, Service::Game, origin_of(from), deadline);
+                self.add(connections, state, Service::Game, origin_of(from), deadline);
             }
             if let Ok(Adoption { url, service, origin }) = self.adoptions.try_recv() {
                 let (deadline, watch) = (now + DIAL_TIMEOUT, self.next_watch());
                 let call = Call::new(&url, self.options.bind, &self.options.trust, deadline, watch);
-                self.add(connections, call.ok().map(Box::new).map(Stage::Calling), service, origin, deadline);
+                self.add(connections, call.ok().map(Box::new).map(State::Calling), service, origin, deadline);
             }
         }
     }
@@ -71,27 +71,27 @@ impl Reception {
         Watch { poller: Arc::clone(&self.poller), key: self.last_id.0 as usize }
     }
 
-    fn answer(&mut self, socket: TcpStream, proxied: Option<Proxied>) -> Option<Stage> {
+    fn answer(&mut self, socket: TcpStream, proxied: Option<Proxied>) -> Option<State> {
         let tls = self.options.certificate.as_ref().map(|certificate| certificate.begin()).transpose().ok()?;
         let tcp = Tcp::watched(socket, self.next_watch()).ok()?;
-        Some(Stage::Answering(Box::new(Answer::new(Stream::new(tcp, tls), proxied))))
+        Some(State::Answering(Box::new(Answer::new(Stream::new(tcp, tls), proxied))))
     }
 
     fn add(
         &self,
         connections: &mut Connections,
-        stage: Option<Stage>,
+        state: Option<State>,
         service: Service,
         origin: String,
         deadline: Duration,
     ) {
         // A proxy speaks for many, so it has only the overall limit.
-        let is_proxied = matches!(&stage, Some(Stage::Answering(answer)) if answer.proxied.is_some());
-        let Some(stage) = stage.filter(|_| self.make_room(connections, (!is_proxied).then_some(&origin))) else {
+        let is_proxied = matches!(&state, Some(State::Answering(answer)) if answer.proxied.is_some());
+        let Some(state) = state.filter(|_| self.make_room(connections, (!is_proxied).then_some(&origin))) else {
             return self.meter.count_dropped();
         };
         let side = Side::Server { key: self.options.key.clone(), origin };
-        connections.insert(self.last_id, Connection::new(self.last_id, stage, side, service, deadline));
+        connections.insert(self.last_id, Connection::new(self.last_id, state, side, service, deadline));
     }
 
     /// An origin at its own limit is refused. At the overall limit the oldest goes, so that idlers lock nobody out.

@@ -1,7 +1,7 @@
 //! Everything slower than a tick: joining, leaving, spawning, low-frequency fields and messages.
 //!
-//! `Hello` up to its version, and `Goodbye`, keep their form in every protocol, so that any two versions can tell a
-//! player why they do not match.
+//! `Hello` up to its version, and `Goodbye` with or without a code, keep their form in every protocol, so that any two
+//! versions can tell a player why they do not match.
 
 use crate::bits::{BitReader, BitWriter};
 use crate::entity::{EntityId, Identity};
@@ -28,13 +28,37 @@ const MAX_OUTLINE_PAGES: usize = 4096;
 const MAX_CHECKED_NUMBERS: usize = 1024;
 const MAGIC: u32 = u32::from_le_bytes(*b"TKWR");
 
-const GOODBYE: u32 = 0;
-// The types that admit a newcomer.
-const REFUSED: u32 = 32;
-const CHALLENGE: u32 = 33;
-const PROOF: u32 = 34;
-const INTRODUCTION: u32 = 35;
-const DIFFERS: u32 = 36;
+/// The first byte of each [`ToServer`].
+mod to_server {
+    pub const GOODBYE: u32 = 0;
+    pub const HELLO: u32 = 1;
+    pub const READY: u32 = 2;
+    pub const WRITE: u32 = 3;
+    pub const MESSAGE: u32 = 4;
+    pub const WANT_CHECKED: u32 = 5;
+    pub const PROOF: u32 = 34;
+    pub const INTRODUCTION: u32 = 35;
+    pub const DIFFERS: u32 = 36;
+}
+
+/// The first byte of each [`ToClient`].
+mod to_client {
+    pub const GOODBYE: u32 = 0;
+    pub const OFFER: u32 = 1;
+    pub const WELCOME: u32 = 2;
+    pub const PLAYER_JOINED: u32 = 3;
+    pub const PLAYER_LEFT: u32 = 4;
+    pub const SPAWNED: u32 = 5;
+    pub const CHANGED: u32 = 6;
+    pub const DESPAWNED: u32 = 7;
+    pub const MESSAGE: u32 = 8;
+    pub const ROUND_END: u32 = 9;
+    pub const CHECKED: u32 = 10;
+    pub const PASS: u32 = 11;
+    pub const REFUSED: u32 = 32;
+    pub const CHALLENGE: u32 = 33;
+    pub const PROOF: u32 = 34;
+}
 
 /// Why a connection ended, in a sentence that a player can read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -182,43 +206,43 @@ impl ToServer {
     pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
         match self {
             Self::Goodbye(reason) => {
-                out.bits(GOODBYE, 8);
+                out.bits(to_server::GOODBYE, 8);
                 out.text(reason.as_str());
             }
             Self::Hello { version, greeting } => {
-                out.bits(1, 8);
+                out.bits(to_server::HELLO, 8);
                 out.bits(MAGIC, 32);
                 out.bits((*version).into(), 16);
                 greeting.write(out);
             }
             Self::Proof(proof) => {
-                out.bits(PROOF, 8);
+                out.bits(to_server::PROOF, 8);
                 proof.write(out);
             }
             Self::Introduction(introduction) => {
-                out.bits(INTRODUCTION, 8);
+                out.bits(to_server::INTRODUCTION, 8);
                 introduction.write(out);
             }
             Self::Differs { page, lines } => {
-                out.bits(DIFFERS, 8);
+                out.bits(to_server::DIFFERS, 8);
                 out.count(*page);
                 out.count(lines.len());
                 lines.iter().for_each(|line| out.text(line));
             }
             Self::Write(values) => {
-                out.bits(3, 8);
+                out.bits(to_server::WRITE, 8);
                 values.write(&schema.layouts, out);
             }
             Self::Message(message) => {
-                out.bits(4, 8);
+                out.bits(to_server::MESSAGE, 8);
                 message.write(&schema.messages, out);
             }
             Self::WantChecked(wanted) => {
-                out.bits(5, 8);
+                out.bits(to_server::WANT_CHECKED, 8);
                 out.flag(*wanted);
             }
             Self::Ready { offer, game_hash, level_hash } => {
-                out.bits(2, 8);
+                out.bits(to_server::READY, 8);
                 out.bits((*offer).into(), 8);
                 out.long(*game_hash);
                 out.long(*level_hash);
@@ -230,8 +254,8 @@ impl ToServer {
     pub fn read(schema: &Schema, bytes: &[u8]) -> Result<Self> {
         let input = &mut BitReader::new(bytes);
         let message = match input.bits(8)? {
-            GOODBYE => Self::Goodbye(Reason::read(input)?),
-            1 => {
+            to_server::GOODBYE => Self::Goodbye(Reason::read(input)?),
+            to_server::HELLO => {
                 ensure(input.bits(32)? == MAGIC, "greeting")?;
                 let version = input.bits(16)? as u16;
                 if version != PROTOCOL_VERSION {
@@ -239,18 +263,20 @@ impl ToServer {
                 }
                 Self::Hello { version, greeting: Greeting::read(input)? }
             }
-            PROOF => Self::Proof(Token::read(input)?),
-            INTRODUCTION => Self::Introduction(Introduction::read(input)?),
-            2 => Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? },
-            DIFFERS => Self::Differs {
+            to_server::PROOF => Self::Proof(Token::read(input)?),
+            to_server::INTRODUCTION => Self::Introduction(Introduction::read(input)?),
+            to_server::READY => {
+                Self::Ready { offer: input.bits(8)? as u8, game_hash: input.long()?, level_hash: input.long()? }
+            }
+            to_server::DIFFERS => Self::Differs {
                 page: input.count(MAX_OUTLINE_PAGES, "outline")?,
                 lines: (0..input.count(OUTLINE_PAGE_LINES, "outline")?)
                     .map(|_| input.text(MAX_OUTLINE_LINE_BYTES, "outline"))
                     .collect::<Result<_>>()?,
             },
-            3 => Self::Write(FieldValues::read(&schema.layouts, input)?),
-            4 => Self::Message(Message::read(&schema.messages, input)?),
-            5 => Self::WantChecked(input.flag()?),
+            to_server::WRITE => Self::Write(FieldValues::read(&schema.layouts, input)?),
+            to_server::MESSAGE => Self::Message(Message::read(&schema.messages, input)?),
+            to_server::WANT_CHECKED => Self::WantChecked(input.flag()?),
             _ => return Err(WireError::Invalid("message type")),
         };
         input.finish().map(|()| message)
@@ -322,24 +348,24 @@ impl ToClient {
         let layouts = &schema.layouts;
         match self {
             Self::Goodbye(Reason { sentence, refusal: None }) => {
-                out.bits(GOODBYE, 8);
+                out.bits(to_client::GOODBYE, 8);
                 out.text(sentence);
             }
             Self::Goodbye(Reason { sentence, refusal: Some(refusal) }) => {
-                out.bits(REFUSED, 8);
+                out.bits(to_client::REFUSED, 8);
                 out.bits(*refusal as u32, 8);
                 out.text(sentence);
             }
             Self::Challenge(share) => {
-                out.bits(CHALLENGE, 8);
+                out.bits(to_client::CHALLENGE, 8);
                 share.write(out);
             }
             Self::Proof(proof) => {
-                out.bits(PROOF, 8);
+                out.bits(to_client::PROOF, 8);
                 proof.write(out);
             }
             Self::Offer { offer, rate, level, outline } => {
-                out.bits(1, 8);
+                out.bits(to_client::OFFER, 8);
                 out.bits((*offer).into(), 8);
                 out.bits(rate.per_second(), 8);
                 out.text(&level.name);
@@ -348,54 +374,54 @@ impl ToClient {
                 outline.iter().for_each(|&hash| out.long(hash));
             }
             Self::Welcome { player, tick } => {
-                out.bits(2, 8);
+                out.bits(to_client::WELCOME, 8);
                 player.write(out);
                 out.bits(tick.0, 32);
             }
             Self::PlayerJoined(PlayerInfo { id, name }) => {
-                out.bits(3, 8);
+                out.bits(to_client::PLAYER_JOINED, 8);
                 id.write(out);
                 out.text(name);
             }
             Self::PlayerLeft(id, reason) => {
-                out.bits(4, 8);
+                out.bits(to_client::PLAYER_LEFT, 8);
                 id.write(out);
                 out.text(reason.as_str());
             }
             Self::Spawned(tick, values) => {
-                out.bits(5, 8);
+                out.bits(to_client::SPAWNED, 8);
                 out.bits(tick.0, 32);
                 values.write(layouts, out);
             }
             Self::Changed(tick, values) => {
-                out.bits(6, 8);
+                out.bits(to_client::CHANGED, 8);
                 out.bits(tick.0, 32);
                 values.write(layouts, out);
             }
             Self::Despawned(tick, entity) => {
-                out.bits(7, 8);
+                out.bits(to_client::DESPAWNED, 8);
                 out.bits(tick.0, 32);
                 entity.write(out);
             }
             Self::Message(tick, sender, message) => {
-                out.bits(8, 8);
+                out.bits(to_client::MESSAGE, 8);
                 out.bits(tick.0, 32);
                 out.optional(*sender, |out, sender| sender.write(out));
                 message.write(&schema.messages, out);
             }
             Self::Checked(shot, entity, numbers) => {
-                out.bits(10, 8);
+                out.bits(to_client::CHECKED, 8);
                 shot.write(out);
                 entity.write(out);
                 out.count(numbers.len());
                 numbers.iter().for_each(|&number| out.float(number));
             }
             Self::Pass(pass) => {
-                out.bits(11, 8);
+                out.bits(to_client::PASS, 8);
                 pass.write(out);
             }
             Self::RoundEnd(tick) => {
-                out.bits(9, 8);
+                out.bits(to_client::ROUND_END, 8);
                 out.optional(*tick, |out, tick| out.bits(tick.0, 32));
             }
         }
@@ -405,11 +431,13 @@ impl ToClient {
     pub fn read(schema: &Schema, bytes: &[u8]) -> Result<Self> {
         let (layouts, input) = (&schema.layouts, &mut BitReader::new(bytes));
         let message = match input.bits(8)? {
-            GOODBYE => Self::Goodbye(Reason::read(input)?),
-            REFUSED => Self::Goodbye(Reason { refusal: Some(Refusal::read(input)?), ..Reason::read(input)? }),
-            CHALLENGE => Self::Challenge(PasswordShare::read(input)?),
-            PROOF => Self::Proof(Token::read(input)?),
-            1 => Self::Offer {
+            to_client::GOODBYE => Self::Goodbye(Reason::read(input)?),
+            to_client::REFUSED => {
+                Self::Goodbye(Reason { refusal: Some(Refusal::read(input)?), ..Reason::read(input)? })
+            }
+            to_client::CHALLENGE => Self::Challenge(PasswordShare::read(input)?),
+            to_client::PROOF => Self::Proof(Token::read(input)?),
+            to_client::OFFER => Self::Offer {
                 offer: input.bits(8)? as u8,
                 rate: TickRate::new(input.bits(8)?).ok_or(WireError::Invalid("tick rate"))?,
                 level: LevelInfo { name: input.text(MAX_NAME_BYTES, "level name")?, hash: input.long()? },
@@ -417,24 +445,26 @@ impl ToClient {
                     .map(|_| input.long())
                     .collect::<Result<_>>()?,
             },
-            2 => Self::Welcome { player: EntityId::read(input)?, tick: Tick(input.bits(32)?) },
-            3 => Self::PlayerJoined(PlayerInfo { id: EntityId::read(input)?, name: read_player_name(input)? }),
-            4 => Self::PlayerLeft(EntityId::read(input)?, Reason::read(input)?),
-            5 => Self::Spawned(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
-            6 => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
-            7 => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
-            8 => Self::Message(
+            to_client::WELCOME => Self::Welcome { player: EntityId::read(input)?, tick: Tick(input.bits(32)?) },
+            to_client::PLAYER_JOINED => {
+                Self::PlayerJoined(PlayerInfo { id: EntityId::read(input)?, name: read_player_name(input)? })
+            }
+            to_client::PLAYER_LEFT => Self::PlayerLeft(EntityId::read(input)?, Reason::read(input)?),
+            to_client::SPAWNED => Self::Spawned(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
+            to_client::CHANGED => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
+            to_client::DESPAWNED => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
+            to_client::MESSAGE => Self::Message(
                 Tick(input.bits(32)?),
                 input.optional(EntityId::read)?,
                 Message::read(&schema.messages, input)?,
             ),
-            10 => Self::Checked(
+            to_client::CHECKED => Self::Checked(
                 Source::read(input)?,
                 EntityId::read(input)?,
                 (0..input.count(MAX_CHECKED_NUMBERS, "hitboxes")?).map(|_| input.float()).collect::<Result<_>>()?,
             ),
-            11 => Self::Pass(Pass::read(input)?),
-            9 => Self::RoundEnd(input.optional(|input| input.bits(32).map(Tick))?),
+            to_client::PASS => Self::Pass(Pass::read(input)?),
+            to_client::ROUND_END => Self::RoundEnd(input.optional(|input| input.bits(32).map(Tick))?),
             _ => return Err(WireError::Invalid("message type")),
         };
         input.finish().map(|()| message)

@@ -26,7 +26,7 @@ const MAX_TICKET_BYTES: usize = 2048;
 const _: () = assert!(Channel::ALL.len() == LANES as usize, "each channel has a lane");
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum State {
     /// A client, until it has a ticket to show.
     Preparing,
     /// A client, until the listener lets it in.
@@ -54,7 +54,7 @@ pub struct Connection {
     pub ticket: Option<Handle>,
     /// Whether Steam is watching the other end's ticket for us.
     pub has_session: bool,
-    stage: Stage,
+    state: State,
     deadline: Duration,
     outgoing: Delay,
     incoming: Delay,
@@ -72,8 +72,8 @@ impl Connection {
         server: SteamId,
         is_client: bool,
     ) -> Self {
-        let (stage, patience) =
-            if is_client { (Stage::Preparing, CLIENT_PATIENCE) } else { (Stage::Accepted, LISTENER_PATIENCE) };
+        let (state, patience) =
+            if is_client { (State::Preparing, CLIENT_PATIENCE) } else { (State::Accepted, LISTENER_PATIENCE) };
         let share =
             Share { peer, server, outgoing: Quota::default(), incoming: Quota::default(), meter: Meter::default() };
         Self {
@@ -83,7 +83,7 @@ impl Connection {
             share: Arc::new(share),
             ticket: None,
             has_session: false,
-            stage,
+            state,
             deadline: now + patience,
             outgoing: Delay::default(),
             incoming: Delay::default(),
@@ -97,10 +97,10 @@ impl Connection {
 
     pub fn show_ticket(&mut self, steam: &mut impl Steam, ticket: Option<&[u8]>) {
         match ticket {
-            _ if self.stage != Stage::Preparing || self.is_ending() => {}
+            _ if self.state != State::Preparing || self.is_ending() => {}
             Some(ticket) => {
                 steam.send(self.handle, 0, true, &[&[HANDSHAKE], ticket].concat());
-                self.stage = Stage::Knocking;
+                self.state = State::Knocking;
             }
             None => self.fail(steam, Ending::NoTicket),
         }
@@ -109,7 +109,7 @@ impl Connection {
     pub fn hear_verdict(&mut self, steam: &mut impl Steam, endpoint: &mut Endpoint, verdict: Verdict) {
         match Ending::of(verdict) {
             Some(ending) => self.fail(steam, ending),
-            None if self.stage == Stage::Checking => self.welcome(steam, endpoint),
+            None if self.state == State::Checking => self.welcome(steam, endpoint),
             None => {}
         }
     }
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     fn open(&mut self, endpoint: &mut Endpoint) {
-        self.stage = Stage::Open;
+        self.state = State::Open;
         endpoint.reports.push(Report::Connected(self.id, self.share.clone()));
     }
 
@@ -136,14 +136,14 @@ impl Connection {
             return;
         }
         // A listener sends nothing before its welcome, so a packet that overtakes that on another lane stands for it.
-        if self.stage == Stage::Knocking {
+        if self.state == State::Knocking {
             self.open(endpoint);
         }
-        match (self.stage, message) {
-            (Stage::Accepted, [HANDSHAKE]) if !endpoint.takes_tickets() => self.welcome(steam, endpoint),
-            (Stage::Accepted, [HANDSHAKE, ticket @ ..]) if endpoint.takes_tickets() => self.check(steam, ticket),
-            (Stage::Open, [HANDSHAKE]) => {}
-            (Stage::Open, [number, bytes @ ..]) => match Channel::ALL.get(usize::from(*number)) {
+        match (self.state, message) {
+            (State::Accepted, [HANDSHAKE]) if !endpoint.takes_tickets() => self.welcome(steam, endpoint),
+            (State::Accepted, [HANDSHAKE, ticket @ ..]) if endpoint.takes_tickets() => self.check(steam, ticket),
+            (State::Open, [HANDSHAKE]) => {}
+            (State::Open, [number, bytes @ ..]) => match Channel::ALL.get(usize::from(*number)) {
                 Some(&channel) if bytes.len() <= channel.max_bytes() => {
                     self.take_packet(now, steam, endpoint, Parcel { channel, bytes: buffers.copy_of(bytes) });
                 }
@@ -156,7 +156,7 @@ impl Connection {
     fn check(&mut self, steam: &mut impl Steam, ticket: &[u8]) {
         self.has_session = (1..=MAX_TICKET_BYTES).contains(&ticket.len())
             && steam.call(Call::BeginSession { user: self.share.peer, ticket: ticket.to_vec() }).is_ok();
-        if self.has_session { self.stage = Stage::Checking } else { self.fail(steam, Ending::InvalidTicket) }
+        if self.has_session { self.state = State::Checking } else { self.fail(steam, Ending::InvalidTicket) }
     }
 
     fn take_packet(&mut self, now: Duration, steam: &mut impl Steam, endpoint: &mut Endpoint, parcel: Parcel) {
@@ -202,12 +202,12 @@ impl Connection {
     }
 
     pub fn hear_closed(&mut self, steam: &mut impl Steam, code: i32) {
-        self.lose(steam, Ending::Closed, Cause::of(code, self.stage == Stage::Open));
+        self.lose(steam, Ending::Closed, Cause::of(code, self.state == State::Open));
     }
 
     fn lose(&mut self, steam: &mut impl Steam, code: Ending, cause: Cause) {
         self.outgoing = Delay::default();
-        let is_known = !matches!(self.stage, Stage::Accepted | Stage::Checking);
+        let is_known = !matches!(self.state, State::Accepted | State::Checking);
         self.begin_end(steam, End { code, cause: is_known.then_some(cause) });
     }
 
@@ -227,12 +227,12 @@ impl Connection {
         buffers: &BufferPool,
         message: &mut Vec<u8>,
     ) -> bool {
-        match self.stage {
+        match self.state {
             _ if now < self.deadline => {}
-            Stage::Open => {}
-            Stage::Preparing => self.fail(steam, Ending::NoTicket),
-            Stage::Knocking => self.lose(steam, Ending::Closed, Cause::unanswered()),
-            Stage::Accepted | Stage::Checking => self.fail(steam, Ending::Unchecked),
+            State::Open => {}
+            State::Preparing => self.fail(steam, Ending::NoTicket),
+            State::Knocking => self.lose(steam, Ending::Closed, Cause::unanswered()),
+            State::Accepted | State::Checking => self.fail(steam, Ending::Unchecked),
         }
         while let Some((_, Parcel { channel, bytes })) = self.outgoing.held.pop_due(now) {
             self.share.outgoing.release(channel, bytes.len());
