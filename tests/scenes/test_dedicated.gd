@@ -76,6 +76,13 @@ func test_the_ban_file_and_the_proxies_are_keys():
 	assert_string_contains(session.disconnect_reason, '"10.0.0.0/33" is neither')
 
 
+func test_a_tag_in_another_case_replaces_the_scenes():
+	var node = _dedicated()
+	node.get_parent().server_tags = {"region": "us"}
+	assert_eq(node.configure(["--config", _write("[TAGS]\nREGION = eu\nMood = calm")]), "")
+	assert_eq(node.get_parent().server_tags, {"region": "eu", "Mood": "calm"})
+
+
 func test_recording_is_pointed_at_a_file_or_turned_off():
 	var node = _dedicated()
 	assert_eq(node.configure(["--record", "off"]), "")

@@ -123,7 +123,10 @@ pub fn apply(session: &mut Gd<Node>, Setting { name, value, .. }: Setting) {
     if let Some((entry, property)) = SECTIONS.iter().find_map(|(start, to)| Some((name.strip_prefix(start)?, *to))) {
         // The dictionary may be shared with the scene's other instances.
         let mut dictionary = session.get(property).to::<VarDictionary>().duplicate_shallow();
-        dictionary.set(entry, &value);
+        // A tag that the scene has keeps the spelling by which the game looks for it.
+        let own = dictionary.keys_shared().find(|own| own.to_string().eq_ignore_ascii_case(entry));
+        let own = own.filter(|_| !dictionary.contains_key(entry) && name.starts_with("tags."));
+        dictionary.set(&own.unwrap_or_else(|| entry.to_variant()), &value);
         session.set(property, &dictionary.to_variant());
     } else if name == "level" {
         session.set("level_name", &value);

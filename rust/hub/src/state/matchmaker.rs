@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tickwire_hub_protocol::limits::SEAT_HOLD;
-use tickwire_hub_protocol::{Event, Fault, ListedServer, Ticket, Wish};
+use tickwire_hub_protocol::{Event, Fault, ListedServer, Tags, Ticket, Wish};
 
 use super::directory::{Directory, Entry};
 use super::outbox::{Asker, Outbox};
@@ -37,7 +37,7 @@ impl Party {
             && entry.shunned_until <= now
             && !listing.has_password
             && listing.version == wish.version
-            && wish.tags.iter().all(|(name, value)| listing.tags.get(name) == Some(value))
+            && wish.tags.iter().all(|(name, value)| has_tag(&listing.tags, name, value))
             && (wish.avoid.is_empty() || !wish.avoid.contains(&entry.server.address()))
     }
 }
@@ -126,4 +126,9 @@ fn release<'a>(reservation: &Reservation, directory: &'a mut Directory) -> Optio
     let entry = directory.entry(&reservation.party.game, reservation.server)?;
     entry.asked = entry.asked.saturating_sub(reservation.party.wish.seats);
     Some(entry)
+}
+
+/// Operators type tags into config files, whose keys know no case.
+fn has_tag(tags: &Tags, name: &str, value: &str) -> bool {
+    tags.iter().any(|(own_name, own_value)| own_name.eq_ignore_ascii_case(name) && own_value == value)
 }

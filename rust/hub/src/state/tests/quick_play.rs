@@ -31,7 +31,7 @@ fn tickets_leave_only_once_their_own_server_has_said_yes() {
 fn only_a_server_that_fits_is_asked() {
     let mut hub = Bench::default();
     let tags = || [("mode".to_owned(), "flags".to_owned())].into();
-    let fits = Listing { tags: tags(), ..with_seats(2, 8) };
+    let fits = Listing { tags: [("MODE".into(), "flags".into())].into(), ..with_seats(2, 8) };
     for misfit in [
         Listing { free_seats: 1, ..fits.clone() },
         Listing { has_password: true, ..fits.clone() },
