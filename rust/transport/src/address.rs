@@ -10,6 +10,7 @@ use crate::TransportError;
 
 const MAX_BYTES: usize = 2048;
 const MAX_NAME_BYTES: usize = 253;
+const QUOTES: [char; 7] = ['"', '\'', '`', '<', '>', '“', '”'];
 const WRITE_HOST: &str = "give a host name or an IP address, and optionally a port";
 const WRITE_IPV6: &str = "write an IPv6 address as [address]:port";
 
@@ -100,7 +101,8 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, TransportError> {
         let bad = |reason| TransportError::BadAddress(text.chars().take(200).collect(), reason);
-        let typed = trim_pasted(text).trim_matches(['"', '\'', '`', '<', '>', '“', '”']);
+        let typed = trim_pasted(text);
+        let typed = typed.strip_prefix(QUOTES).and_then(|rest| rest.strip_suffix(QUOTES)).unwrap_or(typed);
         // A Chinese or Japanese keyboard gives these.
         let typed = trim_pasted(typed).replace('：', ":").replace('。', ".");
         if typed.contains(|c: char| !c.is_ascii() && !c.is_whitespace()) {
