@@ -126,7 +126,7 @@ func test_a_newer_file_is_left_alone_and_a_failure_to_save_is_told():
 	_add(browser, "steam:1")
 	await until_says(browser, "Status", "newer version")
 	assert_eq(FileAccess.get_file_as_string(favourites_file), newer)
-	browser.favourites_file = folder.path_join("missing/favourites.json")
+	browser.favourites_file = favourites_file.path_join("below_a_file.json")
 	browser.refresh()
 	_add(browser, "steam:1")
 	await until_says(browser, "Status", "cannot be saved")
