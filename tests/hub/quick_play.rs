@@ -84,7 +84,7 @@ fn a_match_outlives_its_hub_and_is_listed_again_when_that_returns() {
     drop(hub);
     play(
         &mut swarm,
-        |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.sentence.contains("does not answer")),
+        |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.contains("does not answer")),
     );
     assert_eq!(player.poll(monotonic_now()), None);
     player.browse();
