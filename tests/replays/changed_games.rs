@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use tickwire_replay::{Recording, Replay};
+use tickwire_session::settings::MAX_BOTS;
 use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
 use tickwire_testkit::{Match, descriptions, levels, ms};
-use tickwire_wire::{Button, Data, DataType, EntityId, Field, Frequency, Scale, Value, ValueType};
+use tickwire_wire::{Button, Data, DataType, EntityId, Field, Frequency, MAX_ENTITIES, Scale, Value, ValueType};
 
 use crate::studio::{Tape, Viewer, skirmish_game};
 
@@ -94,6 +95,21 @@ fn the_largest_game_is_recorded_and_played() {
     let mut viewer = Viewer::new(&tape.finish(&mut game), game.server().game().clone());
     viewer.play_to_end(4.0);
     assert_eq!(viewer.replay.client.field(entity, 45), Some(Value::Vector(Vec3::splat(1e9))));
+}
+
+#[test]
+fn a_match_full_of_bots_and_entities_is_joined_recorded_and_played() {
+    let (mut game, tape) = (Match::on(levels::flat()), Tape::default());
+    game.add_bots(MAX_BOTS, BotMode::Idle);
+    (MAX_BOTS + 1..MAX_ENTITIES).for_each(|index| _ = game.spawn(DRONE, Vec3::Y * index as f32));
+    tape.record(&mut game, None);
+    let player = game.join();
+    game.run_until("every entity", |game| {
+        game.client(player).views().iter().filter(|view| view.is_relevant).count() == MAX_ENTITIES
+    });
+    let mut viewer = Viewer::new(&tape.finish(&mut game), skirmish_game());
+    viewer.play_to_end(8.0);
+    assert_eq!((viewer.replay.recording().damage(), viewer.replay.client.views().len()), (None, MAX_ENTITIES));
 }
 
 fn check_the_story(file: &str) {

@@ -57,7 +57,7 @@ func test_a_rocket_at_the_feet_hurts_and_pushes():
 	assert_eq(players[0].local_view.rockets, 3)
 
 
-func test_a_rocket_jump_goes_high_for_little_health_and_no_correction():
+func test_a_rocket_jump_goes_high_for_little_health_and_only_that_is_corrected():
 	var player = arena.add_player()
 	arena.put(player, ArenaMatch.NEAR)
 	arena.draw_launcher(player)
@@ -66,7 +66,8 @@ func test_a_rocket_jump_goes_high_for_little_health_and_no_correction():
 	arena.tap(player, "fire", 0.6)
 	assert_gt(player.local_view.position.y, 3.0)
 	assert_between(player.local_view.health, 65, 95)
-	assert_eq(player.get_client_stats().corrections, 0)
+	var stats = player.get_client_stats()
+	assert_eq([stats.corrections, stats.max_prediction_error_m], [1, 0.0])
 
 
 func test_a_grenade_leaves_either_slot_and_bounces_until_its_fuse_ends():

@@ -123,6 +123,16 @@ func test_a_turn_and_a_velocity_are_kept_as_they_were_set():
 	assert_eq([turret.velocity, turret.yaw, turret.pitch], [Vector3(0.000001, 0, 0), 0.1, -0.000001])
 
 
+func test_a_place_or_a_speed_past_its_limit_is_named_once():
+	var comet := _start([]).rules.spawn("soldier", Transform3D.IDENTITY)
+	print("expect-error: NetEntity.velocity: (500, 0, 0) is held to 120")
+	print("expect-error: NetEntity.position: (0, -9000, 0) is held to 4096")
+	for _again in 2:
+		comet.velocity = Vector3(500, 0, 0)
+		comet.position = Vector3(0, -9000, 0)
+	assert_eq([comet.velocity.x, comet.position.y], [120.0, -4096.0])
+
+
 func test_messages_and_commands_carry_any_number():
 	var fields := [Parts.field("count"), Parts.field("when", NetField.KIND_FLOAT)]
 	var message: NetMessage = Parts.with(

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use tickwire_session::{Game, ServerEntity};
-use tickwire_sim::Placement;
+use tickwire_sim::{MAX_SPEED, Placement, WORLD_EXTENT};
 use tickwire_wire::{Angles, Identity};
 
 use super::{Handle, NetRules};
@@ -115,6 +115,7 @@ impl NetEntity {
     #[func]
     fn teleport(&self, to: Transform3D) {
         self.act(|entity, _| placement(to).map(|to| entity.teleport(to)));
+        self.check_limit("position", to.origin, WORLD_EXTENT);
     }
 
     /// Adds to a character's velocity. An upward push takes it off the ground.
@@ -221,6 +222,7 @@ impl NetEntity {
     #[func]
     fn set_position(&mut self, position: Vector3) {
         self.act(|entity, _| finite(position).map(|position| entity.set_position(position)));
+        self.check_limit("position", position, WORLD_EXTENT);
     }
 
     #[func]
@@ -231,6 +233,7 @@ impl NetEntity {
     #[func]
     fn set_velocity(&mut self, velocity: Vector3) {
         self.act(|entity, _| finite(velocity).map(|wanted| entity.set_velocity(wanted)));
+        self.check_limit("velocity", velocity, MAX_SPEED);
     }
 
     #[func]
@@ -292,6 +295,19 @@ impl NetEntity {
 
     pub(super) fn identity(&self) -> Identity {
         self.identity
+    }
+
+    /// Says once in a match that a property was held to its limit, since a script may pass that on every tick.
+    fn check_limit(&self, property: &'static str, wanted: Vector3, limit: f32) {
+        if wanted.is_finite()
+            && convert::vec3(wanted).abs().max_element() > limit
+            && self.handle.authority().is_some_and(|authority| authority.reported_limits.borrow_mut().insert(property))
+        {
+            godot_warn!(
+                "NetEntity.{property}: {wanted} is held to {limit} on each axis. Scale the game down, or keep the \
+                 value in a field with no range."
+            );
+        }
     }
 
     fn act<T: Default>(&self, act: impl FnOnce(&mut ServerEntity, &Game) -> Result<T, String>) -> T {

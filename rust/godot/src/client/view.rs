@@ -147,7 +147,7 @@ impl NetView3D {
 
     #[func]
     fn get_velocity(&self) -> Vector3 {
-        self.read(|_, view| vector3(view.seen().velocity()))
+        self.read(|client, view| vector3(view.velocity(client.game())))
     }
 
     #[func]

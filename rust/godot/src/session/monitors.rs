@@ -85,17 +85,14 @@ impl Running {
 
     fn add_client_monitors(self: &Rc<Self>) {
         let schema = self.game.core.schema();
-        for layout in &schema.layouts {
+        for (kind, layout) in schema.layouts.iter().enumerate() {
             let fields: BTreeSet<_> = layout.groups().iter().map(|group| Some(group.name.clone())).collect();
             for field in [None].into_iter().chain(fields) {
-                let kind = layout.name().to_owned();
-                let name = format!("Tickwire {kind} (B per s)/{}", field.as_deref().unwrap_or("all fields"));
+                let name = format!("Tickwire {} (B per s)/{}", layout.name(), field.as_deref().unwrap_or("all fields"));
                 self.monitor(name, move |running| {
                     running.with_client(|client| {
-                        let is_wanted = |each: &(&str, &str, u64)| {
-                            each.0 == kind && field.as_ref().is_none_or(|field| each.1 == field)
-                        };
-                        let bits: u64 = client.bits_by_field().filter(is_wanted).map(|(_, _, bits)| bits).sum();
+                        let is_wanted = |each: &(&str, u64)| field.as_ref().is_none_or(|field| each.0 == field);
+                        let bits: u64 = client.bits_of_type(kind).filter(is_wanted).map(|(_, bits)| bits).sum();
                         (bits as f64 / 8.0, client.stats().seconds)
                     })
                 });

@@ -335,10 +335,13 @@ impl Client {
 
     /// The bits that snapshots have spent, by entity type and by field.
     pub fn bits_by_field(&self) -> impl Iterator<Item = (&str, &str, u64)> {
-        let types =
-            self.game.schema().layouts.iter().zip(self.presence().map_or(&[][..], |presence| &presence.received.bits));
-        types.flat_map(|(layout, bits)| {
-            layout.groups().iter().zip(bits).map(|(group, &bits)| (layout.name(), group.name.as_str(), bits))
-        })
+        let layouts = self.game.schema().layouts.iter().enumerate();
+        layouts.flat_map(|(kind, layout)| self.bits_of_type(kind).map(|(field, bits)| (layout.name(), field, bits)))
+    }
+
+    /// The bits that snapshots have spent on one entity type, by field.
+    pub fn bits_of_type(&self, kind: usize) -> impl Iterator<Item = (&str, u64)> {
+        let bits = self.presence().map_or(&[][..], |presence| &presence.received.bits[kind]);
+        self.game.schema().layouts[kind].groups().iter().zip(bits).map(|(group, &bits)| (group.name.as_str(), bits))
     }
 }

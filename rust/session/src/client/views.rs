@@ -64,6 +64,15 @@ impl View {
         RigInput { pitch: self.pitch, ..self.seen().rig_input(game, self.placement, rate) }
     }
 
+    /// Its velocity, which is exact where it is predicted.
+    pub fn velocity(&self, game: &Game) -> Vec3 {
+        let exact = |record: &RecordBuf| game.parts_of(self.identity).body_of(record.as_ref()).velocity;
+        match self.role {
+            Role::Predictive => exact(&self.older) + (exact(&self.newer) - exact(&self.older)) * self.time.blend(),
+            Role::Ghost => self.seen().velocity(),
+        }
+    }
+
     /// The weapon that it holds.
     pub fn hand(&self, game: &Game) -> Hand {
         game.parts_of(self.identity).hand.get(self.older.as_ref())
