@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use glam::Vec3;
 use table_top::TableTop;
 use tickwire_session::{Game, Level, Ray};
-use tickwire_sim::{Body, BotMode, Brain, MoveInput, MovementSettings, Mover, Obstacles, Senses};
+use tickwire_sim::{Body, BotMode, Brain, MoveInput, MovementSettings, Mover, Senses, Space};
 use tickwire_testkit::{levels, skirmish};
 
 const CHARACTERS: usize = 24;
@@ -48,23 +48,30 @@ fn median(round: impl FnMut() -> Duration) -> Duration {
 
 /// Records the moves of roaming characters, then times the mover alone on them.
 fn moving(game: &Game, level: &Level) -> Duration {
-    let (settings, obstacles) = (MovementSettings::default(), Obstacles::level(&level.world));
+    let (settings, space) = (MovementSettings::default(), Space::of(&level.world));
     let (mut mover, mut moves) = (Mover::default(), Vec::new());
     for (seed, marker) in (0..).zip(level.markers.iter().take(CHARACTERS)) {
         let (mut brain, mut body) = (Brain::new(seed, BotMode::Roam), Body::at(marker.placement.position));
         for _ in 0..5 * TICKS_PER_ROUND {
-            let (world, nav) = (&level.world, level.nav(game));
-            let intent =
-                brain.think(&Senses { body: &body, settings: &settings, world, nav, targets: &[], dt: TICK_SECONDS });
+            let nav = level.nav(game);
+            let intent = brain.think(&Senses {
+                body: &body,
+                settings: &settings,
+                space,
+                cover: space,
+                nav,
+                targets: &[],
+                dt: TICK_SECONDS,
+            });
             let input = MoveInput { direction: intent.direction, yaw: intent.yaw, jump: intent.jump, crouch: false };
             moves.push((body, input));
-            mover.step(&mut body, &input, &settings, obstacles, TICK_SECONDS);
+            mover.step(&mut body, &input, &settings, space, TICK_SECONDS);
         }
     }
     median(|| {
         let began = Instant::now();
         for &(mut body, input) in &moves {
-            mover.step(&mut body, &input, &settings, obstacles, TICK_SECONDS);
+            mover.step(&mut body, &input, &settings, space, TICK_SECONDS);
             black_box(body);
         }
         began.elapsed() / moves.len() as u32
@@ -92,7 +99,7 @@ fn rewinding(mut game: TableTop) -> Duration {
             // From ahead along its course, the ray passes through where the character was.
             let (chest, way) = (body.position + Vec3::Y, body.velocity.with_y(0.0).normalize_or(Vec3::X));
             let (ray, began) = (Ray::between(chest + way * 0.3, chest - way * 30.0, 0.0), Instant::now());
-            let contact = server.trace(Some(viewer), ray);
+            let contact = server.trace(Some(viewer), ray.into(), Default::default());
             if contact.is_some_and(|contact| contact.target.is_some()) {
                 (spent, hits) = (spent + began.elapsed(), hits + 1);
             }

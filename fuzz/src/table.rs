@@ -77,7 +77,7 @@ pub fn draw(client: &mut Client) -> u64 {
     for &(identity, eye) in views.iter().take(8) {
         (0..game.layout_of(identity).fields().len()).for_each(|field| drop(client.field(identity.id, field)));
         client.hitboxes(identity.id);
-        client.trace(Ray::between(Vec3::Y, eye, 0.0));
+        client.trace(Ray::between(Vec3::Y, eye, 0.0).into(), Default::default());
     }
     let _ = (client.platform(0), client.platform(1), client.is_trigger_enabled(0), client.round_seconds_left());
     views.len() as u64

@@ -275,8 +275,12 @@ fn mistakes_of_the_rules_are_refused_or_ignored_and_the_match_goes_on() {
         server.set_round_clock(Some(f32::NAN));
         server.emit_effect(nobody, 9, Vec3::NAN);
         server.emit_effect(bot, 9, Vec3::INFINITY);
-        server.trace(Some(nobody), tickwire_session::Ray::between(Vec3::NAN, Vec3::INFINITY, f32::NAN));
-        server.overlap(Some(bot), Vec3::NAN, -1.0);
+        server.trace(
+            Some(nobody),
+            tickwire_session::Ray::between(Vec3::NAN, Vec3::INFINITY, f32::NAN).into(),
+            Default::default(),
+        );
+        server.overlap(Some(bot), tickwire_sim::Convex::sphere(&Vec3::NAN, -1.0), Default::default());
         let soldier = server.entity_mut(bot).unwrap();
         soldier.teleport(nowhere);
         soldier.push(Vec3::NAN);

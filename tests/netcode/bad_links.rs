@@ -46,7 +46,11 @@ fn marksman_on_wi_fi(mean_gap: Duration, longest_spike: u32) -> ClientStats {
         game.run(ms(20));
         let (eye, bot) = (game.eye(player), bots[aim.usize(..bots.len())]);
         let part = game.client(player).hitboxes(bot)[aim.usize(..21)].bounding_sphere().0;
-        if game.client(player).trace(Ray::between(eye, part, 0.0)).is_some_and(|contact| contact.target.is_some()) {
+        if game
+            .client(player)
+            .trace(Ray::between(eye, part, 0.0).into(), Default::default())
+            .is_some_and(|contact| contact.target.is_some())
+        {
             game.fire_at(player, part);
         }
     }

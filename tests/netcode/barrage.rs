@@ -57,7 +57,7 @@ fn play(game: &mut Match, player: Player, rng: &mut Rng) {
         }
         _ = client.send_message(now, chat("hello", &[Vec3::ONE]));
         _ = (
-            client.trace(Ray::between(Vec3::Y, Vec3::Z * 30.0, 0.5)),
+            client.trace(Ray::between(Vec3::Y, Vec3::Z * 30.0, 0.5).into(), Default::default()),
             client.platform(0),
             client.is_trigger_enabled(0),
         );

@@ -80,7 +80,11 @@ fn a_deferred_entity_is_rewound_to_the_states_that_the_shooter_had() {
         let seen = game.client(shooter).view(target).unwrap().seen();
         deferred += usize::from(seen.older.position() == seen.newer.position());
         let (eye, chest) = (game.eye(shooter), game.drawn(shooter, target) + Vec3::Y * 1.3);
-        if game.client(shooter).trace(Ray::between(eye, chest, 0.0)).is_some_and(|hit| hit.target.is_some()) {
+        if game
+            .client(shooter)
+            .trace(Ray::between(eye, chest, 0.0).into(), Default::default())
+            .is_some_and(|hit| hit.target.is_some())
+        {
             game.fire_at(shooter, chest);
         }
     }

@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_3;
 use glam::Vec3;
 use tickwire_rig::{Pose, Shape};
 use tickwire_session::{BuiltInButtons, ClientEvent, Ray};
+use tickwire_sim::Convex;
 use tickwire_sim::{BotMode, aim_direction};
 use tickwire_testkit::skirmish::{PISTOL, SOLDIER, spec};
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
@@ -75,7 +76,7 @@ fn a_fight_of_20_poses_only_the_skeletons_that_a_shot_could_reach() {
             let around = Shape::Capsule(bounds).transformed(glam::Affine3A::from_translation(feet));
             shots.iter().filter(|shot| shot.shooter != soldier).any(|shot| {
                 let Ray { origin, direction, length, .. } = Ray::between(shot.origin, shot.contact.point, 0.0);
-                around.sweep_sphere(origin, 0.01, direction, length).is_some()
+                around.cast(Ray { origin, direction, length, radius: 0.01 }).is_some()
             })
         };
         let reachable = living.iter().filter(is_in_reach).count() as u64;
@@ -144,9 +145,17 @@ fn the_rules_can_trace_sweep_and_overlap_in_the_world_that_a_player_saw() {
     let across = |aside: f32, radius| {
         Ray::between(past + Vec3::new(aside, 0.0, 5.0), past + Vec3::new(aside, 0.0, -5.0), radius)
     };
-    let mut hits = |viewer, ray| server.trace(viewer, ray).and_then(|contact| contact.target) == Some(id);
+    let mut hits = |viewer, ray: Ray| {
+        server.trace(viewer, ray.into(), Default::default()).and_then(|contact| contact.target) == Some(id)
+    };
     assert_eq!([hits(viewer, across(0.0, 0.0)), hits(None, across(0.0, 0.0))], [true, false]);
     assert_eq!([hits(viewer, across(-0.9, 0.0)), hits(viewer, across(-0.9, 0.8))], [false, true]);
-    assert_eq!([server.overlap(viewer, past, 0.3), server.overlap(None, past, 0.3)], [vec![id], vec![]]);
+    assert_eq!(
+        [
+            server.overlap(viewer, Convex::sphere(&past, 0.3), Default::default()),
+            server.overlap(None, Convex::sphere(&past, 0.3), Default::default())
+        ],
+        [vec![id], vec![]]
+    );
     assert_eq!(server.entity(id).unwrap().body().position, present);
 }

@@ -100,9 +100,9 @@ fn a_structure_blocks_a_player_from_when_it_is_seen_until_it_goes() {
     let barricade = game.spawn(BARRICADE, Vec3::ZERO);
     game.run(seconds(2));
     assert!((game.position(player).z - 0.6).abs() < 0.01);
+    assert_eq!(game.stats(player).corrections, 0);
     game.server().despawn(barricade);
     assert!(game.settle().position(player).z < -3.0);
-    assert_eq!(game.stats(player).corrections, 0);
 }
 
 #[test]

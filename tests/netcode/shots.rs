@@ -21,7 +21,11 @@ fn marksman(link: Link, max_rewind: Duration, shots: u64) -> ClientStats {
         game.run(ms(rng.u64(7..40)));
         let (eye, bot) = (game.eye(player), bots[rng.usize(..bots.len())]);
         let part = game.client(player).hitboxes(bot)[rng.usize(..21)].bounding_sphere().0;
-        if game.client(player).trace(Ray::between(eye, part, 0.0)).is_some_and(|contact| contact.target.is_some()) {
+        if game
+            .client(player)
+            .trace(Ray::between(eye, part, 0.0).into(), Default::default())
+            .is_some_and(|contact| contact.target.is_some())
+        {
             game.fire_at(player, part);
         }
     }

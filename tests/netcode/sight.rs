@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3};
 use tickwire_session::{ClientEvent, Level, LevelSpec, Marker, Trigger, TriggerAction};
-use tickwire_sim::{BotMode, MovementSettings, NavMesh, Placement, World};
+use tickwire_sim::{BotMode, Collider, MovementSettings, NavMesh, Placement};
 use tickwire_testkit::skirmish::BARRICADE;
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_wire::EntityId;
@@ -20,7 +20,7 @@ const EAST: Vec3 = Vec3::new(8.0, 0.0, -6.0);
 /// The yard, with a wall 4 m high from its north side to its middle.
 fn divided(triggers: Vec<Trigger>) -> Arc<Level> {
     let (yard, wall) = (levels::flat(), levels::block([-0.2, 0.0, -24.0], [0.2, 4.0, 0.0]));
-    let mut world = tickwire_sim::WorldBuilder::default();
+    let mut world = tickwire_sim::ColliderBuilder::default();
     for part in [&yard.world, &wall] {
         world.add_triangles(glam::Affine3A::IDENTITY, part.triangles().as_flattened());
     }
@@ -45,7 +45,7 @@ fn has(game: &mut Match, viewer: Player, id: EntityId) -> bool {
 }
 
 /// Whether a ray gets from an eye to any of 18 points on the outline and the axis of a standing body.
-fn shows(world: &World, eye: Vec3, feet: Vec3) -> bool {
+fn shows(world: &Collider, eye: Vec3, feet: Vec3) -> bool {
     let capsule = MovementSettings::default().capsule(feet, false);
     let heading = (feet + Vec3::Y - eye).normalize();
     let right = heading.cross(Vec3::Y).normalize_or(Vec3::X);
@@ -54,7 +54,7 @@ fn shows(world: &World, eye: Vec3, feet: Vec3) -> bool {
     let trunk =
         [1.0, 0.67, 0.33, 0.0].into_iter().flat_map(|at| [0.0, -1.0, 1.0].map(|x| low.lerp(high, at) + right * x));
     let caps = [up, (up + right) * 0.707, (up - right) * 0.707].into_iter().flat_map(|out| [high + out, low - out]);
-    trunk.chain(caps).any(|point| world.is_clear(eye, point))
+    trunk.chain(caps).any(|point| world.is_clear(eye, point, u32::MAX))
 }
 
 /// Asserts on each frame that the viewer has a standing character if it shows, and says whether it ever did.

@@ -12,7 +12,7 @@ use tickwire_sim::Capsule;
 
 use crate::BoneTransform;
 use crate::rig::Parts;
-use crate::shape::box_corners;
+use tickwire_sim::box_corners;
 
 /// Reach is measured at this many headings, and at elevations as far apart.
 const HEADINGS: i32 = 64;

@@ -15,7 +15,6 @@ mod pose;
 mod rig;
 #[cfg(any(test, feature = "sample"))]
 mod sample;
-mod shape;
 mod skeleton;
 #[cfg(test)]
 mod tests;
@@ -27,7 +26,7 @@ pub use pose::{Pose, RigInput};
 pub use rig::Rig;
 #[cfg(any(test, feature = "sample"))]
 pub use sample::{sample_description, sample_rig};
-pub use shape::Shape;
+pub use tickwire_sim::Shape;
 pub use transform::BoneTransform;
 
 /// The most bones in a rig.

@@ -64,7 +64,7 @@ impl Rig {
     /// A pose that this rig has not filled has none.
     pub fn hitboxes<'a>(&'a self, pose: &'a Pose) -> impl Iterator<Item = Shape> + 'a {
         let hitboxes = if pose.models.len() == self.parts.skeleton.len() { &self.parts.hitboxes[..] } else { &[] };
-        hitboxes.iter().map(|(bone, shape)| shape.placed(&pose.models[*bone]))
+        hitboxes.iter().map(|(bone, shape)| pose.models[*bone].place(shape))
     }
 
     /// The name of each hitbox.

@@ -3,6 +3,7 @@
 use std::ops::Mul;
 
 use glam::{DQuat, DVec3};
+use tickwire_sim::Shape;
 
 /// Places a bone in its parent's frame, or in the character's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +27,11 @@ impl BoneTransform {
     /// Moves a point out of this frame, into the one that holds it.
     pub fn point(&self, point: DVec3) -> DVec3 {
         self.translation + self.rotation * (point * self.scale)
+    }
+
+    /// The same for a shape.
+    pub fn place(&self, shape: &Shape) -> Shape {
+        shape.placed(self.translation, self.rotation, self.scale)
     }
 
     pub(crate) fn is_valid(&self) -> bool {

@@ -18,23 +18,25 @@ mod server;
 pub mod settings;
 mod step;
 mod stream;
-mod tracer;
+mod world;
 
 pub use buttons::BuiltInButtons;
 pub use client::{
     Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View,
 };
-pub use game::{Ammo, EntityType, Game, GameSpec, Weapon};
+pub use game::{Ammo, EntityType, Game, GameSpec, Layers, Weapon};
 pub use journal::{Death, Happening, Page, Secrecy, Standing};
 pub use level::{
-    Level, LevelSpec, MAX_PLATFORMS, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger, TriggerAction,
+    Level, LevelSpec, MAX_PLATFORMS, MAX_SURFACES, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger,
+    TriggerAction,
 };
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Columns, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
-    Applicant, Ban, BanList, Blast, ConnectionStats, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
+    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
     ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, NoAbilities, Turn};
-pub use tracer::Ray;
+pub use tickwire_sim::Ray;
+pub use world::Query;

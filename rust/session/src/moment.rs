@@ -5,7 +5,7 @@
 
 use glam::Vec3;
 use tickwire_rig::RigInput;
-use tickwire_sim::{Placement, Solid, wrap_angle};
+use tickwire_sim::{Form, Placement, Solid, Thing, wrap_angle};
 use tickwire_wire::{Blend, Effect, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime};
 
 use crate::game::Game;
@@ -40,6 +40,8 @@ pub(crate) trait Sight<'a>: Copy {
     fn frame(self) -> &'a Frame;
     /// The state that the client has of the frame's entity at `index`.
     fn record(self, index: usize) -> Option<RecordRef<'a>>;
+    /// Visits the index of each entity of which that may be another state than the frame's.
+    fn each_stale(self, _visit: impl FnMut(usize)) {}
 }
 
 impl<'a> Sight<'a> for &'a Snapshot {
@@ -67,7 +69,7 @@ impl<'a, S: Sight<'a>> Moment<S> {
     pub fn select(self, mut wanted: impl FnMut(Identity, RecordRef) -> bool) -> impl Iterator<Item = Seen<'a>> {
         let frame = self.older.frame();
         let mut indices = 0..frame.len();
-        // A plain loop, so that the test is compiled into it: this runs for every command and every entity.
+        // A plain loop, so that the test is compiled into it: this runs for every frame and every entity.
         std::iter::from_fn(move || {
             for index in indices.by_ref() {
                 let identity = frame.at(index).identity;
@@ -80,7 +82,11 @@ impl<'a, S: Sight<'a>> Moment<S> {
     }
 
     pub fn find(self, id: EntityId) -> Option<Seen<'a>> {
-        let index = self.older.frame().index_of_id(id)?;
+        self.at(self.older.frame().index_of_id(id)?)
+    }
+
+    /// The entity at an index of the older frame.
+    pub fn at(self, index: usize) -> Option<Seen<'a>> {
         Some(self.blend(self.older.frame().at(index).identity, self.older.record(index)?, index))
     }
 
@@ -190,23 +196,46 @@ impl Seen<'_> {
         }
     }
 
-    /// Where it is and which way it faces. A platform's comes from its progress, and so is not rounded.
+    /// Where it is and how it is turned. A platform's comes from its progress, and so is not rounded.
     pub fn placement(&self, stage: Stage) -> Placement {
-        match stage.level.platform(self.identity.id) {
-            Some(platform) if stage.game.type_of(self.identity).is_none() => {
+        match (stage.game.type_of(self.identity), stage.level.platform(self.identity.id)) {
+            (None, Some(platform)) => {
                 let progress = |record| stage.game.layout_of(self.identity).words_of(PROGRESS_FIELD, record)[0];
                 platform.placement(progress(self.older), progress(self.newer), self.view.blend())
+            }
+            (Some(kind), _) if kind.free_rotation => {
+                let [older, newer] =
+                    [self.older, self.newer].map(|it| stage.game.parts_of(self.identity).orientation.get(it));
+                Placement::oriented(self.position(), older.blend(newer, self.view.blend()))
             }
             _ => Placement::new(self.position(), self.yaw()),
         }
     }
 
-    /// What it blocks with, if it is a platform or a living entity with a shape.
-    pub(crate) fn solid(&self, stage: Stage) -> Option<Solid> {
-        let shape = match stage.game.type_of(self.identity) {
-            Some(kind) => kind.solid.as_ref().filter(|_| self.is_alive())?,
+    /// The velocity of a point of its own frame, unless the view time has only one state to tell it from.
+    pub(crate) fn velocity_at(&self, stage: Stage, local: Vec3) -> Option<Vec3> {
+        let [from, to] = [self.older, self.newer]
+            .map(|record| Self { older: record, newer: record, ..*self }.placement(stage).to_world(local));
+        (self.view.gap > 0).then(|| (to - from) / (f32::from(self.view.gap) * stage.rate.seconds()))
+    }
+
+    /// What it blocks with, if it is a platform or an entity with a shape.
+    pub(crate) fn solid<'a>(&self, stage: Stage<'a>) -> Option<Solid<'a>> {
+        let collider = match stage.game.type_of(self.identity) {
+            Some(kind) => kind.solid.as_ref()?,
             None => &stage.level.platform(self.identity.id)?.shape,
         };
-        Some(Solid { shape: shape.clone(), placement: self.placement(stage) })
+        Some(Solid { collider, placement: self.placement(stage) })
+    }
+
+    /// What stands in the way of movement, if anything of it does.
+    pub(crate) fn thing<'a>(&self, stage: Stage<'a>) -> Option<Thing<'a>> {
+        let (id, kind) = (self.identity.id.0, stage.game.type_of(self.identity));
+        let form = match kind.and_then(|kind| kind.movement.as_ref()) {
+            Some(movement) => Form::Character(movement.capsule(self.position(), self.stance(stage.game).crouched)),
+            None => Form::Solid(self.solid(stage)?),
+        };
+        let lets_pass = stage.game.parts_of(self.identity).side.get(self.older).0;
+        Some(Thing { id, layers: kind.map_or(0, |kind| kind.layers.0), lets_pass, form })
     }
 }

@@ -159,6 +159,12 @@ pub const UNCONFIRMED_SECONDS: f32 = 16.0;
 pub const MIN_INTERPOLATION_TICKS: i32 = 2;
 /// The most, unless two snapshot intervals and a tick are more.
 pub const MAX_INTERPOLATION_TICKS: i32 = 6;
+
+/// The most ticks that ghosts play behind, with so many ticks between snapshots.
+pub(crate) fn longest_interpolation(rate: tickwire_wire::TickRate, interval: i32) -> i32 {
+    rate.scale(MAX_INTERPOLATION_TICKS).max(2 * interval + 1)
+}
+
 /// How long calm takes to ease the delay from its most to its least.
 pub const INTERPOLATION_EASE: Duration = ms(3000);
 /// The share by which playback may stretch.

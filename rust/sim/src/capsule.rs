@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
+use crate::bounds::Bounds;
 use crate::geometry::{self, Touch};
 
 /// Where a ray or a swept sphere met something.
@@ -36,6 +37,11 @@ impl Capsule {
     /// A capsule standing on `feet`. The height includes the caps.
     pub fn upright(feet: Vec3, radius: f32, height: f32) -> Self {
         Self { a: feet + Vec3::Y * radius, b: feet + Vec3::Y * (height - radius).max(radius), radius }
+    }
+
+    /// The box around it.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.a.min(self.b) - self.radius, max: self.a.max(self.b) + self.radius }
     }
 
     /// Casts a ray along a unit direction. A ray that starts inside hits at distance 0.

@@ -2,16 +2,16 @@
 
 use glam::{Affine3A, Vec3};
 
-use crate::{World, WorldBuilder};
+use crate::{Collider, ColliderBuilder};
 
 pub struct Level {
-    builder: WorldBuilder,
+    builder: ColliderBuilder,
     origin: Vec3,
 }
 
 impl Level {
     pub fn empty_at(origin: Vec3) -> Self {
-        Self { builder: WorldBuilder::default(), origin }
+        Self { builder: ColliderBuilder::default(), origin }
     }
 
     /// A floor 40 m square, with its top at height 0.
@@ -22,6 +22,13 @@ impl Level {
     pub fn block(mut self, min: [f32; 3], max: [f32; 3]) -> Self {
         let (min, max) = (Vec3::from(min), Vec3::from(max));
         self.builder.add_box(Affine3A::from_translation(self.origin + (min + max) / 2.0), max - min);
+        self
+    }
+
+    /// The six walls of a box, which is hollow.
+    pub fn room(mut self, min: [f32; 3], max: [f32; 3]) -> Self {
+        let walls = Self::empty_at(self.origin).block(min, max).build();
+        self.builder.add_triangles(Affine3A::IDENTITY, walls.triangles().as_flattened());
         self
     }
 
@@ -42,12 +49,12 @@ impl Level {
         })
     }
 
-    pub fn with(mut self, add: impl FnOnce(&mut WorldBuilder)) -> Self {
+    pub fn with(mut self, add: impl FnOnce(&mut ColliderBuilder)) -> Self {
         add(&mut self.builder);
         self
     }
 
-    pub fn build(self) -> World {
+    pub fn build(self) -> Collider {
         self.builder.build().unwrap()
     }
 }

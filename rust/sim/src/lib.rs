@@ -1,4 +1,4 @@
-//! The simulation: collision, character movement, hit shapes, navigation and bots.
+//! The simulation: one space, and character movement, projectiles, navigation and bots in it.
 //!
 //! Axes are Godot's (Y up, -Z forward) and lengths are metres. Results are the same to the bit on every platform,
 //! because the crate uses only IEEE arithmetic, square roots and `libm`. Exact tests run in `f64`, which keeps them
@@ -6,23 +6,36 @@
 
 mod aim;
 mod bot;
+mod bounds;
+mod bvh;
 mod capsule;
+mod collider;
+mod convex;
 #[cfg(test)]
 mod fixtures;
 mod geometry;
+mod index;
 mod movement;
 mod nav;
 mod occlusion;
+mod placement;
 mod projectile;
-mod solid;
-mod world;
+mod shape;
+mod space;
 
 pub use aim::{aim_angles, aim_direction, wrap_angle};
 pub use bot::{BotMode, Brain, Intent, Senses, Target};
+pub use bounds::{Bounds, Ray, Region};
 pub use capsule::{Capsule, Hit};
-pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, Obstacles, SettingsError};
+pub use collider::{
+    Collider, ColliderBuilder, ColliderError, MAX_HEIGHTS, MAX_TRIANGLES, Material, Surface, WORLD_EXTENT,
+};
+pub use convex::Convex;
+pub use index::Index;
+pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, SettingsError, Squeeze};
 pub use nav::{MAX_NAV_NODES, NavMesh};
 pub use occlusion::{Extent, Moving, Occlusion, Watch};
-pub use projectile::{Ballistics, Flight, Splash};
-pub use solid::{Placement, Solid};
-pub use world::{MAX_TRIANGLES, WORLD_EXTENT, World, WorldBuilder, WorldError};
+pub use placement::Placement;
+pub use projectile::{Ballistics, Flight, Splash, Stretch};
+pub use shape::{Shape, box_corners};
+pub use space::{ALL_LAYERS, Filter, Form, Met, Solid, Space, Sweep, Thing, Things};

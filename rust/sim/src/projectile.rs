@@ -1,11 +1,12 @@
-//! The flight of a projectile through the static level, and the splash at its end.
+//! The flight of a projectile through a space, and the splash at its end.
 
 use glam::Vec3;
 
+use crate::bounds::Ray;
 use crate::capsule::Capsule;
 use crate::geometry::closest_on_segment;
 use crate::movement::SettingsError;
-use crate::world::World;
+use crate::space::{ALL_LAYERS, Met, Solid, Space};
 
 /// How many times a projectile may bounce in one tick.
 const MAX_BOUNCES: usize = 3;
@@ -27,7 +28,7 @@ pub struct Ballistics {
     pub gravity: f32,
     /// Its size.
     pub radius: f32,
-    /// The share of its speed that it rebounds from the level with. At zero it goes off on contact.
+    /// The share of its speed that it rebounds from anything solid with. At zero it goes off on contact.
     pub bounce: f32,
     /// After how many seconds it goes off by itself.
     pub fuse: f32,
@@ -35,11 +36,22 @@ pub struct Ballistics {
     pub splash_radius: f32,
     /// The speed that the splash gives at its centre, in m/s.
     pub knockback: f32,
+    /// The layers that stop it, and that shelter from its splash.
+    pub mask: u32,
 }
 
 impl Default for Ballistics {
     fn default() -> Self {
-        Self { speed: 28.0, gravity: 0.0, radius: 0.1, bounce: 0.0, fuse: 5.0, splash_radius: 3.5, knockback: 11.0 }
+        Self {
+            speed: 28.0,
+            gravity: 0.0,
+            radius: 0.1,
+            bounce: 0.0,
+            fuse: 5.0,
+            splash_radius: 3.5,
+            knockback: 11.0,
+            mask: ALL_LAYERS,
+        }
     }
 }
 
@@ -66,16 +78,35 @@ impl Ballistics {
         ])
     }
 
-    /// What a blast at `point` does to a capsule, if it reaches it and the level does not shelter it.
-    pub fn splash(&self, world: &World, point: Vec3, capsule: &Capsule) -> Option<Splash> {
+    /// What a blast at `point` does to a capsule, if it reaches it and nothing solid shelters it.
+    pub fn splash(&self, space: Space, point: Vec3, capsule: &Capsule) -> Option<Splash> {
         let nearest = closest_on_segment(capsule.a.as_dvec3(), capsule.b.as_dvec3(), point.as_dvec3()).as_vec3();
         let (distance, middle) = ((nearest.distance(point) - capsule.radius).max(0.0), capsule.a.midpoint(capsule.b));
-        let is_exposed = || [nearest, capsule.a, capsule.b].into_iter().any(|part| world.is_clear(point, part));
+        let is_exposed = || [nearest, capsule.a, capsule.b].into_iter().any(|part| space.is_clear(point, part));
         (distance < self.splash_radius && is_exposed()).then(|| {
             let strength = 1.0 - distance / self.splash_radius;
             Splash { strength, impulse: (middle - point).normalize_or(Vec3::Y) * self.knockback * strength }
         })
     }
+
+    /// How strongly a blast at `point` reaches a solid, which the space's filter must skip.
+    pub fn splash_on_solid(&self, space: Space, point: Vec3, solid: Solid) -> Option<f32> {
+        let nearest = solid.closest_point(point, self.splash_radius, ALL_LAYERS)?;
+        // Short of its surface, which may lie in a floor's or a wall's.
+        let is_exposed = space.is_clear(point, nearest.move_towards(point, SKIN));
+        is_exposed.then(|| 1.0 - nearest.distance(point) / self.splash_radius)
+    }
+}
+
+/// What one tick of flight came to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stretch {
+    /// Whether the projectile went off, on something or by its fuse.
+    pub has_ended: bool,
+    /// What it went off on.
+    pub met: Option<Met>,
+    /// Whether it bounced off a thing, so that a flight through the level alone would have gone otherwise.
+    pub was_turned: bool,
 }
 
 /// A projectile in the air.
@@ -95,21 +126,23 @@ impl Flight {
         Self { position, velocity, age: 0 }
     }
 
-    /// Flies for one tick. If it goes off, returns the surface that it met, which is zero when the fuse ran out.
-    pub fn advance(&mut self, ballistics: &Ballistics, world: &World, dt: f32) -> Option<Vec3> {
+    /// Flies for one tick. The space's filter should have the projectile's mask.
+    pub fn advance(&mut self, ballistics: &Ballistics, space: Space, dt: f32) -> Stretch {
         self.age = self.age.saturating_add(1);
         self.velocity.y -= ballistics.gravity * dt;
-        let mut time_left = dt;
+        let (mut time_left, mut was_turned) = (dt, false);
         for _ in 0..MAX_BOUNCES {
             let (direction, speed) = self.velocity.normalize_and_length();
-            let Some(hit) = world.sweep_sphere(self.position, ballistics.radius, direction, speed * time_left) else {
+            let ray = Ray { origin: self.position, direction, length: speed * time_left, radius: ballistics.radius };
+            let Some(met @ Met { hit, .. }) = space.cast(ray) else {
                 self.position += self.velocity * time_left;
                 break;
             };
             self.position += direction * (hit.distance - SKIN).max(0.0);
             if ballistics.bounce == 0.0 {
-                return Some(hit.normal);
+                return Stretch { has_ended: true, met: Some(met), was_turned };
             }
+            was_turned |= met.id.is_some();
             time_left -= hit.distance / speed.max(f32::MIN_POSITIVE);
             let into = -self.velocity.dot(hit.normal);
             let along = self.velocity + hit.normal * into;
@@ -118,7 +151,7 @@ impl Flight {
                 false => along * (1.0 - ROLLING_DRAG * dt),
             };
         }
-        (f32::from(self.age) * dt >= ballistics.fuse).then_some(Vec3::ZERO)
+        Stretch { has_ended: f32::from(self.age) * dt >= ballistics.fuse, met: None, was_turned }
     }
 }
 
@@ -127,11 +160,11 @@ mod tests {
     use glam::Affine3A;
 
     use super::*;
-    use crate::WorldBuilder;
+    use crate::{Collider, ColliderBuilder};
 
     /// A floor at height 0, with a wall across it at x = 30.
-    fn yard() -> World {
-        let mut builder = WorldBuilder::default();
+    fn yard() -> Collider {
+        let mut builder = ColliderBuilder::default();
         builder.add_box(Affine3A::from_translation(Vec3::NEG_Y), Vec3::new(200.0, 2.0, 200.0));
         builder.add_box(Affine3A::from_translation(Vec3::X * 30.0), Vec3::new(0.2, 20.0, 200.0));
         builder.build().unwrap()
@@ -139,8 +172,9 @@ mod tests {
 
     fn fly(ballistics: Ballistics, velocity: Vec3) -> (Flight, Vec3) {
         let (world, mut flight) = (yard(), Flight::new(Vec3::Y * 2.0, velocity));
-        let normal = (0..1000).find_map(|_| flight.advance(&ballistics, &world, 1.0 / 60.0)).unwrap();
-        (flight, normal)
+        let end =
+            (0..1000).map(|_| flight.advance(&ballistics, Space::of(&world), 1.0 / 60.0)).find(|each| each.has_ended);
+        (flight, end.unwrap().met.map_or(Vec3::ZERO, |met| met.hit.normal))
     }
 
     #[test]
@@ -163,7 +197,11 @@ mod tests {
     #[test]
     fn a_splash_fades_with_distance_pushes_away_and_stops_at_walls() {
         let at = |x: f32| {
-            Ballistics::default().splash(&yard(), Vec3::new(29.0, 0.9, 0.0), &Capsule::upright(Vec3::X * x, 0.4, 1.8))
+            Ballistics::default().splash(
+                Space::of(&yard()),
+                Vec3::new(29.0, 0.9, 0.0),
+                &Capsule::upright(Vec3::X * x, 0.4, 1.8),
+            )
         };
         let splash = at(26.85).unwrap();
         assert!((splash.strength - 0.5).abs() < 1e-3 && splash.impulse.abs_diff_eq(Vec3::NEG_X * 5.5, 1e-2));

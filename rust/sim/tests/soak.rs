@@ -12,23 +12,23 @@ use std::time::Instant;
 use audit::{Audit, Faults};
 use crowd::{Crowd, Driver};
 use glam::{Affine3A, Vec3};
-use tickwire_sim::{BotMode, MovementSettings, NavMesh, World, WorldBuilder};
+use tickwire_sim::{BotMode, Collider, ColliderBuilder, MovementSettings, NavMesh};
 
 const CHARACTERS: usize = 24;
 
 struct Level {
-    world: World,
+    world: Collider,
     nav: NavMesh,
     audit: Audit,
 }
 
 impl Level {
-    fn new(world: World, seed_point: Vec3) -> Self {
+    fn new(world: Collider, seed_point: Vec3) -> Self {
         let started = Instant::now();
         let nav = NavMesh::build(&world, &MovementSettings::default(), &[seed_point]);
         println!("{world:?}: {} nav nodes in {:.0?}", nav.points().len(), started.elapsed());
         assert!(!nav.is_empty(), "there is no floor under {seed_point}");
-        Self { audit: Audit::new(world.triangles()), world, nav }
+        Self { audit: Audit::new(&world.triangles()), world, nav }
     }
 
     fn nasty(seed: u64, origin: Vec3) -> Self {
@@ -61,12 +61,12 @@ fn a_long_run_has_the_same_bits_on_every_platform() {
     let hash = |driver| level.soak(driver, 7, 60, true, 30_000).1.hash();
     let hashes = [level.world.hash(), hash(Driver::Reckless), hash(Driver::Bot(BotMode::Fight))];
     // These change with any change to baking, movement or bots. They must never differ between platforms or profiles.
-    assert_eq!(hashes, [0xa3fda78142cfcad1, 0x6f7126f6c505a084, 0x0c8782499e988c48]);
+    assert_eq!(hashes, [0x83d5040ed57375de, 0xb80b026feeec0c7c, 0x0c8782499e988c48]);
 }
 
 #[test]
 fn the_audit_catches_a_mover_that_cannot_see_the_level() {
-    let mut floor = WorldBuilder::default();
+    let mut floor = ColliderBuilder::default();
     floor.add_box(Affine3A::from_translation(Vec3::NEG_Y * 0.5), Vec3::new(30.0, 1.0, 30.0));
     let level = Level { audit: Level::nasty(1, Vec3::ZERO).audit, ..Level::new(floor.build().unwrap(), Vec3::Y) };
     let (faults, _) = level.soak(Driver::Bot(BotMode::Roam), 1, 60, false, 3_000);
@@ -75,8 +75,8 @@ fn the_audit_catches_a_mover_that_cannot_see_the_level() {
 
 #[test]
 fn the_audit_catches_a_character_that_cannot_get_away() {
-    let mut cell = WorldBuilder::default();
-    cell.add_box(Affine3A::from_translation(Vec3::Y), Vec3::new(1.0, 2.0, 1.0));
+    let mut cell = ColliderBuilder::default();
+    levels::add_room(&mut cell, Vec3::Y, Vec3::new(1.0, 2.0, 1.0));
     let level = Level::new(cell.build().unwrap(), Vec3::Y * 0.1);
     assert!(level.soak(Driver::Reckless, 1, 60, false, 10_000).0.stuck > 0);
 }

@@ -5,15 +5,15 @@ use std::sync::{Arc, LazyLock};
 use glam::{Affine3A, Quat, Vec3};
 use tickwire_rig::Shape;
 use tickwire_session::{Level, LevelSpec, Marker, Platform, PlatformMotion, Trigger, TriggerAction};
-use tickwire_sim::{Placement, World, WorldBuilder};
+use tickwire_sim::{Collider, ColliderBuilder, Placement};
 
 /// From the middle of a level to each of its walls, in metres.
 pub const HALF_WIDTH: f32 = 24.0;
 
 type Corners = ([f32; 3], [f32; 3]);
 
-fn blocks(all: impl IntoIterator<Item = Corners>) -> World {
-    let mut world = WorldBuilder::default();
+fn blocks(all: impl IntoIterator<Item = Corners>) -> Collider {
+    let mut world = ColliderBuilder::default();
     for (min, max) in all {
         let (min, max) = (Vec3::from(min), Vec3::from(max));
         world.add_box(Affine3A::from_translation(min.midpoint(max)), max - min);
@@ -22,7 +22,7 @@ fn blocks(all: impl IntoIterator<Item = Corners>) -> World {
 }
 
 /// A box between two corners.
-pub fn block(min: [f32; 3], max: [f32; 3]) -> World {
+pub fn block(min: [f32; 3], max: [f32; 3]) -> Collider {
     blocks([(min, max)])
 }
 

@@ -26,12 +26,14 @@ pub struct Source {
 pub struct Contact {
     /// The place.
     pub point: Vec3,
-    /// The surface there, or zero if it met nothing.
+    /// The normal there, or zero if it met nothing.
     pub normal: Vec3,
     /// The entity that it hit.
     pub target: Option<EntityId>,
     /// The hitbox that it hit, as an index into the target's rig.
     pub hitbox: u8,
+    /// What it hit is made of, as a number that the level names, or zero.
+    pub surface: u8,
 }
 
 /// Something for views to show or play once.
@@ -125,6 +127,7 @@ impl Contact {
         write_rounded(self.normal, NORMAL, out);
         out.optional(self.target, |out, target| target.write(out));
         out.count(self.hitbox.into());
+        out.optional(Some(self.surface).filter(|&surface| surface > 0), |out, surface| out.count(surface.into()));
     }
 
     fn read(input: &mut BitReader) -> Result<Self> {
@@ -133,6 +136,7 @@ impl Contact {
             normal: read_rounded(NORMAL, input)?.normalize_or_zero(),
             target: input.optional(EntityId::read)?,
             hitbox: read_byte(input, "hitbox")?,
+            surface: input.optional(|input| read_byte(input, "surface"))?.unwrap_or(0),
         })
     }
 }

@@ -140,7 +140,7 @@ fn a_greeting_from_any_other_version_still_names_its_version() {
 fn occurrences_come_back() {
     let source = Source { entity: EntityId(2), command: CommandNumber(u32::MAX), index: 1 };
     let (origin, point) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0));
-    let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20 };
+    let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20, surface: 3 };
     let occurrences = [
         OccurrenceKind::Shot { emitter: 1, origin, contact, capped: true, too_late: false },
         OccurrenceKind::Launch { emitter: 2, origin: origin / 3.0, velocity: point / 7.0, age: 9 },

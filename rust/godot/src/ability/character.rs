@@ -3,7 +3,8 @@
 use godot::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
 use tickwire_session::{Game, Turn};
-use tickwire_sim::Hit;
+use tickwire_session::{Query, Ray};
+use tickwire_wire::Contact;
 
 use crate::convert::{self, finite, placement, variant, vector3};
 use crate::refusal::OrReport;
@@ -37,10 +38,10 @@ fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, Stri
         .or_report(call)
 }
 
-fn describe(hit: Option<Hit>) -> VarDictionary {
-    hit.map_or_else(VarDictionary::new, |hit| {
+fn describe(hit: Option<(Contact, f32)>) -> VarDictionary {
+    hit.map_or_else(VarDictionary::new, |(hit, distance)| {
         let mut described = hitbox::surface(hit.point, hit.normal);
-        described.set("distance", hit.distance);
+        described.set("distance", distance);
         described
     })
 }
@@ -108,19 +109,25 @@ impl NetCharacter {
     /// thing that it met as `position`, `normal` and `distance`, or an empty dictionary.
     #[func]
     fn slide(&self, motion: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.slide", |turn| Ok(describe(turn.slide(finite(motion)?))))
+        on_turn("NetCharacter.slide", |turn| {
+            Ok(describe(turn.slide(finite(motion)?, Query { mask: turn.mask(), exclude: &[] })))
+        })
     }
 
     /// The first thing that the character would meet on a straight move, as [method slide] gives it. Nothing moves.
     #[func]
     fn sweep(&self, motion: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.sweep", |turn| Ok(describe(turn.sweep(finite(motion)?))))
+        on_turn("NetCharacter.sweep", |turn| {
+            Ok(describe(turn.sweep(finite(motion)?, Query { mask: turn.mask(), exclude: &[] })))
+        })
     }
 
-    /// The first surface of the level, or of a platform or structure within a few metres, as [method slide] gives it.
+    /// The first surface of the level, or of a platform or structure, as [method slide] gives it.
     #[func]
     fn intersect_ray(&self, from: Vector3, to: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.intersect_ray", |turn| Ok(describe(turn.raycast(finite(from)?, finite(to)?))))
+        on_turn("NetCharacter.intersect_ray", |turn| {
+            Ok(describe(turn.cast(Ray::between(finite(from)?, finite(to)?, 0.0).into(), Query::default())))
+        })
     }
 
     /// Puts the character elsewhere, at rest, facing the transform's -Z. No view blends across.

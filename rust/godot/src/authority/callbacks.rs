@@ -97,6 +97,14 @@ impl Rules for ScriptRules {
                 let name = StringName::from(&server.borrow().level().triggers.get(trigger)?.name);
                 Some([name.to_variant(), authority.entity(entity)?.to_variant()])
             }),
+            ServerEvent::Crushed(crush) => self.call("_crushed", || {
+                let platform =
+                    crush.platform.and_then(|index| Some(server.borrow().level().platforms.get(index)?.name.clone()));
+                let mut described = vdict! { "was_put_out" => crush.was_put_out };
+                described.set("platform", &StringName::from(&platform.unwrap_or_default()));
+                described.set("entity", &crush.entity.and_then(|id| authority.entity(id)).to_variant());
+                Some([authority.entity(crush.character)?.to_variant(), described.to_variant()])
+            }),
             ServerEvent::Message(sender, message) => self.call("_message", || {
                 let (name, data) = authority.messages.decode(&message);
                 Some([player(sender)?, name.to_variant(), data.to_variant()])

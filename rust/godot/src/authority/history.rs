@@ -1,8 +1,8 @@
 //! Queries against the past, for the rules.
 
 use godot::prelude::*;
-use tickwire_session::Ray;
-use tickwire_sim::WORLD_EXTENT;
+use tickwire_session::{Query, Ray};
+use tickwire_sim::{Convex, WORLD_EXTENT};
 
 use super::{Handle, NetEntity};
 use crate::convert::finite;
@@ -52,7 +52,9 @@ impl LagCompHistory {
     ) -> VarDictionary {
         self.handle.with("LagCompHistory", |authority| {
             let ray = Ray::between(finite(from)?, finite(to)?, checked_radius(radius)?);
-            let Some(contact) = authority.server()?.trace(viewer.0.as_ref().map(NetPlayer::id_of), ray) else {
+            let Some(contact) =
+                authority.server()?.trace(viewer.0.as_ref().map(NetPlayer::id_of), ray.into(), Query::default())
+            else {
                 return Ok(VarDictionary::new());
             };
             let (entity, mut hit) =
@@ -77,8 +79,8 @@ impl LagCompHistory {
         self.handle.with("LagCompHistory.overlap_sphere", |authority| {
             let found = authority.server()?.overlap(
                 viewer.0.as_ref().map(NetPlayer::id_of),
-                finite(center)?,
-                checked_radius(radius)?,
+                Convex::sphere(&finite(center)?, checked_radius(radius)?),
+                Query::default(),
             );
             Ok(found.into_iter().filter_map(|id| authority.entity(id)).collect())
         })

@@ -129,6 +129,11 @@ impl NetRules {
     #[func(virtual, gd_self)]
     fn trigger_entered(this: Gd<Self>, trigger: StringName, entity: Gd<NetEntity>) {}
 
+    /// A solid closed on a character and left it no room, or it is stuck in the level. `crush` has the `entity` or the
+    /// `platform` that did it, and `was_put_out`, which says whether the character was moved to a place nearby.
+    #[func(virtual, gd_self)]
+    fn crushed(this: Gd<Self>, character: Gd<NetEntity>, crush: VarDictionary) {}
+
     /// A player sent a [NetMessage]. Its data has been checked against the message's fields.
     #[func(virtual, gd_self)]
     fn message(this: Gd<Self>, player: Gd<NetPlayer>, name: StringName, data: VarDictionary) {}
@@ -322,7 +327,7 @@ impl NetRules {
     #[func]
     fn get_level_bounds(&self) -> Aabb {
         self.handle.on_server("NetRules.get_level_bounds", |server| {
-            let (min, max) = server.level().world.bounds();
+            let tickwire_sim::Bounds { min, max } = server.level().world.bounds();
             Ok(Aabb::new(vector3(min), vector3(max - min)))
         })
     }

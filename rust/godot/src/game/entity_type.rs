@@ -141,6 +141,7 @@ impl NetEntityType {
             weapons,
             effects: strings(&self.effects),
             abilities: names::of_abilities(&abilities, actions)?,
+            ..EntityType::default()
         };
         let (server_scene, view_scene) = (self.server_scene.clone(), self.view_scene.clone());
         Ok((core, TypeAssets { server_scene, view_scene, abilities, projectile_scenes }))

@@ -94,6 +94,7 @@ impl NetMovement {
             air_acceleration: self.air_acceleration,
             jump_height: self.jump_height,
             gravity: self.gravity,
+            ..MovementSettings::default()
         }
     }
 }

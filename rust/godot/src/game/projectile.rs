@@ -52,6 +52,7 @@ impl NetProjectile {
             fuse: self.fuse,
             splash_radius: self.splash_radius,
             knockback: self.knockback,
+            ..Ballistics::default()
         }
     }
 }

@@ -98,6 +98,7 @@ impl NetWeapon {
             slot,
             trigger: choice("trigger", self.trigger, "TRIGGER", &[Button::FIRE, Button::ALT_FIRE])?,
             interval: self.interval,
+            mask: tickwire_sim::ALL_LAYERS,
             automatic: self.automatic,
             range: self.max_range,
             ammo: self.ammo(fields)?,

@@ -8,7 +8,7 @@ use godot::classes::{
     MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D, Shape3D, SoftBody3D, StaticBody3D,
 };
 use godot::prelude::*;
-use tickwire_sim::{World, WorldBuilder};
+use tickwire_sim::{Collider, ColliderBuilder};
 
 use super::bake::Within;
 use super::{NetTrigger, kept_faces, shapes};
@@ -26,7 +26,7 @@ pub(super) struct Options {
 
 /// The collision of a level or of one platform, while it is being gathered.
 pub(super) struct Colliders {
-    builder: WorldBuilder,
+    builder: ColliderBuilder,
     origin: Vector3,
     options: Options,
     /// Whether it only looks, for the editor's warnings.
@@ -38,7 +38,7 @@ pub(super) struct Colliders {
 impl Colliders {
     /// Gathers in the level's axes, with `origin` as zero.
     pub fn around(origin: Vector3, options: Options) -> Self {
-        Self { builder: WorldBuilder::default(), origin, options, is_dry: false, has_any: false }
+        Self { builder: ColliderBuilder::default(), origin, options, is_dry: false, has_any: false }
     }
 
     /// Judges nodes as usual, and reads no geometry.
@@ -78,12 +78,12 @@ impl Colliders {
         self.builder.error().map_or(Ok(added.err()), |error| Err(error.to_string()))
     }
 
-    pub fn build(self) -> Result<World, String> {
+    pub fn build(self) -> Result<Collider, String> {
         self.builder.build().map_err(|error| error.to_string())
     }
 
     /// Notes something solid, and gathers it unless this is a dry run.
-    fn gather(&mut self, add: impl FnOnce(&mut WorldBuilder) -> Added) -> Added {
+    fn gather(&mut self, add: impl FnOnce(&mut ColliderBuilder) -> Added) -> Added {
         self.has_any = true;
         if self.is_dry { Ok(()) } else { add(&mut self.builder) }
     }

@@ -6,7 +6,7 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use tickwire_session::{Platform, PlatformMotion};
-use tickwire_sim::{Placement, World};
+use tickwire_sim::{Collider, Placement};
 
 use super::bake::NO_COLLIDER;
 use super::warnings;
@@ -89,7 +89,7 @@ impl NetPlatform {
         this.clone().upcast::<Node3D>().set_global_transform(Transform3D::new(basis, vector3(placement.position)));
     }
 
-    pub(super) fn bake(&mut self, name: String, start: Transform3D, shape: World) -> Result<Platform, String> {
+    pub(super) fn bake(&mut self, name: String, start: Transform3D, shape: Collider) -> Result<Platform, String> {
         let motions = [PlatformMotion::BackAndForth(self.pause), PlatformMotion::Spin, PlatformMotion::OnDemand];
         let motion = choice("motion", self.motion, "MOTION", &motions)?;
         if shape.triangle_count() == 0 {

@@ -8,14 +8,14 @@ use godot::classes::{
 };
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use tickwire_sim::{World, WorldBuilder};
+use tickwire_sim::{Collider, ColliderBuilder};
 
 use super::colliders::Added;
 use crate::convert::vec3;
 
 /// The collision of one shape, whose centre is at `offset`.
-pub fn shape_world(shape: &Gd<Shape3D>, offset: Vector3) -> Result<World, String> {
-    let mut builder = WorldBuilder::default();
+pub fn shape_world(shape: &Gd<Shape3D>, offset: Vector3) -> Result<Collider, String> {
+    let mut builder = ColliderBuilder::default();
     add_shape(&mut builder, Affine3A::from_translation(vec3(offset)), shape.clone())?;
     match builder.build() {
         Ok(world) if world.triangle_count() == 0 => Err("it has no surface; give it a size or some points".into()),
@@ -23,7 +23,7 @@ pub fn shape_world(shape: &Gd<Shape3D>, offset: Vector3) -> Result<World, String
     }
 }
 
-pub(super) fn add_shape(builder: &mut WorldBuilder, at: Affine3A, shape: Gd<Shape3D>) -> Added {
+pub(super) fn add_shape(builder: &mut ColliderBuilder, at: Affine3A, shape: Gd<Shape3D>) -> Added {
     match_class! { shape,
         block @ BoxShape3D => builder.add_box(at, vec3(block.get_size())),
         sphere @ SphereShape3D => builder.add_sphere(at, sphere.get_radius()),
@@ -33,7 +33,7 @@ pub(super) fn add_shape(builder: &mut WorldBuilder, at: Affine3A, shape: Gd<Shap
         mesh @ ConcavePolygonShape3D => builder.add_triangles(at, &points(&mesh.get_faces())),
         map @ HeightMapShape3D => {
             let (width, depth) = (map.get_map_width() as usize, map.get_map_depth() as usize);
-            builder.add_height_map(at, width, depth, map.get_map_data().as_slice());
+            builder.add_height_map(at, width, depth, map.get_map_data().to_vec());
         },
         boundary @ WorldBoundaryShape3D => {
             let Plane { normal, d } = boundary.get_plane();
@@ -45,7 +45,12 @@ pub(super) fn add_shape(builder: &mut WorldBuilder, at: Affine3A, shape: Gd<Shap
 }
 
 /// Adds a polygon in the XY plane, extruded by half of `depth` each way.
-pub(super) fn add_prism(builder: &mut WorldBuilder, at: Affine3A, polygon: &PackedVector2Array, depth: f32) -> Added {
+pub(super) fn add_prism(
+    builder: &mut ColliderBuilder,
+    at: Affine3A,
+    polygon: &PackedVector2Array,
+    depth: f32,
+) -> Added {
     let corners = Geometry2D::singleton().triangulate_polygon(polygon);
     if corners.is_empty() {
         return Err("its polygon has no area, or crosses itself; redraw it".into());
@@ -61,14 +66,14 @@ pub(super) fn add_prism(builder: &mut WorldBuilder, at: Affine3A, polygon: &Pack
     Ok(())
 }
 
-pub(super) fn add_mesh(builder: &mut WorldBuilder, at: Affine3A, mesh: Gd<Mesh>) -> Added {
+pub(super) fn add_mesh(builder: &mut ColliderBuilder, at: Affine3A, mesh: Gd<Mesh>) -> Added {
     check_not_stripped(&mesh)?;
     let faces = mesh.clone().try_cast().ok().and_then(|mesh| listed_faces(&mesh));
     builder.add_triangles(at, &faces.unwrap_or_else(|| points(&mesh.get_faces())));
     Ok(())
 }
 
-pub(super) fn add_faces(builder: &mut WorldBuilder, at: Affine3A, faces: &PackedVector3Array) -> Added {
+pub(super) fn add_faces(builder: &mut ColliderBuilder, at: Affine3A, faces: &PackedVector3Array) -> Added {
     builder.add_triangles(at, &points(faces));
     Ok(())
 }

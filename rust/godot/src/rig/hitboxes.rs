@@ -26,7 +26,7 @@ pub fn read(root: &Gd<Node>) -> Result<(Gd<Skeleton3D>, Vec<HitboxDescription>),
         hitboxes.push(HitboxDescription {
             name: name_of(&node, &attachment),
             bone: bone_of(&attachment, &skeleton).map_err(at_node)?,
-            shape: shape_of(&node).map_err(at_node)?.placed(&place),
+            shape: place.place(&shape_of(&node).map_err(at_node)?),
         });
     }
     let advice = "the scene has no hitboxes; add a CollisionShape3D under a BoneAttachment3D of its Skeleton3D";

@@ -397,7 +397,9 @@ impl NetSession {
             .and_then(|from| Ok(Some(Ray::between(from, finite(to)?, 0.0))))
             .or_report("NetSession.intersect_ray");
         self.with_client(|client| {
-            let Some(contact) = ray.and_then(|ray| client.trace(ray)) else { return VarDictionary::new() };
+            let Some(contact) = ray.and_then(|ray| client.trace(ray.into(), Default::default())) else {
+                return VarDictionary::new();
+            };
             let (target, mut hit) =
                 (contact.target.and_then(|id| client.view(id)), hitbox::surface(contact.point, contact.normal));
             hit.set("hitbox", &names::hitbox_name(client.game(), target.map(|view| view.identity), contact));

@@ -29,19 +29,25 @@ fn can_hide(kind: &EntityType, take: &Take) -> bool {
 }
 
 /// Whether a line leads from an eye to the middle or to a corner of the box around an entity.
-fn is_in_sight(level: &Level, eye: Vec3, kind: &EntityType, entity: Entity) -> bool {
+fn is_in_sight(level: &Level, mask: u32, eye: Vec3, kind: &EntityType, entity: Entity) -> bool {
     let (min, max) = match (&kind.movement, &kind.solid) {
         (Some(movement), _) => {
             let side = movement.radius * std::f32::consts::FRAC_1_SQRT_2;
             (Vec3::new(-side, movement.radius, -side), Vec3::new(side, movement.height, side))
         }
-        (None, Some(solid)) => solid.bounds(),
+        (None, Some(solid)) => {
+            let bounds = if kind.free_rotation { solid.bounds().turning(true) } else { solid.bounds() };
+            (bounds.min, bounds.max)
+        }
         (None, None) => return true,
     };
     let placement = Placement::new(entity.record.position(), entity.record.aim().yaw());
     let corners =
         (0..8).map(|bits| min + (max - min) * Vec3::from_array([1, 2, 4].map(|bit| f32::from(bits & bit != 0))));
-    [min.midpoint(max)].into_iter().chain(corners).any(|point| level.world.is_clear(eye, placement.to_world(point)))
+    [min.midpoint(max)]
+        .into_iter()
+        .chain(corners)
+        .any(|point| level.world.is_clear(eye, placement.to_world(point), mask))
 }
 
 impl Sightings {
@@ -60,7 +66,11 @@ impl Sightings {
             let is_seen = |entity: &Entity| {
                 game.type_of(entity.identity).filter(|kind| can_hide(kind, take)).is_some_and(|kind| {
                     kind.relevance_distance.is_none_or(|distance| entity.record.position().distance(eye) <= distance)
-                        && take.more.culling_level.as_ref().is_none_or(|level| is_in_sight(level, eye, kind, *entity))
+                        && take
+                            .more
+                            .culling_level
+                            .as_ref()
+                            .is_none_or(|level| is_in_sight(level, game.sight_mask(), eye, kind, *entity))
                 })
             };
             seen.extend(frame.iter().filter(is_seen).map(|entity| (look, entity.identity.id)));

@@ -58,7 +58,8 @@ fn write_contact(type_of: TypeOf, contact: Contact, out: &mut Pen) {
 fn read_contact(type_of: TypeOf, input: &mut Cursor) -> Result<Contact> {
     let (point, normal) = (read_rounded(POINT, input)?, read_rounded(NORMAL, input)?.normalize_or_zero());
     let target = input.optional_id()?;
-    Ok(Contact { point, normal, target, hitbox: read_name(hitboxes(target.and_then(type_of)), input)?.unwrap_or(0) })
+    let hitbox = read_name(hitboxes(target.and_then(type_of)), input)?.unwrap_or(0);
+    Ok(Contact { point, normal, target, hitbox, surface: 0 })
 }
 
 pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &Occurrence, out: &mut Pen) {

@@ -3,7 +3,6 @@
 mod bounds;
 mod building;
 mod posing;
-mod shapes;
 
 use glam::{DQuat, Vec3, Vec4};
 use proptest::prelude::*;

@@ -1,7 +1,7 @@
 //! Plays the local character with a bot's brain, through the same [`Input`] as a keyboard, from what is drawn.
 
 use glam::Vec3;
-use tickwire_sim::{BotMode, Brain, Senses, Target};
+use tickwire_sim::{BotMode, Brain, Senses, Space, Target};
 use tickwire_wire::Button;
 
 use super::input::Input;
@@ -25,7 +25,15 @@ impl Autopilot {
         Self { brain, mode, teleports: None, targets: Vec::new() }
     }
 
-    pub fn steer(&mut self, stage: Stage, prediction: &Prediction, views: &[View], seconds: f32, input: &mut Input) {
+    pub fn steer(
+        &mut self,
+        stage: Stage,
+        space: Space,
+        prediction: &Prediction,
+        views: &[View],
+        seconds: f32,
+        input: &mut Input,
+    ) {
         let own = prediction.identity.filter(|_| prediction.current.is_alive());
         let Some((own, settings)) = own.and_then(|own| Some((own, stage.game.type_of(own)?.movement.as_ref()?))) else {
             self.teleports = None;
@@ -44,13 +52,10 @@ impl Autopilot {
             let position = view.placement.position + Vec3::Y * height * CHEST;
             Some(Target { id: view.identity.id.0, position, velocity: view.seen().velocity() })
         }));
-        let (body, world, nav) = (
-            stage.game.parts_of(own).body_of(prediction.current.as_ref()),
-            &stage.level.world,
-            stage.level.nav(stage.game),
-        );
-        let intent =
-            self.brain.think(&Senses { body: &body, settings, world, nav, targets: &self.targets, dt: seconds });
+        let (body, nav) = (stage.game.parts_of(own).body_of(prediction.current.as_ref()), stage.level.nav(stage.game));
+        let (cover, space) = (space.masked(stage.game.sight_mask()), space.masked(settings.mask));
+        let senses = Senses { body: &body, settings, space, cover, nav, targets: &self.targets, dt: seconds };
+        let intent = self.brain.think(&senses);
         input.set_aim(intent.yaw, intent.pitch);
         input.set_direction(intent.direction);
         input.set_button(Button::FIRE, intent.fire);

@@ -84,10 +84,9 @@ impl Client {
     }
 
     fn answer_offer(&mut self) {
-        if let (Phase::Loading, Some(Offered { number, rate, info, loaded: Some(level) })) =
-            (&self.phase, &self.offered)
+        if let (Phase::Loading, Some(Offered { number, rate, loaded: Some(level), .. })) = (&self.phase, &self.offered)
         {
-            let ready = ToServer::Ready { offer: *number, game_hash: self.game.hash(), level_hash: info.hash };
+            let ready = ToServer::Ready { offer: *number, game_hash: self.game.hash(), level_hash: level.whole_hash };
             self.phase = Phase::Loaded(Setting { game: self.game.clone(), level: level.clone(), rate: *rate });
             self.send(Channel::Control, &ready);
         }

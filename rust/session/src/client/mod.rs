@@ -40,20 +40,22 @@ pub use smoothing::Thresholds;
 pub use stats::ClientStats;
 use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
+use tickwire_sim::{Convex, Sweep};
 use tickwire_wire::{
     BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, MAX_PLAYER_NAME_CHARS,
-    MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Tick, Token, Value, ViewTime, visible_name,
+    MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Snapshot, Tick, Token, Value, ViewTime, visible_name,
 };
 use timeline::Timeline;
 pub use views::{Role, View};
 
 use crate::game::Game;
 use crate::level::TriggerAction;
+use crate::moment::Seen;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
 use crate::step::Abilities;
 use crate::stream::{CallOrder, Inbox, Pace};
-use crate::tracer::Ray;
+use crate::world::{Query, Tracer, World};
 
 /// How one client plays.
 #[derive(Clone, Debug)]
@@ -318,12 +320,29 @@ impl Client {
         })
     }
 
-    /// The first thing along a ray, as it is drawn. What the player steers and looks through is left out.
-    pub fn trace(&mut self, ray: Ray) -> Option<Contact> {
+    /// The first thing that a sweep meets, as it is drawn. What the player steers and looks through is left out.
+    pub fn trace(&mut self, sweep: Sweep, query: Query) -> Option<Contact> {
+        self.ask(query, |tracer, world| tracer.trace(world, sweep, query.mask))?
+    }
+
+    /// The entities that a shape touches, in the same world as [`Self::trace`].
+    pub fn overlap(&mut self, shape: Convex, query: Query) -> Vec<EntityId> {
+        self.ask(query, |tracer, world| tracer.overlap(world, shape, query.mask)).unwrap_or_default()
+    }
+
+    fn ask<T>(
+        &mut self,
+        query: Query,
+        ask: impl for<'a> FnOnce(&mut Tracer, World<'a, &'a Snapshot>) -> T,
+    ) -> Option<T> {
         let focus = self.focus()?;
         let Phase::Playing(presence) = &mut self.phase else { return None };
-        let (moment, own) = (presence.received.moment(presence.view), [presence.own, focus]);
-        presence.tracer.trace(presence.setting.stage(), moment, ray, |seen| !own.contains(&seen.id))
+        let own = [presence.own, focus];
+        let lacks = |seen: &Seen| own.contains(&seen.identity.id) || query.exclude.contains(&seen.identity.id);
+        Some(ask(
+            &mut presence.tracer,
+            presence.received.world(presence.setting.stage(), presence.view).without(&lacks),
+        ))
     }
 
     /// A ghost's hitboxes, as it is drawn.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_sim::Flight;
+use tickwire_sim::{Flight, Ray};
 use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, Tick, ViewTime};
 
 use super::ledger::{Entry, Guess};
@@ -10,8 +10,10 @@ use super::presence::Presence;
 use super::timeline::Timed;
 use super::{ClientEvent, Shared, ShotView};
 use crate::checked;
+use crate::moment::Seen;
 use crate::settings::{IMPACT_PATIENCE, OCCURRENCE_TOLERANCE};
 use crate::step::Deed;
+use crate::world::miss;
 
 /// For how many ticks an occurrence waits for its entity to spawn.
 const SPAWN_PATIENCE: i32 = 120;
@@ -34,10 +36,11 @@ impl Presence {
         if let Some(&ballistics) = firing.ballistics(stage.game, own) {
             self.projectiles.launch(shot, ballistics, Flight::new(origin, firing.direction * ballistics.speed), None);
         } else {
-            let (moment, ray) = (self.received.moment(firing.view), firing.ray(stage.game, own));
-            shot.contact = self.tracer.trace(stage, moment, ray, |seen| seen.id != own.id).unwrap_or(ray.miss());
+            let is_own = |seen: &Seen| seen.identity.id == own.id;
+            let (world, ray) = (self.received.world(stage, firing.view).without(&is_own), firing.ray(stage.game, own));
+            shot.contact = self.tracer.trace(world, ray.into(), firing.mask(stage.game, own)).unwrap_or(miss(ray));
             if shared.wants_checked
-                && let Some((id, shapes)) = self.tracer.checked(stage, moment, shot.contact)
+                && let Some((id, shapes)) = self.tracer.checked(world, shot.contact)
             {
                 self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
                 self.drawn_hitboxes.truncate(MAX_DRAWN_HITBOXES);
@@ -48,11 +51,11 @@ impl Presence {
     }
 
     pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
-        let (stage, moment) = (self.setting.stage(), self.received.moment(view));
-        let own = self.own;
+        let is_own = |seen: &Seen| seen.identity.id == self.own;
+        let world = self.received.world(self.setting.stage(), view).without(&is_own);
         let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
-        let meets = |ray| self.tracer.trace_moving(stage, moment, ray, |seen| seen.id != own).is_some();
-        self.projectiles.fly_own(stage, patience, meets);
+        let meets = |ray: Ray, mask| self.tracer.trace_things(world, ray.into(), mask).is_some();
+        self.projectiles.fly_own(world.stage, patience, meets);
     }
 
     /// `steered` is what the player steered on that tick, in place of its character.
@@ -72,7 +75,8 @@ impl Presence {
             self.projectiles.impact(source, contact, &mut shared.events);
             return shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { contact, ..shot }));
         }
-        if source.entity != self.player && Some(source.entity) != steered {
+        let is_launched = matches!(kind, OccurrenceKind::Launch { age: 1.., .. });
+        if is_launched || source.entity != self.player && Some(source.entity) != steered {
             return self.timeline.add(tick, Timed::Occurrence(occurrence));
         }
         let guess = self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
@@ -163,6 +167,11 @@ impl Presence {
         if let OccurrenceKind::Impact(contact) = kind {
             let shot = self.projectiles.impact(source, contact, &mut shared.events);
             return shared.events.extend(shot.filter(|_| self.is_own(source.entity)).map(ClientEvent::ShotConfirmed));
+        }
+        if let OccurrenceKind::Launch { origin, velocity, age, .. } = kind
+            && self.projectiles.redirect(source, Flight { age, ..Flight::new(origin, velocity) }, tick)
+        {
+            return;
         }
         let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity, tick)) else { return };
         match kind {

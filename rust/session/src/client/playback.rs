@@ -29,7 +29,7 @@ impl Playback {
 
     fn limits(&self) -> (f64, f64) {
         let least = self.rate.scale(MIN_INTERPOLATION_TICKS).max(self.interval + 1);
-        (least.into(), self.rate.scale(MAX_INTERPOLATION_TICKS).max(2 * self.interval + 1).into())
+        (least.into(), longest_interpolation(self.rate, self.interval).into())
     }
 
     pub fn set_interval(&mut self, interval: i32) {

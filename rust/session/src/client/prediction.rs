@@ -93,8 +93,8 @@ impl Prediction {
         let kept = &mut self.kept[slot(number)];
         kept.is_predicted = self.identity.is_some();
         let Some((identity, command)) = self.identity.zip(kept.command.as_ref()) else { return 0.0 };
-        let moment = world.received.moment(command.view);
-        let moved = self.stepper.step(world.stage, moment, identity, &mut self.current, command, world.abilities);
+        let seen = world.received.world(world.stage, command.view);
+        let moved = self.stepper.step(seen, identity, &mut self.current, command, world.abilities);
         kept.after.copy_from(self.current.as_ref());
         moved
     }
@@ -149,19 +149,18 @@ impl Prediction {
     /// Where to draw the character, `fraction` of the way through the tick that `pending` will end. Running that
     /// command early is what makes input show on the very next frame.
     pub fn draw(&mut self, world: &mut Surroundings, pending: &Command, view: ViewTime, fraction: f32) -> Option<Vec3> {
-        let (identity, moment) = (self.identity?, world.received.moment(view));
+        let (identity, seen) = (self.identity?, world.received.world(world.stage, view));
         self.preview.copy_from(self.current.as_ref());
         self.stepper.hold_fire = true;
-        self.stepper.step(world.stage, moment, identity, &mut self.preview, pending, world.abilities);
+        self.stepper.step(seen, identity, &mut self.preview, pending, world.abilities);
         self.stepper.hold_fire = false;
         if self.preview.is_teleport_from(self.current.as_ref()) {
             self.preview.copy_from(self.current.as_ref());
         }
         let parts = world.stage.game.parts_of(identity);
-        let carried = parts
-            .ride
-            .get(self.current.as_ref())
-            .and_then(|ride| Some(moment.find(ride.solid)?.placement(world.stage).to_world(ride.place)));
+        let carried = parts.ride.get(self.current.as_ref()).and_then(|ride| {
+            Some(seen.find(ride.solid).filter(|solid| ride.is_on(solid))?.placement(world.stage).to_world(ride.place))
+        });
         let from = carried.unwrap_or(parts.body_of(self.current.as_ref()).position);
         Some(from.lerp(parts.body_of(self.preview.as_ref()).position, fraction) + self.smoothing.offset())
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_rig::Shape;
-use tickwire_sim::wrap_angle;
+use tickwire_sim::{ALL_LAYERS, wrap_angle};
 use tickwire_wire::{Aim, Channel, Entity, EntityId, Source, Tick, TickRate, ViewTime, WireError};
 
 use super::clock::Clock;
@@ -22,7 +22,7 @@ use crate::game::Game;
 use crate::level::Level;
 use crate::moment::Stage;
 use crate::step::Abilities;
-use crate::tracer::Tracer;
+use crate::world::Tracer;
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
 pub(super) struct Setting {
@@ -127,7 +127,15 @@ impl Presence {
         self.cancel_wrong_guesses(shared);
         if let Some(autopilot) = &mut shared.autopilot {
             let seconds = advance.elapsed.as_secs_f32().min(0.25);
-            autopilot.steer(self.setting.stage(), &self.prediction, &self.views.shown, seconds, &mut shared.input);
+            let world = self.received.world(self.setting.stage(), self.view);
+            autopilot.steer(
+                world.stage,
+                world.space(ALL_LAYERS),
+                &self.prediction,
+                &self.views.shown,
+                seconds,
+                &mut shared.input,
+            );
         }
         shared.input.place_events(advance.from_fraction, f64::from(advance.ticks) + time.fraction());
         for left in (0..advance.ticks).rev() {
@@ -215,7 +223,7 @@ impl Presence {
     /// Turns the player's aim with the platform that it stands on.
     fn turn_with_platform(&mut self, shared: &mut Shared) {
         let ride = self.prediction.part(&self.setting.game, |parts| parts.ride);
-        let solid = ride.and_then(|ride| self.received.moment(self.view).find(ride.solid));
+        let solid = ride.and_then(|ride| self.received.moment(self.view).find(ride.solid).filter(|it| ride.is_on(it)));
         let now = solid.map(|solid| (solid.identity.id, solid.placement(self.setting.stage()).yaw()));
         if let Some(((was_on, before), (is_on, yaw))) = std::mem::replace(&mut self.turntable, now).zip(now)
             && was_on == is_on

@@ -1,16 +1,17 @@
-//! Flies projectiles on a client. Their paths through the static level are the server's, to the bit.
+//! Flies projectiles on a client. Their paths through the static level are the server's, to the bit, and the server
+//! says where anything else turned or ended one.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use glam::Vec3;
-use tickwire_sim::{Ballistics, Flight};
+use tickwire_sim::{Ballistics, Flight, Ray, Space, Stretch};
 use tickwire_wire::{Contact, Source, Tick};
 
 use super::{ClientEvent, ShotView};
 use crate::moment::Stage;
 use crate::settings::MAX_PROJECTILES;
-use crate::tracer::Ray;
+use crate::world::contact_of;
 
 /// How many of the player's own launches are remembered.
 const MAX_OWN_LAUNCHES: usize = 256;
@@ -31,7 +32,7 @@ pub struct ProjectileView {
     /// Until when it is hidden, after seeming to hit something that moves.
     hidden_until: Option<Duration>,
     /// Where the static level ended it, while it was hidden.
-    ended: Option<Vec3>,
+    ended: Option<Contact>,
 }
 
 impl ProjectileView {
@@ -47,9 +48,15 @@ impl ProjectileView {
 
     fn advance(&mut self, stage: Stage) {
         if self.ended.is_none() {
-            self.ended = self.flight.advance(&self.ballistics, &stage.level.world, stage.rate.seconds());
+            let Stretch { has_ended, met, .. } = fly(&mut self.flight, &self.ballistics, stage);
+            let contact = met.map(|met| contact_of(stage, met)).unwrap_or_default();
+            self.ended = has_ended.then_some(Contact { point: self.flight.position, ..contact });
         }
     }
+}
+
+fn fly(flight: &mut Flight, ballistics: &Ballistics, stage: Stage) -> Stretch {
+    flight.advance(ballistics, Space::of(&stage.level.world).masked(ballistics.mask), stage.rate.seconds())
 }
 
 #[derive(Debug, Default)]
@@ -91,6 +98,13 @@ impl Projectiles {
         }
     }
 
+    /// The server says where a projectile was after a tick, if it is still flying here. It follows the view from then.
+    pub fn redirect(&mut self, source: Source, flight: Flight, tick: Tick) -> bool {
+        let Some(each) = self.flying.iter_mut().find(|each| each.confirmed == Some(source)) else { return false };
+        (each.flight, each.reached, each.hidden_until, each.ended) = (flight, Some(tick), None, None);
+        true
+    }
+
     /// The player's predicted shot that the server gave this name.
     pub fn predicted_as(&self, source: Source) -> Option<ShotView> {
         self.own.iter().find(|(name, _)| *name == source).map(|(_, shot)| *shot)
@@ -114,11 +128,13 @@ impl Projectiles {
 
     /// Flies the player's own for one command. One that `meets` something is hidden until `patience` runs out, and
     /// nothing more: blast and damage are the server's to declare.
-    pub fn fly_own(&mut self, stage: Stage, patience: Duration, mut meets: impl FnMut(Ray) -> bool) {
+    pub fn fly_own(&mut self, stage: Stage, patience: Duration, mut meets: impl FnMut(Ray, u32) -> bool) {
         for own in self.flying.iter_mut().filter(|each| each.reached.is_none() && each.ended.is_none()) {
             let from = own.flight.position;
             own.advance(stage);
-            if own.is_visible() && meets(Ray::between(from, own.flight.position, own.ballistics.radius)) {
+            if own.is_visible()
+                && meets(Ray::between(from, own.flight.position, own.ballistics.radius), own.ballistics.mask)
+            {
                 own.hidden_until = Some(patience);
             }
         }
@@ -139,13 +155,12 @@ impl Projectiles {
                 each.advance(stage);
             }
             each.hidden_until = each.hidden_until.filter(|&until| now < until);
-            if let Some(normal) = each.ended.filter(|_| each.is_visible()) {
-                let contact = Contact { point: each.flight.position, normal, ..Contact::default() };
+            if let Some(contact) = each.ended.filter(|_| each.is_visible()) {
                 events.push_back(ClientEvent::Impact(ShotView { contact, ..each.shot }));
                 return false;
             }
             let mut next = each.flight;
-            next.advance(&each.ballistics, &stage.level.world, stage.rate.seconds());
+            fly(&mut next, &each.ballistics, stage);
             let fraction = if each.reached.is_some() { view.1 } else { own_fraction };
             each.position = each.flight.position.lerp(next.position, fraction);
             true

@@ -9,8 +9,9 @@ use tickwire_wire::{
 
 use super::clock::TickTime;
 use crate::game::Game;
-use crate::moment::Moment;
+use crate::moment::{Moment, Stage};
 use crate::ring::Ring;
+use crate::world::{Indexes, World};
 
 #[derive(Debug)]
 pub(crate) struct Received {
@@ -23,6 +24,7 @@ pub(crate) struct Received {
     /// Which of the 32 ticks before the newest were applied.
     earlier: u32,
     pub header: SnapshotHeader,
+    indexes: Indexes,
     reassembly: Reassembly,
     scratch: [Snapshot; 2],
     /// For each entity type, the bits that each group of its layout has taken.
@@ -39,6 +41,7 @@ impl Received {
             arrived: Duration::ZERO,
             earlier: 0,
             header: SnapshotHeader::default(),
+            indexes: Indexes::new(8),
             reassembly: Reassembly::default(),
             scratch: Default::default(),
             bits: game.schema().layouts.iter().map(|layout| vec![0; layout.groups().len()]).collect(),
@@ -88,6 +91,7 @@ impl Received {
 
     /// Forgets every snapshot, for a replay that goes on from after a tick.
     pub fn restart(&mut self, after: Tick, watched: Option<EntityId>) {
+        self.indexes.clear();
         self.ring.clear();
         (self.newest, self.header.watched) = (after, watched);
     }
@@ -124,7 +128,12 @@ impl Received {
         }
     }
 
-    /// The world at a view time or, if that is no longer held, the newest. There must be a snapshot.
+    /// The space of [`Self::moment`].
+    pub fn world<'a>(&'a self, stage: Stage<'a>, view: ViewTime) -> World<'a, &'a Snapshot> {
+        World::new(stage, self.moment(view), &self.indexes)
+    }
+
+    /// The entities at a view time or, if that is no longer held, the newest. There must be a snapshot.
     pub fn moment(&self, view: ViewTime) -> Moment<&Snapshot> {
         match self.ring.get(view.older).zip(self.ring.get(view.newer())) {
             Some((older, newer)) => Moment { view, older, newer },

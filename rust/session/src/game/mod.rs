@@ -6,9 +6,10 @@ mod weapon;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
+use glam::Vec3;
 use outline::Outline;
 use tickwire_rig::Rig;
-use tickwire_sim::{MovementSettings, World};
+use tickwire_sim::{ALL_LAYERS, Bounds, Collider, MovementSettings};
 use tickwire_wire::{
     BitReader, BitWriter, BuiltIn, Button, Channel, Field, Identity, Layout, MAX_COMMAND_DATA, MAX_ENTITY_TYPES,
     MAX_FIELDS, MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema, SchemaError, Value, ValueType, WireError,
@@ -24,6 +25,16 @@ use crate::parts::{Assembly, Columns, Parts};
 /// The most weapons, effects or abilities of one entity type.
 const MAX_NAMED: usize = 32;
 
+/// The collision layers that something is on, as a bit each. The default is the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layers(pub u32);
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
 /// One kind of entity.
 #[derive(Clone, Debug, Default)]
 pub struct EntityType {
@@ -38,7 +49,11 @@ pub struct EntityType {
     /// The skeleton and its hitboxes. A character without one is hit as a capsule.
     pub rig: Option<Arc<Rig>>,
     /// The shape with which an entity that is no character blocks movement and shots.
-    pub solid: Option<Arc<World>>,
+    pub solid: Option<Arc<Collider>>,
+    /// The layers of its capsule and its hitboxes. Those of its shape are baked into it.
+    pub layers: Layers,
+    /// Whether it has a whole orientation, and not only a yaw.
+    pub free_rotation: bool,
     /// How near a client's eye must be for it to get the entity. Without it, any distance will do.
     pub relevance_distance: Option<f32>,
     /// Its weapons.
@@ -47,6 +62,20 @@ pub struct EntityType {
     pub effects: Vec<String>,
     /// The names of its abilities, which [`crate::Abilities`] runs.
     pub abilities: Vec<String>,
+}
+
+impl EntityType {
+    /// The box around all of it that can be met, however it is turned.
+    fn extent(&self) -> Option<Bounds> {
+        let turned = [self.rig.as_ref().map(|rig| rig.bounds().bounds()), self.solid.as_ref().map(|it| it.bounds())];
+        let capsule = self.movement.as_ref().map(|movement| movement.capsule(Vec3::ZERO, false).bounds());
+        turned
+            .into_iter()
+            .flatten()
+            .map(|bounds| bounds.turning(self.free_rotation))
+            .chain(capsule)
+            .reduce(Bounds::union)
+    }
 }
 
 /// A game as its developer describes it.
@@ -74,6 +103,8 @@ pub struct Game {
     /// For each layout of the schema.
     parts: Vec<Parts>,
     columns: Vec<Columns>,
+    /// For each entity type.
+    extents: Vec<Option<Bounds>>,
     outline: Outline,
 }
 
@@ -99,7 +130,8 @@ impl Game {
             columns.push(assembly.columns);
         }
         let outline = Outline::new(&spec);
-        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, spec, outline })
+        let extents = spec.types.iter().map(EntityType::extent).collect();
+        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, extents, spec, outline })
     }
 
     /// The description.
@@ -128,6 +160,19 @@ impl Game {
     #[inline]
     pub fn parts_of(&self, entity: Identity) -> &Parts {
         &self.parts[usize::from(entity.kind)]
+    }
+
+    /// The box around all of an entity that can be met, from its position.
+    #[inline]
+    pub(crate) fn extent_of(&self, entity: Identity) -> Option<Bounds> {
+        *self.extents.get(usize::from(entity.kind))?
+    }
+
+    /// The layers that hide what is behind them: those that stop every character and every weapon.
+    pub fn sight_mask(&self) -> u32 {
+        let weapons = self.spec.types.iter().flat_map(|kind| &kind.weapons).map(Weapon::stopped_by);
+        let movements = self.spec.types.iter().flat_map(|kind| &kind.movement).map(|movement| movement.mask);
+        weapons.chain(movements).fold(ALL_LAYERS, |all, mask| all & mask)
     }
 
     /// What a recording keeps of the parts, for each layout of the schema.
@@ -212,6 +257,9 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
     match &kind.movement {
         Some(_) if kind.solid.is_some() => {
             return Err(SchemaError::new(place, "a character collides as a capsule, so it cannot have a shape too"));
+        }
+        Some(_) if kind.free_rotation => {
+            return Err(SchemaError::new(place, "a character stands upright, so it cannot have free rotation"));
         }
         Some(movement) => movement.validate().map_err(|error| SchemaError::new(&place, error))?,
         None if !(kind.weapons.is_empty() && kind.abilities.is_empty()) => {

@@ -38,7 +38,8 @@ fn describe(spec: &GameSpec) -> Vec<String> {
         kind.fields.iter().for_each(|each| add(format!("the field {}", field(each))));
         kind.movement.iter().for_each(|each| add(format!("the movement {}", digest((each, kind.moved_by_abilities)))));
         kind.rig.iter().for_each(|rig| add(format!("the rig {}", digest(rig.hash()))));
-        kind.solid.iter().for_each(|solid| add(format!("the shape {}", digest(solid.hash()))));
+        kind.solid.iter().for_each(|solid| add(format!("the shape {}", digest((solid.hash(), solid.material_hash())))));
+        add(format!("the layers and rotation {}", digest((kind.layers, kind.free_rotation))));
         kind.weapons.iter().for_each(|weapon| add(format!("the weapon \"{}\" ({})", weapon.name, digest(weapon))));
         kind.effects.iter().for_each(|effect| add(format!("the effect \"{effect}\"")));
         kind.abilities.iter().for_each(|ability| add(format!("the ability \"{ability}\"")));

@@ -1,6 +1,6 @@
 //! What a weapon is. The damage that it does belongs to the game's rules.
 
-use tickwire_sim::{Ballistics, WORLD_EXTENT};
+use tickwire_sim::{ALL_LAYERS, Ballistics, WORLD_EXTENT};
 use tickwire_wire::{Button, Field, Frequency, Value, ValueType};
 
 use super::EntityType;
@@ -44,6 +44,8 @@ pub struct Weapon {
     pub automatic: bool,
     /// How far a hitscan shot reaches, in metres.
     pub range: f32,
+    /// The layers that stop a hitscan shot.
+    pub mask: u32,
     /// What it spends, if anything.
     pub ammo: Option<Ammo>,
     /// What it launches. Without it, the weapon is hitscan.
@@ -55,6 +57,11 @@ pub struct Weapon {
 }
 
 impl Weapon {
+    /// The layers that stop whatever it fires.
+    pub(crate) fn stopped_by(&self) -> u32 {
+        self.projectile.map_or(self.mask, |ballistics| ballistics.mask)
+    }
+
     /// A hitscan weapon on the fire button of any slot, which takes a press for each shot and spends nothing.
     pub fn new(name: &str, interval: f32) -> Self {
         Self {
@@ -64,6 +71,7 @@ impl Weapon {
             interval,
             automatic: false,
             range: 200.0,
+            mask: ALL_LAYERS,
             ammo: None,
             projectile: None,
             fire_gesture: None,

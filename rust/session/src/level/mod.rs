@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use glam::Vec3;
 pub use platform::{Platform, PlatformMotion};
-use tickwire_sim::{NavMesh, Occlusion, Placement, World};
+use tickwire_sim::{Collider, Index, NavMesh, Occlusion, Placement};
 use tickwire_wire::{EntityId, Field, LevelInfo, SchemaError, ValueType, check_names};
 pub use trigger::{Trigger, TriggerAction};
 
@@ -17,13 +17,15 @@ use crate::game::Game;
 pub const MAX_PLATFORMS: usize = 128;
 /// The most triggers in a level.
 pub const MAX_TRIGGERS: usize = 512;
+/// The most named surfaces in a level.
+pub const MAX_SURFACES: usize = u8::MAX as usize;
 /// A platform's whole cycle, in steps of its progress.
 pub(crate) const PROGRESS_STEPS: u32 = 1 << 22;
 /// The only field of a fixture.
 pub(crate) const PROGRESS_FIELD: usize = 0;
 
 /// Platforms and triggers are *fixtures*: entities that the level brings. Their state travels in snapshots, so that
-/// a view time covers them as it covers characters. A dead trigger is a disabled one.
+/// a view time covers them as it covers characters. A dead one is switched off.
 pub(crate) fn fixture_fields() -> Vec<Field> {
     vec![Field::new("progress", ValueType::Int { min: 0, max: PROGRESS_STEPS.into() })]
 }
@@ -43,13 +45,15 @@ pub struct LevelSpec {
     /// The name that the game knows it by.
     pub name: String,
     /// What never moves.
-    pub world: World,
+    pub world: Collider,
     /// Lifts, doors and turntables.
     pub platforms: Vec<Platform>,
     /// Volumes that notice characters.
     pub triggers: Vec<Trigger>,
     /// Places for the rules. Bots can walk wherever these lead.
     pub markers: Vec<Marker>,
+    /// The names of its surfaces, from number 1 on.
+    pub surfaces: Vec<String>,
 }
 
 /// A level that has passed every check. It never changes, so threads share it.
@@ -57,6 +61,9 @@ pub struct LevelSpec {
 pub struct Level {
     spec: LevelSpec,
     hash: u64,
+    /// Covers its layers and surfaces too, which both ends must agree on, and a recording need not.
+    pub(crate) whole_hash: u64,
+    pub(crate) trigger_index: Index,
     nav: OnceLock<NavMesh>,
     occlusion: OnceLock<Occlusion>,
 }
@@ -73,9 +80,11 @@ impl Level {
     /// Checks a baked level.
     pub fn new(spec: LevelSpec) -> Result<Self, SchemaError> {
         check_names("level", [spec.name.as_str()].into_iter(), 1)?;
-        for (what, count, max) in
-            [("platforms", spec.platforms.len(), MAX_PLATFORMS), ("triggers", spec.triggers.len(), MAX_TRIGGERS)]
-        {
+        for (what, count, max) in [
+            ("platforms", spec.platforms.len(), MAX_PLATFORMS),
+            ("triggers", spec.triggers.len(), MAX_TRIGGERS),
+            ("surfaces", spec.surfaces.len(), MAX_SURFACES),
+        ] {
             if count > max {
                 return Err(SchemaError::new(
                     format!("level \"{}\"", spec.name),
@@ -98,7 +107,14 @@ impl Level {
         let rounded = numbers.iter().flat_map(|number| ((number * 256.0).round() as i32).to_le_bytes());
         let shapes = spec.platforms.iter().flat_map(|platform| platform.shape.hash().to_le_bytes());
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(&rounded.chain(shapes).collect::<Vec<_>>(), spec.world.hash());
-        Ok(Self { spec, hash, nav: OnceLock::new(), occlusion: OnceLock::new() })
+        let materials = spec.platforms.iter().map(|platform| &*platform.shape).chain([&spec.world]);
+        let materials = materials.flat_map(|collider| collider.material_hash().to_le_bytes());
+        let described: Vec<_> = materials.chain(spec.surfaces.join("\n").into_bytes()).collect();
+        let whole_hash = xxhash_rust::xxh3::xxh3_64_with_seed(&described, hash);
+        let mut trigger_index = Index::default();
+        trigger_index.refill((0..).zip(spec.triggers.iter().map(Trigger::bounds)));
+        trigger_index.prepare();
+        Ok(Self { spec, hash, whole_hash, trigger_index, nav: OnceLock::new(), occlusion: OnceLock::new() })
     }
 
     /// Where the game's characters can walk. It is built on first use.
@@ -110,16 +126,21 @@ impl Level {
     }
 
     /// What the static world hides. It is built on first use, around the markers if the level is too large for it.
-    pub(crate) fn occlusion(&self) -> &Occlusion {
+    pub(crate) fn occlusion(&self, game: &Game) -> &Occlusion {
         self.occlusion.get_or_init(|| {
             let sum: Vec3 = self.markers.iter().map(|marker| marker.placement.position).sum();
-            Occlusion::build(&self.world, sum / self.markers.len().max(1) as f32)
+            Occlusion::build(&self.world, sum / self.markers.len().max(1) as f32, game.sight_mask())
         })
     }
 
     /// Its name, and the hash of its collision.
     pub fn info(&self) -> LevelInfo {
         LevelInfo { name: self.name.clone(), hash: self.hash }
+    }
+
+    /// The name of a surface. Number 0 has none.
+    pub fn surface_name(&self, surface: u8) -> &str {
+        usize::from(surface).checked_sub(1).and_then(|index| self.surfaces.get(index)).map_or("", String::as_str)
     }
 
     pub(crate) fn platform_id(&self, index: usize) -> EntityId {
@@ -131,6 +152,14 @@ impl Level {
     }
 
     pub(crate) fn platform(&self, id: EntityId) -> Option<&Platform> {
-        self.platforms.get(id.0.wrapping_sub(EntityId::FIRST_OBJECT.0) as usize)
+        Some(&self.platforms[self.platform_index(id)?])
+    }
+
+    pub(crate) fn platform_index(&self, id: EntityId) -> Option<usize> {
+        Some(id.0.wrapping_sub(EntityId::FIRST_OBJECT.0) as usize).filter(|&index| index < self.platforms.len())
+    }
+
+    pub(crate) fn trigger(&self, id: EntityId) -> Option<&Trigger> {
+        self.triggers.get(id.0.wrapping_sub(self.trigger_id(0).0) as usize)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use tickwire_sim::{Placement, WORLD_EXTENT, World};
+use tickwire_sim::{Bounds, Collider, Placement, WORLD_EXTENT};
 
 use super::PROGRESS_STEPS;
 
@@ -18,13 +18,14 @@ pub enum PlatformMotion {
     OnDemand,
 }
 
-/// A lift, a door or a turntable. It may slide in a line and turn about the vertical.
+/// A lift, a door, a turntable, or a piece of the level that stays put. It may slide in a line and turn about the
+/// vertical, and the rules can switch it off.
 #[derive(Clone, Debug)]
 pub struct Platform {
     /// What the rules call it.
     pub name: String,
     /// Its collision, around its own origin.
-    pub shape: Arc<World>,
+    pub shape: Arc<Collider>,
     /// Where its origin starts.
     pub start: Vec3,
     /// From there to the far end.
@@ -68,6 +69,18 @@ impl Platform {
         .clamp(0.0, 1.0);
         let eased = along * along * (3.0 - 2.0 * along);
         Placement::new(self.start + self.travel * eased, self.turn * eased)
+    }
+
+    /// Whether it moves by itself, so that the rules decide nothing of where it is.
+    pub(crate) fn has_cycle(&self) -> bool {
+        self.motion != PlatformMotion::OnDemand
+    }
+
+    /// The box around everywhere that it can be.
+    pub(crate) fn range(&self) -> Bounds {
+        let turns = self.turn != 0.0 || self.motion == PlatformMotion::Spin;
+        let bounds = if turns { self.shape.bounds().turning(false) } else { self.shape.bounds() };
+        bounds.swept(self.start, self.start + self.travel)
     }
 
     /// Whether any part of it can ever come within `distance` of a point.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_sim::{Capsule, Placement};
+use tickwire_sim::{Bounds, Capsule, Convex, Placement};
 
 /// What a trigger does by itself. Its owner's machine predicts this, and the rules hear of every entry.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,12 +31,12 @@ pub struct Trigger {
 }
 
 impl Trigger {
-    pub(crate) fn touches(&self, capsule: &Capsule) -> bool {
-        let (middle, reach) = (capsule.a.midpoint(capsule.b), capsule.a.distance(capsule.b) / 2.0 + capsule.radius);
-        self.shapes.iter().any(|shape| {
-            let (centre, radius) = shape.bounding_sphere();
-            centre.distance_squared(middle) <= (radius + reach) * (radius + reach) && shape.overlaps_capsule(capsule)
-        })
+    pub(crate) fn touches(&self, &Capsule { a, b, radius }: &Capsule) -> bool {
+        self.shapes.iter().any(|shape| shape.touches(Convex { points: &[a, b], radius }))
+    }
+
+    pub(super) fn bounds(&self) -> Bounds {
+        self.shapes.iter().fold(Bounds::EMPTY, |all, shape| all.union(shape.as_convex(|shape| shape.bounds())))
     }
 
     pub(super) fn validate(&self) -> Result<(), &'static str> {

@@ -1,6 +1,6 @@
 //! The push that a character gets from its own projectiles.
 //!
-//! A flight through the static level is known at launch. So the blast's place, and the count of commands until it, go
+//! A flight among what the shooter sees is known at launch. So the blast's place, and the count of commands until it, go
 //! into the shooter's state, and the push lands on the same command on every machine: a rocket jump needs no
 //! correction.
 
@@ -56,6 +56,11 @@ pub(crate) struct OwnBlast {
 }
 
 impl OwnBlast {
+    /// Whether a projectile that ended there did as its shooter foresaw.
+    pub fn is_at(self, point: Vec3) -> bool {
+        self.point == point
+    }
+
     /// Withdraws a push whose projectile ended early. Returns false if it has already landed.
     pub fn cancel(self, parts: &Parts, record: &mut RecordBuf) -> bool {
         parts.blasts.change(record, |Blasts(all)| {
@@ -75,8 +80,8 @@ pub(super) fn schedule(pawn: &mut Pawn, weapon: u8, ballistics: &Ballistics, mut
     }
     let place = pawn.parts.blasts.get(pawn.record.as_ref()).0.iter().position(|pending| pending.ticks == 0)?;
     let tick = pawn.stage.rate.seconds();
-    let ticks =
-        (1..=(HORIZON / tick) as u16).find(|_| flight.advance(ballistics, &pawn.stage.level.world, tick).is_some())?;
+    let space = pawn.space.masked(ballistics.mask);
+    let ticks = (1..=(HORIZON / tick) as u16).find(|_| flight.advance(ballistics, space, tick).has_ended)?;
     let could_cover = (pawn.body.velocity.length() + pawn.movement.speed) * tick * f32::from(ticks);
     let point = flight.position;
     if point.distance(pawn.body.position) > ballistics.splash_radius + pawn.movement.height + could_cover {
@@ -97,7 +102,7 @@ pub(crate) fn apply_due(pawn: &mut Pawn) {
         let weapon = pawn.kind.weapons.get(usize::from(weapon));
         let capsule = pawn.movement.capsule(pawn.body.position, pawn.body.crouched);
         let ballistics = weapon.and_then(|weapon| weapon.projectile.as_ref()).filter(|_| point.is_finite());
-        if let Some(splash) = ballistics.and_then(|each| each.splash(&pawn.stage.level.world, point, &capsule)) {
+        if let Some(splash) = ballistics.and_then(|each| each.splash(pawn.space.masked(each.mask), point, &capsule)) {
             pawn.body.push(splash.impulse);
         }
     }

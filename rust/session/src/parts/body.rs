@@ -3,7 +3,7 @@
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{Aim, Audience, Coding, RecordBuf, RecordRef};
 
-use super::{Part, Parts};
+use super::{Orientation, Part, Parts};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ExactBody(Body);
@@ -75,6 +75,7 @@ impl Parts {
         record.mark_teleport();
         record.set_aim(facing);
         self.facing.set(record, Facing(facing));
+        self.orientation.set(record, Orientation::nearest(to.rotation()));
         self.ride.clear(record);
     }
 }

@@ -8,7 +8,9 @@ pub(crate) mod body;
 mod control;
 pub(crate) mod gesture;
 mod head;
+mod orientation;
 pub(crate) mod ride;
+mod side;
 mod slot;
 pub(crate) mod stance;
 pub(crate) mod triggers;
@@ -17,6 +19,8 @@ pub(crate) mod weapons;
 pub(crate) use blasts::OwnBlast;
 pub use control::Control;
 pub use gesture::GESTURE_COLUMN;
+pub(crate) use orientation::Orientation;
+pub(crate) use side::Side;
 pub(crate) use slot::{Assembly, Column, Part};
 pub use slot::{Columns, Slot};
 pub use stance::Stance;
@@ -33,6 +37,8 @@ pub struct Parts {
     /// The weapon that it holds.
     pub hand: Slot<Hand>,
     pub(crate) gesture: Slot<gesture::Gesture>,
+    pub(crate) orientation: Slot<Orientation>,
+    pub(crate) side: Slot<Side>,
     pub(crate) body: Slot<body::ExactBody>,
     pub(crate) control: Slot<Control>,
     pub(crate) facing: Slot<body::Facing>,
@@ -51,6 +57,8 @@ impl Parts {
             stance: assembly.add(is_character),
             hand: assembly.add(!weapons.is_empty()),
             gesture: assembly.add(kind.is_some_and(|kind| kind.rig.is_some())),
+            orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation)),
+            side: assembly.add(kind.and_then(|kind| kind.movement.as_ref()).is_some_and(|it| !it.blocks_teammates)),
             body: assembly.add(kind.is_some()),
             control: assembly.add(is_character),
             facing: assembly.add(is_character),

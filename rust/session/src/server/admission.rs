@@ -130,7 +130,7 @@ impl Server {
         if offer != self.offer {
             return Ok(());
         }
-        if (game_hash, level_hash) != (self.game().hash(), self.level().info().hash) {
+        if (game_hash, level_hash) != (self.game().hash(), self.level().whole_hash) {
             self.expel(index, Reason::new("This game or its level differs from the server's."));
             return Ok(());
         }

@@ -87,16 +87,15 @@ impl Server {
     pub(super) fn think(&mut self) {
         self.forget_idle_brains();
         let stage = self.setting.stage();
-        self.targets.clear();
         if thinkers(&mut self.players, &mut self.brains, &self.entities).any(|(_, bot)| bot.mode == BotMode::Fight) {
-            self.targets.extend(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
+            self.targets.refill(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
                 let (movement, body) = (stage.game.type_of(entity.identity())?.movement.as_ref()?, entity.body());
                 let height = if body.crouched { movement.crouch_height } else { movement.height };
                 let (id, position) = (entity.identity().id.0, body.position + Vec3::Y * height * CHEST);
-                Some(Target { id, position, velocity: body.velocity })
+                Some((Target { id, position, velocity: body.velocity }, entity.team))
             }));
         }
-        let mut enemies = std::mem::take(&mut self.enemies);
+        let (world, sight_mask) = (self.history.latest(stage), stage.game.sight_mask());
         for (id, bot) in thinkers(&mut self.players, &mut self.brains, &self.entities) {
             let entity = self.entities.get(id).filter(|entity| entity.is_alive());
             let Some((entity, settings)) =
@@ -108,7 +107,7 @@ impl Server {
             // Standing still needs no navigation mesh, which a game without bots should never wait for.
             if bot.mode == BotMode::Idle && bot.brain.goal().is_none() {
                 let (number, selection) = (bot.command.number + 1, bot.command.selection);
-                let (tick, aim, view) = (self.tick, entity.aim(), ViewTime::at(self.recorded));
+                let (tick, aim, view) = (self.tick, entity.aim(), ViewTime::at(self.history.recorded));
                 bot.command = Command { number, tick, aim, selection, view, ..Command::default() };
                 bot.teleports = None;
                 continue;
@@ -116,13 +115,13 @@ impl Server {
             if bot.teleports.replace((id, entity.record.teleports())) != Some((id, entity.record.teleports())) {
                 bot.brain.reset(entity.aim().yaw());
             }
-            enemies.clear();
-            if bot.mode == BotMode::Fight {
-                let is_friend = |other: u32| other == id.0 || self.entities.are_team_mates(id, EntityId(other));
-                enemies.extend(self.targets.iter().filter(|target| !is_friend(target.id)));
-            }
-            let (world, nav, dt) = (&stage.level.world, stage.level.nav(stage.game), stage.rate.seconds());
-            let intent = bot.brain.think(&Senses { body: &entity.body(), settings, world, nav, targets: &enemies, dt });
+            let (body, nav, dt) = (entity.body(), stage.level.nav(stage.game), stage.rate.seconds());
+            let targets = match bot.mode {
+                BotMode::Fight => self.targets.enemies_of(entity.identity().id.0, entity.team, body.position),
+                _ => &[],
+            };
+            let (space, cover) = (world.space(settings.mask), world.space(sight_mask));
+            let intent = bot.brain.think(&Senses { body: &body, settings, space, cover, nav, targets, dt });
 
             let mut held = Buttons::default();
             for (button, down) in
@@ -141,10 +140,9 @@ impl Server {
                 held,
                 pressed,
                 selection: bot.command.selection,
-                view: ViewTime::at(self.recorded),
+                view: ViewTime::at(self.history.recorded),
                 ..Command::default()
             };
         }
-        self.enemies = enemies;
     }
 }

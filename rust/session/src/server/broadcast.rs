@@ -59,7 +59,7 @@ impl Server {
 
     fn write_snapshots(&mut self, hides_any: bool) {
         let workers = self.broadcast.workers.upgrade().filter(|_| self.wants_workers());
-        let (stage, options, history) = (self.setting.stage(), &self.setting.options, &self.history);
+        let (stage, options, history) = (self.setting.stage(), &self.setting.options, &self.history.frames);
         let Some(frame) = history.get(self.tick) else { return };
 
         // Clients on like links acknowledge the same tick, so a handful of baselines serves them all.

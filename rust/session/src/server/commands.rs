@@ -1,12 +1,15 @@
 //! Runs every command of one tick. A human's, a bot's and those of an entity's own brain all take the same path.
 
-use tickwire_wire::{Command, Effect, EntityId, Occurrence, OccurrenceKind, ViewTime};
+use tickwire_sim::Squeeze;
+use tickwire_wire::{Command, Effect, EntityId, Identity, Occurrence, OccurrenceKind, ViewTime};
 
-use super::Server;
 use super::conduct::Fault;
 use super::events::Pending;
+use super::history::Lag;
 use super::input_buffer::Ration;
-use super::sent::Past;
+use super::{Crush, Server, ServerEvent};
+use crate::level::TriggerAction;
+use crate::moment::{Seen, Stage};
 use crate::step::{Abilities, Deed};
 
 impl Server {
@@ -39,7 +42,7 @@ impl Server {
     /// A character whose player steers something else does nothing, but it still falls, rides and can be pushed.
     fn stand_by(&mut self, id: EntityId, abilities: &mut dyn Abilities) {
         let Some(character) = self.entities.get(id) else { return };
-        let (aim, selection, view) = (character.aim(), character.weapon_slot(), ViewTime::at(self.recorded));
+        let (aim, selection, view) = (character.aim(), character.weapon_slot(), ViewTime::at(self.history.recorded));
         self.run_command(id, None, &Command { tick: self.tick, aim, selection, view, ..Command::default() }, abilities);
     }
 
@@ -55,6 +58,7 @@ impl Server {
         let Some(seat) = self.peers[peer].seat_mut() else { return };
         seat.is_handed_over = subject.is_none();
         seat.steered = subject.filter(|&subject| subject != id);
+        seat.lag = Lag::after(seat, self.setting.options.rate, self.tick);
         let dropped = seat.input.dropped;
         let ration = seat.input.ration(ticks_behind);
         self.stats.commands_dropped += seat.input.dropped - dropped;
@@ -83,15 +87,26 @@ impl Server {
 
     fn run_command(&mut self, id: EntityId, peer: Option<usize>, command: &Command, abilities: &mut dyn Abilities) {
         let Some(entity) = self.entities.get_mut(id) else { return };
-        let log = peer.and_then(|peer| self.peers[peer].seat()).map(|seat| &seat.sender.log);
-        let past = Past { history: &self.history, log };
-        let moment = past.moment(command.view).unwrap_or_else(|| past.whole(self.recorded));
-        let identity = entity.identity();
         if entity.is_alive() {
             entity.set_angles(command.aim.into());
         }
-        let moved = self.stepper.step(self.setting.stage(), moment, identity, &mut entity.record, command, abilities);
+        let (identity, mut record, stage) =
+            (entity.identity(), std::mem::take(&mut entity.record), self.setting.stage());
+        let world = match peer.and_then(|peer| self.peers[peer].seat()) {
+            Some(seat) => self.history.seen_by(stage, &self.setting.options, seat, command.view).0,
+            None => self.history.latest(stage),
+        };
+        let is_overruled = |seen: &Seen| is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen);
+        let moved = self.stepper.step(world.without(&is_overruled), identity, &mut record, command, abilities);
+        self.entities.get_mut(id).expect("a step removes no entity").record = record;
         self.stats.metres_moved += f64::from(moved);
+        if let Some(Squeeze { by, was_put_out }) =
+            self.stepper.take_squeeze().filter(|it| it.by.is_some() || !it.was_put_out)
+        {
+            let platform = by.and_then(|by| self.level().platform_index(EntityId(by)));
+            let entity = by.map(EntityId).filter(|_| platform.is_none());
+            self.raise(ServerEvent::Crushed(Crush { character: id, entity, platform, was_put_out }));
+        }
 
         for index in 0.. {
             let Some((source, deed)) = self.stepper.deed(index, identity, command) else { break };
@@ -106,6 +121,15 @@ impl Server {
                 }
             }
         }
+    }
+}
+
+/// Whether a move must do without an entity once the rules have removed it. Nobody gains by bumping into a character
+/// that has gone, or by touching a pickup that another took, so there the player's prediction may stay exact.
+fn is_for_the_rules(stage: Stage, entity: Identity) -> bool {
+    match stage.game.type_of(entity) {
+        Some(kind) => kind.movement.is_none(),
+        None => stage.level.trigger(entity.id).is_none_or(|it| !matches!(it.action, TriggerAction::PickUp(_))),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The live state of every entity, and what the rules may do to it.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{
     Aim, Angles, Audience, EntityId, Field, FieldValues, Frequency, Identity, RecordBuf, Tick, Value, ValueError,
@@ -8,7 +8,11 @@ use tickwire_wire::{
 
 use super::Exposure;
 use crate::game::Game;
-use crate::parts::Parts;
+use crate::moment::Seen;
+use crate::parts::{Orientation, Parts};
+
+/// An entity that the rules teleport stays a target for those who saw it within this many metres of where it is.
+const SAME_PLACE: f32 = 2.0;
 
 /// One entity on the server: the truth that every view follows.
 #[derive(Debug)]
@@ -32,6 +36,9 @@ pub struct ServerEntity {
     pub(crate) announced: bool,
     /// The tick on which it last came alive. It is none while it is dead, and until that tick is recorded.
     pub(crate) alive_since: Option<Tick>,
+    /// The same for the rules' last teleport of it.
+    pub(crate) placed_since: Option<Tick>,
+    rotation: Quat,
     /// The solid that it was last shown on, how far that put it from its body, and how much of that is fading.
     pub(crate) shown: (Option<EntityId>, Vec3, Vec3),
 }
@@ -51,6 +58,8 @@ impl ServerEntity {
             angles: Angles::default(),
             announced: false,
             alive_since: None,
+            placed_since: None,
+            rotation: Quat::IDENTITY,
             shown: Default::default(),
         };
         entity.teleport(at);
@@ -122,6 +131,18 @@ impl ServerEntity {
         self.push(velocity);
     }
 
+    /// Its whole orientation, if its type rotates freely.
+    pub fn rotation(&self) -> Quat {
+        self.rotation
+    }
+
+    /// Turns an entity whose type rotates freely by a unit quaternion, and lets views blend there.
+    pub fn set_rotation(&mut self, rotation: Quat) {
+        self.rotation = rotation;
+        self.set_angles(Angles::new(Placement::oriented(Vec3::ZERO, rotation).yaw().into(), 0.0));
+        self.parts.orientation.set(&mut self.record, Orientation::nearest(rotation));
+    }
+
     /// Adds to its velocity.
     pub fn push(&mut self, impulse: Vec3) {
         self.change_body(|body| body.push(impulse));
@@ -133,7 +154,7 @@ impl ServerEntity {
         self.parts.teleport(&mut self.record, &mut body, to);
         self.parts.store_body(&mut self.record, &body);
         self.set_angles(Angles::new(to.yaw().into(), 0.0));
-        self.shown = Default::default();
+        (self.shown, self.placed_since, self.rotation) = (Default::default(), None, to.rotation());
     }
 
     /// Starts one of its rig's upper-body animations.
@@ -195,15 +216,22 @@ impl Entities {
         self.place(id).ok().map(|index| &mut self.0[index])
     }
 
-    /// Whether an entity still has the life that it had on the tick that a shooter saw.
-    pub fn has_lived_since(&self, entity: Identity, seen: Tick) -> bool {
-        let since = self.get(entity.id).filter(|live| live.identity == entity).and_then(|live| live.alive_since);
-        since.is_some_and(|since| seen - since >= 0)
+    /// An entity that someone saw, unless the rules have since removed it, killed it or sent it away.
+    fn still(&self, seen: &Seen) -> Option<&ServerEntity> {
+        let live = self.get(seen.identity.id).filter(|live| live.identity == seen.identity && live.is_alive())?;
+        let was_placed = live.placed_since.is_none_or(|since| seen.view.older - since < 0);
+        let is_away = was_placed && live.record.position().distance(seen.position()) > SAME_PLACE;
+        (!is_away).then_some(live)
     }
 
-    pub fn are_team_mates(&self, a: EntityId, b: EntityId) -> bool {
-        let team = |id| self.get(id).map_or(0, |entity| entity.team);
-        team(a) != 0 && team(a) == team(b)
+    /// Whether an entity that someone saw is still there.
+    pub fn stands(&self, seen: &Seen) -> bool {
+        self.still(seen).is_some()
+    }
+
+    /// Whether it also has the life that it had then.
+    pub fn can_be_hit(&self, seen: &Seen) -> bool {
+        self.still(seen).and_then(|live| live.alive_since).is_some_and(|since| seen.view.older - since >= 0)
     }
 
     pub fn insert(&mut self, entity: ServerEntity) {

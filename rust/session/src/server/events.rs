@@ -84,6 +84,19 @@ pub struct Blast {
     pub splashed: Vec<(EntityId, f32)>,
 }
 
+/// A character had no room where it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Crush {
+    /// The character.
+    pub character: EntityId,
+    /// The entity whose shape closed on it, if one did.
+    pub entity: Option<EntityId>,
+    /// The index of the platform that did, if one did.
+    pub platform: Option<usize>,
+    /// Whether it was put in the nearest place with room. If there was none, it is crushed again on each command.
+    pub was_put_out: bool,
+}
+
 /// Someone who has the password and a seat, and waits for the rules' verdict.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Applicant {
@@ -122,6 +135,8 @@ pub enum ServerEvent {
     Blast(Blast),
     /// A character entered the level's trigger of this index.
     TriggerEntered(usize, EntityId),
+    /// A solid closed on a character, or it is stuck in the level.
+    Crushed(Crush),
     /// A player sent a message.
     Message(EntityId, Message),
     /// The round clock reached zero.
@@ -196,6 +211,7 @@ impl Server {
     }
 
     pub(super) fn next_event(&mut self) -> Option<ServerEvent> {
+        self.shot_view = None;
         loop {
             match self.pending.pop_front()? {
                 Pending::Event(event) => return Some(event),

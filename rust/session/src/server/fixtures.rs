@@ -58,6 +58,12 @@ impl Server {
         }
     }
 
+    /// Switches a platform or a piece of the level on or off. One that the level lacks is ignored.
+    pub fn set_platform_enabled(&mut self, platform: usize, enabled: bool) {
+        let id = (platform < self.level().platforms.len()).then(|| self.level().platform_id(platform));
+        id.and_then(|id| self.entities.get_mut(id)).into_iter().for_each(|entity| entity.set_alive(enabled));
+    }
+
     /// Turns a trigger on or off. One that the level lacks is ignored.
     pub fn set_trigger_enabled(&mut self, trigger: usize, enabled: bool) {
         let Some(returns) = self.fixtures.returns.get_mut(trigger) else { return };

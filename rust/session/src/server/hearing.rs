@@ -6,6 +6,7 @@ use tickwire_wire::{
     Source, Tick, write_occurrences,
 };
 
+use super::history::History;
 use super::peer::Seat;
 use super::relevance::{Onlooker, Ruling, can_be_culled};
 use super::sent::Past;
@@ -83,7 +84,7 @@ impl Listener<'_> {
 
     /// Whether distance or a wall keeps an entity from the client. One that no snapshot has judged yet may be kept.
     fn is_culled(&self, entity: &ServerEntity) -> bool {
-        let Server { history, tick, setting, .. } = self.server;
+        let Server { history: History { frames: history, .. }, tick, setting, .. } = self.server;
         let kind = setting.game.type_of(entity.identity());
         if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, &setting.options))
         {
@@ -171,8 +172,10 @@ impl Server {
         for peer in &mut self.peers {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
-            let is_own =
-                |each: &&Occurrence| seat.is_own(id, each.source) && !matches!(each.kind, OccurrenceKind::Impact(_));
+            let is_own = |each: &&Occurrence| {
+                seat.is_own(id, each.source)
+                    && !matches!(each.kind, OccurrenceKind::Impact(_) | OccurrenceKind::Launch { age: 1.., .. })
+            };
             let count = self.occurrences.iter().filter(is_own).count();
             seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
         }

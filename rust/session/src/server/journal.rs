@@ -68,7 +68,7 @@ impl Server {
         let notes = &self.journal.closed;
         page.is_cut = is_cut || notes.changed_level;
         page.standing = (with_standing || page.is_cut).then(|| self.standing());
-        page.frame.copy_from(self.history.get(self.recorded).expect("the newest tick is in history"));
+        page.frame.copy_from(self.history.frames.get(self.history.recorded).expect("the newest tick is in history"));
         page.happenings.clone_from(&notes.happenings);
         page.occurrences.clone_from(&notes.occurrences);
     }

@@ -14,7 +14,10 @@ impl Server {
         self.pending.retain(|pending| {
             !matches!(
                 pending,
-                Pending::Shot(..) | Pending::Event(ServerEvent::TriggerEntered(..) | ServerEvent::PlayerReady(_))
+                Pending::Shot(..)
+                    | Pending::Event(
+                        ServerEvent::TriggerEntered(..) | ServerEvent::Crushed(_) | ServerEvent::PlayerReady(_)
+                    )
             )
         });
         for entity in std::mem::take(&mut self.entities.0) {
@@ -44,10 +47,10 @@ impl Server {
 
     pub(super) fn set_up_level(&mut self) {
         if self.options().cull_hidden {
-            self.level().occlusion();
+            self.level().occlusion(self.game());
         }
         self.history.clear();
         self.spawn_fixtures();
-        self.record_as(self.recorded);
+        self.record_as(self.history.recorded);
     }
 }

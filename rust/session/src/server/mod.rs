@@ -17,6 +17,7 @@ mod events;
 mod farewell;
 mod fixtures;
 mod hearing;
+mod history;
 mod input_buffer;
 mod journal;
 mod level_change;
@@ -37,6 +38,7 @@ mod snapshot_rate;
 mod snapshots;
 mod spawning;
 mod stats;
+mod targets;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
@@ -48,23 +50,21 @@ pub(crate) use bots::CHEST;
 pub use conduct::Fault;
 use entities::Entities;
 pub use entities::ServerEntity;
-pub use events::{Applicant, Blast, Phase, Rules, RulesError, ServerEvent, Shot};
+pub use events::{Applicant, Blast, Crush, Phase, Rules, RulesError, ServerEvent, Shot};
 pub use options::ServerOptions;
 use peer::Peer;
 pub use peer::Player;
 pub use relevance::Exposure;
 pub use stats::{ConnectionStats, ServerStats};
-use tickwire_sim::Target;
-use tickwire_wire::{BitWriter, ConnectionId, EntityId, Frame, Occurrence, Tick, TickRate};
+use tickwire_wire::{BitWriter, ConnectionId, EntityId, Occurrence, Tick, TickRate, ViewTime};
 
 use crate::game::Game;
 use crate::level::Level;
 use crate::moment::Stage;
 use crate::outbox::Outbox;
-use crate::ring::Ring;
 use crate::settings::{LONGEST_GRACE, LONGEST_REWIND, MAX_PLAYERS, MAX_SERVER_DEBT, MAX_SNAPSHOT_INTERVAL};
 use crate::step::Stepper;
-use crate::tracer::Tracer;
+use crate::world::Tracer;
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
 struct Setting {
@@ -84,8 +84,6 @@ pub struct Server {
     setting: Setting,
     /// The tick that is running, or that ran last.
     tick: Tick,
-    /// The newest tick in history.
-    recorded: Tick,
     /// When the schedule began, and how many ticks it has had since.
     schedule: (Duration, u64),
     now: Duration,
@@ -106,7 +104,9 @@ pub struct Server {
     despawned: Vec<ServerEntity>,
     fixtures: fixtures::Fixtures,
     projectiles: Vec<projectiles::Projectile>,
-    history: Ring<Frame>,
+    history: history::History,
+    /// Whose shot the rules are hearing of, and what that player saw as it fired.
+    shot_view: Option<(EntityId, ViewTime)>,
 
     pending: VecDeque<events::Pending>,
     occurrences: Vec<Occurrence>,
@@ -121,8 +121,7 @@ pub struct Server {
     broadcast: broadcast::Broadcast,
     stepper: Stepper,
     tracer: Tracer,
-    targets: Vec<Target>,
-    enemies: Vec<Target>,
+    targets: targets::Targets,
     writer: BitWriter,
     record: Vec<u8>,
 }
@@ -136,7 +135,6 @@ impl Server {
         options.snapshot_interval = options.snapshot_interval.clamp(1, MAX_SNAPSHOT_INTERVAL);
         let mut server = Self {
             tick: options.first_tick,
-            recorded: options.first_tick,
             schedule: (now, 0),
             now,
             offer: 0,
@@ -153,7 +151,8 @@ impl Server {
             despawned: Vec::new(),
             fixtures: Default::default(),
             projectiles: Vec::new(),
-            history: Ring::new(options.rate),
+            history: history::History::new(options.rate, options.first_tick),
+            shot_view: None,
             pending: VecDeque::new(),
             occurrences: Vec::new(),
             queued_messages: Vec::new(),
@@ -166,8 +165,7 @@ impl Server {
             broadcast: Default::default(),
             stepper: Stepper::new(options.check_abilities),
             tracer: Tracer::default(),
-            targets: Vec::new(),
-            enemies: Vec::new(),
+            targets: Default::default(),
             writer: BitWriter::default(),
             record: Vec::new(),
             setting: Setting { game, level, options },

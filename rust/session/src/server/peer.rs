@@ -9,6 +9,7 @@ use super::announcing::Clearance;
 use super::bots::Bot;
 use super::conduct::Conduct;
 use super::hearing::Unseen;
+use super::history::Lag;
 use super::input_buffer::InputBuffer;
 use super::snapshots::SnapshotSender;
 use crate::bucket::Bucket;
@@ -87,6 +88,7 @@ pub(crate) struct Seat {
     /// The last command that ran, which neutral commands keep the aim and the view of.
     pub last: Command,
     pub sender: SnapshotSender,
+    pub lag: Lag,
     /// The entity, other than its character, that this tick's commands ran on.
     pub steered: Option<EntityId>,
     /// How many occurrences of its character, and of what it steered, it has been sent.
@@ -106,6 +108,7 @@ impl Seat {
             last: Command { view: ViewTime::at(since), ..Command::default() },
             sender: SnapshotSender::new(rate, since),
             steered: None,
+            lag: Lag::default(),
             own_occurrences: 0,
             is_new: true,
             clearance: Clearance::default(),

@@ -1,15 +1,15 @@
 //! Flies projectiles in the server's present, and sets them off.
 
 use glam::Vec3;
-use tickwire_sim::{Ballistics, Capsule, Flight};
-use tickwire_wire::{Contact, Identity, Occurrence, OccurrenceKind, Source};
+use tickwire_sim::{Ballistics, Bounds, Filter, Flight, Ray, Region, Splash, Thing};
+use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source};
 
-use super::sent::Past;
 use super::{Blast, Server, ServerEvent};
+use crate::moment::Seen;
 use crate::parts::OwnBlast;
 use crate::settings::MAX_PROJECTILES;
 use crate::step::Firing;
-use crate::tracer::Ray;
+use crate::world::contact_of;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Projectile {
@@ -39,7 +39,7 @@ impl Server {
         let Some(&ballistics) = firing.ballistics(self.game(), shooter) else { return };
         if self.projectiles.len() == MAX_PROJECTILES {
             let oldest = self.projectiles.remove(0);
-            self.end_early(oldest, Contact { point: oldest.flight.position, ..Contact::default() });
+            self.end(oldest, Contact { point: oldest.flight.position, ..Contact::default() }, false);
         }
         let Firing { weapon, origin, direction, own_blast, .. } = firing;
         let flight = Flight::new(origin, direction * ballistics.speed);
@@ -57,54 +57,80 @@ impl Server {
 
     /// Returns whether it flies on.
     fn fly(&mut self, projectile: &mut Projectile) -> bool {
-        let (stage, from) = (self.setting.stage(), projectile.flight.position);
-        let end = projectile.flight.advance(&projectile.ballistics, &stage.level.world, stage.rate.seconds());
-        let ray = Ray::between(from, projectile.flight.position, projectile.ballistics.radius);
-        let moment = Past { history: &self.history, log: None }.whole(self.recorded);
-        let can_hit =
-            |seen: Identity| seen.id != projectile.shooter.id && self.entities.has_lived_since(seen, self.recorded);
-        if let Some(contact) = self.tracer.trace_moving(stage, moment, ray, can_hit) {
-            self.end_early(*projectile, contact);
-        } else if let Some(normal) = end {
-            let contact = Contact { point: projectile.flight.position, normal, ..Contact::default() };
-            self.set_off(*projectile, contact, projectile.own_blast.is_none());
+        let (stage, from, ballistics) = (self.setting.stage(), projectile.flight.position, projectile.ballistics);
+        let lacks = |seen: &Seen, with_hitboxes: bool| {
+            let has_hitboxes =
+                stage.game.type_of(seen.identity).is_some_and(|kind| kind.rig.is_some() || kind.movement.is_some());
+            has_hitboxes != with_hitboxes
+                || seen.identity.id == projectile.shooter.id
+                || !self.entities.can_be_hit(seen)
+        };
+        let (no_solid, no_target) = (|seen: &Seen| lacks(seen, false), |seen: &Seen| lacks(seen, true));
+        let (world, mut flight) = (self.history.latest(stage), projectile.flight);
+        let stretch =
+            flight.advance(&ballistics, world.without(&no_solid).space(ballistics.mask), stage.rate.seconds());
+        let ray = Ray::between(from, flight.position, ballistics.radius);
+        let on_target = self.tracer.trace_things(world.without(&no_target), ray.into(), ballistics.mask);
+        projectile.flight = flight;
+
+        if let Some(contact) = on_target {
+            self.end(
+                *projectile,
+                Contact { point: contact.point + contact.normal * ballistics.radius, ..contact },
+                false,
+            );
+        } else if stretch.has_ended {
+            let contact = stretch.met.map(|met| contact_of(stage, met)).unwrap_or_default();
+            let is_foreseen = !stretch.was_turned && stretch.met.is_none_or(|met| met.id.is_none());
+            self.end(*projectile, Contact { point: flight.position, ..contact }, is_foreseen);
         } else {
+            self.occurrences.extend(stretch.was_turned.then(|| projectile.launch()));
             return true;
         }
         false
     }
 
-    /// Ends a projectile anywhere but where every machine would have it end.
-    fn end_early(&mut self, projectile: Projectile, mut contact: Contact) {
-        // Off the surface, so that a platform does not hide its own side from the blast.
-        contact.point += contact.normal * projectile.ballistics.radius;
-        self.occurrences.push(Occurrence { source: projectile.source, kind: OccurrenceKind::Impact(contact) });
-        let shooter = self.entities.get_mut(projectile.shooter.id);
-        let withdrawn =
-            projectile.own_blast.zip(shooter).map(|(blast, shooter)| blast.cancel(&shooter.parts, &mut shooter.record));
-        self.set_off(projectile, contact, withdrawn != Some(false));
+    /// Sets a projectile off. Clients foresee an end that the level alone or the fuse brings, and are told of any other.
+    fn end(&mut self, projectile: Projectile, contact: Contact, is_foreseen: bool) {
+        let Projectile { shooter, source, weapon, origin, ballistics, own_blast, .. } = projectile;
+        self.occurrences.extend((!is_foreseen).then_some(Occurrence { source, kind: OccurrenceKind::Impact(contact) }));
+        // The shooter's own commands apply the push that they foresaw, unless it can still be withdrawn.
+        let pushes_shooter = own_blast.zip(self.entities.get_mut(shooter.id)).is_none_or(|(blast, shooter)| {
+            !blast.is_at(contact.point) && blast.cancel(&shooter.parts, &mut shooter.record)
+        });
+        let splashes = self.splashes(&ballistics, contact.point);
+        for (id, splash) in
+            splashes.iter().filter(|(id, it)| it.impulse != Vec3::ZERO && (pushes_shooter || *id != shooter.id))
+        {
+            self.entities.get_mut(*id).into_iter().for_each(|entity| entity.push(splash.impulse));
+        }
+        let splashed = splashes.into_iter().map(|(id, splash)| (id, splash.strength)).collect();
+        self.raise(ServerEvent::Blast(Blast { shooter, weapon, origin, contact, splashed }));
     }
 
-    fn set_off(&mut self, projectile: Projectile, contact: Contact, push_shooter: bool) {
-        let (stage, Projectile { shooter, weapon, origin, ballistics, .. }) = (self.setting.stage(), projectile);
-        let mut splashed = Vec::new();
-        for entity in self.entities.0.iter_mut().filter(|entity| entity.is_alive()) {
-            let (Some(kind), body) = (stage.game.type_of(entity.identity()), entity.body()) else { continue };
-            let capsule = match (&kind.movement, &kind.solid) {
-                (Some(movement), _) => movement.capsule(body.position, body.crouched),
-                (None, Some(solid)) => {
-                    let (min, max) = solid.bounds();
-                    Capsule::upright(body.position + Vec3::Y * min.y, (max - min).min_element() / 2.0, max.y - min.y)
+    /// The characters and the structures that a blast reaches, and that nothing solid shelters.
+    fn splashes(&self, ballistics: &Ballistics, point: Vec3) -> Vec<(EntityId, Splash)> {
+        let is_gone = |seen: &Seen| !self.entities.stands(seen);
+        let (stage, mut splashes) = (self.setting.stage(), Vec::new());
+        let world = self.history.latest(stage).without(&is_gone);
+        world.each_near(Region::Within(Bounds::around(point, ballistics.splash_radius)), |seen| {
+            let id = seen.identity.id;
+            let kind = stage.game.type_of(seen.identity).filter(|kind| kind.layers.0 & ballistics.mask != 0);
+            let Some((kind, entity)) = kind.zip(self.entities.get(id)) else { return };
+            let is_itself = |thing: &Thing| thing.id == id.0;
+            let space = world.space(ballistics.mask).through(Filter { mask: ballistics.mask, skips: &is_itself });
+            let splash = match &kind.movement {
+                Some(movement) => {
+                    let (body, (_, carried, _)) = (entity.body(), entity.shown);
+                    ballistics.splash(space, point, &movement.capsule(body.position + carried, body.crouched))
                 }
-                (None, None) => continue,
+                None => {
+                    let strength = seen.solid(stage).and_then(|solid| ballistics.splash_on_solid(space, point, solid));
+                    strength.map(|strength| Splash { strength, impulse: Vec3::ZERO })
+                }
             };
-            if let Some(splash) = ballistics.splash(&stage.level.world, contact.point, &capsule) {
-                splashed.push((entity.identity().id, splash.strength));
-                if kind.movement.is_some() && (push_shooter || entity.identity().id != shooter.id) {
-                    entity.push(splash.impulse);
-                }
-            }
-        }
-        self.raise(ServerEvent::Blast(Blast { shooter, weapon, origin, contact, splashed }));
+            splashes.extend(splash.map(|splash| (id, splash)));
+        });
+        splashes
     }
 }

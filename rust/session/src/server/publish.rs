@@ -5,7 +5,7 @@ use tickwire_wire::{Tick, ViewTime};
 
 use super::{Server, ServerEntity};
 use crate::moment::Seen;
-use crate::parts::{Control, gesture};
+use crate::parts::{Control, Side, gesture};
 use crate::settings::LONG_AGO;
 
 /// How long a rider takes to close most of the gap between two times, when it steps on or off, in seconds.
@@ -27,15 +27,16 @@ impl Server {
     }
 
     pub(super) fn record_as(&mut self, tick: Tick) {
-        let frame = self.history.claim(tick);
+        let frame = self.history.frames.claim(tick);
         frame.reset(tick);
         for entity in &mut self.entities.0 {
+            entity.parts.side.set(&mut entity.record, Side(entity.team));
             frame.push(entity.identity(), entity.record.as_ref());
-            if entity.is_alive() {
-                entity.alive_since = Some(tick - entity.alive_since.map_or(0, |since| (tick - since).min(LONG_AGO)));
-            }
+            let stamp = |since: Option<Tick>| Some(tick - since.map_or(0, |since| (tick - since).min(LONG_AGO)));
+            entity.alive_since = stamp(entity.alive_since).filter(|_| entity.is_alive());
+            entity.placed_since = stamp(entity.placed_since);
         }
-        self.recorded = tick;
+        self.history.recorded = tick;
     }
 
     /// A rider stands where its own screen shows the platform, which is a round trip ago. Everyone else should see it
@@ -53,7 +54,7 @@ impl Server {
                 let solid = self.entities.get(ride.solid)?;
                 let (identity, record) = (solid.identity(), solid.record.as_ref());
                 let now = Seen { identity, older: record, newer: record, view: ViewTime::default() };
-                Some(now.placement(stage).to_world(ride.place) - body.position)
+                ride.is_on(&now).then(|| now.placement(stage).to_world(ride.place) - body.position)
             });
             let (is_on, exact) = (ride.map(|ride| ride.solid), exact.unwrap_or(Vec3::ZERO));
             let fading =

@@ -1,80 +1,62 @@
 //! Lag compensation: shots and queries against the world as a player saw it.
 
-use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_wire::{
-    Contact, EntityId, Identity, Occurrence, OccurrenceKind, SUB_TICKS, Source, Tick, ToClient, ViewTime,
-};
+use tickwire_sim::{Convex, Sweep};
+use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, ToClient};
 
-use super::peer::{Peer, place_of};
-use super::sent::{Past, PastSight};
-use super::{Server, ServerOptions, Shot};
+use super::peer::place_of;
+use super::sent::PastSight;
+use super::{Server, Shot};
 use crate::checked;
-use crate::moment::Moment;
-use crate::ring::Ring;
+use crate::moment::Seen;
 use crate::step::Firing;
-use crate::tracer::Ray;
+use crate::world::{Query, Tracer, World, miss};
 
-/// The parts of the server that choose a moment, so that a query can borrow the rest.
-struct Rewinder<'a> {
-    options: &'a ServerOptions,
-    history: &'a Ring<tickwire_wire::Frame>,
-    peers: &'a [Peer],
-    recorded: Tick,
-}
-
-macro_rules! rewinder {
-    ($server:expr) => {
-        Rewinder {
-            options: &$server.setting.options,
-            history: &$server.history,
-            peers: &$server.peers,
-            recorded: $server.recorded,
-        }
-    };
-}
-
-impl<'a> Rewinder<'a> {
-    /// What a player saw at `view`, or at its latest command, and whether the cap cut that short. Anyone who is not a
-    /// connected human sees the last completed tick.
-    fn moment(&self, viewer: Option<EntityId>, view: Option<ViewTime>) -> (Moment<PastSight<'a>>, bool) {
-        let whole = Past { history: self.history, log: None };
-        let peer = viewer.and_then(|id| place_of(self.peers, id, |peer| peer.id));
-        let Some(seat) = peer.and_then(|index| self.peers[index].seat()).filter(|seat| !seat.is_handed_over) else {
-            return (whole.whole(self.recorded), false);
-        };
-        let view = view.unwrap_or(seat.last.view);
-        let cap = self.options.max_rewind.as_secs_f32() * self.options.rate.per_second() as f32;
-        let seen = Past { log: Some(&seat.sender.log), ..whole }.moment(view);
-        if let Some(seen) = seen.filter(|_| view.ticks_before(self.recorded) <= cap) {
-            return (seen, false);
-        }
-        let fraction = ((cap.ceil() - cap) * SUB_TICKS as f32) as u8;
-        let at_cap = ViewTime { older: self.recorded - cap.ceil() as i32, gap: (fraction > 0).into(), fraction };
-        (whole.moment(at_cap).unwrap_or_else(|| whole.whole(self.recorded)), true)
-    }
+/// A query's world, and the means to ask it.
+struct Hindsight<'a> {
+    tracer: &'a mut Tracer,
+    /// All that the viewer saw.
+    world: World<'a, PastSight<'a>>,
+    is_capped: bool,
+    entities: &'a super::Entities,
 }
 
 impl Server {
-    pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) -> Shot {
-        let (stage, posed_before) = (self.setting.stage(), self.tracer.posed);
-        let (moment, capped) = rewinder!(self).moment(Some(firing.player), Some(firing.view));
-        let ray = firing.ray(stage.game, shooter);
-        let is_current = |seen| self.entities.has_lived_since(seen, moment.view.older);
-        let mut contact = self.tracer.trace(stage, moment, ray, |seen| seen.id != shooter.id).unwrap_or(ray.miss());
-        let wants_checked = self.peer_index(firing.player).filter(|&peer| self.peers[peer].wants_checked);
-        let checked = wants_checked.and_then(|peer| {
-            let (id, shapes) = self.tracer.checked(stage, moment, contact)?;
-            Some((id, self.peers[peer].connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
+    /// What a player saw at the shot that the rules are hearing of, or else at its latest command. Anyone who is not a
+    /// connected human sees the last completed tick.
+    fn hindsight(&mut self, viewer: Option<EntityId>) -> Hindsight<'_> {
+        let (stage, peer) = (self.setting.stage(), viewer.and_then(|id| place_of(&self.peers, id, |peer| peer.id)));
+        let seat = peer.and_then(|index| self.peers[index].seat()).filter(|seat| !seat.is_handed_over);
+        let (world, is_capped) = seat.map_or((self.history.latest(stage), false), |seat| {
+            let shot = self.shot_view.filter(|&(shooter, _)| Some(shooter) == viewer);
+            self.history.seen_by(stage, &self.setting.options, seat, shot.map_or(seat.last.view, |(_, view)| view))
         });
-        // A capped shot is checked against the whole world, and not the one that its shooter was sent.
-        let checked = checked.filter(|(id, ..)| !self.is_hidden_from(*id, firing.player));
+        Hindsight { tracer: &mut self.tracer, world, is_capped, entities: &self.entities }
+    }
 
-        // Whoever has died since the shooter saw it stops no bullet.
-        let too_late = contact.target.and_then(|id| moment.find(id)).is_some_and(|seen| !is_current(seen.identity));
+    pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) -> Shot {
+        self.shot_view = Some((firing.player, firing.view));
+        let wants_checked =
+            self.peer_index(firing.player).map(|peer| &self.peers[peer]).filter(|peer| peer.wants_checked);
+        let (wants_checked, posed_before) = (wants_checked.map(|peer| peer.connection), self.tracer.posed);
+        let Hindsight { tracer, world, is_capped: capped, entities } = self.hindsight(Some(firing.player));
+        let (ray, mask) = (firing.ray(world.stage.game, shooter), firing.mask(world.stage.game, shooter));
+
+        // Whatever has died or been sent away since the shooter saw it stops no bullet.
+        let is_own = |seen: &Seen| seen.identity.id == shooter.id;
+        let is_overruled = |seen: &Seen| is_own(seen) || !entities.can_be_hit(seen);
+        let is_own_or_gone_fixture = |seen: &Seen| {
+            is_own(seen) || world.stage.game.type_of(seen.identity).is_none() && !entities.can_be_hit(seen)
+        };
+        let drawn = world.without(&is_own_or_gone_fixture);
+        let mut contact = tracer.trace(drawn, ray.into(), mask).unwrap_or(miss(ray));
+        let checked = wants_checked.and_then(|connection| {
+            let (id, shapes) = tracer.checked(drawn, contact)?;
+            Some((id, connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
+        });
+        let too_late = contact.target.and_then(|id| world.find(id)).is_some_and(|seen| is_overruled(&seen));
         if too_late {
-            let can_hit = |seen: Identity| seen.id != shooter.id && is_current(seen);
-            contact = self.tracer.trace(stage, moment, ray, can_hit).unwrap_or(ray.miss());
+            contact = tracer.trace(world.without(&is_overruled), ray.into(), mask).unwrap_or(miss(ray));
         }
 
         let Firing { weapon, origin, .. } = firing;
@@ -82,35 +64,42 @@ impl Server {
         self.occurrences.push(Occurrence { source, kind });
         self.stats.shots += 1;
         self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;
-        checked.into_iter().for_each(|(_, connection, message)| self.send_to(connection, &message));
+        // A capped shot is checked against the whole world, and not the one that its shooter was sent.
+        if let Some((_, connection, message)) = checked.filter(|(id, ..)| !self.is_hidden_from(*id, firing.player)) {
+            self.send_to(connection, &message);
+        }
         Shot { shooter, weapon, origin, contact, capped }
     }
 
-    /// The first thing along a ray or a sweep, as `viewer` saw the world in its latest command. What it steers is
-    /// left out. Without a viewer, the world is that of the last completed tick.
-    pub fn trace(&mut self, viewer: Option<EntityId>, ray: Ray) -> Option<Contact> {
+    fn ask<T>(
+        &mut self,
+        viewer: Option<EntityId>,
+        query: Query,
+        ask: impl for<'a> FnOnce(&mut Tracer, World<'a, PastSight<'a>>) -> T,
+    ) -> T {
         let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
-        let (moment, _) = rewinder!(self).moment(viewer, None);
-        let can_hit = |seen: Identity| Some(seen.id) != own && self.entities.has_lived_since(seen, moment.view.older);
-        self.tracer.trace(self.setting.stage(), moment, ray, can_hit)
+        let Hindsight { tracer, world, entities, .. } = self.hindsight(viewer);
+        let lacks = |seen: &Seen| {
+            Some(seen.identity.id) == own || query.exclude.contains(&seen.identity.id) || !entities.can_be_hit(seen)
+        };
+        ask(tracer, world.without(&lacks))
     }
 
-    /// The living entities that a sphere touches, in the same world as [`Self::trace`].
-    pub fn overlap(&mut self, viewer: Option<EntityId>, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
-        let (moment, _) = rewinder!(self).moment(viewer, None);
-        let mut found = Vec::new();
-        self.tracer.overlap(self.setting.stage(), moment, centre, radius, |seen| {
-            if Some(seen.id) != own && self.entities.has_lived_since(seen, moment.view.older) {
-                found.push(seen.id);
-            }
-        });
-        found
+    /// The first thing that a sweep meets, as `viewer` saw the world: at its shot while the rules hear of one, and
+    /// otherwise in its latest command. What it steers is left out. Without a viewer, the world is that of the last
+    /// completed tick.
+    pub fn trace(&mut self, viewer: Option<EntityId>, sweep: Sweep, query: Query) -> Option<Contact> {
+        self.ask(viewer, query, |tracer, world| tracer.trace(world, sweep, query.mask))
+    }
+
+    /// The living entities that a shape touches, in the same world as [`Self::trace`].
+    pub fn overlap(&mut self, viewer: Option<EntityId>, shape: Convex, query: Query) -> Vec<EntityId> {
+        self.ask(viewer, query, |tracer, world| tracer.overlap(world, shape, query.mask))
     }
 
     /// An entity's hitboxes, in the same world as [`Self::trace`].
     pub fn hitboxes(&mut self, viewer: Option<EntityId>, entity: EntityId) -> &[Shape] {
-        let (moment, _) = rewinder!(self).moment(viewer, None);
-        moment.find(entity).map_or(&[], |seen| self.tracer.hitboxes(self.setting.stage(), &seen))
+        let Hindsight { tracer, world, .. } = self.hindsight(viewer);
+        world.moment.find(entity).map_or(&[], |seen| tracer.hitboxes(world.stage, &seen))
     }
 }

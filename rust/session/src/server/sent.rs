@@ -115,8 +115,13 @@ impl SentLog {
         sent
     }
 
+    /// How many ticks old the newest snapshot is that the client has acknowledged.
+    pub fn unheard(&self, now: Tick) -> i32 {
+        (now - self.acknowledged.unwrap_or(self.since)).max(0)
+    }
+
     pub fn quality(&self, now: Tick) -> LinkQuality {
-        let unheard = self.rate.duration((now - self.acknowledged.unwrap_or(self.since)).max(0) as u64);
+        let unheard = self.rate.duration(self.unheard(now) as u64);
         LinkQuality {
             loss: self.loss,
             limit: self.congestion.limit(),
@@ -195,6 +200,10 @@ impl<'a> Sight<'a> for PastSight<'a> {
             Some(selection) if !selection.is_fresh(index) => self.deferred(selection, index),
             _ => Some(self.frame.at(index).record),
         }
+    }
+
+    fn each_stale(self, visit: impl FnMut(usize)) {
+        self.selection.into_iter().flat_map(Selection::deferred).for_each(visit);
     }
 }
 

@@ -75,7 +75,7 @@ impl Looker<'_> {
         };
         frame.iter().any(is_in_the_way)
             || stage.level.platforms.iter().any(|platform| platform.may_reach(waist, radius + way.length()))
-            || stage.level.world.overlaps(&probe)
+            || stage.level.world.overlaps(&probe, movement.mask)
     }
 }
 
@@ -128,7 +128,7 @@ impl Sight {
             watch.show();
             return true;
         }
-        watch.may_see(stage.level.occlusion(), &stage.level.world, eye, &target, elapsed)
+        watch.may_see(stage.level.occlusion(stage.game), &stage.level.world, eye, &target, elapsed)
     }
 }
 
@@ -142,9 +142,8 @@ fn extent_of(stage: Stage, Entity { identity, record }: Entity, interval: f32) -
             Extent::column(feet + Vec3::Y * middle, movement.radius, middle, movement.height - middle)
         }
         (None, Some(solid)) => {
-            let (min, max) = solid.bounds();
-            let turning = min.abs().max(max.abs()).with_y(0.0).length();
-            Extent::between(feet + Vec3::new(-turning, min.y, -turning), feet + Vec3::new(turning, max.y, turning))
+            let turning = solid.bounds().turning(kind.free_rotation);
+            Extent::between(feet + turning.min, feet + turning.max)
         }
         (None, None) => return None,
     };

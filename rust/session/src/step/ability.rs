@@ -1,12 +1,14 @@
 //! A game's own predicted logic, and all that it may touch.
 
 use glam::Vec3;
-use tickwire_sim::{Body, Hit, Mover, Placement};
-use tickwire_wire::{Command, Effect, Frequency, Identity, Value, ValueError};
+use tickwire_sim::{Body, Convex, Filter, Met, Mover, Placement, Space, Sweep, Thing};
+use tickwire_wire::{Command, Contact, Effect, EntityId, Frequency, Identity, Value, ValueError};
 
-use super::nearby::Nearby;
 use super::{Deed, Pawn, Stepper};
 use crate::game::Game;
+use crate::level::Level;
+use crate::parts::triggers::Way;
+use crate::world::{Query, contact_of};
 
 /// The most shots and effects of one command.
 const MAX_DEEDS: usize = 64;
@@ -39,7 +41,6 @@ impl Abilities for NoAbilities {
 pub struct Turn<'a, 'b> {
     pawn: &'a mut Pawn<'b>,
     mover: &'a mut Mover,
-    nearby: &'a Nearby,
     deeds: &'a mut Vec<Deed>,
 }
 
@@ -85,27 +86,62 @@ impl Turn<'_, '_> {
         self.push(velocity);
     }
 
-    /// Moves the character along whatever it meets, and returns the first thing that it met.
-    pub fn slide(&mut self, motion: Vec3) -> Option<Hit> {
-        self.mover.slide(&mut self.pawn.body, motion, self.pawn.movement, self.nearby.obstacles(self.pawn.stage))
+    /// The level.
+    pub fn level(&self) -> &Level {
+        self.pawn.stage.level
+    }
+
+    /// The layers that stop the character.
+    pub fn mask(&self) -> u32 {
+        self.pawn.movement.mask
+    }
+
+    /// Runs a query on what the character's player saw, without the character, and names what it met.
+    fn ask(
+        &mut self,
+        query: Query,
+        ask: impl FnOnce(&mut Mover, &mut Pawn, Space) -> Option<Met>,
+    ) -> Option<(Contact, f32)> {
+        let usual = self.pawn.space;
+        let skips = |thing: &Thing| (usual.filter.skips)(thing) || query.exclude.contains(&EntityId(thing.id));
+        let met = ask(self.mover, self.pawn, usual.through(Filter { mask: query.mask, skips: &skips }))?;
+        Some((contact_of(self.pawn.stage, met), met.hit.distance))
+    }
+
+    /// Moves the character along whatever it meets, and returns the first thing that it met, and after how far.
+    pub fn slide(&mut self, motion: Vec3, query: Query) -> Option<(Contact, f32)> {
+        self.ask(query, |mover, pawn, space| {
+            let (start, met) = (pawn.body.position, mover.slide(&mut pawn.body, motion, pawn.movement, space));
+            met.iter().for_each(|met| pawn.way.reach(start + motion.normalize_or_zero() * met.hit.distance));
+            pawn.way.reach(pawn.body.position);
+            met
+        })
     }
 
     /// The first thing that the character would meet on a straight move.
-    pub fn sweep(&mut self, motion: Vec3) -> Option<Hit> {
-        self.mover.sweep(&self.pawn.body, motion, self.pawn.movement, self.nearby.obstacles(self.pawn.stage))
+    pub fn sweep(&mut self, motion: Vec3, query: Query) -> Option<(Contact, f32)> {
+        self.ask(query, |mover, pawn, space| mover.sweep(&pawn.body, motion, pawn.movement, space))
     }
 
-    /// The first surface of the level, or of a nearby solid, between two points.
-    pub fn raycast(&self, from: Vec3, to: Vec3) -> Option<Hit> {
-        let (direction, length) = ((to - from).try_normalize()?, from.distance(to));
-        let solids = self.nearby.solids().filter_map(|(_, solid)| solid.sweep_sphere(from, 0.0, direction, length));
-        let hits = solids.chain(self.pawn.stage.level.world.raycast(from, direction, length));
-        hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    /// The first surface of the level or of a solid that a ray or a moving shape meets.
+    pub fn cast(&mut self, sweep: Sweep, query: Query) -> Option<(Contact, f32)> {
+        self.ask(query, |_, _, space| space.sweep(sweep))
+    }
+
+    /// The other entities whose capsule or shape a shape touches.
+    pub fn overlap(&self, shape: Convex, query: Query) -> Vec<EntityId> {
+        let mut found = Vec::new();
+        self.pawn.space.through(Filter::mask(query.mask)).overlap(shape, |thing| found.push(EntityId(thing.id)));
+        found.retain(|&id| {
+            id != self.identity().id && !query.exclude.contains(&id) && self.level().platform(id).is_none()
+        });
+        found
     }
 
     /// Puts the character elsewhere, at rest.
     pub fn teleport(&mut self, to: Placement) {
         self.pawn.parts.teleport(self.pawn.record, &mut self.pawn.body, to);
+        self.pawn.way = Way::from(self.pawn.body.position);
     }
 
     /// The value of a field that travels in snapshots. Low-frequency fields are not predicted, so they give none.
@@ -135,7 +171,7 @@ impl Turn<'_, '_> {
 }
 
 pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dyn Abilities) {
-    let Stepper { mover, nearby, deeds, check_abilities, .. } = stepper;
+    let Stepper { mover, deeds, check_abilities, .. } = stepper;
     for ability in 0..pawn.kind.abilities.len() {
         if !abilities.wants(pawn.identity, ability, pawn.command) {
             continue;
@@ -143,12 +179,12 @@ pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dy
         let trial = check_abilities.then(|| {
             let (mut record, mut deeds) = (pawn.record.clone(), Vec::new());
             let mut twin = Pawn { record: &mut record, ..*pawn };
-            abilities.run(ability, &mut Turn { pawn: &mut twin, mover, nearby, deeds: &mut deeds });
+            abilities.run(ability, &mut Turn { pawn: &mut twin, mover, deeds: &mut deeds });
             pawn.parts.store_body(twin.record, &twin.body);
             (record, deeds.len())
         });
         let deeds_before = deeds.len();
-        abilities.run(ability, &mut Turn { pawn, mover, nearby, deeds });
+        abilities.run(ability, &mut Turn { pawn, mover, deeds });
         if let Some((record, effects)) = trial {
             pawn.parts.store_body(pawn.record, &pawn.body);
             let field =

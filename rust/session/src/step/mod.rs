@@ -1,19 +1,20 @@
 //! Runs one command on one character. The server, prediction and replay all come through [`Stepper::step`].
 
 mod ability;
-mod nearby;
 
 pub use ability::{Abilities, NoAbilities, Turn};
 use glam::Vec3;
-pub(crate) use nearby::Nearby;
-use tickwire_sim::{Ballistics, Body, MoveInput, MovementSettings, Mover};
+use tickwire_sim::{Ballistics, Body, Filter, MoveInput, MovementSettings, Mover, Ray, Space, Squeeze, Thing};
 use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
-use crate::moment::{Moment, Sight, Stage};
+use crate::moment::{Sight, Stage};
 use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, weapons};
-use crate::tracer::Ray;
+use crate::world::World;
+
+/// How far beyond its own size and speed a command's moves usually look, in metres.
+const MARGIN: f32 = 1.25;
 
 /// A countdown with fewer seconds left than this has run out, and what is left is the error of its subtractions.
 const COUNTDOWN_DUST: f64 = 1e-5;
@@ -36,6 +37,11 @@ impl Firing {
     /// What the weapon launches, unless it is hitscan.
     pub fn ballistics<'a>(&self, game: &'a Game, shooter: Identity) -> Option<&'a Ballistics> {
         game.weapon(shooter, self.weapon)?.projectile.as_ref()
+    }
+
+    /// The layers that stop the shot.
+    pub fn mask(&self, game: &Game, shooter: Identity) -> u32 {
+        game.weapon(shooter, self.weapon).map_or(0, |weapon| weapon.mask)
     }
 
     pub fn ray(&self, game: &Game, shooter: Identity) -> Ray {
@@ -61,13 +67,15 @@ pub(crate) struct Pawn<'a> {
     pub command: &'a Command,
     pub record: &'a mut RecordBuf,
     pub body: Body,
+    /// What its player saw, as it stands in the way of its movement.
+    pub space: Space<'a>,
+    pub way: triggers::Way,
 }
 
 /// Working memory for steps. Nothing in it carries over from one to the next.
 #[derive(Default)]
 pub(crate) struct Stepper {
     mover: Mover,
-    nearby: Nearby,
     deeds: Vec<Deed>,
     /// Runs each ability twice, and reports one whose two runs differ.
     check_abilities: bool,
@@ -83,20 +91,30 @@ impl Stepper {
     /// Runs a command among the entities that its player saw. Returns the metres moved, teleports aside.
     pub fn step<'a>(
         &mut self,
-        stage: Stage,
-        moment: Moment<impl Sight<'a>>,
+        world: World<'a, impl Sight<'a>>,
         identity: Identity,
         record: &mut RecordBuf,
         command: &Command,
         abilities: &mut dyn Abilities,
     ) -> f32 {
+        let stage = world.stage;
         self.deeds.clear();
+        self.mover.take_squeeze();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
         let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else { return 0.0 };
         record.set_aim(command.aim);
         let parts = stage.game.parts_of(identity);
-        let mut pawn =
-            Pawn { stage, identity, kind, parts, movement, command, body: parts.body_of(record.as_ref()), record };
+        let (body, side) = (parts.body_of(record.as_ref()), parts.side.get(record.as_ref()).0);
+        let reach = 2.0 * body.velocity.length() * stage.rate.seconds() + MARGIN;
+        let vicinity = world.vicinity(movement.capsule(body.position, false).bounds().grown(reach));
+        let skips = |thing: &Thing| thing.id == identity.id.0 || side != 0 && thing.lets_pass == side;
+        let space = Space {
+            level: &stage.level.world,
+            things: &vicinity,
+            filter: Filter { mask: movement.mask, skips: &skips },
+        };
+        let way = triggers::Way::from(body.position);
+        let mut pawn = Pawn { stage, identity, kind, parts, movement, command, record, body, space, way };
 
         gesture::advance(kind, parts, stage.rate, pawn.record);
         count_down(&mut pawn);
@@ -104,20 +122,26 @@ impl Stepper {
         if !self.hold_fire {
             weapons::operate(&mut pawn, &mut self.deeds);
         }
-        let carried = ride::carry(&mut self.mover, &mut pawn, moment);
-        let runs_abilities = (0..kind.abilities.len()).any(|ability| abilities.wants(identity, ability, command));
-        self.nearby.gather(&pawn, moment, runs_abilities);
+        let carried = ride::carry(&mut self.mover, &mut pawn, &world);
+        pawn.way.reach(pawn.body.position);
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
         ability::run_all(self, &mut pawn, abilities);
-        if !kind.moved_by_abilities {
+        if kind.moved_by_abilities {
+            self.mover.settle(&mut pawn.body, command.held.has(Button::CROUCH), movement, space);
+        } else {
             self.walk(&mut pawn);
         }
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
-        ride::update(&mut pawn, &self.nearby, carried);
-        triggers::enter(&mut pawn, moment, &mut self.deeds);
+        ride::update(&mut pawn, &world, carried, body.grounded);
+        triggers::enter(&mut pawn, &world, &mut self.deeds);
         stance::ease(&mut pawn);
         parts.store_body(pawn.record, &pawn.body);
         moved
+    }
+
+    /// What the last step did for a character that it found trapped.
+    pub fn take_squeeze(&mut self) -> Option<Squeeze> {
+        self.mover.take_squeeze()
     }
 
     /// One of the things that the last step did, with the name that every machine gives it.
@@ -130,11 +154,10 @@ impl Stepper {
         let (command, tick) = (pawn.command, pawn.stage.rate.seconds());
         let jump = command.events.iter().find(|event| event.button == Button::JUMP && event.pressed);
         let before_jump = jump.map_or(0.0, |event| tick * f32::from(event.fraction) / SUB_TICKS as f32);
-        let obstacles = self.nearby.obstacles(pawn.stage);
         let (direction, yaw, crouch) = (command.stick.vector(), command.aim.yaw(), command.held.has(Button::CROUCH));
         for (seconds, jump) in [(before_jump, false), (tick - before_jump, command.pressed.has(Button::JUMP))] {
             let input = MoveInput { direction, yaw, jump, crouch };
-            self.mover.step(&mut pawn.body, &input, pawn.movement, obstacles, seconds);
+            self.mover.step(&mut pawn.body, &input, pawn.movement, pawn.space, seconds);
         }
     }
 }

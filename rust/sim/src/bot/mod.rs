@@ -16,9 +16,10 @@ use roam::Roamer;
 use route::Route;
 
 use crate::aim::{level, world_to_stick};
+use crate::bounds::Ray;
 use crate::movement::{Body, MovementSettings};
 use crate::nav::NavMesh;
-use crate::world::World;
+use crate::space::Space;
 
 /// Seconds for which jump is held, so that a press outlasts a tick even when the brain runs every frame.
 const JUMP_HOLD: f32 = 0.1;
@@ -51,11 +52,13 @@ pub struct Senses<'a> {
     pub body: &'a Body,
     /// How that character moves.
     pub settings: &'a MovementSettings,
-    /// The level.
-    pub world: &'a World,
+    /// What stands in its way.
+    pub space: Space<'a>,
+    /// What stops its shots.
+    pub cover: Space<'a>,
     /// The level's navigation mesh, which may be empty.
     pub nav: &'a NavMesh,
-    /// All living enemies, seen or not. The brain does the seeing.
+    /// The living enemies nearest to it, seen or not. The brain does the seeing.
     pub targets: &'a [Target],
     /// Seconds since the last call.
     pub dt: f32,
@@ -72,7 +75,8 @@ impl Senses<'_> {
             return self.nav.free_run(node, direction, limit);
         }
         let waist = self.body.position + Vec3::Y * (self.settings.height / 2.0);
-        let wall = self.world.raycast(waist, direction, limit + self.settings.radius);
+        let wall = self.space.cast(Ray { origin: waist, direction, length: limit + self.settings.radius, radius: 0.0 });
+        let wall = wall.map(|met| met.hit);
         let wall = wall.filter(|hit| hit.normal.y < libm::cosf(self.settings.max_slope));
         wall.map_or(limit, |hit| hit.distance - self.settings.radius)
     }

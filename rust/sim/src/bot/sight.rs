@@ -24,7 +24,7 @@ impl Sight {
     /// The enemy in sight. The bot stays on one enemy for as long as it can see it.
     pub fn look(&mut self, senses: &Senses, facing: Vec3) -> Option<Target> {
         let eye = senses.eye();
-        let is_visible = |target: &&Target| target.position.is_finite() && senses.world.is_clear(eye, target.position);
+        let is_visible = |target: &&Target| target.position.is_finite() && senses.cover.is_clear(eye, target.position);
         let watched = self.watched.and_then(|id| senses.targets.iter().find(|target| target.id == id));
         let mut seen = watched.filter(is_visible);
         if expired(&mut self.until_scan, senses.dt) && seen.is_none() {

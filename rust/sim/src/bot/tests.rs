@@ -1,6 +1,7 @@
 //! Each mode of a bot, driving a real body.
 
 use super::*;
+use crate::Collider;
 use crate::aim::{aim_angles, wrap_angle};
 use crate::fixtures::Level;
 use crate::movement::{MoveInput, Mover};
@@ -8,7 +9,7 @@ use crate::movement::{MoveInput, Mover};
 const DT: f32 = 1.0 / 60.0;
 
 struct Bot {
-    world: World,
+    world: Collider,
     nav: NavMesh,
     brain: Brain,
     body: Body,
@@ -30,11 +31,11 @@ impl Bot {
     /// The intent, and the body that it was made for.
     fn tick(&mut self, dt: f32) -> (Intent, Body) {
         let (settings, body) = (&MovementSettings::default(), self.body);
-        let (world, nav, targets) = (&self.world, &self.nav, &self.targets);
-        let intent = self.brain.think(&Senses { body: &body, settings, world, nav, targets, dt });
+        let (space, nav, targets) = (Space::of(&self.world), &self.nav, &self.targets);
+        let intent = self.brain.think(&Senses { body: &body, settings, space, cover: space, nav, targets, dt });
         let jump = !std::mem::replace(&mut self.jump_held, intent.jump) && intent.jump;
         let input = MoveInput { direction: intent.direction, yaw: intent.yaw, jump, crouch: intent.crouch };
-        Mover::default().step(&mut self.body, &input, settings, crate::Obstacles::level(world), dt);
+        Mover::default().step(&mut self.body, &input, settings, space, dt);
         (intent, body)
     }
 
@@ -44,7 +45,7 @@ impl Bot {
 }
 
 fn room() -> Level {
-    Level::empty_at(Vec3::ZERO).block([-12.0, 0.0, -12.0], [12.0, 6.0, 12.0])
+    Level::empty_at(Vec3::ZERO).room([-12.0, 0.0, -12.0], [12.0, 6.0, 12.0])
 }
 
 /// A wall at x = 3 whose only door is narrow and off the mesh's grid.
@@ -106,7 +107,7 @@ fn a_fighter_hunts_a_hidden_enemy_and_fires_only_once_it_sees_it() {
     let mut bot = Bot::new(divided_room(), BotMode::Fight).against([9.0, 1.2, -9.0]);
     let trace = bot.play(8.0);
     let shots: Vec<_> = trace.iter().filter(|(intent, _)| intent.fire).collect();
-    let sees = |body: &Body| bot.world.is_clear(body.position + Vec3::Y * 1.62, bot.targets[0].position);
+    let sees = |body: &Body| bot.world.is_clear(body.position + Vec3::Y * 1.62, bot.targets[0].position, 1);
     assert!(shots.len() > 60 && shots.iter().all(|(_, body)| sees(body)));
 }
 

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::world::WORLD_EXTENT;
+use crate::collider::WORLD_EXTENT;
 
 /// The highest speed along each axis, in m/s.
 pub const MAX_SPEED: f32 = 120.0;

@@ -2,6 +2,7 @@
 
 mod body;
 mod control;
+mod escape;
 mod fly;
 mod footing;
 mod obstacle;
@@ -13,15 +14,15 @@ mod walk;
 
 pub use body::{Body, MAX_SPEED};
 pub use control::MoveInput;
+pub use escape::Squeeze;
 use footing::Terrain;
 use glam::DVec3;
 use obstacle::Stance;
 pub use settings::{MovementSettings, SettingsError};
 use surroundings::Surroundings;
 
-use crate::capsule::Capsule;
-use crate::solid::Solid;
-use crate::world::{WORLD_EXTENT, World};
+use crate::collider::WORLD_EXTENT;
+use crate::space::Space;
 
 /// A longer step is cut to this many seconds, which bounds its cost.
 const LONGEST_STEP: f32 = 0.25;
@@ -29,29 +30,16 @@ const LONGEST_STEP: f32 = 0.25;
 const AIR_STRIDE: f64 = 1.0;
 /// The longest stride on the ground, in radii: short enough to meet stairs one at a time at any tick rate.
 const GROUND_STRIDE: f64 = 0.5;
+/// A capsule that is further than this into a character beneath it is lifted onto it.
+const SUNKEN: f64 = 0.02;
+/// A capsule that something else has moved stands on what is this near below it.
+const FOOTHOLD: f64 = 0.02;
 
 /// Moves characters. It holds only scratch buffers, so one mover serves any number of bodies in any order.
 #[derive(Default)]
 pub struct Mover {
     around: Surroundings,
-}
-
-/// All that a move can run into.
-#[derive(Clone, Copy)]
-pub struct Obstacles<'a> {
-    /// The static level.
-    pub world: &'a World,
-    /// Nearby platforms and structures. One that has moved into the character pushes it out.
-    pub solids: &'a [Solid],
-    /// Nearby characters, which block this one but never push it.
-    pub characters: &'a [Capsule],
-}
-
-impl<'a> Obstacles<'a> {
-    /// The static level alone.
-    pub fn level(world: &'a World) -> Self {
-        Self { world, solids: &[], characters: &[] }
-    }
+    squeeze: Option<Squeeze>,
 }
 
 /// A body during a step, at full precision.
@@ -63,6 +51,20 @@ struct Motion {
 }
 
 impl Motion {
+    fn of(body: &Body, radius: f64) -> Self {
+        let feet = body.position.as_dvec3();
+        let ground = body.grounded.then(|| feet.y + f64::from(body.footing) / 255.0 * radius);
+        Self { feet, velocity: body.velocity.as_dvec3(), ground }
+    }
+
+    fn store(&self, body: &mut Body, radius: f64) {
+        body.position = self.feet.as_vec3();
+        body.velocity = self.velocity.as_vec3();
+        body.grounded = self.ground.is_some();
+        body.footing = self.ground.map_or(0, |ground| ((ground - f64::from(body.position.y)) / radius * 255.0) as u8);
+        body.enforce_limits();
+    }
+
     fn land(&mut self, ground: f64) {
         self.ground = Some(ground);
         self.velocity.y = 0.0;
@@ -71,29 +73,45 @@ impl Motion {
 
 impl Mover {
     /// Runs one command for `dt` seconds.
-    pub fn step(
-        &mut self,
-        body: &mut Body,
-        input: &MoveInput,
-        settings: &MovementSettings,
-        obstacles: Obstacles,
-        dt: f32,
-    ) {
+    pub fn step(&mut self, body: &mut Body, input: &MoveInput, settings: &MovementSettings, space: Space, dt: f32) {
         if dt.is_nan() || dt <= 0.0 {
             return;
         }
         let dt = dt.min(LONGEST_STEP);
         body.enforce_limits();
-        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, obstacles);
+        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, space);
         control::steer(body, input, settings, dt);
-        self.travel(body, settings, obstacles, dt);
+        self.travel(body, settings, space, dt);
     }
 
-    fn can_stand(&mut self, body: &Body, settings: &MovementSettings, obstacles: Obstacles) -> bool {
+    /// Does for a body that is moved in some other way what [`Self::step`] does besides moving it: sets its stance,
+    /// frees it if it is trapped, and finds out whether it stands on anything.
+    pub fn settle(&mut self, body: &mut Body, crouch: bool, settings: &MovementSettings, space: Space) {
+        body.crouched = crouch || body.crouched && !self.can_stand(body, settings, space);
+        self.set_stance(settings, body.crouched);
+        let (radius, reach) = (f64::from(settings.radius), DVec3::splat(FOOTHOLD + walk::SLIP));
+        let mut motion = Motion::of(body, radius);
+        self.around.gather(space, motion.feet, reach);
+        if self.make_room(&mut motion, &mut body.crouched, settings, space) {
+            self.around.gather(space, motion.feet, reach);
+        }
+        self.around.add_characters(motion.feet, reach);
+        let min_normal_y = f64::from(libm::cosf(settings.max_slope));
+        let terrain = Terrain { around: &self.around, step_height: 0.0, min_normal_y };
+        motion.ground = terrain.settle(motion.feet, FOOTHOLD, f64::INFINITY, 0.0).map(|footing| footing.ground);
+        motion.store(body, radius);
+    }
+
+    /// What the moves since the last call did for a body that they found trapped.
+    pub fn take_squeeze(&mut self) -> Option<Squeeze> {
+        self.squeeze.take()
+    }
+
+    fn can_stand(&mut self, body: &Body, settings: &MovementSettings, space: Space) -> bool {
         let (feet, reach) = (body.position.as_dvec3(), DVec3::Y * f64::from(settings.height - settings.crouch_height));
         self.set_stance(settings, true);
-        self.around.gather(obstacles, feet, reach);
-        self.around.add_characters(obstacles.characters, feet, reach);
+        self.around.gather(space, feet, reach);
+        self.around.add_characters(feet, reach);
         self.around.has_headroom(feet, settings.height.into())
     }
 
@@ -102,13 +120,11 @@ impl Mover {
     }
 
     /// Moves a body by its velocity and gravity alone.
-    pub(crate) fn travel(&mut self, body: &mut Body, settings: &MovementSettings, obstacles: Obstacles, dt: f32) {
+    pub(crate) fn travel(&mut self, body: &mut Body, settings: &MovementSettings, space: Space, dt: f32) {
         self.set_stance(settings, body.crouched);
         let (radius, step_height) = (f64::from(settings.radius), f64::from(settings.step_height));
         let min_normal_y = f64::from(libm::cosf(settings.max_slope));
-        let feet = body.position.as_dvec3();
-        let ground = body.grounded.then(|| feet.y + f64::from(body.footing) / 255.0 * radius);
-        let mut motion = Motion { feet, velocity: body.velocity.as_dvec3(), ground };
+        let mut motion = Motion::of(body, radius);
 
         // Half of gravity before the move and half after trace the exact parabola at any tick rate.
         let half_fall = f64::from(settings.gravity) * f64::from(dt) / 2.0;
@@ -128,12 +144,11 @@ impl Mover {
                     .with_y(step_height + radius + length / min_normal_y + walk::SLIP),
                 None => DVec3::splat(length + walk::SLIP),
             };
-            self.around.gather(obstacles, motion.feet, reach);
-            if std::mem::take(&mut first) && self.around.intrusion(motion.feet).is_some() {
-                self.extricate(&mut motion, &mut body.crouched, settings, obstacles);
-                self.around.gather(obstacles, motion.feet, reach);
+            self.around.gather(space, motion.feet, reach);
+            if std::mem::take(&mut first) && self.make_room(&mut motion, &mut body.crouched, settings, space) {
+                self.around.gather(space, motion.feet, reach);
             }
-            self.around.add_characters(obstacles.characters, motion.feet, reach);
+            self.around.add_characters(motion.feet, reach);
             let terrain = Terrain { around: &self.around, step_height, min_normal_y };
             time_left -= time;
             match motion.ground {
@@ -143,32 +158,30 @@ impl Mover {
             self.keep_in_world(&mut motion);
         }
         fall(&mut motion);
-
-        body.position = motion.feet.as_vec3();
-        body.velocity = motion.velocity.as_vec3();
-        body.grounded = motion.ground.is_some();
-        body.footing = motion.ground.map_or(0, |ground| ((ground - f64::from(body.position.y)) / radius * 255.0) as u8);
-        body.enforce_limits();
+        motion.store(body, radius);
     }
 
-    /// Frees a body that starts inside the level, crouching it if it must. Where neither works it stays, and can still
-    /// move in any direction that takes it no deeper.
-    fn extricate(
+    /// Frees a body that starts inside something, or in a character that has risen under it. Says whether it had to.
+    fn make_room(
         &mut self,
         motion: &mut Motion,
         crouched: &mut bool,
         settings: &MovementSettings,
-        obstacles: Obstacles,
-    ) {
-        for crouch in [*crouched, true] {
-            self.set_stance(settings, crouch);
-            if let Some(feet) = self.around.free(obstacles, motion.feet) {
-                motion.ground = motion.ground.map(|ground| ground + feet.y - motion.feet.y);
-                (motion.feet, *crouched) = (feet, crouch);
-                return;
-            }
+        space: Space,
+    ) -> bool {
+        if self.around.is_enclosed() || self.around.intrusion(motion.feet).is_some() {
+            self.extricate(motion, crouched, settings, space);
+            return true;
         }
-        self.set_stance(settings, *crouched);
+        let rise = self.around.rise_onto_character(motion.feet);
+        let is_lifted = rise > SUNKEN && motion.velocity.y <= 0.0;
+        if is_lifted {
+            let (way, before) = (DVec3::Y * (rise + obstacle::SKIN), motion.feet.y);
+            self.around.gather(space, motion.feet, way);
+            self.around.advance(&mut motion.feet, way);
+            motion.ground = motion.ground.map(|ground| ground + motion.feet.y - before);
+        }
+        is_lifted
     }
 
     fn keep_in_world(&self, motion: &mut Motion) {
@@ -181,5 +194,7 @@ impl Mover {
     }
 }
 
+#[cfg(test)]
+mod solid_tests;
 #[cfg(test)]
 mod tests;

@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use crate::capsule::Capsule;
+use crate::collider::Surface;
 use crate::geometry::{Triangle, closest_between_segments, closest_on_segment};
 
 /// The gap at which a blocked capsule stops. It is twenty times the spacing of `f32` at the edge of the world.
@@ -39,7 +40,7 @@ pub(super) struct Contact {
 
 #[derive(Clone, Copy)]
 enum Shape {
-    Level(Triangle),
+    Triangle(Triangle),
     Character { a: DVec3, b: DVec3, radius: f64 },
 }
 
@@ -47,19 +48,23 @@ enum Shape {
 pub(super) struct Obstacle {
     pub min: DVec3,
     pub max: DVec3,
+    /// The thing that it is part of, or none for the level.
+    pub id: Option<u32>,
+    pub surface: Surface,
     shape: Shape,
 }
 
 impl Obstacle {
-    pub fn level(corners: &[Vec3; 3]) -> Self {
+    pub fn triangle(corners: &[Vec3; 3], id: Option<u32>, surface: Surface) -> Self {
         let triangle = Triangle::new(corners);
         let [a, b, c] = triangle.corners;
-        Self { min: a.min(b).min(c), max: a.max(b).max(c), shape: Shape::Level(triangle) }
+        Self { min: a.min(b).min(c), max: a.max(b).max(c), id, surface, shape: Shape::Triangle(triangle) }
     }
 
-    pub fn character(capsule: &Capsule) -> Self {
+    pub fn character(id: u32, capsule: &Capsule) -> Self {
         let (a, b, radius) = (capsule.a.as_dvec3(), capsule.b.as_dvec3(), f64::from(capsule.radius));
-        Self { min: a.min(b) - radius, max: a.max(b) + radius, shape: Shape::Character { a, b, radius } }
+        let (min, max) = (a.min(b) - radius, a.max(b) + radius);
+        Self { min, max, id: Some(id), surface: Surface::default(), shape: Shape::Character { a, b, radius } }
     }
 
     pub fn touches_box(&self, min: DVec3, max: DVec3) -> bool {
@@ -74,7 +79,7 @@ impl Obstacle {
     /// The obstacle's point nearest to `point`.
     pub fn closest(&self, point: DVec3) -> DVec3 {
         match &self.shape {
-            Shape::Level(triangle) => triangle.closest_to_point(point),
+            Shape::Triangle(triangle) => triangle.closest_to_point(point),
             &Shape::Character { a, b, radius } => {
                 let core = closest_on_segment(a, b, point);
                 core + (point - core).clamp_length_max(radius)
@@ -84,7 +89,7 @@ impl Obstacle {
 
     /// A cheap proof that a move keeps at least `gap` away: the capsule stays on one side of the triangle's plane.
     pub fn is_surely_clear(&self, stance: Stance, feet: DVec3, motion: DVec3, gap: f64) -> bool {
-        let Shape::Level(triangle) = &self.shape else { return false };
+        let Shape::Triangle(triangle) = &self.shape else { return false };
         let centre = triangle.height_of(feet.with_y(feet.y + stance.height / 2.0));
         let reach = (stance.height / 2.0 - stance.radius) * triangle.normal.y.abs() + stance.radius + gap;
         let end = centre + triangle.normal.dot(motion);
@@ -94,7 +99,7 @@ impl Obstacle {
     pub fn contact(&self, stance: Stance, feet: DVec3) -> Contact {
         let (low, high) = stance.axis(feet);
         let ((on_axis, core), thickness) = match &self.shape {
-            Shape::Level(triangle) => (triangle.closest_to_segment(low, high), 0.0),
+            Shape::Triangle(triangle) => (triangle.closest_to_segment(low, high), 0.0),
             &Shape::Character { a, b, radius } => (closest_between_segments(low, high, a, b), radius),
         };
         let apart = on_axis.distance(core);
@@ -103,7 +108,7 @@ impl Obstacle {
             return Contact { gap: apart - stance.radius - thickness, normal, point: core + normal * thickness };
         }
         // The obstacle cuts the axis. The way out is to the side that holds the capsule's centre.
-        let Shape::Level(triangle) = &self.shape else {
+        let Shape::Triangle(triangle) = &self.shape else {
             return Contact { gap: -stance.radius - thickness, normal: DVec3::X, point: core };
         };
         let (low, high) = (triangle.height_of(low), triangle.height_of(high));

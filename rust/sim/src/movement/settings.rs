@@ -36,6 +36,10 @@ pub struct MovementSettings {
     pub step_height: f32,
     /// The steepest slope that can be stood on, in radians.
     pub max_slope: f32,
+    /// The layers that stop it.
+    pub mask: u32,
+    /// Whether it stands in the way of its own team.
+    pub blocks_teammates: bool,
 }
 
 impl Default for MovementSettings {
@@ -56,6 +60,8 @@ impl Default for MovementSettings {
             step_height: 0.45,
             // 47 degrees, so that a 45-degree ramp is walkable however its vertices were rounded.
             max_slope: 0.82,
+            mask: crate::ALL_LAYERS,
+            blocks_teammates: true,
         }
     }
 }

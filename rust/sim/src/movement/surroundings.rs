@@ -2,9 +2,11 @@
 
 use glam::{DVec3, Vec3};
 
-use super::Obstacles;
 use super::obstacle::{Contact, GRAZE, Obstacle, SKIN, Stance};
+use crate::bounds::{Bounds, Region};
 use crate::capsule::Capsule;
+use crate::collider::Surface;
+use crate::space::{Form, Space};
 
 /// A capsule closer than this to the level is pushed out before it moves.
 const TOO_CLOSE: f64 = GRAZE / 2.0;
@@ -14,6 +16,7 @@ const ARRIVED: f64 = 0.0005;
 
 /// Room for this many is made at once, so that the buffer does not grow in the middle of a match.
 const USUAL_OBSTACLES: usize = 1024;
+const USUAL_CHARACTERS: usize = 64;
 
 /// What stopped a sweep.
 #[derive(Clone, Copy)]
@@ -22,6 +25,9 @@ pub(super) struct Block {
     pub fraction: f64,
     pub normal: DVec3,
     pub point: DVec3,
+    /// The thing that it is part of, or none for the level.
+    pub id: Option<u32>,
+    pub surface: Surface,
 }
 
 /// Refilled for each stride, so nothing but its capacity outlives a move.
@@ -31,28 +37,83 @@ pub(super) struct Surroundings {
     /// The level's triangles, then the characters.
     obstacles: Vec<Obstacle>,
     triangles: usize,
+    /// The characters within reach, until they are added.
+    characters: Vec<(u32, Capsule)>,
+    /// Where the middle of the capsule was.
+    enclosure: Enclosure,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Enclosure {
+    #[default]
+    Outside,
+    InLevel,
+    InThing(u32),
 }
 
 impl Surroundings {
-    /// Collects the triangles of the level and its solids that the capsule can meet while its feet stay within `reach` on each axis.
-    pub fn gather(&mut self, obstacles: Obstacles, feet: DVec3, reach: DVec3) {
+    /// Collects what the capsule can meet while its feet stay within `reach` on each axis.
+    pub fn gather(&mut self, space: Space, feet: DVec3, reach: DVec3) {
         let (min, max) = self.span(feet - reach, feet + reach);
+        let (bounds, mask) = (Bounds { min: min.as_vec3(), max: max.as_vec3() }, space.filter.mask);
+        let middle = feet.as_vec3() + Vec3::Y * (self.stance.height / 2.0) as f32;
         self.obstacles.clear();
         self.obstacles.reserve(USUAL_OBSTACLES);
-        let mut add = |corners: &[Vec3; 3]| self.obstacles.push(Obstacle::level(corners));
-        obstacles.world.near(min.as_vec3(), max.as_vec3(), &mut add);
-        obstacles.solids.iter().for_each(|solid| solid.near(min.as_vec3(), max.as_vec3(), &mut add));
+        self.characters.clear();
+        self.characters.reserve(USUAL_CHARACTERS);
+        self.enclosure = if space.level.contains(middle, mask) { Enclosure::InLevel } else { Enclosure::Outside };
+        space
+            .level
+            .near(bounds, mask, |corners, surface| self.obstacles.push(Obstacle::triangle(corners, None, surface)));
+        space.near(Region::Within(bounds), |thing| match thing.form {
+            Form::Solid(solid) => {
+                let id = Some(thing.id);
+                solid.near(bounds, mask, |corners, surface| {
+                    self.obstacles.push(Obstacle::triangle(corners, id, surface))
+                });
+                if solid.contains(middle, mask) {
+                    self.enclosure = Enclosure::InThing(thing.id);
+                }
+            }
+            Form::Character(capsule) => self.characters.push((thing.id, capsule)),
+            Form::Open => {}
+        });
         self.triangles = self.obstacles.len();
+    }
+
+    /// Whether the middle of the capsule was inside a solid, where it was last gathered around.
+    pub fn is_enclosed(&self) -> bool {
+        self.enclosure != Enclosure::Outside
+    }
+
+    /// The solid thing that the capsule is inside, or overlaps.
+    pub fn intruder(&self, feet: DVec3) -> Option<u32> {
+        let mut solids = self.obstacles[..self.triangles].iter().filter(|obstacle| obstacle.id.is_some());
+        match self.enclosure {
+            Enclosure::InThing(id) => Some(id),
+            _ => solids.find(|obstacle| obstacle.contact(self.stance, feet).gap < 0.0)?.id,
+        }
+    }
+
+    /// How far the capsule must rise to stand on a character that has come up into it from below, as by standing up.
+    pub fn rise_onto_character(&self, feet: DVec3) -> f64 {
+        let rises = self.characters.iter().filter_map(|(_, Capsule { a, b, radius })| {
+            let (apart, reach) = ((feet - b.as_dvec3()).with_y(0.0).length(), self.stance.radius + f64::from(*radius));
+            let is_over = apart < reach / 2.0 && feet.y >= f64::from(a.y + radius) - SKIN;
+            is_over.then(|| f64::from(b.y) + (reach * reach - apart * apart).sqrt() - self.stance.radius - feet.y)
+        });
+        rises.fold(0.0, f64::max)
     }
 
     /// Adds the characters within reach.
     ///
     /// Latency makes slight overlaps common, so one shallow overlap still blocks moves that would deepen it. A deep
     /// overlap, or several, could trap the capsule, so those characters are left out until it has walked clear.
-    pub fn add_characters(&mut self, others: &[Capsule], feet: DVec3, reach: DVec3) {
+    pub fn add_characters(&mut self, feet: DVec3, reach: DVec3) {
         let (min, max) = self.span(feet - reach, feet + reach);
         let (mut overlaps, mut shallow) = (0, None);
-        for obstacle in others.iter().map(Obstacle::character).filter(|other| other.touches_box(min, max)) {
+        let others = self.characters.iter().map(|(id, capsule)| Obstacle::character(*id, capsule));
+        for obstacle in others.filter(|other| other.touches_box(min, max)) {
             let gap = obstacle.contact(self.stance, feet).gap;
             if gap >= 0.0 {
                 self.obstacles.push(obstacle);
@@ -83,11 +144,11 @@ impl Surroundings {
                 && !obstacle.is_surely_clear(self.stance, *feet, motion * limit, GRAZE)
                 && let Some((fraction, contact)) = obstacle.block(self.stance, *feet, motion, limit)
             {
-                (limit, first) = (fraction, Some(contact));
+                (limit, first) = (fraction, Some((contact, obstacle)));
                 (min, max) = self.span(*feet, *feet + motion * limit);
             }
         }
-        let Some(Contact { gap, normal, point }) = first else {
+        let Some((Contact { gap, normal, point }, &Obstacle { id, surface, .. })) = first else {
             *feet += motion;
             return None;
         };
@@ -97,7 +158,7 @@ impl Surroundings {
         let free = limit * closing - (SKIN - gap);
         let fraction = if closing > 0.0 && free > ARRIVED { free / closing } else { 0.0 };
         *feet += motion * fraction;
-        Some(Block { fraction, normal, point })
+        Some(Block { fraction, normal, point, id, surface })
     }
 
     pub fn touching(&self, centre: DVec3, radius: f64) -> impl Iterator<Item = &Obstacle> {
@@ -117,14 +178,15 @@ impl Surroundings {
     }
 
     /// The nearest place outside the level, if a few pushes find one.
-    pub fn free(&mut self, obstacles: Obstacles, start: DVec3) -> Option<DVec3> {
+    pub fn free(&mut self, space: Space, start: DVec3) -> Option<DVec3> {
         let centre = |feet: DVec3, height: f64| feet.as_vec3() + Vec3::Y * (height / 2.0) as f32;
         let mut feet = start;
         for attempt in 0..24 {
-            self.gather(obstacles, feet, DVec3::ZERO);
+            self.gather(space, feet, DVec3::ZERO);
             let Some(contact) = self.intrusion(feet) else {
                 let height = self.stance.height;
-                return obstacles.world.is_clear(centre(start, height), centre(feet, height)).then_some(feet);
+                let is_reachable = space.level.is_clear(centre(start, height), centre(feet, height), space.filter.mask);
+                return (is_reachable && !self.is_enclosed()).then_some(feet);
             };
             // A tight place may have no room for a whole skin on both sides.
             let wanted = if attempt < 4 { SKIN } else { GRAZE };

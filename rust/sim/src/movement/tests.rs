@@ -7,6 +7,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use super::*;
 use crate::aim::{aim_direction, level};
 use crate::fixtures::Level;
+use crate::{ALL_LAYERS, Capsule, Collider, Thing};
 
 const RATES: [f32; 3] = [20.0, 60.0, 128.0];
 const IDLE: MoveInput = MoveInput { direction: Vec2::ZERO, yaw: 0.0, jump: false, crouch: false };
@@ -18,7 +19,7 @@ fn heading(yaw: f32) -> MoveInput {
 }
 
 struct Player<'a> {
-    world: &'a World,
+    world: &'a Collider,
     settings: MovementSettings,
     others: Vec<Capsule>,
     body: Body,
@@ -27,7 +28,7 @@ struct Player<'a> {
 
 impl<'a> Player<'a> {
     /// A character that has had a second to come to rest.
-    fn on(world: &'a World, feet: [f32; 3], rate: f32) -> Self {
+    fn on(world: &'a Collider, feet: [f32; 3], rate: f32) -> Self {
         let (settings, body) = (MovementSettings::default(), Body::at(feet.into()));
         let mut player = Self { world, settings, others: Vec::new(), body, rate };
         player.hold(IDLE, 1.0);
@@ -35,15 +36,16 @@ impl<'a> Player<'a> {
     }
 
     fn tick(&mut self, input: MoveInput) -> Body {
+        let others: Vec<_> = (1..).zip(&self.others).map(|(id, &other)| Thing::character(id, other)).collect();
         Mover::default().step(
             &mut self.body,
             &input,
             &self.settings,
-            Obstacles { characters: &self.others, ..Obstacles::level(self.world) },
+            Space { things: &others.as_slice(), ..Space::of(self.world) },
             1.0 / self.rate,
         );
         assert!(
-            !self.world.overlaps(&self.settings.capsule(self.body.position, self.body.crouched)),
+            !self.world.overlaps(&self.settings.capsule(self.body.position, self.body.crouched), ALL_LAYERS),
             "{:?}",
             self.body
         );
@@ -265,7 +267,7 @@ fn a_crease_between_steep_faces_can_be_stood_in_walked_along_and_jumped_from() {
 fn nothing_tunnels_out_of_a_thin_room_at_top_speed() {
     let mut rng = fastrand::Rng::with_seed(1);
     for origin in [0.0, 1000.0, -4090.0] {
-        let world = Level::empty_at(Vec3::splat(origin)).block([-2.0, 0.0, -2.0], [2.0, 4.0, 2.0]).build();
+        let world = Level::empty_at(Vec3::splat(origin)).room([-2.0, 0.0, -2.0], [2.0, 4.0, 2.0]).build();
         let mut player = Player::on(&world, [origin; 3], 20.0);
         for _ in 0..2000 {
             player.body.push(aim_direction(rng.f32() * 7.0, (rng.f32() - 0.5) * PI) * 400.0);
@@ -305,7 +307,7 @@ fn extreme_settings_never_escape_a_cluttered_room() {
         MovementSettings { step_height: 0.0, max_slope: 0.1, friction: 0.0, ..default() },
         MovementSettings { gravity: 0.0, ..default() },
     ];
-    let room = Level::empty_at(Vec3::ZERO).block([-8.0, 0.0, -8.0], [8.0, 8.0, 8.0]);
+    let room = Level::empty_at(Vec3::ZERO).room([-8.0, 0.0, -8.0], [8.0, 8.0, 8.0]);
     let world = room.stairs(0.3, 0.5).profile(&[[-8.0, 7.0], [-6.0, 2.0], [-2.0, 0.0]]).build();
     let mut rng = fastrand::Rng::with_seed(2);
     for settings in extremes {
@@ -321,7 +323,7 @@ fn extreme_settings_never_escape_a_cluttered_room() {
 
 #[test]
 fn the_edge_of_the_world_and_the_speed_limit_hold() {
-    let world = World::default();
+    let world = Collider::default();
     let mut player = Player::on(&world, [WORLD_EXTENT - 1.0, -3000.0, 0.0], 20.0);
     assert!(player.hold(EAST, 20.0).iter().any(|body| body.velocity.y == -MAX_SPEED));
     assert_eq!(player.body.position, Vec3::new(WORLD_EXTENT, -WORLD_EXTENT, 0.0));
@@ -402,7 +404,7 @@ fn a_move_depends_only_on_the_words_and_not_on_the_movers_past() {
         let input = MoveInput { jump: tick % 70 == 0, crouch: tick % 90 > 70, ..heading(f32::from(tick) * -0.02) };
         let mut replayed = Body::from_words(&player.body.to_words()).unwrap();
         for body in [&mut stranger, &mut replayed] {
-            shared.step(body, &input, &player.settings, Obstacles::level(&world), 1.0 / 60.0);
+            shared.step(body, &input, &player.settings, Space::of(&world), 1.0 / 60.0);
         }
         assert_eq!(replayed.to_words(), player.tick(input).to_words());
     }

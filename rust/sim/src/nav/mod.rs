@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use glam::{IVec2, Vec3};
 pub(crate) use search::{Progress, Search};
 
+use crate::collider::Collider;
 use crate::movement::MovementSettings;
-use crate::world::World;
 
 /// The most standing places in a mesh: about 16,000 m² of floor at the default radius.
 pub const MAX_NAV_NODES: usize = u16::MAX as usize;
@@ -71,7 +71,7 @@ pub struct NavMesh {
 impl NavMesh {
     /// Explores outward from the seeds, each dropped to its floor, until it runs out of floor or reaches
     /// [`MAX_NAV_NODES`].
-    pub fn build(world: &World, settings: &MovementSettings, seeds: &[Vec3]) -> Self {
+    pub fn build(world: &Collider, settings: &MovementSettings, seeds: &[Vec3]) -> Self {
         let mut mesh = survey::survey(world, settings, seeds);
         region::mark_main_region(&mut mesh.nodes);
         let main = || (0..mesh.nodes.len() as NodeId).filter(|&id| mesh.node(id).in_main_region);

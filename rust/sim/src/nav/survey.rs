@@ -6,8 +6,9 @@ use glam::{IVec2, Vec3};
 
 use super::{MAX_NAV_NODES, NO_NODE, NavMesh, Node, NodeId, STEPS};
 use crate::aim::level;
-use crate::movement::{Body, MovementSettings, Mover, Obstacles};
-use crate::world::World;
+use crate::collider::Collider;
+use crate::movement::{Body, MovementSettings, Mover};
+use crate::space::{Filter, Space};
 
 /// A cell's width, in radii. Its diagonal is under two radii, so no cell has places on both sides of a wall.
 const CELL_RADII: f32 = 1.25;
@@ -21,16 +22,17 @@ const SEED_TRIALS: usize = 100;
 const JUMP_MARGIN: f32 = 0.85;
 
 struct Surveyor<'a> {
-    world: &'a World,
+    space: Space<'a>,
     settings: &'a MovementSettings,
     mover: Mover,
     mesh: NavMesh,
     frontier: VecDeque<(NodeId, Body)>,
 }
 
-pub(super) fn survey(world: &World, settings: &MovementSettings, seeds: &[Vec3]) -> NavMesh {
+pub(super) fn survey(world: &Collider, settings: &MovementSettings, seeds: &[Vec3]) -> NavMesh {
     let mesh = NavMesh { cell_size: settings.radius * CELL_RADII, ..NavMesh::default() };
-    let mut surveyor = Surveyor { world, settings, mover: Mover::default(), mesh, frontier: VecDeque::new() };
+    let space = Space::of(world).through(Filter::mask(settings.mask));
+    let mut surveyor = Surveyor { space, settings, mover: Mover::default(), mesh, frontier: VecDeque::new() };
     for &seed in seeds.iter().filter(|seed| seed.is_finite()) {
         if let Some(body) = surveyor.land(Body::at(seed), SEED_TRIALS) {
             surveyor.node_for(body);
@@ -60,7 +62,7 @@ impl Surveyor<'_> {
     fn cross(&mut self, mut body: Body, cell: IVec2) -> Option<Body> {
         let centre = Vec3::new(cell.x as f32, 0.0, cell.y as f32) * self.mesh.cell_size;
         body.velocity += level(centre - body.position) / TRIAL;
-        self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), TRIAL);
+        self.mover.travel(&mut body, self.settings, self.space, TRIAL);
         if self.mesh.cell_of(body.position) != cell {
             return None;
         }
@@ -74,7 +76,7 @@ impl Surveyor<'_> {
         }
         let mut body = start;
         body.push(Vec3::Y * speed);
-        self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), speed / self.settings.gravity);
+        self.mover.travel(&mut body, self.settings, self.space, speed / self.settings.gravity);
         self.cross(body, cell).filter(|end| end.position.y > start.position.y)
     }
 
@@ -84,14 +86,14 @@ impl Surveyor<'_> {
             if body.grounded {
                 break;
             }
-            self.mover.travel(&mut body, self.settings, Obstacles::level(self.world), TRIAL);
+            self.mover.travel(&mut body, self.settings, self.space, TRIAL);
         }
         (body.grounded && !body.crouched).then_some(Body { velocity: Vec3::ZERO, ..body })
     }
 
     /// The node on this body's storey of its cell, added if it is new and there is room.
     fn node_for(&mut self, body: Body) -> Option<NodeId> {
-        let (world, settings, mesh) = (self.world, self.settings, &mut self.mesh);
+        let (space, settings, mesh) = (self.space, self.settings, &mut self.mesh);
         let cell = mesh.cell_of(body.position);
         // The foot and the rim of a ledge can share a cell at similar heights, so only a walk shows that they are one.
         let same_storey = |&id: &NodeId| {
@@ -100,7 +102,7 @@ impl Surveyor<'_> {
             offset.y.abs() < slack
                 || offset.y.abs() < settings.radius && {
                     let mut walker = Body { velocity: level(offset) / TRIAL, ..body };
-                    self.mover.travel(&mut walker, settings, Obstacles::level(world), TRIAL);
+                    self.mover.travel(&mut walker, settings, space, TRIAL);
                     (walker.position.y - mesh.node(id).position.y).abs() < offset.y.abs() - slack / 2.0
                 }
         };

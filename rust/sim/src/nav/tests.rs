@@ -3,7 +3,7 @@
 use super::*;
 use crate::fixtures::Level;
 
-fn mesh(world: &World, seed: [f32; 3]) -> NavMesh {
+fn mesh(world: &Collider, seed: [f32; 3]) -> NavMesh {
     NavMesh::build(world, &MovementSettings::default(), &[seed.into()])
 }
 
@@ -33,7 +33,11 @@ fn spawns_are_spread_clear_of_walls_and_never_where_there_is_no_way_back() {
     let spawns = mesh.spread_points(8);
     assert_eq!(spawns.len(), 8);
     for (index, &spawn) in spawns.iter().enumerate() {
-        assert!((spawn.y - 4.0).abs() < 0.01 && !world.overlaps(&crate::Capsule::upright(spawn, 0.8, 1.8)), "{spawn}");
+        assert!(
+            (spawn.y - 4.0).abs() < 0.01
+                && !world.overlaps(&crate::Capsule::upright(spawn, 0.8, 1.8), crate::ALL_LAYERS),
+            "{spawn}"
+        );
         assert!(spawns[..index].iter().all(|other| other.distance(spawn) > 3.0));
     }
 }

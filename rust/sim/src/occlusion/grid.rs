@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3, Vec3};
 
-use crate::World;
+use crate::{Bounds, Collider};
 
 /// The distance between neighbouring points, in metres.
 pub(super) const CELL: f32 = 0.25;
@@ -59,6 +59,8 @@ impl Slices {
 
 #[derive(Default)]
 pub(super) struct Grid {
+    /// The layers that cut links.
+    pub mask: u32,
     origin: Vec3,
     points: IVec3,
     /// The same links, sliced across each of the world's axes.
@@ -67,8 +69,8 @@ pub(super) struct Grid {
 
 impl Grid {
     /// Covers the world, or as much of it around `focus` as [`MAX_POINTS`] allows.
-    pub fn new(world: &World, focus: Vec3) -> Self {
-        let (mut min, mut max) = world.bounds();
+    pub fn new(world: &Collider, focus: Vec3, mask: u32) -> Self {
+        let Bounds { mut min, mut max } = world.bounds();
         let focus = focus.max(min).min(max);
         let mut reach = (max - min).max_element();
         let count = |min: Vec3, max: Vec3| ((max - min) / CELL).ceil() + 4.0;
@@ -78,11 +80,11 @@ impl Grid {
         }
         let (origin, points) = (((min / CELL).floor() - 1.0) * CELL - OFFSET, count(min, max).as_ivec3());
         let across = [[1, 2, 0], [0, 2, 1], [1, 0, 2]].map(|axes| Slices::new(axes, points));
-        let mut grid = Self { origin, points, across };
-        for corners in world.triangles() {
+        let mut grid = Self { mask, origin, points, across };
+        world.near(Bounds { min, max }.grown(4.0 * CELL), mask, |corners, _| {
             let corners = corners.map(|corner| (corner.as_dvec3() - origin.as_dvec3()) / f64::from(CELL));
             (0..3).for_each(|axis| grid.cut_links(corners, axis));
-        }
+        });
         grid
     }
 
@@ -120,10 +122,10 @@ impl Grid {
     }
 
     /// A point of the lattice beside a place, with no surface between the two.
-    pub fn point_beside(&self, world: &World, place: Vec3) -> Option<Vec3> {
+    pub fn point_beside(&self, world: &Collider, place: Vec3) -> Option<Vec3> {
         let at = self.locate(place);
         let (nearest, other_way) = (at.round(), (at - at.round()).signum());
         let corner = |index: u8| nearest + other_way * Vec3::from([1, 2, 4].map(|bit| f32::from(index & bit != 0)));
-        (0..8).map(corner).find(|&point| world.is_clear(place, self.origin + point * CELL))
+        (0..8).map(corner).find(|&point| world.is_clear(place, self.origin + point * CELL, self.mask))
     }
 }

@@ -18,9 +18,9 @@ use room::End;
 use shaft::Shaft;
 pub use watch::{Moving, Watch};
 
-use crate::{WORLD_EXTENT, World};
+use crate::{Collider, WORLD_EXTENT};
 
-/// What is baked from a [`World`] to tell what it hides.
+/// What is baked from a [`Collider`] to tell what it hides.
 pub struct Occlusion {
     grid: Grid,
 }
@@ -33,14 +33,15 @@ impl std::fmt::Debug for Occlusion {
 
 impl Occlusion {
     /// Bakes up to about a million cubic metres of a world. Of a larger one, only the part around `focus` hides things.
-    pub fn build(world: &World, focus: Vec3) -> Self {
-        Self { grid: Grid::new(world, focus) }
+    /// Only what is on the layers of `mask` does.
+    pub fn build(world: &Collider, focus: Vec3, mask: u32) -> Self {
+        Self { grid: Grid::new(world, focus, mask) }
     }
 
     /// Whether no point of `eye` has a line to any point of `target`, in the world that this was built from.
     ///
     /// In doubt the answer is no, with one exception: an opening that is narrower than 0.45 m may be taken for shut.
-    pub fn hides(&self, world: &World, eye: &Extent, target: &Extent) -> bool {
+    pub fn hides(&self, world: &Collider, eye: &Extent, target: &Extent) -> bool {
         let gaps = (target.min - eye.max).max(eye.min - target.max);
         let slices = &self.grid.across[gaps.max_position()];
         // The flood is narrowest, and so soonest stopped, at the target's end.
@@ -48,7 +49,7 @@ impl Occlusion {
         ends.is_some_and(|(start, goal)| Shaft { start, goal }.is_blocked(slices).unwrap_or(false))
     }
 
-    fn end(&self, world: &World, extent: &Extent, axes: [usize; 3]) -> Option<End> {
+    fn end(&self, world: &Collider, extent: &Extent, axes: [usize; 3]) -> Option<End> {
         let Extent { centre, min, max, rounding, is_confined } = *extent;
         let is_in_world = |place: Vec3| place.abs().cmple(Vec3::splat(2.0 * WORLD_EXTENT)).all();
         if !([centre, min, max].into_iter().all(is_in_world) && (0.0..WORLD_EXTENT).contains(&rounding)) {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::fixtures::Level;
-use crate::{Body, MoveInput, MovementSettings, Mover, Obstacles};
+use crate::{ALL_LAYERS, Body, MoveInput, MovementSettings, Mover, Space};
 
 fn eye_at(x: f32, z: f32) -> Extent {
     Extent::column(Vec3::new(x, 1.6, z), 0.5, 0.5, 0.5)
@@ -16,7 +16,7 @@ fn body_at(x: f32, z: f32) -> Extent {
 
 fn hides(level: Level, eye: Extent, target: Extent) -> bool {
     let world = level.build();
-    Occlusion::build(&world, Vec3::ZERO).hides(&world, &eye, &target)
+    Occlusion::build(&world, Vec3::ZERO, ALL_LAYERS).hides(&world, &eye, &target)
 }
 
 /// Adds a wall at `x`, from one z to another.
@@ -66,7 +66,7 @@ fn an_eye_does_not_reach_through_a_wall_but_a_structure_may_stand_in_one() {
 fn a_huge_level_hides_things_around_the_focus_and_nothing_far_from_it() {
     let world =
         Level::floor().block([0.0, -50.0, -4000.0], [1.0, 50.0, 4000.0]).block([-4000.0; 3], [-3999.0; 3]).build();
-    let occlusion = Occlusion::build(&world, Vec3::ZERO);
+    let occlusion = Occlusion::build(&world, Vec3::ZERO, ALL_LAYERS);
     assert_eq!([0.0, 900.0].map(|z| occlusion.hides(&world, &eye_at(-8.0, z), &body_at(8.0, z))), [true, false]);
 }
 
@@ -81,7 +81,7 @@ fn an_extent_that_is_too_large_or_not_a_number_is_not_hidden() {
 #[test]
 fn a_verdict_of_visible_lingers_and_one_of_hidden_ends_at_once() {
     let world = wall(Level::floor(), 0.0, -20.0, 0.0).build();
-    let (occlusion, mut watch) = (Occlusion::build(&world, Vec3::ZERO), Watch::default());
+    let (occlusion, mut watch) = (Occlusion::build(&world, Vec3::ZERO, ALL_LAYERS), Watch::default());
     let eye = (eye_at(-8.0, -1.0), Vec3::ZERO);
     let seen = [-5.0, 5.0, -5.0, -5.0, -5.0]
         .map(|z| watch.may_see(&occlusion, &world, &eye, &(body_at(8.0, z), Vec3::ZERO), 0.15));
@@ -93,8 +93,8 @@ fn scatter(rng: &mut Rng, half_size: f32) -> Vec3 {
 }
 
 /// Tilted slabs, which leave every sort of gap.
-fn rubble(rng: &mut Rng) -> World {
-    let add = |builder: &mut crate::WorldBuilder| {
+fn rubble(rng: &mut Rng) -> Collider {
+    let add = |builder: &mut crate::ColliderBuilder| {
         for _ in 0..14 {
             let turn = Quat::from_scaled_axis(scatter(rng, 2.0));
             builder.add_box(
@@ -113,7 +113,7 @@ proptest! {
     fn nothing_is_hidden_when_a_line_with_room_around_it_gets_through(seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let world = rubble(rng);
-        let occlusion = Occlusion::build(&world, Vec3::ZERO);
+        let occlusion = Occlusion::build(&world, Vec3::ZERO, ALL_LAYERS);
         let mut hidden = 0;
         for _ in 0..150 {
             let heading = scatter(rng, 1.0).normalize_or(Vec3::X);
@@ -125,10 +125,10 @@ proptest! {
             for _ in 0..100 {
                 let [a, b] = ends.map(|end| (end.centre + scatter(rng, 1.5)).clamp(end.min, end.max));
                 let counts = |end: &Extent, at: Vec3| {
-                    end.contains(&Extent::between(at, at)) && !world.overlaps(&crate::Capsule { a: end.centre, b: at, radius: 0.225 })
+                    end.contains(&Extent::between(at, at)) && !world.overlaps(&crate::Capsule { a: end.centre, b: at, radius: 0.225 }, ALL_LAYERS)
                 };
-                if world.is_clear(a, b) && counts(&ends[0], a) && counts(&ends[1], b) {
-                    prop_assert!(world.overlaps(&crate::Capsule { a, b, radius: 0.225 }), "{a} sees {b}");
+                if world.is_clear(a, b, ALL_LAYERS) && counts(&ends[0], a) && counts(&ends[1], b) {
+                    prop_assert!(world.overlaps(&crate::Capsule { a, b, radius: 0.225 }, ALL_LAYERS), "{a} sees {b}");
                 }
             }
         }
@@ -146,7 +146,7 @@ proptest! {
             let reach = reach.moved(&movement, body.velocity, may_bump, f32::from(ticks) / 60.0, 1.0 / 60.0);
             let input = MoveInput { direction: Vec2::Y, yaw: rng.f32() * 6.3, jump: rng.f32() < 0.2, crouch: false };
             for _ in 0..ticks {
-                mover.step(&mut body, &input, &movement, Obstacles::level(&world), 1.0 / 60.0);
+                mover.step(&mut body, &input, &movement, Space::of(&world), 1.0 / 60.0);
                 prop_assert!(reach.contains(&Extent::between(body.position, body.position)), "{body:?} left {reach:?}");
             }
         }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Extent, Occlusion};
-use crate::World;
+use crate::Collider;
 
 /// How long a target stays shown once it was in plain sight, in seconds.
 const LINGER: f32 = 0.4;
@@ -34,7 +34,7 @@ impl Watch {
     pub fn may_see(
         &mut self,
         occlusion: &Occlusion,
-        world: &World,
+        world: &Collider,
         eye: &Moving,
         target: &Moving,
         elapsed: f32,
@@ -52,9 +52,9 @@ impl Watch {
         (self.proof, self.shown_for) = (None, LINGER);
     }
 
-    fn judge(&mut self, occlusion: &Occlusion, world: &World, eye: &Moving, target: &Moving) {
+    fn judge(&mut self, occlusion: &Occlusion, world: &Collider, eye: &Moving, target: &Moving) {
         let was_hidden = self.proof.take().is_some();
-        if world.is_clear(eye.0.centre, target.0.centre) {
+        if world.is_clear(eye.0.centre, target.0.centre, occlusion.grid.mask) {
             return self.show();
         }
         let prove = |(seconds, margin): (f32, f32)| {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
 use tickwire_sim::{
-    Body, BotMode, Brain, Capsule, MoveInput, MovementSettings, Mover, Obstacles, Senses, Target, aim_direction,
+    Body, BotMode, Brain, Capsule, MoveInput, MovementSettings, Mover, Ray, Senses, Space, Target, Thing, aim_direction,
 };
 use xxhash_rust::xxh3::Xxh3;
 
@@ -136,7 +136,8 @@ impl<'a> Crowd<'a> {
         let intent = me.brain.think(&Senses {
             body: &me.body,
             settings: &self.settings,
-            world,
+            space: Space::of(world),
+            cover: Space::of(world),
             nav,
             targets: &targets,
             dt: self.dt,
@@ -151,7 +152,9 @@ impl<'a> Crowd<'a> {
 
     fn shoot(&mut self, index: usize, direction: Vec3) {
         let eye = self.settings.eye(self.characters[index].body.position, false);
-        let range = self.level.world.raycast(eye, direction, 200.0).map_or(200.0, |hit| hit.distance);
+        let range = Space::of(&self.level.world)
+            .cast(Ray { origin: eye, direction, length: 200.0, radius: 0.0 })
+            .map_or(200.0, |met| met.hit.distance);
         let is_hit = |(_, body): &(usize, &Body)| self.capsule(body).raycast(eye, direction, range).is_some();
         let Some((victim, _)) = self.others(index).find(is_hit) else { return };
         self.characters[victim].wounds += 1;
@@ -186,14 +189,14 @@ impl<'a> Crowd<'a> {
     fn step(&mut self, index: usize) {
         let position = self.characters[index].body.position;
         let near = self.others(index).filter(|(_, other)| self.solid && other.position.distance(position) < 4.0);
-        let others: Vec<_> = near.map(|(_, other)| self.capsule(other)).collect();
+        let others: Vec<_> = near.map(|(id, other)| Thing::character(id as u32, self.capsule(other))).collect();
         let me = &mut self.characters[index];
         let started = Instant::now();
         self.mover.step(
             &mut me.body,
             &me.input,
             &self.settings,
-            Obstacles { characters: &others, ..Obstacles::level(&self.level.world) },
+            Space { things: &others.as_slice(), ..Space::of(&self.level.world) },
             self.dt,
         );
         self.moving += started.elapsed();
@@ -226,7 +229,7 @@ impl<'a> Crowd<'a> {
         if lingering && !self.can_get_away(body) {
             note(&mut faults.stuck, "stuck");
             self.respawn(index);
-        } else if body.position.y < self.level.world.bounds().0.y - 5.0 {
+        } else if body.position.y < self.level.world.bounds().min.y - 5.0 {
             self.falls += 1;
             self.respawn(index);
         }
@@ -239,7 +242,7 @@ impl<'a> Crowd<'a> {
             let input = MoveInput { direction: Vec2::Y, yaw: f32::from(turn) * PI / 8.0, jump, crouch };
             let mut body = start;
             (0..(LINGER / self.dt) as u32).any(|_| {
-                self.mover.step(&mut body, &input, &self.settings, Obstacles::level(&self.level.world), self.dt);
+                self.mover.step(&mut body, &input, &self.settings, Space::of(&self.level.world), self.dt);
                 (body.position - start.position).with_y(0.0).length() > 1.0
             })
         })

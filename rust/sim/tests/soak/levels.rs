@@ -4,16 +4,16 @@ use std::f32::consts::PI;
 
 use fastrand::Rng;
 use glam::{Affine3A, Mat4, Vec3};
-use tickwire_sim::{World, WorldBuilder, aim_direction};
+use tickwire_sim::{Collider, ColliderBuilder, aim_direction};
 
 /// A closed room with a clear centre, holding rough ground, tilted slabs, stairs, blades, spikes and round shapes.
-pub fn nasty(seed: u64, origin: Vec3) -> World {
+pub fn nasty(seed: u64, origin: Vec3) -> Collider {
     let mut rng = Rng::with_seed(seed);
     let mut between = |low: f32, high: f32| low + (high - low) * rng.f32();
-    let mut level = WorldBuilder::default();
-    level.add_box(Affine3A::from_translation(origin + Vec3::Y * 6.0), Vec3::new(40.0, 12.0, 40.0));
+    let mut level = ColliderBuilder::default();
+    add_room(&mut level, origin + Vec3::Y * 6.0, Vec3::new(40.0, 12.0, 40.0));
     let heights: Vec<_> = (0..144).map(|_| between(-0.3, 0.9)).collect();
-    level.add_height_map(Affine3A::from_translation(origin + Vec3::new(14.0, 0.0, 14.0)), 12, 12, &heights);
+    level.add_height_map(Affine3A::from_translation(origin + Vec3::new(14.0, 0.0, 14.0)), 12, 12, heights);
     for index in 0..84 {
         let at = origin + aim_direction(between(-PI, PI), 0.0) * between(6.0, 20.0);
         let (yaw, pitch) = (between(-PI, PI), between(-1.4, 1.4));
@@ -46,9 +46,9 @@ fn facing(at: Vec3, yaw: f32, pitch: f32) -> Affine3A {
     Affine3A::from_cols(right.into(), back.cross(right).into(), back.into(), at.into())
 }
 
-pub fn load_glb(path: &str) -> World {
+pub fn load_glb(path: &str) -> Collider {
     let file = gltf::Gltf::open(path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
-    let mut level = WorldBuilder::default();
+    let mut level = ColliderBuilder::default();
     let mut nodes: Vec<_> = file.scenes().flat_map(|scene| scene.nodes()).map(|node| (node, Mat4::IDENTITY)).collect();
     while let Some((node, parent)) = nodes.pop() {
         let transform = parent * Mat4::from_cols_array_2d(&node.transform().matrix());
@@ -67,4 +67,11 @@ pub fn load_glb(path: &str) -> World {
     let world = level.build().unwrap();
     println!("baked in {:.0?}", started.elapsed());
     world
+}
+
+/// The six walls of a box, which is hollow.
+pub fn add_room(level: &mut ColliderBuilder, centre: Vec3, size: Vec3) {
+    let mut walls = ColliderBuilder::default();
+    walls.add_box(Affine3A::from_translation(centre), size);
+    level.add_triangles(Affine3A::IDENTITY, walls.build().unwrap().triangles().as_flattened());
 }

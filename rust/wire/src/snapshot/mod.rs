@@ -41,6 +41,18 @@ impl Selection {
         bit(self.fresh.as_raw_slice(), index)
     }
 
+    /// The indices of the entities that are deferred.
+    pub fn deferred(&self) -> impl Iterator<Item = usize> {
+        let words =
+            self.present.as_raw_slice().iter().zip(self.fresh.as_raw_slice()).map(|(present, fresh)| present & !fresh);
+        let indices = words.enumerate().flat_map(|(word, bits)| {
+            let rest = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+            rest.take_while(|&bits| bits != 0)
+                .map(move |bits| word * usize::BITS as usize + bits.trailing_zeros() as usize)
+        });
+        indices.take_while(|&index| index < self.present.len())
+    }
+
     /// Selects all of `count` entities.
     pub fn select_all(&mut self, count: usize) {
         for mask in [&mut self.present, &mut self.fresh] {

@@ -46,14 +46,6 @@ fn revolve(profile: &[(f64, f64)]) -> Vec<[DVec3; 3]> {
     profile.windows(2).flat_map(|pair| band(pair[0], pair[1])).collect()
 }
 
-pub(super) fn height_map(width: usize, depth: usize, heights: &[f32]) -> impl Iterator<Item = [DVec3; 3]> {
-    let centred = |index: usize, count: usize| index as f64 - (count - 1) as f64 / 2.0;
-    let at = move |x: usize, z: usize| DVec3::new(centred(x, width), heights[z * width + x].into(), centred(z, depth));
-    (1..depth)
-        .flat_map(move |z| (1..width).flat_map(move |x| quad([at(x, z - 1), at(x, z), at(x - 1, z), at(x - 1, z - 1)])))
-        .filter(|corners| !corners.iter().any(|corner| corner.y.is_nan()))
-}
-
 /// The part of the plane `normal · point = distance` inside the cube of half-size `extent`.
 pub(super) fn plane(normal: DVec3, distance: f64, extent: f64) -> Vec<[DVec3; 3]> {
     let axis = normal.abs().max_position();

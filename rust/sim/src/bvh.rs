@@ -1,9 +1,11 @@
-//! A four-way bounding volume hierarchy that finds the triangles near a box or along a ray.
+//! A four-way bounding volume hierarchy that finds the items near a box or along a ray.
 
 use std::ops::{ControlFlow, Range};
 
 use arrayvec::ArrayVec;
 use glam::{Vec3, Vec4};
+
+use crate::bounds::{Bounds, RAY_PADDING, Ray, inverse_of};
 
 const LEAF_SIZE: usize = 4;
 const BINS: usize = 16;
@@ -11,53 +13,24 @@ const BINS: usize = 16;
 const BALANCED_DEPTH: usize = 16;
 /// Three waiting siblings for each level, with 12 balanced levels for the largest world.
 const STACK: usize = 3 * (BALANCED_DEPTH + 12) + 1;
-/// Covers the rounding of `f32` ray tests at the edge of the world.
-const RAY_PADDING: f32 = 0.004;
 
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    pub min: Vec3,
-    pub max: Vec3,
+pub(crate) trait Bounded {
+    fn bounds(&self) -> Bounds;
 }
 
-impl Bounds {
-    const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
-
-    fn of(&[a, b, c]: &[Vec3; 3]) -> Self {
-        Self { min: a.min(b).min(c), max: a.max(b).max(c) }
-    }
-
-    fn around(triangles: &[[Vec3; 3]]) -> Self {
-        triangles.iter().map(Self::of).fold(Self::EMPTY, Self::union)
-    }
-
-    fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
-    }
-
-    fn centre(self) -> Vec3 {
-        (self.min + self.max) * 0.5
-    }
-
-    fn half_area(self) -> f32 {
-        let size = self.max - self.min;
-        size.x * size.y + size.y * size.z + size.z * size.x
-    }
-
-    fn touches(self, other: Self) -> bool {
-        (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
-    }
+fn around(items: &[impl Bounded]) -> Bounds {
+    items.iter().map(Bounded::bounds).fold(Bounds::EMPTY, Bounds::union)
 }
 
-/// A node's index, or a leaf's run of triangles, in one word.
+/// A node's index, or a leaf's run of items, in one word.
 #[derive(Clone, Copy)]
 struct Child(u32);
 
 impl Child {
     const ROOT: Self = Self(0);
 
-    fn new(index: usize, triangles: usize) -> Self {
-        Self((index << 3 | triangles) as u32)
+    fn new(index: usize, items: usize) -> Self {
+        Self((index << 3 | items) as u32)
     }
 
     fn index(self) -> usize {
@@ -78,32 +51,56 @@ struct Node {
     used_lanes: u32,
 }
 
-#[derive(Default)]
-pub(super) struct Bvh {
+pub(crate) struct Bvh<T> {
     nodes: Vec<Node>,
-    triangles: Vec<[Vec3; 3]>,
-    bounds: Option<Bounds>,
+    items: Vec<T>,
 }
 
-impl Bvh {
-    pub fn new(triangles: Vec<[Vec3; 3]>) -> Self {
-        if triangles.is_empty() {
-            return Self::default();
+impl<T> Default for Bvh<T> {
+    fn default() -> Self {
+        Self { nodes: Vec::new(), items: Vec::new() }
+    }
+}
+
+impl<T: Bounded> Bvh<T> {
+    /// The tree that is quickest to search, which depends only on the items and their order. `placed` hears how many
+    /// more have found their leaf.
+    pub fn new(items: Vec<T>, placed: &mut dyn FnMut(usize)) -> Self {
+        let mut bvh = Self { nodes: Vec::new(), items };
+        if !bvh.items.is_empty() {
+            bvh.add_node(0..bvh.items.len(), 0, split_by_area, placed);
         }
-        let mut bvh = Self { nodes: Vec::new(), bounds: Some(Bounds::around(&triangles)), triangles };
-        bvh.add_node(0..bvh.triangles.len(), 0);
         bvh
     }
 
-    pub fn triangles(&self) -> &[[Vec3; 3]] {
-        &self.triangles
+    /// Replaces the items, and has no tree until [`Self::build_quickly`].
+    pub fn refill(&mut self, items: impl Iterator<Item = T>) {
+        self.nodes.clear();
+        self.items.clear();
+        self.items.extend(items);
+        // Building may come much later, when memory should be at rest.
+        self.nodes.reserve(self.items.len() / 2);
     }
 
-    pub fn bounds(&self) -> Option<Bounds> {
-        self.bounds
+    pub fn build_quickly(&mut self) {
+        self.add_node(0..self.items.len(), 0, |items, _| split_in_half(items), &mut |_| {});
     }
 
-    fn add_node(&mut self, range: Range<usize>, depth: usize) -> Child {
+    pub fn is_built(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    fn add_node(
+        &mut self,
+        range: Range<usize>,
+        depth: usize,
+        split: fn(&mut [T], usize) -> usize,
+        placed: &mut dyn FnMut(usize),
+    ) -> (Child, Bounds) {
         let mut parts = ArrayVec::<_, 4>::from_iter([range]);
         while !parts.is_full() {
             let largest = (0..parts.len()).max_by_key(|&part| parts[part].len()).unwrap_or(0);
@@ -111,20 +108,21 @@ impl Bvh {
             if end - start <= LEAF_SIZE {
                 break;
             }
-            let middle = start + split(&mut self.triangles[start..end], depth >= BALANCED_DEPTH);
+            let middle = start + split(&mut self.items[start..end], depth);
             parts[largest] = start..middle;
             parts.push(middle..end);
         }
-        let index = self.nodes.len();
+        let (index, mut whole) = (self.nodes.len(), Bounds::EMPTY);
         let used_lanes = (1 << parts.len()) - 1;
         self.nodes.push(Node { min: [Vec4::ZERO; 3], max: [Vec4::ZERO; 3], children: [Child::ROOT; 4], used_lanes });
         for (lane, part) in parts.into_iter().enumerate() {
-            let bounds = Bounds::around(&self.triangles[part.clone()]);
-            let child = if part.len() <= LEAF_SIZE {
-                Child::new(part.start, part.len())
+            let (child, bounds) = if part.len() <= LEAF_SIZE {
+                placed(part.len());
+                (Child::new(part.start, part.len()), around(&self.items[part]))
             } else {
-                self.add_node(part, depth + 1)
+                self.add_node(part, depth + 1, split, placed)
             };
+            whole = whole.union(bounds);
             let node = &mut self.nodes[index];
             node.children[lane] = child;
             for axis in 0..3 {
@@ -132,17 +130,17 @@ impl Bvh {
                 node.max[axis][lane] = bounds.max[axis];
             }
         }
-        Child::new(index, 0)
+        (Child::new(index, 0), whole)
     }
 
-    /// Visits each triangle whose bounds touch `bounds`.
-    pub fn within(&self, bounds: Bounds, mut visit: impl FnMut(&[Vec3; 3])) {
+    /// Visits each item whose bounds touch `bounds`.
+    pub fn within(&self, bounds: Bounds, mut visit: impl FnMut(&T)) {
         let (min, max) = (bounds.min.to_array().map(Vec4::splat), bounds.max.to_array().map(Vec4::splat));
         let mut stack = ArrayVec::<Child, STACK>::new();
-        stack.extend(self.bounds.map(|_| Child::ROOT));
+        stack.extend(self.is_built().then_some(Child::ROOT));
         while let Some(child) = stack.pop() {
             if let Some(leaf) = child.leaf() {
-                self.triangles[leaf].iter().filter(|corners| Bounds::of(corners).touches(bounds)).for_each(&mut visit);
+                self.items[leaf].iter().filter(|item| item.bounds().touches(bounds)).for_each(&mut visit);
                 continue;
             }
             let node = &self.nodes[child.index()];
@@ -153,21 +151,13 @@ impl Bvh {
         }
     }
 
-    /// Visits the triangles that a sphere may meet, roughly nearest first. `visit` returns the new `limit`, which is
-    /// measured in lengths of `direction`.
-    pub fn along<'a>(
-        &'a self,
-        from: Vec3,
-        direction: Vec3,
-        radius: f32,
-        mut limit: f32,
-        mut visit: impl FnMut(&'a [Vec3; 3]) -> ControlFlow<(), f32>,
-    ) {
-        if self.nodes.is_empty() || !(from.is_finite() && direction.is_finite() && limit >= 0.0) {
+    /// Visits the items that a ray may meet, roughly nearest first. `visit` returns how far it still needs to look.
+    pub fn along<'a>(&'a self, ray: Ray, mut visit: impl FnMut(&'a T) -> ControlFlow<(), f32>) {
+        if !(self.is_built() && ray.is_usable()) {
             return;
         }
-        // A finite stand-in for 1/0 keeps NaN out of the slab test.
-        let inverse = direction.to_array().map(|part| Vec4::splat(if part.abs() < 1e-20 { 1e20 } else { 1.0 / part }));
+        let Ray { origin: from, radius, length: mut limit, .. } = ray;
+        let inverse = inverse_of(ray.direction).to_array().map(Vec4::splat);
         let from_min = (from + (radius + RAY_PADDING)).to_array().map(Vec4::splat);
         let from_max = (from - (radius + RAY_PADDING)).to_array().map(Vec4::splat);
         let mut stack = ArrayVec::<(Child, f32), STACK>::new();
@@ -177,8 +167,8 @@ impl Bvh {
                 continue;
             }
             if let Some(leaf) = child.leaf() {
-                for corners in &self.triangles[leaf] {
-                    let ControlFlow::Continue(shorter) = visit(corners) else { return };
+                for item in &self.items[leaf] {
+                    let ControlFlow::Continue(shorter) = visit(item) else { return };
                     limit = shorter;
                 }
                 continue;
@@ -210,28 +200,37 @@ fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Reorders triangles into two non-empty groups and returns the size of the first.
-fn split(triangles: &mut [[Vec3; 3]], balanced: bool) -> usize {
-    let centre = |corners: &[Vec3; 3]| Bounds::of(corners).centre();
-    let spread = triangles.iter().map(centre).fold(Bounds::EMPTY, |all, at| all.union(Bounds { min: at, max: at }));
+fn spread_of(items: &[impl Bounded]) -> Bounds {
+    Bounds::of(items.iter().map(|item| item.bounds().centre()))
+}
+
+/// Reorders items into two halves, and returns the size of the first.
+fn split_in_half<T: Bounded>(items: &mut [T]) -> usize {
+    let (axis, half) = (spread_of(items).half_size().max_position(), items.len() / 2);
+    items.select_nth_unstable_by(half, |a, b| a.bounds().min[axis].total_cmp(&b.bounds().min[axis]));
+    half
+}
+
+/// Reorders items into two non-empty groups, and returns the size of the first.
+fn split_by_area<T: Bounded>(items: &mut [T], depth: usize) -> usize {
+    let (centre, spread) = (|item: &T| item.bounds().centre(), spread_of(items));
     let size = spread.max - spread.min;
     let scale = Vec3::splat(BINS as f32) / size.max(Vec3::splat(1e-6));
-    let bin =
-        |corners: &[Vec3; 3], axis: usize| (((centre(corners) - spread.min) * scale)[axis] as usize).min(BINS - 1);
+    let bin = |item: &T, axis: usize| (((centre(item) - spread.min) * scale)[axis] as usize).min(BINS - 1);
     let cheapest = (0..3)
-        .filter(|_| !balanced)
-        .filter_map(|axis| cheapest_cut(triangles, |corners| bin(corners, axis)).map(|(cost, cut)| (cost, axis, cut)))
+        .filter(|_| depth < BALANCED_DEPTH)
+        .filter_map(|axis| cheapest_cut(items, |item| bin(item, axis)).map(|(cost, cut)| (cost, axis, cut)))
         .min_by(|a, b| a.0.total_cmp(&b.0));
     let Some((_, axis, cut)) = cheapest else {
         // A stable sort has one right answer, so the tree is the same with every standard library.
         let axis = size.max_position();
-        triangles.sort_by(|a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
-        return triangles.len() / 2;
+        items.sort_by(|a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
+        return items.len() / 2;
     };
     let mut first = 0;
-    for index in 0..triangles.len() {
-        if bin(&triangles[index], axis) < cut {
-            triangles.swap(first, index);
+    for index in 0..items.len() {
+        if bin(&items[index], axis) < cut {
+            items.swap(first, index);
             first += 1;
         }
     }
@@ -239,18 +238,21 @@ fn split(triangles: &mut [[Vec3; 3]], balanced: bool) -> usize {
 }
 
 /// The boundary between bins with the lowest surface-area cost, and that cost.
-fn cheapest_cut(triangles: &[[Vec3; 3]], bin: impl Fn(&[Vec3; 3]) -> usize) -> Option<(f32, usize)> {
+fn cheapest_cut<T: Bounded>(items: &[T], bin: impl Fn(&T) -> usize) -> Option<(f32, usize)> {
     let merge = |a: (Bounds, usize), b: (Bounds, usize)| (a.0.union(b.0), a.1 + b.1);
     let mut bins = [(Bounds::EMPTY, 0); BINS];
-    for corners in triangles {
-        let slot = &mut bins[bin(corners)];
-        *slot = merge(*slot, (Bounds::of(corners), 1));
+    for item in items {
+        let slot = &mut bins[bin(item)];
+        *slot = merge(*slot, (item.bounds(), 1));
     }
     let mut above = bins;
     for cut in (0..BINS - 1).rev() {
         above[cut] = merge(above[cut], above[cut + 1]);
     }
-    let cost = |(bounds, count): (Bounds, usize)| bounds.half_area() * count as f32;
+    let cost = |(bounds, count): (Bounds, usize)| {
+        let size = bounds.max - bounds.min;
+        (size.x * size.y + size.y * size.z + size.z * size.x) * count as f32
+    };
     let mut below = (Bounds::EMPTY, 0);
     (1..BINS)
         .filter_map(|cut| {

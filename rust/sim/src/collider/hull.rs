@@ -7,7 +7,7 @@ use glam::I64Vec3;
 type Face = [I64Vec3; 3];
 
 /// Positive when `point` is on the outer side of `face`.
-fn side([a, b, c]: Face, point: I64Vec3) -> i128 {
+pub(super) fn side([a, b, c]: Face, point: I64Vec3) -> i128 {
     let (normal, offset) = ((b - a).cross(c - a), point - a);
     (0..3).map(|axis| i128::from(normal[axis]) * i128::from(offset[axis])).sum()
 }

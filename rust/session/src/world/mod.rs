@@ -1,0 +1,119 @@
+//! The one space that every query goes through, as it was at a view time. Nothing in the live world moves.
+
+mod indexes;
+mod tracer;
+
+use arrayvec::ArrayVec;
+pub(crate) use indexes::Indexes;
+use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
+use tickwire_wire::EntityId;
+pub(crate) use tracer::{Tracer, contact_of, miss};
+
+use crate::moment::{Moment, Seen, Sight, Stage};
+
+/// The most things that a [`Vicinity`] holds.
+const MAX_CLOSE: usize = 24;
+
+/// What a query meets.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// The layers that it meets.
+    pub mask: u32,
+    /// The entities that it passes through.
+    pub exclude: &'a [EntityId],
+}
+
+impl Default for Query<'_> {
+    fn default() -> Self {
+        Self { mask: ALL_LAYERS, exclude: &[] }
+    }
+}
+
+/// The level, and the entities of one moment.
+#[derive(Clone, Copy)]
+pub(crate) struct World<'a, S> {
+    pub stage: Stage<'a>,
+    pub moment: Moment<S>,
+    indexes: &'a Indexes,
+    /// An earlier moment for the platforms on a fixed cycle, if the view was cut short for the rest.
+    pub cycles: Option<Moment<S>>,
+    /// Says which entities are left out, such as those that the rules have since removed.
+    pub lacks: &'a dyn Fn(&Seen) -> bool,
+}
+
+impl<'a, S: Sight<'a>> World<'a, S> {
+    pub fn new(stage: Stage<'a>, moment: Moment<S>, indexes: &'a Indexes) -> Self {
+        Self { stage, moment, indexes, cycles: None, lacks: &|_| false }
+    }
+
+    /// The same world without some entities.
+    pub fn without(self, lacks: &'a dyn Fn(&Seen) -> bool) -> Self {
+        Self { lacks, ..self }
+    }
+
+    pub fn space(&self, mask: u32) -> Space<'_> {
+        Space { level: &self.stage.level.world, things: self, filter: Filter::mask(mask) }
+    }
+
+    /// An entity that can be met.
+    pub fn find(&self, id: EntityId) -> Option<Seen<'a>> {
+        self.settle(self.moment.find(id)?)
+    }
+
+    fn settle(&self, seen: Seen<'a>) -> Option<Seen<'a>> {
+        let is_on_cycle = |_: &Moment<S>| self.stage.level.platform(seen.identity.id).is_some_and(|it| it.has_cycle());
+        let seen = self.cycles.filter(is_on_cycle).and_then(|cycles| cycles.find(seen.identity.id)).unwrap_or(seen);
+        (seen.is_alive() && !(self.lacks)(&seen)).then_some(seen)
+    }
+
+    /// Visits at least the entities that can be met in a region, in the order of their ids.
+    pub fn each_near(&self, region: Region, mut visit: impl FnMut(Seen<'a>)) {
+        let Moment { older, newer, .. } = self.moment;
+        let mut places = self.indexes.near(self.stage, [older.frame(), newer.frame()], region);
+        // The index knows where entities were, and a client may have held an earlier state of some.
+        older.each_stale(|place| places.push(place as u32));
+        newer.each_stale(|place| {
+            places.extend(older.frame().index_of(newer.frame().at(place).identity, place).map(|place| place as u32));
+        });
+        places.sort_unstable();
+        places.dedup();
+        places.iter().filter_map(|&place| self.settle(self.moment.at(place as usize)?)).for_each(&mut visit);
+        self.indexes.give_back(places);
+    }
+
+    /// The same things, for many queries in one small box.
+    pub fn vicinity(&self, bounds: Bounds) -> Vicinity<'_> {
+        let mut vicinity = Vicinity { whole: self, bounds, close: ArrayVec::new() };
+        self.each_near(Region::Within(bounds), |seen| {
+            if seen.thing(self.stage).is_some_and(|thing| vicinity.close.try_push(thing).is_err()) {
+                vicinity.bounds = Bounds::EMPTY;
+            }
+        });
+        vicinity
+    }
+}
+
+impl<'a, S: Sight<'a>> Things for World<'a, S> {
+    fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
+        self.each_near(region, |seen| seen.thing(self.stage).iter().for_each(&mut *visit));
+    }
+}
+
+/// All the things of a world, with those in one box at hand.
+pub(crate) struct Vicinity<'a> {
+    whole: &'a dyn Things,
+    bounds: Bounds,
+    close: ArrayVec<Thing<'a>, MAX_CLOSE>,
+}
+
+impl Things for Vicinity<'_> {
+    fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
+        match self.bounds.holds(region.bounds()) {
+            true => self.close.iter().for_each(visit),
+            false => self.whole.near(region, visit),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,306 @@
+//! Bakes shapes into a [`Collider`]: transforms, checks, snaps and hashes their triangles.
+
+use glam::{Affine3A, DAffine3, DVec3, I64Vec3, Vec3};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::height_map::HeightMap;
+use super::{Collider, Face, GRID, Material, WORLD_EXTENT, hull, primitives};
+use crate::bounds::Bounds;
+use crate::bvh::{Bounded, Bvh};
+
+/// The most triangles that a collider can hold, besides its height maps.
+pub const MAX_TRIANGLES: usize = 4_000_000;
+/// The most heights in a collider's height maps: one for each square metre of the world, and the edges.
+pub const MAX_HEIGHTS: usize = 70_000_000;
+/// The most different pairs of layers and a surface.
+const MAX_MATERIALS: usize = 4096;
+
+/// Why a level could not be baked.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ColliderError {
+    /// A coordinate is NaN or infinite.
+    #[error("a collision shape has a vertex that is not a finite number: check its size and its transform")]
+    NotFinite,
+    /// A vertex lies outside [`WORLD_EXTENT`].
+    #[error("a collision shape reaches {0}, beyond the limit of {WORLD_EXTENT} m on each axis: move or shrink it")]
+    OutOfRange(Vec3),
+    /// The shapes make more than [`MAX_TRIANGLES`].
+    #[error("the level has more than {MAX_TRIANGLES} collision triangles: use simpler collision shapes")]
+    TooManyTriangles,
+    /// The height maps have more than [`MAX_HEIGHTS`].
+    #[error("the level's height maps have more than {MAX_HEIGHTS} heights: use fewer, and scale the shape up")]
+    TooManyHeights,
+    /// The shapes have more than 4,096 pairs of layers and a surface.
+    #[error("the level has more than {MAX_MATERIALS} different pairs of collision layers and a surface: use fewer")]
+    TooManyMaterials,
+    /// A triangle list has vertices left over.
+    #[error("a collision mesh has {0} vertices, which is not three for each triangle")]
+    IncompleteTriangle(usize),
+    /// A height map's data does not match its size.
+    #[error("a height map of {width} by {depth} has {heights} heights: it needs one for each point")]
+    HeightMapSize {
+        /// Points along X.
+        width: usize,
+        /// Points along Z.
+        depth: usize,
+        /// Heights given.
+        heights: usize,
+    },
+}
+
+/// A triangle on the grid, with its corners in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Snapped {
+    corners: [[i32; 3]; 3],
+    material: u16,
+    facing: i16,
+}
+
+/// Collects shapes. Transforms may scale; the first fault is reported by [`Self::build`].
+///
+/// Boxes, spheres, capsules, cylinders, hulls and closed meshes are solid. Other meshes, height maps and planes are
+/// surfaces with two sides.
+#[derive(Default)]
+pub struct ColliderBuilder {
+    triangles: Vec<Snapped>,
+    height_maps: Vec<HeightMap>,
+    heights: usize,
+    /// Those that shapes have had, and the one that the next will have.
+    materials: Vec<Material>,
+    material: Material,
+    error: Option<ColliderError>,
+}
+
+impl ColliderBuilder {
+    /// Sets the layers and the surface of the shapes that follow.
+    pub fn set_material(&mut self, material: Material) {
+        self.material = material;
+    }
+
+    /// Adds a mesh with three vertices for each triangle.
+    pub fn add_triangles(&mut self, transform: Affine3A, vertices: &[Vec3]) {
+        self.add_mesh(transform, vertices, 0);
+    }
+
+    /// Adds a mesh that encloses a solid, whose triangles run clockwise as seen from outside, as Godot's do.
+    pub fn add_closed_mesh(&mut self, transform: Affine3A, vertices: &[Vec3]) {
+        self.add_mesh(transform, vertices, if widen(transform).matrix3.determinant() < 0.0 { 1 } else { -1 });
+    }
+
+    fn add_mesh(&mut self, transform: Affine3A, vertices: &[Vec3], outward: i16) {
+        let (triangles, left_over) = vertices.as_chunks::<3>();
+        if !left_over.is_empty() {
+            return self.fail(ColliderError::IncompleteTriangle(vertices.len()));
+        }
+        self.add(transform, triangles.iter().map(|corners| corners.map(|corner| corner.as_dvec3())), |_| outward);
+    }
+
+    /// Adds a box centred on the transform's origin.
+    pub fn add_box(&mut self, transform: Affine3A, size: Vec3) {
+        self.add_convex(transform, primitives::cuboid(size.as_dvec3()));
+    }
+
+    /// Adds a sphere.
+    pub fn add_sphere(&mut self, transform: Affine3A, radius: f32) {
+        self.add_capsule(transform, radius, 0.0);
+    }
+
+    /// Adds a capsule along Y. The height includes the caps.
+    pub fn add_capsule(&mut self, transform: Affine3A, radius: f32, height: f32) {
+        self.add_convex(transform, primitives::capsule(radius.into(), height.into()));
+    }
+
+    /// Adds a cylinder along Y.
+    pub fn add_cylinder(&mut self, transform: Affine3A, radius: f32, height: f32) {
+        self.add_convex(transform, primitives::cylinder(radius.into(), height.into()));
+    }
+
+    /// Adds the convex hull of some points. Points in one plane give a flat polygon.
+    pub fn add_convex_hull(&mut self, transform: Affine3A, points: &[Vec3]) {
+        let transform = widen(transform);
+        let snapped: Result<Vec<_>, _> =
+            points.iter().map(|point| snap(transform.transform_point3(point.as_dvec3()))).collect();
+        let faces = match snapped {
+            Ok(points) => hull::convex_hull(points),
+            Err(error) => return self.fail(error),
+        };
+        let is_flat =
+            faces.first().is_none_or(|&first| faces.as_flattened().iter().all(|&at| hull::side(first, at) == 0));
+        let material = self.material_number();
+        faces.into_iter().for_each(|corners| self.push(corners, material, i16::from(!is_flat)));
+    }
+
+    /// Adds a height map laid out as `HeightMapShape3D`'s: centred, with 1 m cells, and NaN for a hole.
+    pub fn add_height_map(&mut self, transform: Affine3A, width: usize, depth: usize, heights: Vec<f32>) {
+        if width.checked_mul(depth) != Some(heights.len()) {
+            return self.fail(ColliderError::HeightMapSize { width, depth, heights: heights.len() });
+        }
+        self.heights += heights.len();
+        if self.heights > MAX_HEIGHTS {
+            return self.fail(ColliderError::TooManyHeights);
+        } else if !transform.is_finite() || heights.iter().any(|height| height.is_infinite()) {
+            return self.fail(ColliderError::NotFinite);
+        } else if width < 2 || depth < 2 {
+            return;
+        }
+        let map = HeightMap::new(widen(transform), width, heights, self.material_number());
+        if let Some(map) = map.filter(|map| map.bounds() != Bounds::EMPTY) {
+            match snap(map.bounds().min.as_dvec3()).and(snap(map.bounds().max.as_dvec3())) {
+                Ok(_) => self.height_maps.push(map),
+                Err(error) => self.fail(error),
+            }
+        }
+    }
+
+    /// Adds the plane `normal · point = distance`, as far as [`WORLD_EXTENT`].
+    pub fn add_plane(&mut self, transform: Affine3A, normal: Vec3, distance: f32) {
+        let (transform, normal) = (widen(transform), normal.as_dvec3());
+        let point = transform.transform_point3(normal * (f64::from(distance) / normal.length_squared()));
+        let normal = (transform.matrix3.inverse().transpose() * normal).normalize();
+        if !(point.is_finite() && normal.is_finite()) {
+            return self.fail(ColliderError::NotFinite);
+        }
+        self.add(Affine3A::IDENTITY, primitives::plane(normal, normal.dot(point), WORLD_EXTENT.into()), |_| 0);
+    }
+
+    /// The first fault so far. Checking it after each shape tells which shape is to blame.
+    pub fn error(&self) -> Option<&ColliderError> {
+        self.error.as_ref()
+    }
+
+    /// Finishes the collider.
+    pub fn build(self) -> Result<Collider, ColliderError> {
+        self.build_with_progress(&mut |_| {})
+    }
+
+    /// Finishes the collider, and tells `progress` what share of that is done.
+    pub fn build_with_progress(mut self, progress: &mut dyn FnMut(f32)) -> Result<Collider, ColliderError> {
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        if self.triangles.is_empty() && self.height_maps.is_empty() {
+            return Ok(Collider::default());
+        }
+        let materials = self.put_in_order();
+        let (hash, material_hash) = self.hashes(&materials);
+        let to_metres = |corner: [i32; 3]| Vec3::from(corner.map(|steps| steps as f32 / GRID as f32));
+        let to_face =
+            |Snapped { corners, material, facing }| Face { corners: corners.map(to_metres), material, facing };
+        let faces: Vec<_> = self.triangles.into_iter().map(to_face).collect();
+        let closed = faces.iter().filter(|face| face.facing != 0).map(Face::bounds).fold(Bounds::EMPTY, Bounds::union);
+        let boxes = faces.iter().map(Face::bounds).chain(self.height_maps.iter().map(HeightMap::bounds));
+        let (bounds, count, mut placed) = (boxes.fold(Bounds::EMPTY, Bounds::union), faces.len(), 0);
+        let mesh = Bvh::new(faces, &mut |more| {
+            placed += more;
+            progress(placed as f32 / count as f32);
+        });
+        Ok(Collider { mesh, height_maps: self.height_maps, materials, bounds, closed, hash, material_hash })
+    }
+
+    /// One order for everything means that colliders with equal hashes also break ties in the same way.
+    fn put_in_order(&mut self) -> Vec<Material> {
+        let mut sorted = self.materials.clone();
+        sorted.sort_unstable();
+        let renumbered: Vec<_> =
+            self.materials.iter().map(|each| sorted.partition_point(|other| other < each) as u16).collect();
+        self.triangles.iter_mut().for_each(|triangle| triangle.material = renumbered[usize::from(triangle.material)]);
+        self.height_maps.iter_mut().for_each(|map| map.material = renumbered[usize::from(map.material)]);
+        self.height_maps.sort_by_cached_key(|map| (map.hash(), map.material));
+        self.triangles.sort_unstable();
+        self.triangles.dedup_by(|repeat, first| {
+            let is_same = (repeat.corners, repeat.material) == (first.corners, first.material);
+            first.facing = first.facing.saturating_add(if is_same { repeat.facing } else { 0 });
+            is_same
+        });
+        sorted
+    }
+
+    fn hashes(&self, materials: &[Material]) -> (u64, u64) {
+        let (mut places, mut rest) = (Xxh3::new(), Xxh3::new());
+        let mut describe = |material: u16, facing: i16| {
+            let Material { layers, surface } = materials[usize::from(material)];
+            rest.update(
+                &(u64::from(layers) << 24 | u64::from(surface.0) << 16 | u64::from(facing as u16)).to_le_bytes(),
+            );
+        };
+        for same in self.triangles.chunk_by(|a, b| a.corners == b.corners) {
+            same[0].corners.as_flattened().iter().for_each(|steps| places.update(&steps.to_le_bytes()));
+            same.iter().for_each(|triangle| describe(triangle.material, triangle.facing));
+        }
+        for map in &self.height_maps {
+            places.update(&map.hash().to_le_bytes());
+            describe(map.material, 0);
+        }
+        (places.digest(), rest.digest())
+    }
+
+    fn material_number(&mut self) -> u16 {
+        let number = self.materials.iter().position(|known| *known == self.material).unwrap_or(self.materials.len());
+        if number == MAX_MATERIALS {
+            self.fail(ColliderError::TooManyMaterials);
+        } else if number == self.materials.len() {
+            self.materials.push(self.material);
+        }
+        number as u16
+    }
+
+    /// Adds the faces of a convex shape that holds its own origin.
+    fn add_convex(&mut self, transform: Affine3A, triangles: impl IntoIterator<Item = [DVec3; 3]>) {
+        let mirror = widen(transform).matrix3.determinant();
+        let outward = |[a, b, c]: &[DVec3; 3]| {
+            let volume = a.dot(b.cross(*c)) * mirror;
+            i16::from(volume > 0.0) - i16::from(volume < 0.0)
+        };
+        self.add(transform, triangles, outward);
+    }
+
+    /// `outward` is 1 for a triangle that runs anticlockwise as seen from outside a solid, -1 for one that runs
+    /// clockwise, and 0 for one that encloses nothing.
+    fn add(
+        &mut self,
+        transform: Affine3A,
+        triangles: impl IntoIterator<Item = [DVec3; 3]>,
+        outward: impl Fn(&[DVec3; 3]) -> i16,
+    ) {
+        let (transform, material) = (widen(transform), self.material_number());
+        for corners in triangles {
+            match corners.map(|corner| snap(transform.transform_point3(corner))) {
+                [Ok(a), Ok(b), Ok(c)] => self.push([a, b, c], material, outward(&corners)),
+                [Err(error), ..] | [_, Err(error), _] | [.., Err(error)] => return self.fail(error),
+            }
+        }
+    }
+
+    fn push(&mut self, [a, b, c]: [I64Vec3; 3], material: u16, outward: i16) {
+        let normal = (b - a).cross(c - a);
+        if normal == I64Vec3::ZERO {
+            return;
+        }
+        if self.triangles.len() == MAX_TRIANGLES {
+            return self.fail(ColliderError::TooManyTriangles);
+        }
+        let mut corners = [a, b, c].map(|corner| corner.as_ivec3().to_array());
+        corners.sort_unstable();
+        self.triangles.push(Snapped { corners, material, facing: outward * normal.y.signum() as i16 });
+    }
+
+    fn fail(&mut self, error: ColliderError) {
+        self.error.get_or_insert(error);
+    }
+}
+
+/// `Affine3A` multiplies with the platform's vector instructions; the `f64` type uses plain arithmetic.
+fn widen(transform: Affine3A) -> DAffine3 {
+    DAffine3::from_cols_array(&transform.to_cols_array().map(f64::from))
+}
+
+fn snap(point: DVec3) -> Result<I64Vec3, ColliderError> {
+    if !point.is_finite() {
+        return Err(ColliderError::NotFinite);
+    }
+    let steps = DVec3::from((point * GRID).to_array().map(libm::round));
+    if steps.abs().max_element() > f64::from(WORLD_EXTENT) * GRID {
+        return Err(ColliderError::OutOfRange(point.as_vec3()));
+    }
+    Ok(steps.as_i64vec3())
+}

@@ -1,0 +1,186 @@
+//! A grid of heights, whose triangles are made only where a query looks.
+
+use std::ops::ControlFlow;
+
+use arrayvec::ArrayVec;
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{Face, GRID};
+use crate::bounds::{Bounds, RAY_PADDING, Ray};
+
+/// The cells along each side of the smallest tile whose range of heights is kept.
+const TILE: usize = 4;
+/// The transform's axes snap to this many steps a metre, so that last-bit differences seldom change the hash.
+const AXIS_GRID: f64 = (1 << 20) as f64;
+
+/// The lowest and highest height of each tile of one size.
+struct Tier {
+    across: usize,
+    ranges: Vec<[f32; 2]>,
+}
+
+/// A square of the grid: which tier it is a tile of, and which tile.
+#[derive(Clone, Copy)]
+struct Tile {
+    tier: usize,
+    x: usize,
+    z: usize,
+}
+
+pub(super) struct HeightMap {
+    width: usize,
+    depth: usize,
+    heights: Vec<f32>,
+    /// From (column, height, row) to the collider's frame, and back.
+    to_frame: DAffine3,
+    to_grid: DAffine3,
+    /// Each has tiles twice as wide as the one before, and the last has one.
+    tiers: Vec<Tier>,
+    pub material: u16,
+}
+
+const NO_HEIGHTS: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
+
+/// `min` and `max` pass over the NaN of a hole.
+fn widen([low, high]: [f32; 2], [other_low, other_high]: [f32; 2]) -> [f32; 2] {
+    [low.min(other_low), high.max(other_high)]
+}
+
+impl HeightMap {
+    /// Takes at least two rows and columns, laid out as `HeightMapShape3D`'s. A flattened transform gives none.
+    pub fn new(transform: DAffine3, width: usize, heights: Vec<f32>, material: u16) -> Option<Self> {
+        let depth = heights.len() / width;
+        let snap = |vector: DVec3, steps: f64| vector.map(|part| libm::round(part * steps) / steps + 0.0);
+        let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
+        let axes = DMat3::from_cols(snap(x_axis, AXIS_GRID), snap(y_axis, AXIS_GRID), snap(z_axis, AXIS_GRID));
+        let corner = axes * DVec3::new((width - 1) as f64, 0.0, (depth - 1) as f64) / -2.0;
+        let to_frame = DAffine3::from_mat3_translation(axes, snap(transform.translation, GRID) + corner);
+        let to_grid = Some(to_frame).filter(|_| axes.determinant() != 0.0)?.inverse();
+
+        let (mut across, mut down) = ((width - 1).div_ceil(TILE), (depth - 1).div_ceil(TILE));
+        let range_of = |tile: usize| {
+            let (x, z) = (tile % across * TILE, tile / across * TILE);
+            let rows = heights.chunks(width).skip(z).take(TILE + 1);
+            rows.flat_map(|row| &row[x..width.min(x + TILE + 1)]).fold(NO_HEIGHTS, |all, &at| widen(all, [at, at]))
+        };
+        let mut tiers = vec![Tier { across, ranges: (0..across * down).map(range_of).collect() }];
+        while let Some(finer) = tiers.last().filter(|tier| tier.ranges.len() > 1) {
+            (across, down) = (across.div_ceil(2), down.div_ceil(2));
+            let mut ranges = vec![NO_HEIGHTS; across * down];
+            for (tile, &range) in finer.ranges.iter().enumerate() {
+                let coarse = &mut ranges[tile / finer.across / 2 * across + tile % finer.across / 2];
+                *coarse = widen(*coarse, range);
+            }
+            tiers.push(Tier { across, ranges });
+        }
+        Some(Self { width, depth, heights, to_frame, to_grid, tiers, material })
+    }
+
+    fn whole(&self) -> Tile {
+        Tile { tier: self.tiers.len() - 1, x: 0, z: 0 }
+    }
+
+    /// A tile's box in the grid's frame, unless it is off the grid or all holes.
+    fn box_of(&self, Tile { tier, x, z }: Tile) -> Option<Bounds> {
+        let (Tier { across, ranges }, side) = (&self.tiers[tier], TILE << tier);
+        let &[low, high] = ranges.get(z * across + x).filter(|[low, high]| x < *across && low <= high)?;
+        let (far_x, far_z) = (((x + 1) * side).min(self.width - 1), ((z + 1) * side).min(self.depth - 1));
+        let min = Vec3::new((x * side) as f32, low, (z * side) as f32);
+        Some(Bounds { min, max: Vec3::new(far_x as f32, high, far_z as f32) })
+    }
+
+    /// The box around it in the collider's frame.
+    pub fn bounds(&self) -> Bounds {
+        self.box_of(self.whole()).map_or(Bounds::EMPTY, |grid| turned(grid, self.to_frame))
+    }
+
+    pub fn hash(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        hasher.update(self.to_frame.to_cols_array().map(f64::to_le_bytes).as_flattened());
+        let mut bytes = Vec::new();
+        for row in self.heights.chunks(self.width) {
+            bytes.clear();
+            bytes.extend(
+                row.iter().flat_map(|&height| if height.is_nan() { f32::MAX } else { height + 0.0 }.to_le_bytes()),
+            );
+            hasher.update(&bytes);
+        }
+        hasher.digest()
+    }
+
+    /// The triangles of the cells of a tile that `is_wanted` takes, given their boxes in the grid's frame.
+    fn faces_of(&self, tile: Bounds, is_wanted: impl Fn(Bounds) -> bool) -> impl Iterator<Item = Face> {
+        let columns = tile.min.x as usize..tile.max.x as usize;
+        let cells = (tile.min.z as usize..tile.max.z as usize).flat_map(move |z| columns.clone().map(move |x| (x, z)));
+        let point = |x: usize, z: usize| Vec3::new(x as f32, self.heights[z * self.width + x], z as f32);
+        let quads = cells.map(move |(x, z)| [point(x + 1, z), point(x + 1, z + 1), point(x, z + 1), point(x, z)]);
+        let is_near = move |quad: &[Vec3; 4]| {
+            let [low, high] = quad.iter().fold(NO_HEIGHTS, |all, corner| widen(all, [corner.y; 2]));
+            is_wanted(Bounds { min: quad[3].with_y(low), max: quad[1].with_y(high) })
+        };
+        let placed = |point: Vec3| {
+            let steps = self.to_frame.transform_point3(point.as_dvec3()) * GRID;
+            (steps.map(f64::round_ties_even) / GRID).as_vec3()
+        };
+        let triangles =
+            quads.filter(is_near).map(move |quad| quad.map(placed)).flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
+        // The area of one that touches a hole is NaN.
+        let has_area = |[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a).length_squared() > 0.0;
+        triangles.filter(has_area).map(|corners| Face { corners, material: self.material, facing: 0 })
+    }
+
+    fn quarters(&self, Tile { tier, x, z }: Tile) -> impl Iterator<Item = (Tile, Bounds)> {
+        let quarters =
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dz)| Tile { tier: tier - 1, x: 2 * x + dx, z: 2 * z + dz });
+        quarters.into_iter().filter_map(|tile| Some((tile, self.box_of(tile)?)))
+    }
+
+    /// Visits each triangle that may touch a box.
+    pub fn within(&self, bounds: Bounds, visit: &mut impl FnMut(&Face)) {
+        let wanted = turned(bounds.grown(RAY_PADDING), self.to_grid);
+        let mut stack = ArrayVec::<_, 64>::from_iter(self.box_of(self.whole()).map(|grid| (self.whole(), grid)));
+        while let Some((tile, grid)) = stack.pop() {
+            if !grid.touches(wanted) {
+                continue;
+            }
+            match tile.tier {
+                0 => self.faces_of(grid, |cell| cell.touches(wanted)).for_each(|face| visit(&face)),
+                _ => stack.extend(self.quarters(tile)),
+            }
+        }
+    }
+
+    /// Visits the triangles that a ray may meet, roughly nearest first. `visit` returns how far it still needs to look.
+    pub fn along(&self, ray: Ray, visit: &mut impl FnMut(&Face) -> ControlFlow<(), f32>) {
+        let from = self.to_grid.transform_point3(ray.origin.as_dvec3()).as_vec3();
+        let direction = self.to_grid.transform_vector3(ray.direction.as_dvec3()).as_vec3();
+        let padding =
+            (self.to_grid.matrix3.abs() * DVec3::splat((ray.radius + RAY_PADDING).into())).as_vec3() + RAY_PADDING;
+        let entry = |grid: Bounds, limit| grid.swept(-padding, padding).entry(from, direction, limit);
+        let mut limit = ray.length;
+        let mut stack = ArrayVec::<_, 64>::from_iter(self.box_of(self.whole()).map(|grid| (self.whole(), grid, 0.0)));
+        while let Some((tile, grid, distance)) = stack.pop().filter(|_| ray.is_usable()) {
+            if distance > limit {
+                continue;
+            }
+            if tile.tier > 0 {
+                let first = stack.len();
+                stack.extend(self.quarters(tile).filter_map(|(tile, grid)| Some((tile, grid, entry(grid, limit)?))));
+                stack[first..].sort_by(|a, b| b.2.total_cmp(&a.2));
+                continue;
+            }
+            for face in self.faces_of(grid, move |cell| entry(cell, limit).is_some()) {
+                let ControlFlow::Continue(shorter) = visit(&face) else { return };
+                limit = shorter;
+            }
+        }
+    }
+}
+
+/// The box around a transformed box.
+fn turned(bounds: Bounds, transform: DAffine3) -> Bounds {
+    let centre = transform.transform_point3(bounds.centre().as_dvec3());
+    let half = transform.matrix3.abs() * bounds.half_size().as_dvec3();
+    Bounds { min: (centre - half).as_vec3(), max: (centre + half).as_vec3() }
+}
