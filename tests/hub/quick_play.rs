@@ -82,10 +82,7 @@ fn a_match_outlives_its_hub_and_is_listed_again_when_that_returns() {
     let mut swarm = take(vec![next(&mut player)]);
 
     drop(hub);
-    play(
-        &mut swarm,
-        |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.contains("does not answer")),
-    );
+    play(&mut swarm, |_| matches!(watch.poll(), Some(Standing::Unlisted(why)) if why.contains("does not answer")));
     assert_eq!(player.poll(monotonic_now()), None);
     player.browse();
     assert!(

@@ -129,7 +129,7 @@ impl Server {
             return Ok(());
         }
         let other_game = (game_hash != self.game().hash()).then_some(Refusal::OtherGame);
-        if let Some(refusal) = other_game.or((level_hash != self.level().info().hash).then_some(Refusal::OtherLevel)) {
+        if let Some(refusal) = other_game.or((level_hash != self.level().whole_hash).then_some(Refusal::OtherLevel)) {
             self.expel(index, Reason::refused(refusal, "This game or its level differs from the server's."));
             return Ok(());
         }
