@@ -50,6 +50,7 @@ func test_a_bad_setting_is_reported_and_the_match_starts():
 
 
 func test_the_templates_pass_the_server_check_and_play():
+	print("expect-error: there is no marker group")
 	var described = Duel.game(Rules)
 	described.entity_types[0].abilities.assign([Ability.new()])
 	var game = Duel.virtual_match(self, described)

@@ -55,6 +55,15 @@ func test_a_server_node_that_has_yet_to_tick():
 	assert_eq(nodes[2].ticks, nodes[0].ticks)
 
 
+func test_a_server_node_that_frees_itself():
+	var game = Duel.virtual_match(self)
+	var node = Node.new()
+	game.rules.add_node(node)
+	game.rules.defer(node.free)
+	game.run(0.1)
+	assert_false(is_instance_valid(node))
+
+
 func test_the_rules():
 	var game = Duel.virtual_match(self)
 	var session = game.add_player()

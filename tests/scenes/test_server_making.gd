@@ -107,6 +107,20 @@ func test_an_ability_that_cannot_be_copied():
 	assert_refused(_game_with_ability(failing), "An ability could not be made")
 
 
+func test_entities_that_spawn_their_like_without_end_do_not_overflow_the_stack():
+	var lines := ["extends NetEntity", "func _ready(): rules.spawn(type_name, Transform3D())"]
+	var type: NetEntityType = Parts.with(NetEntityType.new(), {type_name = "cell"})
+	type.server_scene = Parts.packed(Parts.scripted(NetEntity.new(), lines))
+	var rules := [
+		"extends NetRules", "func grow():", "\tspawn('cell', Transform3D())", "\treturn get_entities().size()"
+	]
+	var server := session_of(Parts.game({entity_types = [type], rules_script = Parts.compiled(rules)}))
+	server.host_private()
+	print("expect-error: at most 128 deep")
+	assert_eq(await server.call_rules("grow"), 127)
+	await get_tree().process_frame
+
+
 func test_hosting_keeps_the_games_random_numbers():
 	for number: int in [0, 1, -1, 1 << 62] + range(12).map(func(each): return hash(each) * 0x10000001):
 		seed(number)

@@ -433,6 +433,7 @@ impl NetRules {
             if parent.0.as_ref().is_some_and(|parent| parent.is_inside_tree()) {
                 return Err("the parent is in the main thread's tree".into());
             }
+            authority.stepping.runner.check_depth()?;
             authority.clearance.borrow_mut().admit(&node)?;
             authority.stepping.add(&mut parent.0.unwrap_or(this.upcast()), node);
             Ok(())
@@ -508,6 +509,7 @@ impl NetRules {
                 &type_name.to_string(),
                 authority.game.spec().types.iter().map(|kind| kind.name.as_str()),
             )?;
+            authority.stepping.runner.check_depth()?;
             let identity = spawn(&mut *authority.server()?, kind as u8)?;
             authority.embody(identity)
         })

@@ -9,6 +9,9 @@ use tickwire_runtime::{Callback, Vigil};
 
 use crate::script_errors;
 
+/// The most calls into scripts, one inside another. A node that adds its like as it gets ready would overflow the stack.
+const MAX_DEPTH: usize = 128;
+
 /// How Godot serves a thread that is stuck.
 pub const ENGINE: tickwire_runtime::Engine = tickwire_runtime::Engine { trace, try_locks };
 
@@ -16,19 +19,30 @@ pub struct Runner {
     pub vigil: Arc<Vigil>,
     /// The count of scripts' errors when the outermost call began.
     errors_before: Cell<Option<u64>>,
+    depth: Cell<usize>,
 }
 
 impl Runner {
     pub fn new(vigil: Arc<Vigil>) -> Self {
-        Self { vigil, errors_before: Cell::new(None) }
+        Self { vigil, errors_before: Cell::new(None), depth: Cell::new(0) }
     }
 
     pub fn run<T>(&self, name: &'static str, script: Option<i64>, call: impl FnOnce() -> T) -> T {
         let outer = self.errors_before.get();
         self.errors_before.set(outer.or_else(|| Some(script_errors::count())));
+        self.depth.update(|depth| depth + 1);
         let result = self.vigil.in_script(Callback { name, script }, call);
+        self.depth.update(|depth| depth - 1);
         self.errors_before.set(outer);
         result
+    }
+
+    /// Checks that a script may have another node readied before it goes on.
+    pub fn check_depth(&self) -> Result<(), String> {
+        match self.depth.get() < MAX_DEPTH {
+            true => Ok(()),
+            false => Err(format!("nodes may add one another from `_ready` at most {MAX_DEPTH} deep; use `defer()`")),
+        }
     }
 
     /// Whether there has been an error since the script that is running was called or resumed.
