@@ -166,6 +166,30 @@ fn a_view_time_that_goes_back_to_catch_a_target_is_held_to_the_one_before() {
 }
 
 #[test]
+fn a_view_time_that_is_always_older_than_the_link_explains_is_cut_short() {
+    for (ticks_back, is_capped) in [(0, false), (14, true)] {
+        let mut game = Match::on(levels::flat()).link(Link::PERFECT).options(|options| options.max_rewind = ms(500));
+        let cheat = game.join();
+        game.run(seconds(1));
+        game[cheat].up.filter(move |packet| {
+            if is_commands(packet) {
+                let (mut read, mut out) = (CommandPacket::read(&packet.bytes).unwrap(), BitWriter::default());
+                for command in &mut read.commands {
+                    let views = command.events.iter_mut().map(|event| &mut event.view).chain([&mut command.view]);
+                    views.for_each(|view| view.older = view.older - ticks_back);
+                }
+                CommandPacket::write(read.acknowledgement, &read.commands, &mut out);
+                packet.bytes = out.finish().to_vec();
+            }
+            Fate::Pass
+        });
+        game.run(seconds(3));
+        game.tap(cheat, Button::FIRE);
+        assert_eq!(game.settle().referee().shots()[0].capped, is_capped);
+    }
+}
+
+#[test]
 fn a_write_to_anothers_field_or_to_one_that_is_not_owner_written() {
     let write = |game: &Match, of: Player, claimed_by: Player, field, value| {
         let mut entity = game.server().entity(game.id(of)).unwrap().identity();
