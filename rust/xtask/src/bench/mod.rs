@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
 mod duel;
+mod growth;
 mod load;
 mod plot;
 mod sampled;
@@ -17,7 +18,7 @@ use stage::Stage;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 5] = ["micro", "bytes", "cpu", "load", "scale"];
+const NAMES: [&str; 6] = ["micro", "bytes", "cpu", "load", "scale", "growth"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -70,6 +71,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("scale") {
         println!("## Scaling\n\n{}", scale::measure(&stage)?);
     }
+    if request.wants("growth") {
+        println!("## Growth\n\n{}", growth::measure(&stage)?);
+    }
     Ok(true)
 }
 
@@ -89,7 +93,7 @@ mod tests {
     #[test]
     fn names_choose_benchmarks_and_none_means_all() {
         let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
-        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false]);
+        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false]);
         assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
         assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
     }

@@ -69,7 +69,7 @@ impl<'a> Stage<'a> {
         Sampled::start(name, command)
     }
 
-    fn script(&self, name: &str) -> Command {
+    pub fn script(&self, name: &str) -> Command {
         let mut command = self.godot.in_project(self.project, Profile::Release);
         command.args(["--headless", "--no-header", "--script", &format!("res://benches/{name}.gd"), "--"]);
         command
