@@ -1,13 +1,13 @@
 //! Bad packets are dropped and counted, one who persists is disconnected with a reason, and the match is unharmed.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, Fault, RulesError, TriggerAction};
+use tickwire_session::{BuiltInButtons, ClientEvent, Fault, RulesError, TriggerAction};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{MOTTO, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Fate, Link, Match, Packet, Player, levels, ms, seconds};
 use tickwire_wire::{
-    BitWriter, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life, Occurrence,
-    OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
+    BitWriter, Button, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life,
+    Occurrence, OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
     write_occurrences,
 };
 
