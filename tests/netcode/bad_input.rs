@@ -1,13 +1,13 @@
 //! Bad packets are dropped and counted, one who persists is disconnected with a reason, and the match is unharmed.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, Fault, RulesError, TriggerAction};
+use tickwire_session::{BuiltInButtons, ClientEvent, Fault, RulesError, TriggerAction};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{MOTTO, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Fate, Link, Match, Packet, Player, levels, ms, seconds};
 use tickwire_wire::{
-    BitWriter, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life, Occurrence,
-    OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
+    BitWriter, Button, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life,
+    Occurrence, OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
     write_occurrences,
 };
 
@@ -163,6 +163,30 @@ fn a_view_time_that_goes_back_to_catch_a_target_is_held_to_the_one_before() {
         (game.settle().referee().shots().len(), game.hits_on(honest), game.faults(Fault::ForgedView)),
         (1, 0, 1)
     );
+}
+
+#[test]
+fn a_view_time_that_is_always_older_than_the_link_explains_is_cut_short() {
+    for (ticks_back, is_capped) in [(0, false), (14, true)] {
+        let mut game = Match::on(levels::flat()).link(Link::PERFECT).options(|options| options.max_rewind = ms(500));
+        let cheat = game.join();
+        game.run(seconds(1));
+        game[cheat].up.filter(move |packet| {
+            if is_commands(packet) {
+                let (mut read, mut out) = (CommandPacket::read(&packet.bytes).unwrap(), BitWriter::default());
+                for command in &mut read.commands {
+                    let views = command.events.iter_mut().map(|event| &mut event.view).chain([&mut command.view]);
+                    views.for_each(|view| view.older = view.older - ticks_back);
+                }
+                CommandPacket::write(read.acknowledgement, &read.commands, &mut out);
+                packet.bytes = out.finish().to_vec();
+            }
+            Fate::Pass
+        });
+        game.run(seconds(3));
+        game.tap(cheat, Button::FIRE);
+        assert_eq!(game.settle().referee().shots()[0].capped, is_capped);
+    }
 }
 
 #[test]
