@@ -29,6 +29,7 @@ pub use bounds::{Bounds, Ray, Region};
 pub use capsule::{Capsule, Hit};
 pub use collider::{
     Collider, ColliderBuilder, ColliderError, MAX_HEIGHTS, MAX_TRIANGLES, Material, Surface, WORLD_EXTENT,
+    bounds_a_solid,
 };
 pub use convex::Convex;
 pub use index::Index;

@@ -119,7 +119,7 @@ impl NetEntityType {
         scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;
 
         let rig = self.rig.as_ref().map(|rig| rig.bind().bake()).transpose()?;
-        let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset)).transpose();
+        let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, 1)).transpose();
         let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;
         let weapons = entries(&self.weapons, "weapons")?;
         let weapons = weapons.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));

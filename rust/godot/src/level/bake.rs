@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use godot::classes::{Marker3D, PhysicsBody3D};
 use godot::prelude::*;
 use tickwire_session::{Level, LevelSpec, Marker};
 
 use super::colliders::{Colliders, Options};
+use super::surfaces::Surfaces;
 use super::{NetLevel, NetPlatform, NetTrigger, groups_of, kept_faces};
 use crate::convert;
 
@@ -39,12 +41,21 @@ pub fn bake(level: &Gd<NetLevel>, name: &str) -> Result<BakedLevel, String> {
         triggers: Vec::new(),
     };
     let mut fixed = Colliders::around(Vector3::ZERO, options);
+    fixed.open_places = open_places(level);
     walk.visit_children(level.upcast_ref(), Within::default(), &mut fixed)?;
 
     let Walk { mut spec, platforms, triggers, .. } = walk;
+    spec.surfaces = std::mem::take(&mut fixed.surfaces.0);
     spec.world = fixed.build().map_err(|fault| format!("level \"{name}\": {fault}"))?;
     let core = Level::new(spec).map_err(|error| format!("level \"{name}\": {error}"))?;
     Ok(BakedLevel { core: Arc::new(core), platforms, triggers })
+}
+
+/// A point at the height of a waist over each marker, since a marker itself may be sunk in the floor.
+fn open_places(level: &Gd<NetLevel>) -> Vec<Vec3> {
+    let markers = level.find_children_ex("*").type_("Marker3D").owned(false).done();
+    let markers = markers.iter_shared().filter_map(|node| node.try_cast::<Marker3D>().ok());
+    markers.map(|marker| convert::vec3(marker.get_global_position()) + Vec3::Y * 0.9).collect()
 }
 
 /// What a node's ancestors make of it.
@@ -71,7 +82,7 @@ impl Walk {
 
     fn visit(&mut self, node: &Gd<Node>, mut within: Within, colliders: &mut Colliders) -> Result<(), String> {
         if let Ok(platform) = node.clone().try_cast::<NetPlatform>() {
-            return self.add_platform(platform, within);
+            return self.add_platform(platform, within, &mut colliders.surfaces);
         } else if let Ok(trigger) = node.clone().try_cast::<NetTrigger>() {
             self.add_trigger(trigger, within)?;
             within.trigger = true;
@@ -85,14 +96,21 @@ impl Walk {
         self.visit_children(node, within, colliders)
     }
 
-    fn add_platform(&mut self, mut platform: Gd<NetPlatform>, within: Within) -> Result<(), String> {
+    fn add_platform(
+        &mut self,
+        mut platform: Gd<NetPlatform>,
+        within: Within,
+        surfaces: &mut Surfaces,
+    ) -> Result<(), String> {
         let node = platform.clone().upcast::<Node>();
         if within.platform {
             return Err(self.at(&node, NESTED_PLATFORM));
         }
         let start = platform.get_global_transform();
         let mut colliders = Colliders::around(start.origin, self.options);
+        colliders.surfaces = std::mem::take(surfaces);
         self.visit_children(&node, Within { platform: true, ..Within::default() }, &mut colliders)?;
+        *surfaces = std::mem::take(&mut colliders.surfaces);
         let baked = colliders.build().and_then(|shape| platform.bind_mut().bake(self.path_of(&node), start, shape));
         self.spec.platforms.push(baked.map_err(|fault| self.at(&node, &fault))?);
         self.platforms.push(platform);

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use godot::classes::{
-    AnimatableBody3D, CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgMesh3D, CsgShape3D, GridMap,
+    AnimatableBody3D, CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgMesh3D, CsgShape3D, GridMap, Mesh,
     MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D, Shape3D, SoftBody3D, StaticBody3D,
 };
 use godot::prelude::*;
-use tickwire_sim::{Collider, ColliderBuilder};
+use tickwire_sim::{Collider, ColliderBuilder, Material};
 
 use super::bake::Within;
+use super::surfaces::{self, Surfaces};
 use super::{NetTrigger, kept_faces, shapes};
 use crate::convert;
+
+/// The layers of what has no body to give it any.
+const DEFAULT_LAYERS: u32 = 1;
 
 /// Done, or why a collider was left out and what to do about it.
 pub(super) type Added = Result<(), String>;
@@ -27,18 +31,33 @@ pub(super) struct Options {
 /// The collision of a level or of one platform, while it is being gathered.
 pub(super) struct Colliders {
     builder: ColliderBuilder,
+    /// What makes the whole bake fail, besides the builder's own errors.
+    fault: Option<String>,
     origin: Vector3,
     options: Options,
     /// Whether it only looks, for the editor's warnings.
     is_dry: bool,
     /// Whether it has met anything solid.
     pub has_any: bool,
+    /// Where characters can be, which tells a closed mesh that is a room from one that is a solid.
+    pub open_places: Vec<Vec3>,
+    /// The whole level's, which a platform borrows.
+    pub surfaces: Surfaces,
 }
 
 impl Colliders {
     /// Gathers in the level's axes, with `origin` as zero.
     pub fn around(origin: Vector3, options: Options) -> Self {
-        Self { builder: ColliderBuilder::default(), origin, options, is_dry: false, has_any: false }
+        Self {
+            builder: ColliderBuilder::default(),
+            fault: None,
+            origin,
+            options,
+            is_dry: false,
+            has_any: false,
+            open_places: Vec::new(),
+            surfaces: Surfaces::default(),
+        }
     }
 
     /// Judges nodes as usual, and reads no geometry.
@@ -60,13 +79,7 @@ impl Colliders {
                 false => Ok(()),
             },
             instance @ MeshInstance3D => match instance.get_mesh().filter(|_| from_meshes) {
-                Some(mesh) => {
-                    let at = self.local(instance.get_global_transform());
-                    self.gather(|builder| match kept_faces::of(node) {
-                        Some(faces) => shapes::add_faces(builder, at, &faces),
-                        None => shapes::add_mesh(builder, at, mesh),
-                    })
-                }
+                Some(mesh) => self.add_mesh(&instance, mesh, within),
                 None => Ok(()),
             },
             _ @ MultiMeshInstance3D => match from_meshes {
@@ -75,17 +88,25 @@ impl Colliders {
             },
             _ => Ok(()),
         };
-        self.builder.error().map_or(Ok(added.err()), |error| Err(error.to_string()))
+        self.fault.take().or(self.builder.error().map(ToString::to_string)).map_or(Ok(added.err()), Err)
     }
 
     pub fn build(self) -> Result<Collider, String> {
         self.builder.build().map_err(|error| error.to_string())
     }
 
-    /// Notes something solid, and gathers it unless this is a dry run.
-    fn gather(&mut self, add: impl FnOnce(&mut ColliderBuilder) -> Added) -> Added {
+    /// Notes something solid, and gathers it unless this is a dry run. `add` also gets the open places.
+    fn gather(
+        &mut self,
+        layers: u32,
+        surface: Option<&str>,
+        add: impl FnOnce(&mut ColliderBuilder, &[Vec3]) -> Added,
+    ) -> Added {
         self.has_any = true;
-        if self.is_dry { Ok(()) } else { add(&mut self.builder) }
+        let surface =
+            self.surfaces.number(surface.unwrap_or_default()).inspect_err(|fault| self.fault = Some(fault.clone()))?;
+        self.builder.set_material(Material { layers, surface });
+        if self.is_dry { Ok(()) } else { add(&mut self.builder, &self.open_places) }
     }
 
     fn takes(&self, layers: u32) -> bool {
@@ -101,34 +122,61 @@ impl Colliders {
         if is_skipped { Err(moves_by_itself(&body.get_class())) } else { Ok(()) }
     }
 
-    /// Whether a shape or polygon node is solid, which its parent decides.
-    fn is_solid(&self, node: &Node, within: Within) -> Result<bool, String> {
-        let Some(parent) = node.get_parent() else { return Ok(false) };
+    /// The layers of a shape or polygon node if it is solid, both of which its parent decides.
+    fn layers_of(&self, node: &Node, within: Within) -> Result<Option<u32>, String> {
+        let Some(parent) = node.get_parent() else { return Ok(None) };
         match_class! { parent,
-            owner @ CollisionObject3D => Ok(self.takes(owner.get_collision_layer()) && holds_still(owner, within)),
-            _ @ NetTrigger => Ok(false),
+            owner @ CollisionObject3D => {
+                Ok(Some(owner.get_collision_layer()).filter(|&layers| self.takes(layers) && holds_still(owner, within)))
+            },
+            _ @ NetTrigger => Ok(None),
             _ => match within.platform {
-                true => Ok(true),
+                true => Ok(Some(DEFAULT_LAYERS)),
                 false => Err("it belongs to no body; make it a child of a StaticBody3D or a NetTrigger".into()),
             },
         }
     }
 
     fn add_shape(&mut self, node: &Gd<CollisionShape3D>, within: Within) -> Added {
-        if node.is_disabled() || !self.is_solid(node, within)? {
+        if node.is_disabled() {
             return Ok(());
         }
+        let Some(layers) = self.layers_of(node, within)? else { return Ok(()) };
         let shape = node.get_shape().ok_or("it has no shape; give it one, or remove it")?;
         let at = self.local(node.get_global_transform());
-        self.gather(|builder| shapes::add_shape(builder, at, shape))
+        let surface = surfaces::named_by(node).or_else(|| surfaces::named_by(&shape));
+        let surface = surface.or_else(|| surfaces::of_node(&node.get_parent()?));
+        self.gather(layers, surface.as_deref(), |builder, open| shapes::add_shape(builder, at, shape, open))
     }
 
     fn add_polygon(&mut self, node: &Gd<CollisionPolygon3D>, within: Within) -> Added {
-        if node.is_disabled() || !self.is_solid(node, within)? {
+        if node.is_disabled() {
             return Ok(());
         }
+        let Some(layers) = self.layers_of(node, within)? else { return Ok(()) };
         let at = self.local(node.get_global_transform());
-        self.gather(|builder| shapes::add_prism(builder, at, &node.get_polygon(), node.get_depth()))
+        let surface = surfaces::of_node(&node.clone().upcast());
+        self.gather(layers, surface.as_deref(), |builder, _| {
+            shapes::add_prism(builder, at, &node.get_polygon(), node.get_depth())
+        })
+    }
+
+    fn add_mesh(&mut self, node: &Gd<MeshInstance3D>, mesh: Gd<Mesh>, within: Within) -> Added {
+        let at = self.local(node.get_global_transform());
+        let body = node.get_parent().and_then(|parent| parent.try_cast::<StaticBody3D>().ok());
+        let layers = body.map(|body| body.get_collision_layer()).filter(|&layers| layers != 0);
+        let surface = surfaces::of_node(&node.clone().upcast());
+        self.gather(layers.unwrap_or(DEFAULT_LAYERS), surface.as_deref(), |builder, open| {
+            let faces =
+                kept_faces::of(node).map_or_else(|| shapes::faces_of(mesh), |kept| Ok(shapes::points(&kept)))?;
+            // With no marker to go by, nothing tells a crate from a sky dome.
+            if open.is_empty() && !within.platform {
+                builder.add_triangles(at, &faces);
+            } else {
+                shapes::add_faces(builder, at, &faces, open);
+            }
+            Ok(())
+        })
     }
 
     fn add_csg(&mut self, mut csg: Gd<CsgShape3D>) -> Added {
@@ -136,20 +184,26 @@ impl Colliders {
         let Some(root) = root.filter(|root| root.is_using_collision() && self.takes(root.get_collision_layer())) else {
             return Ok(());
         };
-        if let Some(faces) = kept_faces::of(&root) {
+        let kept = kept_faces::of(&root);
+        let is_kept = kept.is_some();
+        if csg == root {
             let at = self.local(root.get_global_transform());
-            return if csg == root { self.gather(|builder| shapes::add_faces(builder, at, &faces)) } else { Ok(()) };
-        }
-        if csg.is_root_shape() {
-            let at = self.local(csg.get_global_transform());
-            self.gather(|builder| {
-                // The engine fills its own collider only at the end of the frame. While there is none, it computes the
-                // faces on demand.
-                csg.set_use_collision(false);
-                let shape = csg.bake_collision_shape();
-                csg.set_use_collision(true);
-                shape.map_or(Ok(()), |shape| shapes::add_shape(builder, at, shape.upcast()))
+            let surface = surfaces::of_node(&root.clone().upcast());
+            self.gather(root.get_collision_layer(), surface.as_deref(), |builder, open| {
+                let faces = kept.or_else(|| {
+                    // The engine fills its own collider only at the end of the frame. While there is none, it computes
+                    // the faces on demand.
+                    csg.set_use_collision(false);
+                    let shape = csg.bake_collision_shape();
+                    csg.set_use_collision(true);
+                    shape.map(|shape| shape.get_faces())
+                });
+                shapes::add_faces(builder, at, &shapes::points(&faces.unwrap_or_default()), open);
+                Ok(())
             })?;
+        }
+        if is_kept {
+            return Ok(());
         }
         let mesh = csg.try_cast::<CsgMesh3D>().ok().and_then(|csg| csg.get_mesh());
         mesh.as_ref().map_or(Ok(()), shapes::check_not_stripped)
@@ -166,13 +220,18 @@ impl Colliders {
         let items: BTreeMap<_, _> =
             library.get_item_list().as_slice().iter().map(|&item| (item, shapes_of(item))).collect();
         let (global, scale) = (grid.get_global_transform(), Vector3::splat(grid.get_cell_scale()));
+        let (layers, grid_surface) = (grid.get_collision_layer(), surfaces::of_node(&grid.clone().upcast()));
         let mut added = Ok(());
         for cell in grid.get_used_cells().iter_shared() {
             let place =
                 global * Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell));
             for (shape, offset) in items.get(&grid.get_cell_item(cell)).into_iter().flatten() {
                 let at = self.local(place * *offset);
-                added = added.and(self.gather(|builder| shapes::add_shape(builder, at, shape.clone())));
+                let own_surface = surfaces::named_by(shape);
+                let surface = own_surface.as_deref().or(grid_surface.as_deref());
+                added = added.and(
+                    self.gather(layers, surface, |builder, open| shapes::add_shape(builder, at, shape.clone(), open)),
+                );
             }
         }
         added

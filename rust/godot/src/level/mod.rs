@@ -5,6 +5,7 @@ mod colliders;
 mod kept_faces;
 mod platform;
 mod shapes;
+mod surfaces;
 mod trigger;
 mod warnings;
 

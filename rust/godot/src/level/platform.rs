@@ -92,7 +92,7 @@ impl NetPlatform {
     pub(super) fn bake(&mut self, name: String, start: Transform3D, shape: Collider) -> Result<Platform, String> {
         let motions = [PlatformMotion::BackAndForth(self.pause), PlatformMotion::Spin, PlatformMotion::OnDemand];
         let motion = choice("motion", self.motion, "MOTION", &motions)?;
-        if shape.triangle_count() == 0 {
+        if shape.is_empty() {
             return Err(NO_COLLIDER.into());
         }
         self.start_basis = start.basis;

@@ -1,6 +1,7 @@
 //! Baked collision that never changes: a level's, a platform's or a structure's.
 
 mod builder;
+mod enclosure;
 mod height_map;
 mod hull;
 mod primitives;
@@ -8,6 +9,7 @@ mod primitives;
 use std::ops::ControlFlow;
 
 pub use builder::{ColliderBuilder, ColliderError, MAX_HEIGHTS, MAX_TRIANGLES};
+pub use enclosure::bounds_a_solid;
 use glam::{DVec2, Vec3, Vec3Swizzles};
 use height_map::HeightMap;
 
@@ -225,12 +227,8 @@ impl Collider {
             if face.facing == 0 || self.surface_of(face, mask).is_none() {
                 return;
             }
-            let [a, b, c] = face.corners.map(|corner| corner.xz().as_dvec2() - spot);
-            let shares = [b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)];
-            if shares.iter().all(|&share| share > 0.0) || shares.iter().all(|&share| share < 0.0) {
-                let weighted = shares.iter().zip(face.corners).map(|(share, corner)| share * f64::from(corner.y));
-                let height = weighted.sum::<f64>() / shares.iter().sum::<f64>();
-                depth += if height > point.y.into() { i32::from(face.facing) } else { 0 };
+            if enclosure::crossing(&face.corners, spot).is_some_and(|at| at.height > point.y.into()) {
+                depth += i32::from(face.facing);
             }
         });
         depth > 0
