@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    CALL_HEAD_BYTES, ConnectionId, EntityId, Greeting, Handshake, Life, MAX_CALL_BYTES, PROTOCOL_VERSION, PlayerInfo,
-    Reason, Refusal, ToClient,
+    ConnectionId, EntityId, Greeting, Handshake, Life, PROTOCOL_VERSION, PlayerInfo, Reason, Refusal, ToClient,
 };
 
 use super::conduct::Fault;
@@ -12,12 +11,11 @@ use super::events::Pending;
 use super::peer::{Peer, Player, Progress, Seat};
 use super::{RulesError, Server, ServerEvent};
 use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
-use crate::stream::Inbox;
 
 impl Server {
     /// A transport has a new connection, from an origin that a ban could remember, or an empty one.
     pub fn connect(&mut self, now: Duration, connection: ConnectionId, origin: String, handshake: Handshake) {
-        let id = self.next_human_id();
+        let id = self.roster.next_human_id();
         self.add_peer(now, connection, id, origin, handshake);
     }
 
@@ -34,48 +32,23 @@ impl Server {
         origin: String,
         handshake: Handshake,
     ) {
-        let peer = Peer {
-            connection,
-            id,
-            name: String::new(),
-            origin,
-            handshake,
-            is_member: false,
-            token: None,
-            progress: Progress::Connected(now),
-            inbox: Inbox::new(MAX_CALL_BYTES + CALL_HEAD_BYTES),
-            call_order: Default::default(),
-            conduct: Default::default(),
-            message_rates: vec![Default::default(); self.game().spec().messages.len()],
-            write_rate: Default::default(),
-            watched: None,
-            steered: None,
-            followed: None,
-            wants_checked: false,
-            budget: self.options().budget,
-        };
-        self.insert_peer(peer);
-    }
-
-    pub(super) fn insert_peer(&mut self, peer: Peer) -> usize {
-        let index = self.peers.partition_point(|other| other.id < peer.id);
-        self.peer_ids.insert(peer.connection, peer.id);
-        self.peers.insert(index, peer);
-        index
+        let message_rates = vec![Default::default(); self.game().spec().messages.len()];
+        let budget = self.options().budget;
+        self.roster.add_peer(Peer { origin, handshake, message_rates, budget, ..Peer::new(now, connection, id) });
     }
 
     /// A transport has lost a connection, whose player may still come back.
     pub fn disconnected(&mut self, connection: ConnectionId, reason: Reason) {
         // Calls that were waiting for room will not come again from a player who has left.
         self.read_stream(connection, self.now, true);
-        if let Some(index) = self.connection_index(connection) {
+        if let Some(index) = self.roster.connection_index(connection) {
             self.drop_peer(index, reason);
         }
     }
 
     /// Disconnects a human or removes a bot, and tells everyone why.
     pub fn kick(&mut self, player: EntityId, reason: Reason) {
-        match self.peer_index(player) {
+        match self.roster.peer_index(player) {
             Some(index) => self.expel(index, reason),
             None => self.remove_player(player, reason),
         }
@@ -84,15 +57,14 @@ impl Server {
     /// Disconnects everyone.
     pub fn disconnect_all(&mut self, reason: &Reason) {
         self.send_queued_messages();
-        for peer in std::mem::take(&mut self.peers) {
+        for peer in self.roster.take_peers() {
             self.send_goodbye(peer.connection, reason);
             self.outbox.disconnect(peer.connection);
         }
-        self.peer_ids.clear();
     }
 
     pub(super) fn hello(&mut self, index: usize, version: u16, greeting: Greeting) -> Result<(), Fault> {
-        if !matches!(self.peers[index].progress, Progress::Connected(_)) {
+        if !matches!(self.roster.peers[index].progress, Progress::Connected(_)) {
             return Err(Fault::Malformed);
         }
         let outcome = match greeting.resume {
@@ -108,8 +80,8 @@ impl Server {
 
     /// Has a connection load the level. Its stream starts here, if it has none.
     pub(super) fn offer_level(&mut self, index: usize) {
-        let connection = self.peers[index].connection;
-        self.peers[index].progress = Progress::Loading(self.now);
+        let connection = self.roster.peers[index].connection;
+        self.roster.peers[index].progress = Progress::Loading(self.now);
         if self.outbox.stream(connection).is_none() {
             self.outbox.open_stream(connection, connection);
         }
@@ -122,7 +94,7 @@ impl Server {
     }
 
     pub(super) fn ready(&mut self, index: usize, offer: u8, game_hash: u64, level_hash: u64) -> Result<(), Fault> {
-        if !matches!(self.peers[index].progress, Progress::Loading(_)) {
+        if !matches!(self.roster.peers[index].progress, Progress::Loading(_)) {
             return Err(Fault::Malformed);
         }
         if offer != self.offer {
@@ -133,7 +105,7 @@ impl Server {
             self.expel(index, Reason::refused(refusal, "This game or its level differs from the server's."));
             return Ok(());
         }
-        let (tick, rate, peer) = (self.tick, self.rate(), &mut self.peers[index]);
+        let (tick, rate, peer) = (self.tick, self.rate(), &mut self.roster.peers[index]);
         peer.progress = Progress::Playing(Box::new(Seat::new(rate, tick)));
         let (connection, info) = (peer.connection, PlayerInfo { id: peer.id, name: peer.name.clone() });
         let (id, origin) = (info.id, peer.origin.clone());
@@ -142,15 +114,15 @@ impl Server {
         if is_first_level {
             self.send_roster(connection, info, origin);
         }
-        if self.peers[index].token.is_none() {
+        if self.roster.peers[index].token.is_none() {
             self.send_pass(index);
         }
         self.send_to(connection, &ToClient::RoundEnd(self.round_end));
         // Shots and calls take other lanes, and must not overtake the welcome.
         self.outbox.stream(connection).into_iter().for_each(|stream| stream.push_barrier(Life::Fleeting));
-        let player = self.player_index(id).expect("a member is in the roster");
+        let player = self.roster.player_index(id).expect("a member is in the roster");
         self.end_hold(player);
-        if !std::mem::replace(&mut self.players[player].is_ready, true) {
+        if !std::mem::replace(&mut self.roster.players[player].is_ready, true) {
             self.raise(ServerEvent::PlayerReady(id));
         }
         self.stats.players_peak = self.stats.players_peak.max(self.connected_humans());
@@ -159,8 +131,8 @@ impl Server {
 
     /// Tells a newcomer who is in the match, and adds its player.
     fn send_roster(&mut self, connection: ConnectionId, info: PlayerInfo, origin: String) {
-        for other in 0..self.players.len() {
-            self.send_to(connection, &ToClient::PlayerJoined(self.players[other].info.clone()));
+        for other in 0..self.roster.players.len() {
+            self.send_to(connection, &ToClient::PlayerJoined(self.roster.players[other].info.clone()));
         }
         self.add_player(info, origin);
     }
@@ -168,74 +140,48 @@ impl Server {
     pub(super) fn add_player(&mut self, info: PlayerInfo, origin: String) {
         self.send_to_members(&ToClient::PlayerJoined(info.clone()), |_| true);
         self.raise(ServerEvent::PlayerJoined(info.clone()));
-        let place = self.players.partition_point(|player| player.info.id < info.id);
-        let (joined_at, resume) = (self.now, (!info.id.is_bot()).then(|| self.new_token()));
-        let player = Player {
-            info,
-            joined_at,
-            origin,
-            listed_score: 0,
-            resume,
-            held: None,
-            is_ready: false,
-            bot: None,
-            steers: None,
-            generation: 0,
-        };
-        self.players.insert(place, player);
+        let resume = (!info.id.is_bot()).then(|| self.new_token());
+        self.roster.add_player(Player::new(info, self.now, origin, resume));
     }
 
     /// Sets what server browsers show as a player's score.
     pub fn set_listed_score(&mut self, player: EntityId, score: i32) -> Result<(), RulesError> {
-        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
-        self.players[index].listed_score = score;
+        let index = self.roster.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        self.roster.players[index].listed_score = score;
         Ok(())
     }
 
     /// How many of the players are not bots.
     pub fn humans(&self) -> usize {
-        self.players.partition_point(|player| !player.info.id.is_bot())
-    }
-
-    /// Time that the server stood still for is nobody else's lateness.
-    pub(super) fn postpone_deadlines(&mut self, by: Duration) {
-        for peer in &mut self.peers {
-            match &mut peer.progress {
-                Progress::Connected(since)
-                | Progress::Challenged(since, _)
-                | Progress::Greeted(since)
-                | Progress::Applied(since)
-                | Progress::Loading(since) => *since += by,
-                Progress::Playing(_) => {}
-            }
-        }
-        self.absences.iter_mut().for_each(|absence| absence.until += by);
+        self.roster.humans()
     }
 
     pub(super) fn expire_joins(&mut self) {
         let now = self.now;
-        while let Some((index, why)) = self.peers.iter().enumerate().find_map(|(index, peer)| match peer.progress {
-            Progress::Connected(since) | Progress::Challenged(since, _) | Progress::Greeted(since)
-                if now > since + HELLO_TIMEOUT =>
-            {
-                Some((index, Reason::refused(Refusal::TooLate, "The game never greeted the server.")))
-            }
-            Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => Some((
-                index,
-                Reason::refused(Refusal::Declined, "The server could not check who this player is in time."),
-            )),
-            Progress::Loading(since) if now > since + LOAD_TIMEOUT => {
-                Some((index, Reason::refused(Refusal::TooLate, "The level took too long to load.")))
-            }
-            _ => None,
-        }) {
+        while let Some((index, why)) =
+            self.roster.peers.iter().enumerate().find_map(|(index, peer)| match peer.progress {
+                Progress::Connected(since) | Progress::Challenged(since, _) | Progress::Greeted(since)
+                    if now > since + HELLO_TIMEOUT =>
+                {
+                    Some((index, Reason::refused(Refusal::TooLate, "The game never greeted the server.")))
+                }
+                Progress::Applied(since) if now > since + AUTHENTICATION_TIMEOUT => Some((
+                    index,
+                    Reason::refused(Refusal::Declined, "The server could not check who this player is in time."),
+                )),
+                Progress::Loading(since) if now > since + LOAD_TIMEOUT => {
+                    Some((index, Reason::refused(Refusal::TooLate, "The level took too long to load.")))
+                }
+                _ => None,
+            })
+        {
             self.expel(index, why);
         }
     }
 
     pub(super) fn expel(&mut self, index: usize, reason: Reason) {
         self.send_last_messages(index);
-        self.send_goodbye(self.peers[index].connection, &reason);
+        self.send_goodbye(self.roster.peers[index].connection, &reason);
         self.remove_peer(index, reason);
     }
 
@@ -246,23 +192,17 @@ impl Server {
     }
 
     pub(super) fn take_peer(&mut self, index: usize) -> Peer {
-        let peer = self.peers.remove(index);
-        self.peer_ids.remove(&peer.connection);
+        let peer = self.roster.remove_peer(index);
         self.outbox.disconnect(peer.connection);
         self.passes.have_changed |= peer.token.is_some();
         peer
     }
 
     pub(super) fn remove_player(&mut self, id: EntityId, reason: Reason) {
-        let Some(index) = self.player_index(id) else { return };
+        let Some(index) = self.roster.player_index(id) else { return };
         self.release(index);
-        let player = self.players.remove(index);
-        for absence in self.absences.extract_if(.., |absence| absence.peer.id == id) {
-            self.outbox.forget_stream(absence.peer.connection);
-        }
-        for peer in self.peers.iter_mut().chain(self.absences.iter_mut().map(|absence| &mut absence.peer)) {
-            peer.watched = peer.watched.filter(|&watched| watched != id);
-        }
+        let (player, last_connection) = self.roster.remove_player(index);
+        last_connection.into_iter().for_each(|connection| self.outbox.forget_stream(connection));
         self.entities.0.iter_mut().for_each(|entity| entity.exposure.set_for(id, None));
         self.send_to_members(&ToClient::PlayerLeft(id, reason.clone()), |_| true);
         self.pending

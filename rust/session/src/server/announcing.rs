@@ -68,9 +68,9 @@ impl Server {
         let limited = self.entities.0.iter().enumerate().filter(|(_, entity)| entity.exposure.is_limited());
         self.announcing.limited.clear();
         self.announcing.limited.extend(limited.map(|(index, _)| index));
-        for index in 0..self.peers.len() {
+        for index in 0..self.roster.peers.len() {
             for message in self.renew_clearance(index) {
-                self.send_to(self.peers[index].connection, &message);
+                self.send_to(self.roster.peers[index].connection, &message);
             }
         }
         (0..self.entities.0.len()).for_each(|index| self.announce_entity(index));
@@ -80,7 +80,7 @@ impl Server {
     fn renew_clearance(&mut self, index: usize) -> Vec<ToClient> {
         let (game, entities, tick) = (&self.setting.game, &self.entities, self.tick);
         let Announcing { limited, was_hidden } = &mut self.announcing;
-        let peer = &mut self.peers[index];
+        let peer = &mut self.roster.peers[index];
         let onlooker = Onlooker::new(&entities.0, peer.viewer());
         let Some(seat) = peer.seat_mut() else { return Vec::new() };
         let is_new = seat.is_new;

@@ -7,6 +7,7 @@ use tickwire_wire::{
 };
 
 use super::control::thinkers;
+use super::peer::Hold;
 use super::{RulesError, Server, ServerEvent};
 use crate::buttons::BuiltInButtons;
 use crate::settings::MAX_BOTS;
@@ -37,10 +38,10 @@ impl Bot {
 impl Server {
     /// Adds a bot to the roster. The rules hear of it as of any other player.
     pub fn add_bot(&mut self, name: &str, mode: BotMode) -> Result<EntityId, RulesError> {
-        if self.players.len() - self.humans() >= MAX_BOTS {
+        if self.roster.players.len() - self.humans() >= MAX_BOTS {
             return Err(RulesError::TooManyBots);
         }
-        let id = self.next_bot_id();
+        let id = self.roster.next_bot_id();
         let fallback = || format!("Bot {}", id.0 - EntityId::FIRST_BOT.0 + 1);
         let name = visible_name(name, MAX_PLAYER_NAME_CHARS).unwrap_or_else(fallback);
         self.add_player(PlayerInfo { id, name }, String::new());
@@ -51,15 +52,15 @@ impl Server {
 
     /// Gives a player's character to the AI in a mode or, with none, back to its human.
     pub fn set_ai(&mut self, player: EntityId, mode: Option<BotMode>) -> Result<(), RulesError> {
-        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        let index = self.roster.player_index(player).ok_or(RulesError::NoPlayer(player))?;
         match mode {
             None if player.is_bot() => return Err(RulesError::IsBot(player)),
             // The AI keeps the character until its human is back.
-            None if self.players[index].held.is_some() => {
-                self.players[index].held = Some(None);
+            None if self.roster.players[index].held.is_some() => {
+                self.roster.players[index].held = Some(Hold::ForHuman);
                 self.drive(index, BotMode::Idle);
             }
-            None => self.players[index].bot = None,
+            None => self.roster.players[index].bot = None,
             Some(mode) => {
                 self.drive(index, mode);
                 // The mesh is built on first use, which should not be in the middle of a fight.
@@ -70,7 +71,7 @@ impl Server {
     }
 
     pub(super) fn drive(&mut self, player: usize, mode: BotMode) {
-        let (seed, player) = (self.options().seed, &mut self.players[player]);
+        let (seed, player) = (self.options().seed, &mut self.roster.players[player]);
         player.bot.get_or_insert_with(|| Bot::new(seed, player.info.id, mode)).set_mode(mode);
     }
 
@@ -87,7 +88,9 @@ impl Server {
     pub(super) fn think(&mut self) {
         self.forget_idle_brains();
         let stage = self.setting.stage();
-        if thinkers(&mut self.players, &mut self.brains, &self.entities).any(|(_, bot)| bot.mode == BotMode::Fight) {
+        if thinkers(&mut self.roster.players, &mut self.brains, &self.entities)
+            .any(|(_, bot)| bot.mode == BotMode::Fight)
+        {
             self.targets.refill(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
                 let (movement, body) = (stage.game.type_of(entity.identity())?.movement.as_ref()?, entity.body());
                 let height = if body.crouched { movement.crouch_height } else { movement.height };
@@ -96,7 +99,7 @@ impl Server {
             }));
         }
         let (world, sight_mask) = (self.history.latest(stage), stage.game.sight_mask());
-        for (id, bot) in thinkers(&mut self.players, &mut self.brains, &self.entities) {
+        for (id, bot) in thinkers(&mut self.roster.players, &mut self.brains, &self.entities) {
             let entity = self.entities.get(id).filter(|entity| entity.is_alive());
             let Some((entity, settings)) =
                 entity.and_then(|each| Some((each, stage.game.type_of(each.identity())?.movement.as_ref()?)))

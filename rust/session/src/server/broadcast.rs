@@ -22,9 +22,10 @@ pub(super) struct Broadcast {
 impl Server {
     /// Whether there is enough to write for threads to pay. The server starts none itself: see [`Self::set_workers`].
     pub fn wants_workers(&self) -> bool {
-        let entries =
-            self.peers.len() * self.entities.0.len() * if self.options().cull_hidden { CULLED_ENTRY_COST } else { 1 };
-        self.peers.len() >= PARALLEL_CLIENTS && entries >= self.options().parallel_entries
+        let entries = self.roster.peers.len()
+            * self.entities.0.len()
+            * if self.options().cull_hidden { CULLED_ENTRY_COST } else { 1 };
+        self.roster.peers.len() >= PARALLEL_CLIENTS && entries >= self.options().parallel_entries
     }
 
     /// Lends the threads that write snapshots while [`Self::wants_workers`]. The bytes are the same without them.
@@ -35,7 +36,7 @@ impl Server {
     /// Limits one human's snapshots to so many bytes a second or, with none, lifts the limit.
     pub fn set_budget(&mut self, player: EntityId, bytes_per_second: Option<u32>) -> Result<(), RulesError> {
         self.player(player).ok_or(RulesError::NoPlayer(player))?;
-        self.peer_of(player).ok_or(RulesError::IsBot(player))?.budget = bytes_per_second;
+        self.roster.peer_of(player).ok_or(RulesError::IsBot(player))?.budget = bytes_per_second;
         Ok(())
     }
 
@@ -46,7 +47,7 @@ impl Server {
         self.count_own_occurrences();
         self.write_snapshots(hides_any);
         self.send_occurrences(hides_any);
-        for peer in &mut self.peers {
+        for peer in &mut self.roster.peers {
             let connection = peer.connection;
             let Some(snapshot) = peer.seat_mut().and_then(|seat| seat.sender.written(self.tick)) else { continue };
             self.stats.snapshots += 1;
@@ -65,7 +66,7 @@ impl Server {
         // Clients on like links acknowledge the same tick, so a handful of baselines serves them all.
         let Broadcast { baselines, shared, .. } = &mut self.broadcast;
         baselines.clear();
-        baselines.extend(self.peers.iter().filter_map(|peer| peer.seat()?.sender.log.baseline(self.tick)));
+        baselines.extend(self.roster.peers.iter().filter_map(|peer| peer.seat()?.sender.log.baseline(self.tick)));
         baselines.sort_unstable_by_key(|tick| tick.0);
         let mut used = 0;
         for baseline in
@@ -80,9 +81,9 @@ impl Server {
         let source = SnapshotSource { stage, options, history, frame, entities, hides_any, shared, now: self.now };
         match workers {
             Some(workers) => {
-                workers.install(|| self.peers.par_iter_mut().for_each(|peer| write_snapshot(peer, source)))
+                workers.install(|| self.roster.peers.par_iter_mut().for_each(|peer| write_snapshot(peer, source)))
             }
-            None => self.peers.iter_mut().for_each(|peer| write_snapshot(peer, source)),
+            None => self.roster.peers.iter_mut().for_each(|peer| write_snapshot(peer, source)),
         }
     }
 }

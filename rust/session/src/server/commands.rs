@@ -16,12 +16,12 @@ impl Server {
     pub(super) fn run_commands(&mut self, abilities: &mut dyn Abilities) {
         let ticks_behind = self.ticks_owed(self.now);
         // Whoever goes first wins a tie for a kill or a pickup, so that place goes round.
-        for turn in 0..self.players.len() {
-            let index = (turn + self.tick.0 as usize) % self.players.len();
-            let player = &self.players[index];
+        for turn in 0..self.roster.players.len() {
+            let index = (turn + self.tick.0 as usize) % self.roster.players.len();
+            let player = &self.roster.players[index];
             let (id, subject) = (player.info.id, player.subject(&self.entities));
             let bot_command = player.bot.as_ref().map(|bot| bot.command.clone());
-            if let Some(peer) = self.peer_index(id) {
+            if let Some(peer) = self.roster.peer_index(id) {
                 self.run_human(peer, bot_command.is_none().then_some(subject), ticks_behind, abilities);
             }
             if let Some(command) = bot_command {
@@ -54,8 +54,8 @@ impl Server {
         ticks_behind: usize,
         abilities: &mut dyn Abilities,
     ) {
-        let id = self.peers[peer].id;
-        let Some(seat) = self.peers[peer].seat_mut() else { return };
+        let id = self.roster.peers[peer].id;
+        let Some(seat) = self.roster.peers[peer].seat_mut() else { return };
         seat.is_handed_over = subject.is_none();
         seat.steered = subject.filter(|&subject| subject != id);
         seat.lag = Lag::after(seat, self.setting.options.rate, self.tick);
@@ -63,7 +63,7 @@ impl Server {
         let ration = seat.input.ration(ticks_behind);
         self.stats.commands_dropped += seat.input.dropped - dropped;
         for _ in 0..if let Ration::Commands(count) = ration { count } else { 1 } {
-            let Some(seat) = self.peers[peer].seat_mut() else { return };
+            let Some(seat) = self.roster.peers[peer].seat_mut() else { return };
             let command = match seat.input.pop() {
                 Some(mut command) => {
                     self.stats.commands_run += 1;
@@ -92,7 +92,7 @@ impl Server {
         }
         let (identity, mut record, stage) =
             (entity.identity(), std::mem::take(&mut entity.record), self.setting.stage());
-        let world = match peer.and_then(|peer| self.peers[peer].seat()) {
+        let world = match peer.and_then(|peer| self.roster.peers[peer].seat()) {
             Some(seat) => self.history.seen_by(stage, &self.setting.options, seat, command.view).0,
             None => self.history.latest(stage),
         };

@@ -67,14 +67,14 @@ impl ServerEntity {
 impl Server {
     /// Points a player's commands at an entity or, with none, back at its character. Whoever steered it lets go.
     pub fn steer(&mut self, player: EntityId, entity: Option<EntityId>) -> Result<(), RulesError> {
-        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        let index = self.roster.player_index(player).ok_or(RulesError::NoPlayer(player))?;
         let entity = entity.filter(|&entity| entity != player);
         entity.into_iter().try_for_each(|entity| self.steerable(entity))?;
         if self.steered_by(player) == entity {
             return Ok(());
         }
         self.release(index);
-        self.players[index].steers = entity;
+        self.roster.players[index].steers = entity;
         if let Some(entity) = entity.and_then(|entity| self.entities.get_mut(entity)) {
             entity.set_control(Control::Player(player));
         }
@@ -83,7 +83,7 @@ impl Server {
 
     /// Takes a player's commands off the entity that it steers, if there is one.
     pub(super) fn release(&mut self, player: usize) {
-        let steered = self.steered_by(self.players[player].info.id);
+        let steered = self.steered_by(self.roster.players[player].info.id);
         if let Some(entity) = steered.and_then(|steered| self.entities.get_mut(steered)) {
             entity.set_control(Control::Nobody);
         }
@@ -138,21 +138,21 @@ impl Server {
             Some(Control::Player(player)) => player,
             None => id,
         };
-        let index = self.player_index(player).ok_or(RulesError::NoPlayer(player))?;
-        self.players[index].bot.as_mut().ok_or(RulesError::NotDrivenByAi(player))
+        let index = self.roster.player_index(player).ok_or(RulesError::NoPlayer(player))?;
+        self.roster.players[index].bot.as_mut().ok_or(RulesError::NotDrivenByAi(player))
     }
 
     /// The entities whose commands a brain makes.
     pub fn steered_by_ai(&mut self) -> impl Iterator<Item = EntityId> {
-        thinkers(&mut self.players, &mut self.brains, &self.entities).map(|(entity, _)| entity)
+        thinkers(&mut self.roster.players, &mut self.brains, &self.entities).map(|(entity, _)| entity)
     }
 
     /// Settles what this tick's snapshots say that each human, and the player that it watches, steers.
     pub(super) fn settle_control(&mut self) {
-        for index in 0..self.peers.len() {
-            let peer = &self.peers[index];
+        for index in 0..self.roster.peers.len() {
+            let peer = &self.roster.peers[index];
             let (steered, followed) = (self.steered_by(peer.id), peer.watched.and_then(|id| self.steered_by(id)));
-            let peer = &mut self.peers[index];
+            let peer = &mut self.roster.peers[index];
             if peer.steered.is_some() && steered.is_none() {
                 self.entities.get_mut(peer.id).into_iter().for_each(ServerEntity::keep_facing);
             }

@@ -10,7 +10,7 @@ use crate::stream::Backlog;
 impl Server {
     /// The packets to send.
     pub fn outbox(&mut self) -> &mut Outbox {
-        for peer in &mut self.peers {
+        for peer in &mut self.roster.peers {
             if let Some(receipt) = peer.inbox.receipt(self.now) {
                 self.outbox.send_packet(peer.connection, Channel::Control, &[&receipt.packet()]);
             }
@@ -40,7 +40,7 @@ impl Server {
 
     pub(super) fn send_to_members_on(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
         message.write(self.setting.game.schema(), self.writer.clear());
-        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let everyone = self.roster.everyone();
         let connections = everyone.filter(|peer| peer.is_member && wanted(peer)).map(|peer| peer.connection);
         self.outbox.broadcast(connections, channel, message.life(), self.writer.finish());
     }
@@ -49,7 +49,7 @@ impl Server {
     /// the old level's nodes, and those made after find the new one's.
     pub(super) fn send_change_of_level(&mut self, offer: &ToClient) {
         offer.write(self.setting.game.schema(), self.writer.clear());
-        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let everyone = self.roster.everyone();
         for peer in everyone.filter(|peer| peer.is_member) {
             let Some(stream) = self.outbox.stream(peer.connection) else { continue };
             stream.push_barrier(Life::Lasting);
@@ -65,7 +65,7 @@ impl Server {
 
     /// Sends one of Godot's own multiplayer packets to a player.
     pub fn send_call(&mut self, to: EntityId, call: &Call) {
-        let connection = self.peer_of(to).filter(|peer| peer.is_member).map(|peer| peer.connection);
+        let connection = self.roster.peer_of(to).filter(|peer| peer.is_member).map(|peer| peer.connection);
         if let Some(stream) = connection.and_then(|connection| self.outbox.stream(connection)) {
             stream.push_call(call, self.offer);
         }
@@ -75,7 +75,7 @@ impl Server {
     pub(super) fn check_backlogs(&mut self) {
         let reason = || Reason::new("The connection could not keep up with the data sent over it.");
         while let Some((id, backlog)) = self.next_backlogged() {
-            match self.peer_index(id) {
+            match self.roster.peer_index(id) {
                 Some(index) if backlog == Backlog::Swamped => self.drop_peer(index, reason()),
                 _ => self.kick(id, reason()),
             }
@@ -83,7 +83,7 @@ impl Server {
     }
 
     fn next_backlogged(&mut self) -> Option<(EntityId, Backlog)> {
-        let mut everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let mut everyone = self.roster.everyone();
         everyone.find_map(|peer| {
             let backlog = self.outbox.stream(peer.connection)?.backlog();
             (backlog != Backlog::Bearable).then_some((peer.id, backlog))

@@ -70,9 +70,9 @@ impl Server {
     /// The seats that nobody has, is coming back to, or holds a ticket for.
     pub fn free_seats(&self) -> usize {
         // The host's seat is its own from the start, however soon others knock.
-        let connected = self.peers.iter().filter(|peer| peer.id == EntityId::HOST || peer.progress.has_seat());
+        let connected = self.roster.peers.iter().filter(|peer| peer.id == EntityId::HOST || peer.progress.has_seat());
         let reserved = self.door.reserved.iter().filter(|(_, until)| self.now < *until);
-        let taken = connected.count() + self.absences.len() + reserved.count();
+        let taken = connected.count() + self.roster.absent().len() + reserved.count();
         if self.door.closed.is_some() || self.door.is_refusing {
             0
         } else {

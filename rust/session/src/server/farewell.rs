@@ -7,7 +7,7 @@ use super::Server;
 impl Server {
     /// Every connection, of players and of those who are still joining.
     pub fn connection_ids(&self) -> impl Iterator<Item = ConnectionId> {
-        self.peers.iter().map(|peer| peer.connection)
+        self.roster.peers.iter().map(|peer| peer.connection)
     }
 
     /// The control packet that ends any connection with a reason.

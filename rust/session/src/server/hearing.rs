@@ -169,7 +169,7 @@ impl Listener<'_> {
 impl Server {
     /// Each snapshot says how many occurrences its player's character has had, so this comes before they are written.
     pub(super) fn count_own_occurrences(&mut self) {
-        for peer in &mut self.peers {
+        for peer in &mut self.roster.peers {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
             let is_own = |each: &&Occurrence| {
@@ -186,22 +186,23 @@ impl Server {
         let differs = hides_any
             || self.despawned.iter().any(|entity| entity.exposure.is_limited())
             || self
+                .roster
                 .peers
                 .iter()
                 .filter_map(|peer| peer.seat())
                 .any(|seat| seat.is_new || seat.steered.is_some() || !seat.unseen.0.is_empty());
         if differs {
             self.despawned.sort_by_key(ServerEntity::identity);
-            (0..self.peers.len()).for_each(|index| self.send_occurrences_to(index));
+            (0..self.roster.peers.len()).for_each(|index| self.send_occurrences_to(index));
         } else {
-            let playing = self.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
+            let playing = self.roster.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
             send_all(&self.occurrences, self.tick, None, playing, &mut self.writer, &mut self.outbox);
         }
         self.occurrences.clear();
     }
 
     fn send_occurrences_to(&mut self, index: usize) {
-        let peer = &self.peers[index];
+        let peer = &self.roster.peers[index];
         let Some(seat) = peer.seat() else { return };
         let mut hearing = std::mem::take(&mut self.hearing);
         hearing.heard.clear();
@@ -217,7 +218,7 @@ impl Server {
             &mut self.writer,
             &mut self.outbox,
         );
-        if let Some(seat) = self.peers[index].seat_mut() {
+        if let Some(seat) = self.roster.peers[index].seat_mut() {
             seat.is_new = false;
             seat.unseen.0.clone_from(&hearing.unseen.0);
             seat.unseen.0.sort_unstable_by_key(Unseen::order);

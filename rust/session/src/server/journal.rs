@@ -101,7 +101,7 @@ impl Server {
         let fields = self.entities().map(|entity| entity.low_values(self.game(), u64::MAX, true));
         Standing {
             level: self.level().info(),
-            players: self.players.iter().map(|player| (player.info.id, player.info.clone())).collect(),
+            players: self.roster.players.iter().map(|player| (player.info.id, player.info.clone())).collect(),
             entities: fields.map(|each| (each.entity, each.values)).collect(),
             round_end: self.round_end,
             flying: self.projectiles.iter().map(|projectile| (self.tick, projectile.launch())).collect(),

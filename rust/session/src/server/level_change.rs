@@ -25,7 +25,7 @@ impl Server {
                 self.raise(ServerEvent::Removed(entity.identity()));
             }
         }
-        self.players.iter_mut().for_each(|player| player.is_ready = false);
+        self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
         self.despawned.clear();
         self.projectiles.clear();
         self.occurrences.clear();
@@ -33,15 +33,15 @@ impl Server {
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);
         self.send_change_of_level(&self.level_offer());
-        for index in 0..self.peers.len() {
-            let peer = &mut self.peers[index];
+        for index in 0..self.roster.peers.len() {
+            let peer = &mut self.roster.peers[index];
             if peer.is_member {
                 peer.progress = Progress::Loading(self.now);
             } else if matches!(peer.progress, Progress::Loading(_)) {
                 self.offer_level(index);
             }
         }
-        let bots = self.players.iter().map(|player| player.info.id).filter(|id| id.is_bot());
+        let bots = self.roster.players.iter().map(|player| player.info.id).filter(|id| id.is_bot());
         self.pending.extend(bots.map(|id| Pending::Event(ServerEvent::PlayerReady(id))));
     }
 

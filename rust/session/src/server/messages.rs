@@ -35,7 +35,7 @@ impl Server {
 
     /// Gives a player that is about to be disconnected the messages that it would have had at the end of the tick.
     pub(super) fn send_last_messages(&mut self, index: usize) {
-        let peer = &self.peers[index];
+        let peer = &self.roster.peers[index];
         let theirs =
             self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
         for Queued { message, .. } in theirs {
@@ -65,7 +65,7 @@ impl Server {
         channel: Channel,
         message: Message,
     ) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
         let kind = &game.spec().messages[message.kind];
         if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
             return Err(Fault::Forbidden);
@@ -83,7 +83,7 @@ impl Server {
     }
 
     pub(super) fn take_write(&mut self, index: usize, at: Duration, write: FieldValues) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
         let fields = game.layout_of(write.entity).fields();
         if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
@@ -109,7 +109,7 @@ impl Server {
         if let Some(missing) = [Some(spectator), watched].into_iter().flatten().find(|&id| self.player(id).is_none()) {
             return Err(RulesError::NoPlayer(missing));
         }
-        self.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?.watched = watched;
+        self.roster.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?.watched = watched;
         Ok(())
     }
 

@@ -18,6 +18,7 @@ mod farewell;
 mod fixtures;
 mod hearing;
 mod history;
+mod ids;
 mod input_buffer;
 mod journal;
 mod level_change;
@@ -32,6 +33,7 @@ mod publish;
 mod receive;
 mod relevance;
 mod rewind;
+mod roster;
 mod sent;
 mod sight;
 mod snapshot_rate;
@@ -41,7 +43,7 @@ mod stats;
 mod targets;
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,11 +54,10 @@ use entities::Entities;
 pub use entities::ServerEntity;
 pub use events::{Applicant, Blast, Crush, Phase, Rules, RulesError, ServerEvent, Shot};
 pub use options::ServerOptions;
-use peer::Peer;
 pub use peer::Player;
 pub use relevance::Exposure;
 pub use stats::{ConnectionStats, ServerStats};
-use tickwire_wire::{BitWriter, ConnectionId, EntityId, Occurrence, Tick, TickRate, ViewTime};
+use tickwire_wire::{BitWriter, EntityId, Occurrence, Tick, TickRate, ViewTime};
 
 use crate::game::Game;
 use crate::level::Level;
@@ -79,7 +80,12 @@ impl Setting {
     }
 }
 
-/// One match.
+/// One match, with no clock or socket of its own. Its owner drives it:
+///
+/// 1. It passes on what the transport has, with [`Self::connect`], [`Self::receive`] and [`Self::disconnected`].
+/// 2. It calls [`Self::run_tick`] when [`Self::next_tick_due`] has come. The rules hear of events during that call, and
+///    use the other methods to change the match.
+/// 3. It hands what is in [`Self::outbox`] to the transport.
 pub struct Server {
     setting: Setting,
     /// The tick that is running, or that ran last.
@@ -92,12 +98,9 @@ pub struct Server {
     round_end: Option<Tick>,
     door: door::Door,
     passes: passes::Passes,
-    absences: Vec<absence::Absence>,
+    roster: roster::Roster,
 
-    peers: Vec<Peer>,
-    peer_ids: HashMap<ConnectionId, EntityId>,
-    players: Vec<Player>,
-    next_ids: spawning::NextIds,
+    object_ids: ids::Ids,
     entities: Entities,
     brains: control::Brains,
     /// Those that have gone since the last tick ended.
@@ -141,11 +144,8 @@ impl Server {
             round_end: None,
             door: door::Door::new(std::mem::take(&mut options.bans)),
             passes: Default::default(),
-            absences: Vec::new(),
-            peers: Vec::new(),
-            peer_ids: HashMap::new(),
-            players: Vec::new(),
-            next_ids: Default::default(),
+            roster: Default::default(),
+            object_ids: Default::default(),
             entities: Entities::default(),
             brains: Default::default(),
             despawned: Vec::new(),
@@ -215,7 +215,7 @@ impl Server {
         self.stats.ticks += 1;
         self.stats.late_ticks += u64::from(late_by > self.rate().duration(1));
         if late_by > MAX_SERVER_DEBT {
-            self.postpone_deadlines(late_by);
+            self.roster.postpone_deadlines(late_by);
         }
         self.check_backlogs();
         self.expire_joins();
@@ -271,23 +271,11 @@ impl Server {
 
     /// The roster, in the order of ids.
     pub fn players(&self) -> &[Player] {
-        &self.players
+        &self.roster.players
     }
 
     /// A player of the roster.
     pub fn player(&self, id: EntityId) -> Option<&Player> {
-        self.players.get(self.player_index(id)?)
-    }
-
-    fn player_index(&self, id: EntityId) -> Option<usize> {
-        peer::place_of(&self.players, id, |player| player.info.id)
-    }
-
-    fn connection_index(&self, connection: ConnectionId) -> Option<usize> {
-        self.peer_index(*self.peer_ids.get(&connection)?)
-    }
-
-    fn peer_index(&self, id: EntityId) -> Option<usize> {
-        peer::place_of(&self.peers, id, |peer| peer.id)
+        self.roster.players.get(self.roster.player_index(id)?)
     }
 }

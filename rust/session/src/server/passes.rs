@@ -33,7 +33,7 @@ impl Server {
 
     /// Each token that opens the side channels, if they have changed since the last call.
     pub fn take_changed_tokens(&mut self) -> Option<Vec<(EntityId, Token)>> {
-        let tokens = self.peers.iter().filter_map(|peer| Some((peer.id, peer.token?)));
+        let tokens = self.roster.peers.iter().filter_map(|peer| Some((peer.id, peer.token?)));
         std::mem::take(&mut self.passes.have_changed).then(|| tokens.collect())
     }
 
@@ -44,11 +44,11 @@ impl Server {
 
     /// Gives a member's new connection its pass.
     pub(super) fn send_pass(&mut self, index: usize) {
-        let (token, id) = (self.new_token(), self.peers[index].id);
+        let (token, id) = (self.new_token(), self.roster.peers[index].id);
         let Some(resume) = self.player(id).and_then(|player| player.resume) else { return };
-        (self.peers[index].token, self.passes.have_changed) = (Some(token), true);
+        (self.roster.peers[index].token, self.passes.have_changed) = (Some(token), true);
         let grace_seconds = self.grace_of(id).as_secs_f32().ceil() as u16;
         let pass = Pass { token, ports: self.passes.ports, resume, grace_seconds };
-        self.send_to(self.peers[index].connection, &ToClient::Pass(pass));
+        self.send_to(self.roster.peers[index].connection, &ToClient::Pass(pass));
     }
 }

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use tickwire_bucket::Bucket;
 use tickwire_sim::BotMode;
-use tickwire_wire::{Command, ConnectionId, EntityId, Handshake, PlayerInfo, Tick, TickRate, Token, ViewTime, Viewer};
+use tickwire_wire::{
+    CALL_HEAD_BYTES, Command, ConnectionId, EntityId, Handshake, MAX_CALL_BYTES, PlayerInfo, Tick, TickRate, Token,
+    ViewTime, Viewer,
+};
 
 use super::announcing::Clearance;
 use super::bots::Bot;
@@ -69,6 +72,30 @@ pub(crate) struct Peer {
 }
 
 impl Peer {
+    /// A connection that has said nothing yet.
+    pub fn new(now: Duration, connection: ConnectionId, id: EntityId) -> Self {
+        Self {
+            connection,
+            id,
+            name: String::new(),
+            origin: String::new(),
+            handshake: Handshake::default(),
+            is_member: false,
+            token: None,
+            progress: Progress::Connected(now),
+            inbox: Inbox::new(MAX_CALL_BYTES + CALL_HEAD_BYTES),
+            call_order: Default::default(),
+            conduct: Default::default(),
+            message_rates: Vec::new(),
+            write_rate: Default::default(),
+            watched: None,
+            steered: None,
+            followed: None,
+            wants_checked: false,
+            budget: None,
+        }
+    }
+
     pub fn seat(&self) -> Option<&Seat> {
         if let Progress::Playing(seat) = &self.progress { Some(seat) } else { None }
     }
@@ -118,6 +145,14 @@ impl Seat {
     }
 }
 
+/// Who gets a character back once its human has returned.
+#[derive(Clone, Copy)]
+pub(crate) enum Hold {
+    ForHuman,
+    /// The rules had handed it to the AI, in this mode.
+    ForAi(BotMode),
+}
+
 /// A human or a bot in the roster.
 pub struct Player {
     /// Its id and name.
@@ -130,8 +165,8 @@ pub struct Player {
     pub listed_score: i32,
     /// What a human shows to come back after a lost connection.
     pub(crate) resume: Option<Token>,
-    /// While the AI holds its character for it: how the AI drove that before, if it did.
-    pub(crate) held: Option<Option<BotMode>>,
+    /// Set while the AI holds its character for it.
+    pub(crate) held: Option<Hold>,
     /// Whether the rules have heard that this human is in the present level.
     pub(crate) is_ready: bool,
     /// The brain that drives its character, for a bot or after a hand-over.
@@ -143,6 +178,21 @@ pub struct Player {
 }
 
 impl Player {
+    pub(crate) fn new(info: PlayerInfo, joined_at: Duration, origin: String, resume: Option<Token>) -> Self {
+        Self {
+            info,
+            joined_at,
+            origin,
+            listed_score: 0,
+            resume,
+            held: None,
+            is_ready: false,
+            bot: None,
+            steers: None,
+            generation: 0,
+        }
+    }
+
     /// Whether the AI drives its character.
     pub fn is_driven_by_ai(&self) -> bool {
         self.bot.is_some()
@@ -151,9 +201,4 @@ impl Player {
     pub(crate) fn ai_mode(&self) -> Option<BotMode> {
         self.bot.as_ref().map(|bot| bot.mode)
     }
-}
-
-/// Finds the item with an id in a list that is in the order of ids.
-pub(crate) fn place_of<T>(items: &[T], id: EntityId, id_of: impl Fn(&T) -> EntityId) -> Option<usize> {
-    items.binary_search_by_key(&id, id_of).ok()
 }

@@ -14,7 +14,7 @@ use super::{Server, ServerEvent};
 impl Server {
     /// Takes a packet that arrived at `at`.
     pub fn receive(&mut self, at: Duration, from: ConnectionId, channel: Channel, bytes: &[u8]) {
-        let Some(index) = self.connection_index(from) else { return };
+        let Some(index) = self.roster.connection_index(from) else { return };
         if let Err(fault) = self.take_packet(index, at, channel, bytes) {
             self.judge(index, at, channel, fault);
         }
@@ -26,7 +26,7 @@ impl Server {
     /// Says whether the owner has room for more calls. Until it has, reliable ones wait with their senders.
     pub fn set_takes_calls(&mut self, takes_calls: bool) {
         if std::mem::replace(&mut self.takes_calls, takes_calls) != takes_calls && takes_calls {
-            for connection in self.peers.iter().map(|peer| peer.connection).collect::<Vec<_>>() {
+            for connection in self.roster.peers.iter().map(|peer| peer.connection).collect::<Vec<_>>() {
                 self.read_stream(connection, self.now, true);
             }
         }
@@ -36,8 +36,8 @@ impl Server {
     pub(super) fn read_stream(&mut self, from: ConnectionId, at: Duration, takes_calls: bool) {
         let mut record = std::mem::take(&mut self.record);
         // Any record may be the connection's last.
-        while let Some(index) = self.connection_index(from) {
-            match self.peers[index].inbox.next(takes_calls, &mut record) {
+        while let Some(index) = self.roster.connection_index(from) {
+            match self.roster.peers[index].inbox.next(takes_calls, &mut record) {
                 Ok(None) => break,
                 Ok(Some(channel)) => {
                     if let Err(fault) = self.take_record(index, at, channel, &record) {
@@ -57,7 +57,7 @@ impl Server {
         self.stats.faults[fault as usize] += 1;
         // An honest client paces what is reliable, and no stream can go on with a part of it dropped.
         let is_fatal = fault == Fault::Flood && channel.is_reliable();
-        if is_fatal || !self.peers[index].conduct.forgive(at, fault) {
+        if is_fatal || !self.roster.peers[index].conduct.forgive(at, fault) {
             self.expel(index, fault.reason());
         }
     }
@@ -66,7 +66,7 @@ impl Server {
         if bytes.len() > channel.max_bytes() {
             return Err(Fault::Oversized);
         }
-        let peer = &mut self.peers[index];
+        let peer = &mut self.roster.peers[index];
         peer.conduct.admit(at, bytes.len())?;
         if channel == Channel::State {
             return self.take_commands(index, at, &CommandPacket::read(bytes)?);
@@ -97,15 +97,15 @@ impl Server {
             ToServer::Introduction(introduction) => self.take_introduction(index, introduction),
             ToServer::Ready { offer, game_hash, level_hash } => self.ready(index, offer, game_hash, level_hash),
             // The reason has the client's own words in it, so it must not be that of a player whom others know.
-            ToServer::Differs { .. } if self.peers[index].is_member => Err(Fault::Malformed),
-            ToServer::Differs { page, lines } if matches!(self.peers[index].progress, Progress::Loading(_)) => {
+            ToServer::Differs { .. } if self.roster.peers[index].is_member => Err(Fault::Malformed),
+            ToServer::Differs { page, lines } if matches!(self.roster.peers[index].progress, Progress::Loading(_)) => {
                 self.expel(index, Reason::refused(Refusal::OtherGame, self.game().outline().difference(page, &lines)));
                 Ok(())
             }
             ToServer::Differs { .. } => Err(Fault::Malformed),
             ToServer::Write(values) => self.take_write(index, at, values),
             ToServer::WantChecked(wanted) => {
-                self.peers[index].wants_checked = wanted;
+                self.roster.peers[index].wants_checked = wanted;
                 Ok(())
             }
             // The client's own words are not passed on: a reason is shown to others as the server's.
@@ -117,7 +117,7 @@ impl Server {
     }
 
     fn take_call(&mut self, index: usize, channel: Channel, record: &[u8]) -> Result<(), Fault> {
-        let ((call, stamp), peer) = (Call::read(record)?, &mut self.peers[index]);
+        let ((call, stamp), peer) = (Call::read(record)?, &mut self.roster.peers[index]);
         if !peer.is_member || call.delivery == Delivery::Reliable && channel != call.lane() {
             return Err(Fault::Malformed);
         }
@@ -131,7 +131,7 @@ impl Server {
     fn take_commands(&mut self, index: usize, at: Duration, packet: &CommandPacket) -> Result<(), Fault> {
         let (recorded, now) = (self.history.recorded, self.tick + self.ticks_owed(at) as i32);
         // Commands are still on their way when the level changes.
-        let seat = self.peers[index].seat_mut();
+        let seat = self.roster.peers[index].seat_mut();
         let Some(seat) = seat.filter(|seat| !seat.sender.log.predates(packet.acknowledgement.newest, recorded)) else {
             return Ok(());
         };

@@ -96,7 +96,7 @@ pub(super) fn can_be_culled(kind: &EntityType, options: &ServerOptions) -> bool 
 impl Server {
     /// Each human's character that the rules hide, with each connected human that they hide it from, in order.
     pub fn hidden_characters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        let humans = || self.peers.iter().map(|peer| peer.id);
+        let humans = || self.roster.peers.iter().map(|peer| peer.id);
         let limited = humans().filter(|&id| self.entities.get(id).is_some_and(|entity| entity.exposure.is_limited()));
         let pairs = limited.flat_map(move |character| humans().map(move |player| (character, player)));
         pairs.filter(|&(character, player)| self.is_hidden_from(character, player))
@@ -105,9 +105,9 @@ impl Server {
     /// Whether the rules hide an entity from a connected human.
     pub(super) fn is_hidden_from(&self, entity: EntityId, player: EntityId) -> bool {
         let entity = self.entities.get(entity).filter(|entity| entity.exposure.is_limited());
-        entity
-            .zip(self.peer_index(player))
-            .is_some_and(|(entity, peer)| Onlooker::new(&self.entities.0, self.peers[peer].viewer()).is_denied(entity))
+        entity.zip(self.roster.peer_index(player)).is_some_and(|(entity, peer)| {
+            Onlooker::new(&self.entities.0, self.roster.peers[peer].viewer()).is_denied(entity)
+        })
     }
 }
 

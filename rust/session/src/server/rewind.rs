@@ -4,7 +4,6 @@ use tickwire_rig::Shape;
 use tickwire_sim::{Convex, Sweep};
 use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, ToClient};
 
-use super::peer::place_of;
 use super::sent::PastSight;
 use super::{Server, Shot};
 use crate::checked;
@@ -25,8 +24,8 @@ impl Server {
     /// What a player saw at the shot that the rules are hearing of, or else at its latest command. Anyone who is not a
     /// connected human sees the last completed tick.
     fn hindsight(&mut self, viewer: Option<EntityId>) -> Hindsight<'_> {
-        let (stage, peer) = (self.setting.stage(), viewer.and_then(|id| place_of(&self.peers, id, |peer| peer.id)));
-        let seat = peer.and_then(|index| self.peers[index].seat()).filter(|seat| !seat.is_handed_over);
+        let (stage, peer) = (self.setting.stage(), viewer.and_then(|id| self.roster.peer_index(id)));
+        let seat = peer.and_then(|index| self.roster.peers[index].seat()).filter(|seat| !seat.is_handed_over);
         let (world, is_capped) = seat.map_or((self.history.latest(stage), false), |seat| {
             let shot = self.shot_view.filter(|&(shooter, _)| Some(shooter) == viewer);
             self.history.seen_by(stage, &self.setting.options, seat, shot.map_or(seat.last.view, |(_, view)| view))
@@ -36,8 +35,11 @@ impl Server {
 
     pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) -> Shot {
         self.shot_view = Some((firing.player, firing.view));
-        let wants_checked =
-            self.peer_index(firing.player).map(|peer| &self.peers[peer]).filter(|peer| peer.wants_checked);
+        let wants_checked = self
+            .roster
+            .peer_index(firing.player)
+            .map(|peer| &self.roster.peers[peer])
+            .filter(|peer| peer.wants_checked);
         let (wants_checked, posed_before) = (wants_checked.map(|peer| peer.connection), self.tracer.posed);
         let Hindsight { tracer, world, is_capped: capped, entities } = self.hindsight(Some(firing.player));
         let (ray, mask) = (firing.ray(world.stage.game, shooter), firing.mask(world.stage.game, shooter));

@@ -62,7 +62,7 @@ impl Server {
 
     /// The link of each human who is in the level.
     pub fn connections(&self) -> impl Iterator<Item = ConnectionStats> {
-        self.peers.iter().filter_map(|peer| {
+        self.roster.peers.iter().filter_map(|peer| {
             peer.seat().map(|seat| ConnectionStats {
                 player: peer.id,
                 connection: peer.connection,
