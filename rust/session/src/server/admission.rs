@@ -138,7 +138,7 @@ impl Server {
     }
 
     pub(super) fn add_player(&mut self, info: PlayerInfo, origin: String) {
-        self.send_to_members(&ToClient::PlayerJoined(info.clone()), |_| true);
+        self.send_to_all(&ToClient::PlayerJoined(info.clone()));
         self.raise(ServerEvent::PlayerJoined(info.clone()));
         let resume = (!info.id.is_bot()).then(|| self.new_token());
         self.roster.add_player(Player::new(info, self.now, origin, resume));
@@ -204,7 +204,7 @@ impl Server {
         let (player, last_connection) = self.roster.remove_player(index);
         last_connection.into_iter().for_each(|connection| self.outbox.forget_stream(connection));
         self.entities.0.iter_mut().for_each(|entity| entity.exposure.set_for(id, None));
-        self.send_to_members(&ToClient::PlayerLeft(id, reason.clone()), |_| true);
+        self.send_to_all(&ToClient::PlayerLeft(id, reason.clone()));
         self.pending
             .retain(|pending| !matches!(pending, Pending::Event(ServerEvent::PlayerReady(ready)) if *ready == id));
         self.raise(ServerEvent::PlayerLeft(player.info, reason));

@@ -2,13 +2,17 @@
 //!
 //! This happens only at the end of a tick, when the rules have had their last word on who gets what.
 
-use tickwire_wire::{FieldValues, Identity, ToClient, Viewer};
+use tickwire_wire::{Channel, FieldValues, Identity, ToClient, Viewer};
 
+use super::ServerEntity;
+use super::delivery::Post;
+use super::journal::Journal;
 use super::peer::Peer;
 use super::relevance::Onlooker;
-use super::{Server, ServerEntity};
+use super::replication::Truth;
 use crate::game::Game;
 use crate::journal::Happening;
+use crate::moment::Stage;
 
 /// How much of an entity's low-frequency fields a client gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,31 +60,27 @@ fn follows_changes(peer: &Peer) -> bool {
     peer.seat().is_some_and(|seat| !seat.is_new)
 }
 
-impl Server {
-    pub(super) fn announce_entities(&mut self) {
-        for index in 0..self.despawned.len() {
-            if self.despawned[index].announced {
-                let identity = self.despawned[index].identity();
-                self.journal.tell(|| Happening::Despawned(identity));
-                self.send_to_members(&ToClient::Despawned(self.tick, identity), follows_changes);
+impl Announcing {
+    pub fn announce(&mut self, truth: Truth, despawned: &[ServerEntity], post: &mut Post, journal: &mut Journal) {
+        for identity in despawned.iter().filter(|entity| entity.announced).map(ServerEntity::identity) {
+            journal.tell(|| Happening::Despawned(identity));
+            post.send_to_members(Channel::Control, &ToClient::Despawned(truth.tick, identity), follows_changes);
+        }
+        let limited = truth.entities.0.iter().enumerate().filter(|(_, entity)| entity.exposure.is_limited());
+        self.limited.clear();
+        self.limited.extend(limited.map(|(index, _)| index));
+        for index in 0..post.roster.peers.len() {
+            for message in self.renew_clearance(truth, &mut post.roster.peers[index]) {
+                post.send_to(post.roster.peers[index].connection, &message);
             }
         }
-        let limited = self.entities.0.iter().enumerate().filter(|(_, entity)| entity.exposure.is_limited());
-        self.announcing.limited.clear();
-        self.announcing.limited.extend(limited.map(|(index, _)| index));
-        for index in 0..self.roster.peers.len() {
-            for message in self.renew_clearance(index) {
-                self.send_to(self.roster.peers[index].connection, &message);
-            }
-        }
-        (0..self.entities.0.len()).for_each(|index| self.announce_entity(index));
+        truth.entities.0.iter().for_each(|entity| announce_entity(truth, entity, post, journal));
     }
 
     /// Works out what a client is allowed now, and returns all that it has not had of that.
-    fn renew_clearance(&mut self, index: usize) -> Vec<ToClient> {
-        let (game, entities, tick) = (&self.setting.game, &self.entities, self.tick);
-        let Announcing { limited, was_hidden } = &mut self.announcing;
-        let peer = &mut self.roster.peers[index];
+    fn renew_clearance(&mut self, truth: Truth, peer: &mut Peer) -> Vec<ToClient> {
+        let Truth { stage: Stage { game, .. }, entities, tick, .. } = truth;
+        let Self { limited, was_hidden } = self;
         let onlooker = Onlooker::new(&entities.0, peer.viewer());
         let Some(seat) = peer.seat_mut() else { return Vec::new() };
         let is_new = seat.is_new;
@@ -106,33 +106,39 @@ impl Server {
         let values = owed.into_iter().filter(|entity| entity.announced).map(whole);
         values.filter(|each| !each.values.is_empty()).map(|each| ToClient::Changed(tick, each)).collect()
     }
+}
 
-    /// Tells of an entity's spawn, or of the fields that this tick has changed.
-    fn announce_entity(&mut self, index: usize) {
-        let entity = &mut self.entities.0[index];
-        let is_new = !std::mem::replace(&mut entity.announced, true);
-        let changed = std::mem::take(&mut entity.changed);
-        let changed_for_ghosts = std::mem::take(&mut entity.changed_for_ghosts);
-        if !is_new && changed == 0 {
-            return;
+/// Tells of an entity's spawn, or of the fields that this tick has changed.
+fn announce_entity(truth: Truth, entity: &ServerEntity, post: &mut Post, journal: &mut Journal) {
+    let is_new = !entity.announced;
+    if !is_new && entity.changed == 0 {
+        return;
+    }
+    for allowed in [Access::Nothing, Access::Public, Access::Detail] {
+        let wanted = match allowed {
+            _ if is_new => u64::MAX,
+            Access::Detail => entity.changed,
+            Access::Nothing | Access::Public => entity.changed_for_ghosts,
+        };
+        let values = allowed.values(truth.stage.game, entity, wanted);
+        if allowed == Access::Detail {
+            journal.tell(|| if is_new { Happening::Spawned } else { Happening::Changed }(values.clone()));
         }
-        for allowed in [Access::Nothing, Access::Public, Access::Detail] {
-            let wanted = match allowed {
-                _ if is_new => u64::MAX,
-                Access::Detail => changed,
-                Access::Nothing | Access::Public => changed_for_ghosts,
-            };
-            let values = allowed.values(self.game(), &self.entities.0[index], wanted);
-            let entity = values.entity;
-            if allowed == Access::Detail {
-                self.journal.tell(|| if is_new { Happening::Spawned } else { Happening::Changed }(values.clone()));
-            }
-            let message = match is_new {
-                true => ToClient::Spawned(self.tick, values),
-                false if values.values.is_empty() => continue,
-                false => ToClient::Changed(self.tick, values),
-            };
-            self.send_to_members(&message, |peer| follows_changes(peer) && access(peer, entity) == allowed);
-        }
+        let message = match is_new {
+            true => ToClient::Spawned(truth.tick, values),
+            false if values.values.is_empty() => continue,
+            false => ToClient::Changed(truth.tick, values),
+        };
+        let is_for = |peer: &Peer| follows_changes(peer) && access(peer, entity.identity()) == allowed;
+        post.send_to_members(Channel::Control, &message, is_for);
+    }
+}
+
+impl ServerEntity {
+    /// Notes that clients have been told of it as it now is.
+    pub(super) fn mark_announced(&mut self) {
+        self.announced = true;
+        self.changed = 0;
+        self.changed_for_ghosts = 0;
     }
 }

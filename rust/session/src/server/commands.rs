@@ -117,7 +117,10 @@ impl Server {
                 Deed::Fired(firing) => self.pending.push_back(Pending::Shot(identity, source, firing)),
                 Deed::Effect(Effect::Trigger(trigger), _) if !self.enter_trigger(trigger.into(), id) => {}
                 Deed::Effect(effect, position) => {
-                    self.occurrences.push(Occurrence { source, kind: OccurrenceKind::Effect { effect, position } });
+                    self.replication
+                        .news
+                        .occurrences
+                        .push(Occurrence { source, kind: OccurrenceKind::Effect { effect, position } });
                 }
             }
         }

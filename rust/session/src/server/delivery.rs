@@ -1,11 +1,34 @@
 //! Puts records in players' streams, and packs what each stream may send.
 
-use tickwire_wire::{Call, Channel, ConnectionId, EntityId, Life, Reason, ToClient};
+use tickwire_wire::{BitWriter, Call, Channel, ConnectionId, EntityId, Life, Reason, Schema, ToClient};
 
 use super::Server;
 use super::peer::Peer;
+use super::roster::Roster;
 use crate::outbox::Outbox;
 use crate::stream::Backlog;
+
+/// Who can be written to, and the means.
+pub(super) struct Post<'a> {
+    pub schema: &'a Schema,
+    pub roster: &'a mut Roster,
+    pub outbox: &'a mut Outbox,
+    pub writer: &'a mut BitWriter,
+}
+
+impl Post<'_> {
+    pub fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
+        message.write(self.schema, self.writer.clear());
+        self.outbox.send(connection, Channel::Control, message.life(), self.writer.finish());
+    }
+
+    /// Sends to players of the roster. One that is absent gets what lasts when it returns.
+    pub fn send_to_members(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
+        message.write(self.schema, self.writer.clear());
+        let members = self.roster.everyone().filter(|peer| peer.is_member && wanted(peer));
+        self.outbox.broadcast(members.map(|peer| peer.connection), channel, message.life(), self.writer.finish());
+    }
+}
 
 impl Server {
     /// The packets to send.
@@ -28,21 +51,17 @@ impl Server {
         &mut self.outbox
     }
 
+    pub(super) fn post(&mut self) -> Post<'_> {
+        let schema = self.setting.game.schema();
+        Post { schema, roster: &mut self.roster, outbox: &mut self.outbox, writer: &mut self.writer }
+    }
+
     pub(super) fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        self.outbox.send(connection, Channel::Control, message.life(), self.writer.finish());
+        self.post().send_to(connection, message);
     }
 
-    /// Sends to the players of the roster. One that is absent gets what lasts when it returns.
-    pub(super) fn send_to_members(&mut self, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
-        self.send_to_members_on(Channel::Control, message, wanted);
-    }
-
-    pub(super) fn send_to_members_on(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        let everyone = self.roster.everyone();
-        let connections = everyone.filter(|peer| peer.is_member && wanted(peer)).map(|peer| peer.connection);
-        self.outbox.broadcast(connections, channel, message.life(), self.writer.finish());
+    pub(super) fn send_to_all(&mut self, message: &ToClient) {
+        self.post().send_to_members(Channel::Control, message, |_| true);
     }
 
     /// Tells the players of the roster that the level has changed, in step with their calls: those made before find

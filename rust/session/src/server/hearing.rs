@@ -6,11 +6,12 @@ use tickwire_wire::{
     Source, Tick, write_occurrences,
 };
 
-use super::history::History;
-use super::peer::Seat;
+use super::ServerEntity;
+use super::delivery::Post;
+use super::peer::{Peer, Seat};
 use super::relevance::{Onlooker, Ruling, can_be_culled};
+use super::replication::{News, Truth};
 use super::sent::Past;
-use super::{Server, ServerEntity};
 use crate::outbox::Outbox;
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
 
@@ -64,7 +65,8 @@ impl Seat {
 
 /// Judges a tick's occurrences for one client.
 struct Listener<'a> {
-    server: &'a Server,
+    truth: Truth<'a>,
+    news: &'a News,
     seat: &'a Seat,
     onlooker: Onlooker<'a>,
 }
@@ -72,10 +74,10 @@ struct Listener<'a> {
 impl Listener<'_> {
     /// The entities that had an id on this tick. A character may have been despawned, and the next one spawned.
     fn bearers(&self, id: EntityId) -> impl Iterator<Item = &ServerEntity> {
-        let despawned = &self.server.despawned;
+        let despawned = &self.news.despawned;
         let from = despawned.partition_point(|entity| entity.identity().id < id);
         let gone = despawned[from..].iter().take_while(move |entity| entity.identity().id == id);
-        self.server.entities.get(id).into_iter().chain(gone)
+        self.truth.entities.get(id).into_iter().chain(gone)
     }
 
     fn is_denied(&self, id: EntityId) -> bool {
@@ -84,14 +86,13 @@ impl Listener<'_> {
 
     /// Whether distance or a wall keeps an entity from the client. One that no snapshot has judged yet may be kept.
     fn is_culled(&self, entity: &ServerEntity) -> bool {
-        let Server { history: History { frames: history, .. }, tick, setting, .. } = self.server;
-        let kind = setting.game.type_of(entity.identity());
-        if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, &setting.options))
-        {
+        let Truth { stage, options, history, tick, .. } = self.truth;
+        let kind = stage.game.type_of(entity.identity());
+        if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, options)) {
             return false;
         }
         let past = Past { history, log: Some(&self.seat.sender.log) };
-        let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| past.world(*tick - age));
+        let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| past.world(tick - age));
         let mut worlds = self.seat.sender.last_world(history).into_iter().chain(recent);
         let was_sent = worlds.find_map(|world| {
             let index = world.frame.index_of_id(entity.identity().id)?;
@@ -103,7 +104,7 @@ impl Listener<'_> {
     /// Whether it gets something that an entity did along a line.
     fn hears(&self, id: EntityId, from: Vec3, to: Vec3) -> bool {
         let ear = self.onlooker.eyes.map(|eyes| eyes.record.position());
-        let is_near = ear.is_some_and(|ear| distance_to_line(ear, from, to) <= self.server.options().hearing_distance);
+        let is_near = ear.is_some_and(|ear| distance_to_line(ear, from, to) <= self.truth.options.hearing_distance);
         !self.is_denied(id) && (is_near || !self.bearers(id).any(|entity| self.is_culled(entity)))
     }
 
@@ -120,10 +121,10 @@ impl Listener<'_> {
         if !self.seat.is_new && self.seat.unseen.0.is_empty() {
             return;
         }
-        for projectile in self.server.projectiles.iter().filter(|projectile| !projectile.is_new()) {
+        for projectile in self.truth.projectiles.iter().filter(|projectile| !projectile.is_new()) {
             let launch = projectile.launch();
             if self.seat.is_new || self.seat.unseen.contains(launch.source) {
-                let shooter = self.server.entities.get(launch.source.entity);
+                let shooter = self.truth.entities.get(launch.source.entity);
                 match shooter.filter(|shooter| shooter.identity() == projectile.shooter) {
                     Some(shooter) if !self.onlooker.is_denied(shooter) => hearing.heard.push(launch),
                     _ => hearing.unseen.0.push(launch.source),
@@ -133,7 +134,7 @@ impl Listener<'_> {
     }
 
     fn listen(&self, hearing: &mut Hearing) {
-        for &Occurrence { source, mut kind } in &self.server.occurrences {
+        for &Occurrence { source, mut kind } in &self.news.occurrences {
             let is_heard = match &mut kind {
                 // The shooter's own screen drew whatever its shot hit, unless the rewind was cut short.
                 OccurrenceKind::Shot { capped: false, .. } if self.seat.is_own(self.onlooker.viewer.player, source) => {
@@ -166,63 +167,46 @@ impl Listener<'_> {
     }
 }
 
-impl Server {
-    /// Each snapshot says how many occurrences its player's character has had, so this comes before they are written.
-    pub(super) fn count_own_occurrences(&mut self) {
-        for peer in &mut self.roster.peers {
+impl Hearing {
+    /// Counts the occurrences that each player's own entities have had, for its snapshot.
+    pub fn count_own(occurrences: &[Occurrence], peers: &mut [Peer]) {
+        for peer in peers {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
             let is_own = |each: &&Occurrence| {
                 seat.is_own(id, each.source)
                     && !matches!(each.kind, OccurrenceKind::Impact(_) | OccurrenceKind::Launch { age: 1.., .. })
             };
-            let count = self.occurrences.iter().filter(is_own).count();
+            let count = occurrences.iter().filter(is_own).count();
             seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
         }
     }
 
-    /// It comes after the snapshots are written, since they say what is out of each client's sight.
-    pub(super) fn send_occurrences(&mut self, hides_any: bool) {
+    /// Sends the tick's occurrences, written once for all if every client gets the same.
+    pub fn send(&mut self, truth: Truth, hides_any: bool, news: &mut News, post: &mut Post) {
+        let Post { roster, writer, outbox, .. } = post;
+        let is_special = |seat: &Seat| seat.is_new || seat.steered.is_some() || !seat.unseen.0.is_empty();
         let differs = hides_any
-            || self.despawned.iter().any(|entity| entity.exposure.is_limited())
-            || self
-                .roster
-                .peers
-                .iter()
-                .filter_map(|peer| peer.seat())
-                .any(|seat| seat.is_new || seat.steered.is_some() || !seat.unseen.0.is_empty());
-        if differs {
-            self.despawned.sort_by_key(ServerEntity::identity);
-            (0..self.roster.peers.len()).for_each(|index| self.send_occurrences_to(index));
-        } else {
-            let playing = self.roster.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
-            send_all(&self.occurrences, self.tick, None, playing, &mut self.writer, &mut self.outbox);
+            || news.despawned.iter().any(|entity| entity.exposure.is_limited())
+            || roster.peers.iter().filter_map(Peer::seat).any(is_special);
+        if !differs {
+            let playing = roster.peers.iter().filter(|peer| peer.seat().is_some()).map(|peer| peer.connection);
+            return send_all(&news.occurrences, truth.tick, None, playing, writer, outbox);
         }
-        self.occurrences.clear();
-    }
-
-    fn send_occurrences_to(&mut self, index: usize) {
-        let peer = &self.roster.peers[index];
-        let Some(seat) = peer.seat() else { return };
-        let mut hearing = std::mem::take(&mut self.hearing);
-        hearing.heard.clear();
-        hearing.unseen.0.clear();
-        let listener = Listener { server: self, seat, onlooker: Onlooker::new(&self.entities.0, peer.viewer()) };
-        listener.catch_up(&mut hearing);
-        listener.listen(&mut hearing);
-        send_all(
-            &hearing.heard,
-            self.tick,
-            seat.steered,
-            [peer.connection].into_iter(),
-            &mut self.writer,
-            &mut self.outbox,
-        );
-        if let Some(seat) = self.roster.peers[index].seat_mut() {
+        news.despawned.sort_by_key(ServerEntity::identity);
+        for peer in &mut roster.peers {
+            let connection = peer.connection;
+            let onlooker = Onlooker::new(&truth.entities.0, peer.viewer());
+            let Some(seat) = peer.seat_mut() else { continue };
+            self.heard.clear();
+            self.unseen.0.clear();
+            let listener = Listener { truth, news, seat, onlooker };
+            listener.catch_up(self);
+            listener.listen(self);
+            send_all(&self.heard, truth.tick, seat.steered, [connection].into_iter(), writer, outbox);
             seat.is_new = false;
-            seat.unseen.0.clone_from(&hearing.unseen.0);
+            seat.unseen.0.clone_from(&self.unseen.0);
             seat.unseen.0.sort_unstable_by_key(Unseen::order);
         }
-        self.hearing = hearing;
     }
 }

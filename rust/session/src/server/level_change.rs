@@ -26,9 +26,8 @@ impl Server {
             }
         }
         self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
-        self.despawned.clear();
+        self.replication.news.clear();
         self.projectiles.clear();
-        self.occurrences.clear();
         (self.setting.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);

@@ -55,7 +55,8 @@ impl Server {
         }
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
-        self.send_to_members_on(channel, &ToClient::Message(self.tick, sender, message), |peer| wanted(peer.id));
+        let message = ToClient::Message(self.tick, sender, message);
+        self.post().send_to_members(channel, &message, |peer| wanted(peer.id));
     }
 
     pub(super) fn take_message(
@@ -122,7 +123,7 @@ impl Server {
     pub fn set_round_clock(&mut self, seconds: Option<f32>) {
         self.round_end = seconds.map(|seconds| self.tick_after(seconds));
         self.journal.tell(|| Happening::RoundEnd(self.round_end));
-        self.send_to_members(&ToClient::RoundEnd(self.round_end), |_| true);
+        self.send_to_all(&ToClient::RoundEnd(self.round_end));
     }
 
     /// What the round clock shows.

@@ -29,9 +29,10 @@ mod passes;
 mod peer;
 mod priority;
 mod projectiles;
-mod publish;
 mod receive;
+mod recording;
 mod relevance;
+mod replication;
 mod rewind;
 mod roster;
 mod sent;
@@ -57,7 +58,7 @@ pub use options::ServerOptions;
 pub use peer::Player;
 pub use relevance::Exposure;
 pub use stats::{ConnectionStats, ServerStats};
-use tickwire_wire::{BitWriter, EntityId, Occurrence, Tick, TickRate, ViewTime};
+use tickwire_wire::{BitWriter, EntityId, Tick, TickRate, ViewTime};
 
 use crate::game::Game;
 use crate::level::Level;
@@ -103,8 +104,6 @@ pub struct Server {
     object_ids: ids::Ids,
     entities: Entities,
     brains: control::Brains,
-    /// Those that have gone since the last tick ended.
-    despawned: Vec<ServerEntity>,
     fixtures: fixtures::Fixtures,
     projectiles: Vec<projectiles::Projectile>,
     history: history::History,
@@ -112,16 +111,13 @@ pub struct Server {
     shot_view: Option<(EntityId, ViewTime)>,
 
     pending: VecDeque<events::Pending>,
-    occurrences: Vec<Occurrence>,
     queued_messages: Vec<messages::Queued>,
     journal: journal::Journal,
     outbox: Outbox,
     takes_calls: bool,
     stats: ServerStats,
 
-    announcing: announcing::Announcing,
-    hearing: hearing::Hearing,
-    broadcast: broadcast::Broadcast,
+    replication: replication::Replication,
     stepper: Stepper,
     tracer: Tracer,
     targets: targets::Targets,
@@ -148,21 +144,17 @@ impl Server {
             object_ids: Default::default(),
             entities: Entities::default(),
             brains: Default::default(),
-            despawned: Vec::new(),
             fixtures: Default::default(),
             projectiles: Vec::new(),
             history: history::History::new(options.rate, options.first_tick),
             shot_view: None,
             pending: VecDeque::new(),
-            occurrences: Vec::new(),
             queued_messages: Vec::new(),
             journal: Default::default(),
             outbox: Outbox::default(),
             takes_calls: true,
             stats: ServerStats::default(),
-            announcing: Default::default(),
-            hearing: Default::default(),
-            broadcast: Default::default(),
+            replication: Default::default(),
             stepper: Stepper::new(options.check_abilities),
             tracer: Tracer::default(),
             targets: Default::default(),

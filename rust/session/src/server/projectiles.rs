@@ -44,7 +44,7 @@ impl Server {
         let Firing { weapon, origin, direction, own_blast, .. } = firing;
         let flight = Flight::new(origin, direction * ballistics.speed);
         let projectile = Projectile { shooter, source, weapon, origin, ballistics, flight, own_blast };
-        self.occurrences.push(projectile.launch());
+        self.replication.news.occurrences.push(projectile.launch());
         self.projectiles.push(projectile);
     }
 
@@ -84,7 +84,7 @@ impl Server {
             let is_foreseen = !stretch.was_turned && stretch.met.is_none_or(|met| met.id.is_none());
             self.end(*projectile, Contact { point: flight.position, ..contact }, is_foreseen);
         } else {
-            self.occurrences.extend(stretch.was_turned.then(|| projectile.launch()));
+            self.replication.news.occurrences.extend(stretch.was_turned.then(|| projectile.launch()));
             return true;
         }
         false
@@ -93,7 +93,10 @@ impl Server {
     /// Sets a projectile off. Clients foresee an end that the level alone or the fuse brings, and are told of any other.
     fn end(&mut self, projectile: Projectile, contact: Contact, is_foreseen: bool) {
         let Projectile { shooter, source, weapon, origin, ballistics, own_blast, .. } = projectile;
-        self.occurrences.extend((!is_foreseen).then_some(Occurrence { source, kind: OccurrenceKind::Impact(contact) }));
+        self.replication
+            .news
+            .occurrences
+            .extend((!is_foreseen).then_some(Occurrence { source, kind: OccurrenceKind::Impact(contact) }));
         // The shooter's own commands apply the push that they foresaw, unless it can still be withdrawn.
         let pushes_shooter = own_blast.zip(self.entities.get_mut(shooter.id)).is_none_or(|(blast, shooter)| {
             !blast.is_at(contact.point) && blast.cancel(&shooter.parts, &mut shooter.record)

@@ -63,7 +63,7 @@ impl Server {
 
         let Firing { weapon, origin, .. } = firing;
         let kind = OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late };
-        self.occurrences.push(Occurrence { source, kind });
+        self.replication.news.occurrences.push(Occurrence { source, kind });
         self.stats.shots += 1;
         self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;
         // A capped shot is checked against the whole world, and not the one that its shooter was sent.

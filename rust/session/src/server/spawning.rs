@@ -54,7 +54,7 @@ impl Server {
         self.entity(id)?;
         let entity = self.entities.remove(id)?;
         let identity = entity.identity();
-        self.despawned.push(entity);
+        self.replication.news.despawned.push(entity);
         Some(identity)
     }
 
@@ -78,6 +78,9 @@ impl Server {
         let seat = self.roster.peer_index(entity).and_then(|index| self.roster.peers[index].seat());
         let command = seat.map_or(CommandNumber(0), |seat| seat.last.number);
         let (source, effect) = (Source { entity, command, index: u8::MAX }, Effect::Named(effect));
-        self.occurrences.push(Occurrence { source, kind: OccurrenceKind::Effect { effect, position } });
+        self.replication
+            .news
+            .occurrences
+            .push(Occurrence { source, kind: OccurrenceKind::Effect { effect, position } });
     }
 }

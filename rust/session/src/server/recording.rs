@@ -1,4 +1,4 @@
-//! The end of a tick: records history, and tells each client what is new.
+//! Records the end of a tick in the history.
 
 use glam::Vec3;
 use tickwire_wire::{Tick, ViewTime};
@@ -64,15 +64,5 @@ impl Server {
             entity.shown = (is_on, exact + fading, fading);
             entity.record.set_motion(body.position + exact + fading, body.velocity);
         }
-    }
-
-    pub(super) fn publish(&mut self) {
-        self.announce_entities();
-        self.send_queued_messages();
-        self.journal.note(|notes| notes.occurrences.extend_from_slice(&self.occurrences));
-        self.journal.end_tick();
-        self.broadcast();
-        self.despawned.clear();
-        self.stats.skeletons_posed = self.tracer.posed;
     }
 }
