@@ -111,6 +111,8 @@ func test_a_script_adds_and_runs_commands():
 	var heard = []
 	print("expect-error: is built in")
 	dedicated.add_command("Kick", "", heard.append)
+	print("expect-error: must take one argument")
+	dedicated.add_command("mute", "", func(): pass)
 	dedicated.add_command("Say", "TEXT: speaks", func(text): heard.append(text))
 	dedicated.add_command("stop", "", func(_text): server.leave())
 	print("expect-error: not serving")

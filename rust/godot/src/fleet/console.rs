@@ -43,6 +43,9 @@ impl NetDedicated {
             Err(format!("\"{name}\" is not one word"))
         } else if built_in().any(|(known, _)| known == name) {
             Err(format!("\"{name}\" is built in; choose another name"))
+        } else if handler.get_argument_count() != 1 {
+            // The engine would drop a call that does not fit, and say nothing.
+            Err(format!("the handler of \"{name}\" must take one argument, the rest of the line"))
         } else {
             self.commands.handlers.insert(name, (help, handler));
             Ok(())
