@@ -1,16 +1,39 @@
 //! Puts records in players' streams, and packs what each stream may send.
 
-use tickwire_wire::{Call, Channel, ConnectionId, EntityId, Life, Reason, ToClient};
+use tickwire_wire::{BitWriter, Call, Channel, ConnectionId, EntityId, Life, Reason, Schema, ToClient};
 
 use super::Server;
 use super::peer::Peer;
+use super::roster::Roster;
 use crate::outbox::Outbox;
 use crate::stream::Backlog;
+
+/// Who can be written to, and the means.
+pub(super) struct Post<'a> {
+    pub schema: &'a Schema,
+    pub roster: &'a mut Roster,
+    pub outbox: &'a mut Outbox,
+    pub writer: &'a mut BitWriter,
+}
+
+impl Post<'_> {
+    pub fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
+        message.write(self.schema, self.writer.clear());
+        self.outbox.send(connection, Channel::Control, message.life(), self.writer.finish());
+    }
+
+    /// Sends to players of the roster. One that is absent gets what lasts when it returns.
+    pub fn send_to_members(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
+        message.write(self.schema, self.writer.clear());
+        let members = self.roster.everyone().filter(|peer| peer.is_member && wanted(peer));
+        self.outbox.broadcast(members.map(|peer| peer.connection), channel, message.life(), self.writer.finish());
+    }
+}
 
 impl Server {
     /// The packets to send.
     pub fn outbox(&mut self) -> &mut Outbox {
-        for peer in &mut self.peers {
+        for peer in &mut self.roster.peers {
             if let Some(receipt) = peer.inbox.receipt(self.now) {
                 self.outbox.send_packet(peer.connection, Channel::Control, &[&receipt.packet()]);
             }
@@ -28,28 +51,24 @@ impl Server {
         &mut self.outbox
     }
 
+    pub(super) fn post(&mut self) -> Post<'_> {
+        let schema = self.setting.game.schema();
+        Post { schema, roster: &mut self.roster, outbox: &mut self.outbox, writer: &mut self.writer }
+    }
+
     pub(super) fn send_to(&mut self, connection: ConnectionId, message: &ToClient) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        self.outbox.send(connection, Channel::Control, message.life(), self.writer.finish());
+        self.post().send_to(connection, message);
     }
 
-    /// Sends to the players of the roster. One that is absent gets what lasts when it returns.
-    pub(super) fn send_to_members(&mut self, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
-        self.send_to_members_on(Channel::Control, message, wanted);
-    }
-
-    pub(super) fn send_to_members_on(&mut self, channel: Channel, message: &ToClient, wanted: impl Fn(&Peer) -> bool) {
-        message.write(self.setting.game.schema(), self.writer.clear());
-        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
-        let connections = everyone.filter(|peer| peer.is_member && wanted(peer)).map(|peer| peer.connection);
-        self.outbox.broadcast(connections, channel, message.life(), self.writer.finish());
+    pub(super) fn send_to_all(&mut self, message: &ToClient) {
+        self.post().send_to_members(Channel::Control, message, |_| true);
     }
 
     /// Tells the players of the roster that the level has changed, in step with their calls: those made before find
     /// the old level's nodes, and those made after find the new one's.
     pub(super) fn send_change_of_level(&mut self, offer: &ToClient) {
         offer.write(self.setting.game.schema(), self.writer.clear());
-        let everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let everyone = self.roster.everyone();
         for peer in everyone.filter(|peer| peer.is_member) {
             let Some(stream) = self.outbox.stream(peer.connection) else { continue };
             stream.push_barrier(Life::Lasting);
@@ -65,7 +84,7 @@ impl Server {
 
     /// Sends one of Godot's own multiplayer packets to a player.
     pub fn send_call(&mut self, to: EntityId, call: &Call) {
-        let connection = self.peer_of(to).filter(|peer| peer.is_member).map(|peer| peer.connection);
+        let connection = self.roster.peer_of(to).filter(|peer| peer.is_member).map(|peer| peer.connection);
         if let Some(stream) = connection.and_then(|connection| self.outbox.stream(connection)) {
             stream.push_call(call, self.offer);
         }
@@ -75,7 +94,7 @@ impl Server {
     pub(super) fn check_backlogs(&mut self) {
         let reason = || Reason::new("The connection could not keep up with the data sent over it.");
         while let Some((id, backlog)) = self.next_backlogged() {
-            match self.peer_index(id) {
+            match self.roster.peer_index(id) {
                 Some(index) if backlog == Backlog::Swamped => self.drop_peer(index, reason()),
                 _ => self.kick(id, reason()),
             }
@@ -83,7 +102,7 @@ impl Server {
     }
 
     fn next_backlogged(&mut self) -> Option<(EntityId, Backlog)> {
-        let mut everyone = self.peers.iter().chain(self.absences.iter().map(|absence| &absence.peer));
+        let mut everyone = self.roster.everyone();
         everyone.find_map(|peer| {
             let backlog = self.outbox.stream(peer.connection)?.backlog();
             (backlog != Backlog::Bearable).then_some((peer.id, backlog))

@@ -35,7 +35,7 @@ impl Server {
 
     /// Gives a player that is about to be disconnected the messages that it would have had at the end of the tick.
     pub(super) fn send_last_messages(&mut self, index: usize) {
-        let peer = &self.peers[index];
+        let peer = &self.roster.peers[index];
         let theirs =
             self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
         for Queued { message, .. } in theirs {
@@ -55,7 +55,8 @@ impl Server {
         }
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
-        self.send_to_members_on(channel, &ToClient::Message(self.tick, sender, message), |peer| wanted(peer.id));
+        let message = ToClient::Message(self.tick, sender, message);
+        self.post().send_to_members(channel, &message, |peer| wanted(peer.id));
     }
 
     pub(super) fn take_message(
@@ -65,7 +66,7 @@ impl Server {
         channel: Channel,
         message: Message,
     ) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
         let kind = &game.spec().messages[message.kind];
         if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
             return Err(Fault::Forbidden);
@@ -83,7 +84,7 @@ impl Server {
     }
 
     pub(super) fn take_write(&mut self, index: usize, at: Duration, write: FieldValues) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.peers[index]);
+        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
         let fields = game.layout_of(write.entity).fields();
         if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
@@ -109,7 +110,7 @@ impl Server {
         if let Some(missing) = [Some(spectator), watched].into_iter().flatten().find(|&id| self.player(id).is_none()) {
             return Err(RulesError::NoPlayer(missing));
         }
-        self.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?.watched = watched;
+        self.roster.peer_of(spectator).ok_or(RulesError::IsBot(spectator))?.watched = watched;
         Ok(())
     }
 
@@ -122,7 +123,7 @@ impl Server {
     pub fn set_round_clock(&mut self, seconds: Option<f32>) {
         self.round_end = seconds.map(|seconds| self.tick_after(seconds));
         self.journal.tell(|| Happening::RoundEnd(self.round_end));
-        self.send_to_members(&ToClient::RoundEnd(self.round_end), |_| true);
+        self.send_to_all(&ToClient::RoundEnd(self.round_end));
     }
 
     /// What the round clock shows.
