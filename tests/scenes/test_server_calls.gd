@@ -108,6 +108,9 @@ func test_a_call_that_fails_says_why_and_gives_null():
 		print("expect-error: explode")
 		print("expect-error: it met an error")
 		assert_null(await server.call_rules("stumble"))
+		print("expect-error: is_banned")
+		print("expect-error: in the frame in which it ended")
+		assert_null(await server.call_rules("stumble_later"))
 	ring.clear()
 
 

@@ -9,6 +9,7 @@ use godot::prelude::*;
 
 thread_local! {
     static COUNT: Cell<u64> = const { Cell::new(0) };
+    static RAISED: Cell<u64> = const { Cell::new(0) };
 }
 
 static LISTENER: Mutex<Option<InstanceId>> = Mutex::new(None);
@@ -33,6 +34,7 @@ impl ILogger for TickwireErrorCounter {
         _backtraces: Array<Gd<ScriptBacktrace>>,
     ) {
         if error_type == ErrorType::SCRIPT.ord() {
+            RAISED.set(RAISED.get() + 1);
             note();
         }
     }
@@ -61,6 +63,11 @@ pub fn note() {
 /// How many there have been on this thread.
 pub fn count() -> u64 {
     COUNT.get()
+}
+
+/// How many of those the engine has raised, each of which ended a function.
+pub fn raised() -> u64 {
+    RAISED.get()
 }
 
 /// Runs a script, and tells whether that went without an error.

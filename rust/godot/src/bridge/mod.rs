@@ -138,7 +138,11 @@ impl Bridge {
                 return Err("there is no such method".into());
             }
             let arguments: Vec<_> = call.arguments.open().to::<VarArray>().iter_shared().collect();
-            node.try_call(&call.method, &arguments).map_err(|_| "the method does not take these arguments".into())
+            node.try_call(&call.method, &arguments).map_err(|_| {
+                let types =
+                    arguments.iter().map(|each| godot::global::type_string(each.get_type().ord.into()).to_string());
+                format!("the method does not take these arguments: ({})", Vec::from_iter(types).join(", "))
+            })
         });
         match outcome.result() {
             Some(result) => self.landing.outbox.post_answer(call.number, result),

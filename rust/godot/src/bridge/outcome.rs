@@ -1,5 +1,6 @@
 //! Follows a call of a script's function to its result, which a coroutine has only later.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use godot::prelude::*;
@@ -12,6 +13,8 @@ pub struct Outcome {
     result: Arc<OnceLock<Result<Parcel, String>>>,
     /// The suspended function. Only what it awaits keeps it alive.
     coroutine: Option<InstanceId>,
+    /// The thread's count of errors when the function was last seen suspended.
+    errors_before: Arc<AtomicU64>,
 }
 
 impl Outcome {
@@ -22,19 +25,25 @@ impl Outcome {
         let object = returned.as_ref().ok().and_then(|value| value.try_to::<Gd<Object>>().ok());
         let Some(mut coroutine) = object.filter(|object| object.get_class() == "GDScriptFunctionState") else {
             let result = returned.and_then(|value| Parcel::pack("result", &value));
-            return Self { result: Arc::new(result.into()), coroutine: None };
+            return Self { result: Arc::new(result.into()), coroutine: None, errors_before: Arc::default() };
         };
         let result = Arc::<OnceLock<_>>::default();
-        let shared = result.clone();
+        let errors_before = Arc::new(AtomicU64::new(script_errors::raised()));
+        let (shared, before) = (result.clone(), errors_before.clone());
+        // A function that meets an error completes too, with its type's default, and the engine does not say which did.
         let complete = Callable::from_sync_fn("complete", move |values: &[&Variant]| {
-            shared.get_or_init(|| Parcel::pack("result", values[0]));
+            shared.get_or_init(|| match script_errors::raised() == before.load(Ordering::Relaxed) {
+                true => Parcel::pack("result", values[0]),
+                false => Err("a script met an error in the frame in which it ended".into()),
+            });
         });
         coroutine.connect("completed", &complete);
-        Self { result, coroutine: Some(coroutine.instance_id()) }
+        Self { result, coroutine: Some(coroutine.instance_id()), errors_before }
     }
 
-    /// The result, once there is one.
+    /// The result, once there is one. Ask once a frame or a tick, on the function's own thread.
     pub fn result(&self) -> Option<Result<Parcel, String>> {
+        self.errors_before.store(script_errors::raised(), Ordering::Relaxed);
         match self.result.get() {
             Some(result) => Some(result.clone()),
             None if self.coroutine.is_some_and(InstanceId::lookup_validity) => None,

@@ -7,11 +7,14 @@ use godot::prelude::*;
 use tickwire_wire::Reason;
 
 use super::Running;
+use crate::script_errors;
 
 impl Running {
     pub(super) fn make_credentials(self: &Rc<Self>, server_key: &str) {
         let callback = self.session.bind().credentials_callback.clone();
-        let answer = if callback.is_valid() { callback.call(&[server_key.to_variant()]) } else { Variant::nil() };
+        let (answer, has_succeeded) =
+            script_errors::succeeds(|| callback.is_valid().then(|| callback.call(&[server_key.to_variant()])));
+        let answer = answer.filter(|_| has_succeeded).unwrap_or_default();
         // A function that awaits returns its suspended state, which later gives the real result.
         match answer.try_to::<Gd<Object>>().ok().filter(|state| state.is_class("GDScriptFunctionState")) {
             Some(mut state) => {
