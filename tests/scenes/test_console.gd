@@ -69,6 +69,7 @@ func test_ban_and_unban():
 	)
 	assert_eq(await _reason_of(guest), "Cheating.")
 	assert_string_contains(await _reason_of(await _join(run, "Mallory")), "banned")
+	await _type(run, "bans", 'banned name="Mallory" from="127.0.0.1" seconds=1')
 	await _type(run, "unban 127.0.0.2", "is not banned")
 	await _type(run, "unban 127.0.0.1", 'unban from="127.0.0.1"')
 	assert_eq((await _join(run, "Mallory")).state, NetSession.STATE_PLAYING)

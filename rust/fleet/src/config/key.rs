@@ -85,8 +85,8 @@ impl Kind {
             }
             Self::Address => (text.is_empty() || read_local_ip(text).is_some()).then(|| Value::Text(text.into())),
             Self::Path if is_any(&["", "off"]) => Some(Value::Text(String::new())),
-            // Only a shell knows what `~` stands for.
-            Self::Path if is_any(&NO_PATHS) || text.starts_with("~/") => None,
+            // Only a shell knows what `~`, `$HOME` or `%APPDATA%` stands for.
+            Self::Path if is_any(&NO_PATHS) || text.starts_with("~/") || text.starts_with(['$', '%']) => None,
             // Godot's own `user://` and `res://`.
             Self::Path if text.contains("://") => Some(Value::Text(text.into())),
             Self::Path => Some(Value::Text(folder.join(text).to_string_lossy().into())),
@@ -108,7 +108,7 @@ impl Kind {
             Self::Text(limit) | Self::Secret(limit) => format!("at most {limit} bytes long"),
             Self::Choice(words) => words.join(" or "),
             Self::Address => "an IP address".into(),
-            Self::Path => "off or a path, with any ~ written out".into(),
+            Self::Path => "off or a path, with any ~ or variable written out".into(),
             Self::Unavailable(why) => format!("left out, since {why}"),
         }
     }

@@ -18,10 +18,11 @@ use crate::Log;
 type Action = fn(&mut Server, &str, &Log) -> Result<(), String>;
 
 /// The name, the help and the action of each of those.
-const COMMANDS: [(&str, &str, Action); 4] = [
+const COMMANDS: [(&str, &str, Action); 5] = [
     ("status", "status: shows the level and the players", players::status),
     ("kick", "kick PLAYER [REASON]: disconnects a player, given by id or by name", players::kick),
     ("ban", "ban PLAYER [TIME] [REASON]: also refuses its origin, for good or for a time such as 30m", players::ban),
+    ("bans", "bans: lists the bans", players::bans),
     ("unban", "unban ORIGIN: lifts a ban", players::unban),
 ];
 

@@ -28,6 +28,7 @@ pub fn status(server: &mut Server, _text: &str, log: &Log) -> Result<(), String>
 
 pub fn kick(server: &mut Server, text: &str, log: &Log) -> Result<(), String> {
     let (player, reason) = find(&roster(server), text)?;
+    let reason = unquoted(reason);
     log.write(format!("kick id={} name={:?}", player.id.0, player.name));
     server.kick(player.id, Reason::new(if reason.is_empty() { "Removed by the server." } else { reason }));
     Ok(())
@@ -43,10 +44,19 @@ pub fn ban(server: &mut Server, text: &str, log: &Log) -> Result<(), String> {
     Ok(())
 }
 
+pub fn bans(server: &mut Server, _text: &str, log: &Log) -> Result<(), String> {
+    log.write(format!("bans count={}", server.bans().count()));
+    for (origin, ban) in server.bans() {
+        let left = ban.until.map(|until| format!(" seconds={}", until.saturating_sub(server.now()).as_secs()));
+        log.write(format!("banned name={:?} from={origin:?}{}", ban.name, left.unwrap_or_default()));
+    }
+    Ok(())
+}
+
 pub fn unban(server: &mut Server, text: &str, log: &Log) -> Result<(), String> {
     let origin = unquoted(text);
     if !server.unban(origin) {
-        return Err(format!("{origin:?} is not banned; give an origin as the log's `from` has it"));
+        return Err(format!("{origin:?} is not banned; give an origin as `bans` lists it"));
     }
     log.write(format!("unban from={origin:?}"));
     Ok(())
@@ -77,24 +87,27 @@ fn find<'a>(roster: &[PlayerInfo], text: &'a str) -> Result<(PlayerInfo, &'a str
     let fits = |player: &&PlayerInfo| id.map_or_else(|| is_named(player) || is_longer(player), |id| player.id == id);
     match Vec::from_iter(roster.iter().filter(fits))[..] {
         [] => Err(format!("there is no player {word:?}; `status` lists them")),
-        [player] if id.is_some() || is_named(player) => Ok((player.clone(), unquoted(rest.trim()))),
+        [player] if id.is_some() || is_named(player) => Ok((player.clone(), rest.trim())),
         [player] => {
             let words = player.name.split(' ').count();
-            Ok((player.clone(), unquoted(text.splitn(words + 1, ' ').nth(words).unwrap_or("").trim())))
+            Ok((player.clone(), text.splitn(words + 1, ' ').nth(words).unwrap_or("").trim()))
         }
-        _ => Err(format!("{word:?} fits several players; give an id, which `status` shows")),
+        _ => Err(format!("{word:?} fits several players; put the name in quotes, or give an id from `status`")),
     }
 }
 
-/// What begins with a digit must be a time, since a mistyped one would otherwise make a ban last for good.
+/// What begins like a number must be a time, since a mistyped one would otherwise make a ban last for good.
 fn time_and_reason(text: &str) -> Result<(Option<Duration>, &str), String> {
-    if !text.starts_with(|first: char| first.is_ascii_digit()) {
-        return Ok((None, text));
+    if !text.trim_start_matches(['-', '+', '.', ',']).starts_with(|first: char| first.is_ascii_digit()) {
+        return Ok((None, unquoted(text)));
     }
     let (word, reason) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    match humantime::parse_duration(word).ok().filter(|time| !time.is_zero()) {
+    // To the parser `1M` is a month, and to many people a minute.
+    match humantime::parse_duration(word).ok().filter(|_| !word.contains('M')).filter(|time| !time.is_zero()) {
         Some(time) => Ok((Some(time), unquoted(reason.trim()))),
-        None => Err(format!("{word:?} is not a time; give one such as 90s, 30m, 12h or 7d")),
+        None => Err(format!(
+            "{word:?} is not a time; give one such as 90s, 30m, 12h or 7d, and quote a reason that begins with a number"
+        )),
     }
 }
 
@@ -113,7 +126,7 @@ mod tests {
     fn a_player_is_found_by_id_or_by_name() {
         assert_eq!(found("2 don't camp"), Ok((2, "don't camp")));
         assert_eq!(found("ZOË"), Ok((2, "")));
-        assert_eq!(found(r#""2" "a reason""#), Ok((3, "a reason")));
+        assert_eq!(found(r#""2" a reason"#), Ok((3, "a reason")));
         assert_eq!(found(r#""Big Bob" spam"#), Ok((4, "spam")));
         assert_eq!(found("Big spam"), Ok((5, "spam")));
         assert_eq!(found("old tom spam and more"), Ok((8, "spam and more")));
@@ -129,8 +142,9 @@ mod tests {
     #[test]
     fn a_time_needs_its_unit() {
         assert_eq!(time_and_reason("1h30m wall hack"), Ok((Some(Duration::from_secs(5400)), "wall hack")));
+        assert_eq!(time_and_reason(r#""2nd offence""#), Ok((None, "2nd offence")));
         assert_eq!(time_and_reason("wall hack"), Ok((None, "wall hack")));
-        for text in ["30", "30 minutes", "0s", "5x", "99999999999999999999d"] {
+        for text in ["30", "30 minutes", "0s", "5x", ".5h", "-5m", "1M", "99999999999999999999d"] {
             assert!(time_and_reason(text).is_err(), "{text}");
         }
     }

@@ -116,7 +116,10 @@ impl NetDedicated {
                 let running =
                     this.bind().session().and_then(|session| session.bind().running()).ok_or("the match has ended")?;
                 let level = text.trim_matches('"');
-                index_of("level", level, running.game.levels.iter().map(|(name, _)| name.as_str()))?;
+                let names = running.game.levels.iter().map(|(name, _)| name.as_str());
+                let in_any_case = names.clone().find(|name| name.to_lowercase() == level.to_lowercase());
+                let level =
+                    index_of("level", level, names).map(|_| level).or_else(|unknown| in_any_case.ok_or(unknown))?;
                 running.change_level(level)?;
             }
             (_, Some(_)) if this.bind().commands.suspended.len() == MAX_WAITING => {

@@ -42,6 +42,10 @@ pub fn clear(game: &BakedGame) -> Result<Clearance, String> {
     let exported = verdict.map(|file| FileAccess::get_file_as_string(&file).strip_edges().to_string());
     match exported.into_iter().chain([found]).find(|problems| !problems.is_empty()) {
         None => Ok(survey.clearance),
-        Some(problems) => Err(format!("The server's scripts use what cannot work on its thread: {problems}")),
+        Some(problems) => Err(format!(
+            "The server's scripts use what cannot work on its thread: {problems}\nIf a line is safe all the same, end it \
+             with `# {}`.",
+            tokens::VOUCHER
+        )),
     }
 }

@@ -135,7 +135,8 @@ impl Scenery {
 impl Running {
     /// Loads a level in place of the present one, which stays if the new one cannot be loaded. A server follows.
     pub(super) fn load_level(&self, name: &str) -> Result<Arc<Level>, String> {
-        let old = self.scenery.level.borrow().as_ref().and_then(|(node, _)| node.is_instance_valid().then(|| node.clone()));
+        let old =
+            self.scenery.level.borrow().as_ref().and_then(|(node, _)| node.is_instance_valid().then(|| node.clone()));
         let (node, baked) =
             HostTransport::swap_level(&self.transport, &self.game, name, &mut self.session.clone().upcast(), old)?;
         let core = baked.core.clone();

@@ -38,7 +38,7 @@ impl Door {
         if guesses.take(now, 1.0, WRONG_PASSWORDS_PER_MINUTE / 60.0, WRONG_PASSWORDS_PER_MINUTE) {
             return Ok(guesses);
         }
-        Err(Reason::refused(Refusal::TooManyGuesses, "Too many wrong passwords. Wait a minute, then try again."))
+        Err(Reason::refused(Refusal::TooManyGuesses, "Too many wrong passwords. Wait ten seconds, then try again."))
     }
 
     /// A guesser who is over the rate learns nothing, not even from the right password.
