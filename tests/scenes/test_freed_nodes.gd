@@ -47,6 +47,18 @@ func test_a_driver_and_a_level():
 	assert_eq(session.state, NetSession.STATE_OFFLINE)
 
 
+func test_a_hosts_level_before_the_match_moves_on():
+	var host = Duel.session(self)
+	host.host_private()
+	await wait_until(func(): return host.local_view != null, 15)
+	var states = Duel.record(host.state_changed)
+	host.level.free()
+	host.call_rules("change_level", ["field"])
+	await wait_until(func(): return states.size() == 2, 15)
+	assert_eq(states, [[NetSession.STATE_LOADING], [NetSession.STATE_PLAYING]])
+	assert_eq(host.level_name, "field")
+
+
 func test_a_view_as_it_despawns():
 	var game = Duel.virtual_match(self)
 	var session = game.add_player()

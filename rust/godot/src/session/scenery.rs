@@ -135,7 +135,7 @@ impl Scenery {
 impl Running {
     /// Loads a level in place of the present one, which stays if the new one cannot be loaded. A server follows.
     pub(super) fn load_level(&self, name: &str) -> Result<Arc<Level>, String> {
-        let old = self.scenery.level.borrow().as_ref().map(|(node, _)| node.clone());
+        let old = self.scenery.level.borrow().as_ref().map(|(node, _)| node.instance_id_unchecked());
         let (node, baked) =
             HostTransport::swap_level(&self.transport, &self.game, name, &mut self.session.clone().upcast(), old)?;
         let core = baked.core.clone();

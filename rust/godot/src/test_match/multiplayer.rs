@@ -79,7 +79,7 @@ impl PeerOne {
             return self.orders.borrow_mut().extend(level.map(Order::ChangeLevel));
         };
         self.poll();
-        let old = self.level.borrow().clone();
+        let old = self.level.borrow().as_ref().map(Gd::instance_id_unchecked);
         let staged = HostTransport::swap_level(&self.transport, game, &name, &mut node, old);
         if let Some((level, _)) = staged.map(Some).or_report("NetTestMatch") {
             self.level

@@ -14,22 +14,23 @@ use crate::session::{LEVEL_NODE, stage_level};
 
 impl HostTransport {
     /// Stages a level under `parent`. If there is an `old` one, which the caller then discards, a server moves to the
-    /// new one.
+    /// new one. The game may have freed the old one's node.
     pub fn swap_level(
         this: &Gd<Self>,
         game: &BakedGame,
         name: &str,
         parent: &mut Gd<Node>,
-        old: Option<Gd<NetLevel>>,
+        old: Option<InstanceId>,
     ) -> Result<(Gd<NetLevel>, BakedLevel), String> {
-        let Some(mut old) = old else { return stage_level(game, name, parent) };
+        let Some(old) = old else { return stage_level(game, name, parent) };
         let mut this = this.clone();
-        old.is_instance_valid().then(|| old.set_name("LastLevel"));
+        let find_old = || Gd::<NetLevel>::try_from_instance_id(old).ok();
+        find_old().into_iter().for_each(|mut old| old.set_name("LastLevel"));
         this.bind_mut().kept_back = Some(Vec::new());
         let staged = stage_level(game, name, parent);
         let kept_back = this.bind_mut().kept_back.take().unwrap_or_default();
 
-        let old = Some(old).filter(|old| old.is_instance_valid());
+        let old = find_old();
         match &staged {
             Ok((_, baked)) => {
                 // Leaving the tree is what makes its spawners despawn.
