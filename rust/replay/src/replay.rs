@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tickwire_session::{Client, Game, Page};
+use tickwire_session::{Client, Game, Page, Standing};
 use tickwire_wire::{EntityId, LevelInfo, Reason, SUB_TICKS};
 
 use crate::error::{ReplayError, Result};
@@ -15,6 +15,12 @@ use crate::recording::Recording;
 struct Block {
     first: u32,
     pages: Rc<[Page]>,
+}
+
+impl Block {
+    fn standing(&self) -> &Standing {
+        self.pages[0].standing.as_ref().expect("a block starts whole")
+    }
 }
 
 /// A recording, and the client that shows it. Positions are in ticks from its start.
@@ -119,7 +125,7 @@ impl Replay {
         {
             let page = &block.pages[index];
             self.client.replay_frame(&page.frame);
-            self.client.replay_events(page);
+            self.client.replay_events(page, &block.standing().surfaces);
             let follows = !page.is_cut && position == told + 1;
             self.told = (follows && self.position < f64::from(position + MAX_BLOCK_TICKS)).then_some(position);
         }
@@ -142,7 +148,7 @@ impl Replay {
             }
         };
         let index = (self.position as usize - block.first as usize).min(block.pages.len() - 1);
-        let mut standing = block.pages[0].standing.clone().expect("a block starts whole");
+        let mut standing = block.standing().clone();
         block.pages[1..=index].iter().for_each(|page| standing.advance(page));
         let is_there =
             self.client.replay_jump(&standing, &block.pages[index].frame, self.recording.header().rate, self.watched);

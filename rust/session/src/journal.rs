@@ -40,6 +40,8 @@ pub enum Happening {
 pub struct Standing {
     /// The level.
     pub level: LevelInfo,
+    /// The names of the surfaces that contacts give by number, from 1 on.
+    pub surfaces: Vec<String>,
     /// The roster.
     pub players: BTreeMap<EntityId, PlayerInfo>,
     /// Each entity's low-frequency fields.

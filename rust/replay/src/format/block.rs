@@ -45,14 +45,15 @@ pub(crate) fn write_block(game: &Game, pages: &[&Page], out: &mut Pen) {
     let mut cast = Cast::new(standing);
     out.list(standing.flying.iter().take(MAX_PROJECTILES), |out, (tick, launch)| {
         out.uint((first - *tick) as u32);
-        write_occurrence(&|id| game.type_of(*cast.0.get(&id)?), launch, out);
+        write_occurrence(&|id| game.type_of(*cast.0.get(&id)?), &standing.surfaces, launch, out);
     });
     for page in pages {
         let happenings = &page.happenings[..page.happenings.len().min(MAX_EVENTS)];
         out.list(happenings, |out, happening| write_happening(game, page.frame.tick(), happening, out));
         cast.follow(happenings);
         let type_of = |id| game.type_of(*cast.0.get(&id)?);
-        out.list(page.occurrences.iter().take(MAX_EVENTS), |out, each| write_occurrence(&type_of, each, out));
+        let occurrences = page.occurrences.iter().take(MAX_EVENTS);
+        out.list(occurrences, |out, each| write_occurrence(&type_of, &standing.surfaces, each, out));
     }
     write_states(game, pages, out);
     write_commands(game, pages, out);
@@ -72,6 +73,7 @@ pub(crate) fn read_block(
     let entities = input.list(MAX_ENTITIES, "count of entities", |input| read_fields(translation, input))?;
     let mut standing = Standing {
         level,
+        surfaces: Vec::new(),
         players: players.into_iter().map(|info| (info.id, info)).collect(),
         entities: entities.into_iter().flatten().map(|each| (each.entity, each.values)).collect(),
         round_end: read_round_end(first, input)?,
@@ -80,11 +82,10 @@ pub(crate) fn read_block(
     let mut cast = Cast::new(&standing);
     for _ in 0..input.count(MAX_PROJECTILES, "count of projectiles")? {
         let tick = first - input.count(MAX_BLOCK_TICKS as usize, "projectile")? as i32;
-        let launch = read_occurrence(&|id| game.type_of(*cast.0.get(&id)?), input)?;
+        let launch = read_occurrence(&|id| game.type_of(*cast.0.get(&id)?), &mut standing.surfaces, input)?;
         standing.flying.extend(launch.map(|launch| (tick, launch)));
     }
     let mut pages = vec![Page::default(); ticks as usize];
-    (pages[0].standing, pages[0].is_cut) = (Some(standing), is_cut);
     for (offset, page) in pages.iter_mut().enumerate() {
         let tick = first + offset as i32;
         page.frame.reset(tick);
@@ -93,9 +94,11 @@ pub(crate) fn read_block(
         }
         cast.follow(&page.happenings);
         for _ in 0..input.count(MAX_EVENTS, "count of occurrences")? {
-            page.occurrences.extend(read_occurrence(&|id| game.type_of(*cast.0.get(&id)?), input)?);
+            let type_of = |id| game.type_of(*cast.0.get(&id)?);
+            page.occurrences.extend(read_occurrence(&type_of, &mut standing.surfaces, input)?);
         }
     }
+    (pages[0].standing, pages[0].is_cut) = (Some(standing), is_cut);
     read_states(translation, input, &mut pages)?;
     if with_commands {
         read_commands(translation, input, &mut pages)?;

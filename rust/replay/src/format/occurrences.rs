@@ -1,4 +1,4 @@
-//! Shots, launches, impacts and effects. Weapons, hitboxes and effects go by name, which zstd makes cheap.
+//! Shots, launches, impacts and effects. Weapons, hitboxes, surfaces and effects go by name, which zstd makes cheap.
 
 use glam::Vec3;
 use tickwire_session::EntityType;
@@ -48,21 +48,46 @@ fn read_name<'a>(mut names: impl Iterator<Item = &'a String>, input: &mut Cursor
     Ok(names.position(|each| each == name).map(|index| index as u8))
 }
 
-fn write_contact(type_of: TypeOf, contact: Contact, out: &mut Pen) {
+/// A contact names the part that it is on: a hitbox of its target, or else a surface of the level.
+fn write_contact(type_of: TypeOf, surfaces: &[String], contact: Contact, out: &mut Pen) {
     write_rounded(contact.point, POINT, out);
     write_rounded(contact.normal, NORMAL, out);
     out.id(contact.target);
-    write_name(hitboxes(contact.target.and_then(type_of)), contact.hitbox, out);
+    match (contact.target, contact.surface.checked_sub(1)) {
+        (None, Some(index)) => write_name(surfaces.iter(), index, out),
+        (target, _) => write_name(hitboxes(target.and_then(type_of)), contact.hitbox, out),
+    }
 }
 
-fn read_contact(type_of: TypeOf, input: &mut Cursor) -> Result<Contact> {
+fn read_contact(type_of: TypeOf, surfaces: &mut Vec<String>, input: &mut Cursor) -> Result<Contact> {
     let (point, normal) = (read_rounded(POINT, input)?, read_rounded(NORMAL, input)?.normalize_or_zero());
-    let target = input.optional_id()?;
-    let hitbox = read_name(hitboxes(target.and_then(type_of)), input)?.unwrap_or(0);
-    Ok(Contact { point, normal, target, hitbox, surface: 0 })
+    let mut contact = Contact { point, normal, target: input.optional_id()?, ..Contact::default() };
+    match contact.target {
+        Some(target) => contact.hitbox = read_name(hitboxes(type_of(target)), input)?.unwrap_or(0),
+        None => contact.surface = read_surface(surfaces, input)?,
+    }
+    Ok(contact)
 }
 
-pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &Occurrence, out: &mut Pen) {
+/// Numbers a block's surfaces from 1, in the order that they come.
+fn read_surface(surfaces: &mut Vec<String>, input: &mut Cursor) -> Result<u8> {
+    let name = input.text(MAX_LABEL_BYTES)?;
+    if name.is_empty() {
+        return Ok(0);
+    }
+    let index = surfaces.iter().position(|each| *each == name).unwrap_or_else(|| {
+        surfaces.push(name.to_string());
+        surfaces.len() - 1
+    });
+    u8::try_from(index + 1).map_err(|_| ReplayError::Damaged("count of surfaces"))
+}
+
+pub(super) fn write_occurrence(
+    type_of: TypeOf,
+    surfaces: &[String],
+    &Occurrence { source, kind }: &Occurrence,
+    out: &mut Pen,
+) {
     let own = type_of(source.entity);
     out.uint(source.command.0);
     out.id(source.entity);
@@ -74,7 +99,7 @@ pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &O
             out.uint(capped);
             out.uint(too_late);
             write_rounded(origin, POINT, out);
-            write_contact(type_of, contact, out);
+            write_contact(type_of, surfaces, contact, out);
         }
         OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
             out.uint(1u8);
@@ -84,7 +109,7 @@ pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &O
         }
         OccurrenceKind::Impact(contact) => {
             out.uint(2u8);
-            write_contact(type_of, contact, out);
+            write_contact(type_of, surfaces, contact, out);
         }
         OccurrenceKind::Effect { effect: Effect::Named(effect), position } => {
             out.uint(3u8);
@@ -100,13 +125,17 @@ pub(super) fn write_occurrence(type_of: TypeOf, &Occurrence { source, kind }: &O
 }
 
 /// There is none if the game no longer has its weapon or its effect.
-pub(super) fn read_occurrence(type_of: TypeOf, input: &mut Cursor) -> Result<Option<Occurrence>> {
+pub(super) fn read_occurrence(
+    type_of: TypeOf,
+    surfaces: &mut Vec<String>,
+    input: &mut Cursor,
+) -> Result<Option<Occurrence>> {
     let source = Source { command: CommandNumber(input.uint()?), entity: input.id()?, index: input.uint()? };
     let own = type_of(source.entity);
     let kind = match input.uint::<u8>()? {
         0 => {
             let (weapon, capped, too_late) = (read_name(weapons(own), input)?, input.flag()?, input.flag()?);
-            let (origin, contact) = (read_rounded(POINT, input)?, read_contact(type_of, input)?);
+            let (origin, contact) = (read_rounded(POINT, input)?, read_contact(type_of, surfaces, input)?);
             weapon.map(|weapon| OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late })
         }
         1 => {
@@ -114,7 +143,7 @@ pub(super) fn read_occurrence(type_of: TypeOf, input: &mut Cursor) -> Result<Opt
             let (origin, velocity, age) = (read_exact(input)?, read_exact(input)?, input.uint()?);
             weapon.map(|weapon| OccurrenceKind::Launch { emitter: weapon, origin, velocity, age })
         }
-        2 => Some(OccurrenceKind::Impact(read_contact(type_of, input)?)),
+        2 => Some(OccurrenceKind::Impact(read_contact(type_of, surfaces, input)?)),
         3 => {
             let (effect, position) = (read_name(effects(own), input)?, read_rounded(POINT, input)?);
             effect.map(|effect| OccurrenceKind::Effect { effect: Effect::Named(effect), position })

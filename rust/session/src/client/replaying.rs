@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Audience, EntityId, FieldValues, Frame, Identity, LevelInfo, Reason, Tick, TickRate, ToClient, Value, Viewer,
+    Audience, EntityId, FieldValues, Frame, Identity, LevelInfo, OccurrenceKind, Reason, Tick, TickRate, ToClient,
+    Value, Viewer,
 };
 
 use super::clock::{Clock, TickTime};
@@ -32,6 +33,12 @@ fn as_seen(game: &Game, viewer: Viewer, entity: Identity, values: &[(usize, Valu
         (*field, seen)
     });
     FieldValues { entity, values: values.collect() }
+}
+
+/// The number that a recorded surface has in the level of today.
+fn renumber(surface: u8, recorded: &[String], today: &[String]) -> Option<u8> {
+    let name = recorded.get(usize::from(surface).checked_sub(1)?)?;
+    today.iter().position(|each| each == name).map(|index| index as u8 + 1)
 }
 
 impl Client {
@@ -110,8 +117,8 @@ impl Client {
     }
 
     /// Hands a replay the events of a tick that its clock is about to reach. Of a cut it takes only the messages, since
-    /// a jump must follow.
-    pub fn replay_events(&mut self, page: &Page) {
+    /// a jump must follow. `surfaces` are those of the standing before it.
+    pub fn replay_events(&mut self, page: &Page, surfaces: &[String]) {
         let (tick, viewer) =
             (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched(), ..Viewer::default() });
         for happening in &page.happenings {
@@ -132,7 +139,13 @@ impl Client {
             self.shared.stats.packets_dropped += u64::from(self.take_control(Duration::ZERO, message).is_err());
         }
         if let (Phase::Playing(presence), false) = (&mut self.phase, page.is_cut) {
-            page.occurrences.iter().for_each(|&each| presence.take_occurrence(&mut self.shared, tick, None, each));
+            for mut occurrence in page.occurrences.iter().copied() {
+                if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact(contact) = &mut occurrence.kind {
+                    contact.surface =
+                        renumber(contact.surface, surfaces, &presence.setting.level.surfaces).unwrap_or(0);
+                }
+                presence.take_occurrence(&mut self.shared, tick, None, occurrence);
+            }
         }
     }
 

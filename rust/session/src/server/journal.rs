@@ -101,6 +101,7 @@ impl Server {
         let fields = self.entities().map(|entity| entity.low_values(self.game(), u64::MAX, true));
         Standing {
             level: self.level().info(),
+            surfaces: self.level().surfaces.clone(),
             players: self.roster.players.iter().map(|player| (player.info.id, player.info.clone())).collect(),
             entities: fields.map(|each| (each.entity, each.values)).collect(),
             round_end: self.round_end,
