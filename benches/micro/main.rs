@@ -100,7 +100,7 @@ fn rewinding(mut game: TableTop) -> Duration {
             let (chest, way) = (body.position + Vec3::Y, body.velocity.with_y(0.0).normalize_or(Vec3::X));
             let (ray, began) = (Ray::between(chest + way * 0.3, chest - way * 30.0, 0.0), Instant::now());
             let contact = server.trace(Some(viewer), ray.into(), Default::default());
-            if contact.is_some_and(|contact| contact.target.is_some()) {
+            if contact.is_some_and(|(contact, _)| contact.target.is_some()) {
                 (spent, hits) = (spent + began.elapsed(), hits + 1);
             }
             rays += 1;

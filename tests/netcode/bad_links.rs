@@ -49,7 +49,7 @@ fn marksman_on_wi_fi(mean_gap: Duration, longest_spike: u32) -> ClientStats {
         if game
             .client(player)
             .trace(Ray::between(eye, part, 0.0).into(), Default::default())
-            .is_some_and(|contact| contact.target.is_some())
+            .is_some_and(|(contact, _)| contact.target.is_some())
         {
             game.fire_at(player, part);
         }

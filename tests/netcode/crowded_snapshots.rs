@@ -83,7 +83,7 @@ fn a_deferred_entity_is_rewound_to_the_states_that_the_shooter_had() {
         if game
             .client(shooter)
             .trace(Ray::between(eye, chest, 0.0).into(), Default::default())
-            .is_some_and(|hit| hit.target.is_some())
+            .is_some_and(|(hit, _)| hit.target.is_some())
         {
             game.fire_at(shooter, chest);
         }

@@ -146,7 +146,7 @@ fn the_rules_can_trace_sweep_and_overlap_in_the_world_that_a_player_saw() {
         Ray::between(past + Vec3::new(aside, 0.0, 5.0), past + Vec3::new(aside, 0.0, -5.0), radius)
     };
     let mut hits = |viewer, ray: Ray| {
-        server.trace(viewer, ray.into(), Default::default()).and_then(|contact| contact.target) == Some(id)
+        server.trace(viewer, ray.into(), Default::default()).and_then(|(contact, _)| contact.target) == Some(id)
     };
     assert_eq!([hits(viewer, across(0.0, 0.0)), hits(None, across(0.0, 0.0))], [true, false]);
     assert_eq!([hits(viewer, across(-0.9, 0.0)), hits(viewer, across(-0.9, 0.8))], [false, true]);

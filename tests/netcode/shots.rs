@@ -24,7 +24,7 @@ fn marksman(link: Link, max_rewind: Duration, shots: u64) -> ClientStats {
         if game
             .client(player)
             .trace(Ray::between(eye, part, 0.0).into(), Default::default())
-            .is_some_and(|contact| contact.target.is_some())
+            .is_some_and(|(contact, _)| contact.target.is_some())
         {
             game.fire_at(player, part);
         }

@@ -38,6 +38,13 @@ func test_a_removal_passes_only_with_an_unreleased_upgrade_step_that_names_it():
 	assert_eq(_breaks([], "- `Gun.shoot()` is faster.\n- `Gun` is a node. **Upgrade:** add it."), [SHOOT])
 
 
+func test_a_property_may_gain_a_setter_but_not_lose_one():
+	var read_only = "Gun var heat: float, by get_heat"
+	var settable = read_only + " and set_heat"
+	assert_eq(Breaks.unannounced([read_only], [settable], ""), [])
+	assert_eq(Breaks.unannounced([settable], [read_only], ""), [settable])
+
+
 func test_a_change_is_a_break_but_a_new_optional_parameter_is_not():
 	assert_eq(_breaks(["Gun func shoot(at: int, loud: bool = true) -> void"], ""), [])
 	for changed in ["(at: int, loud: bool) -> void", "(at: float) -> void", "(at: int) -> bool", "() -> void"]:

@@ -1,7 +1,8 @@
 //! Carries plain values between Godot's types and the core's.
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Mat3, Quat, Vec3};
 use godot::prelude::*;
+use tickwire_session::EntityType;
 use tickwire_sim::{Placement, aim_angles};
 use tickwire_wire::{Value, ValueType};
 
@@ -33,6 +34,21 @@ pub fn placement(transform: Transform3D) -> Result<Placement, String> {
         return Err("the transform is not finite".into());
     }
     Ok(Placement::new(vec3(transform.origin), aim_angles(-vec3(transform.basis.col_c())).0))
+}
+
+/// Where a transform puts an entity of a type: upright, unless the type rotates freely. Its scale is left out.
+pub fn placement_of(kind: Option<&EntityType>, transform: Transform3D) -> Result<Placement, String> {
+    let upright = placement(transform)?;
+    if !kind.is_some_and(|kind| kind.free_rotation) {
+        return Ok(upright);
+    }
+    let axes = Mat3::from(affine(transform).matrix3);
+    // As in the engine, a mirrored basis is a turn with a scale of -1.
+    let axes = axes * axes.determinant().signum();
+    let x = axes.x_axis.try_normalize();
+    let z = axes.x_axis.cross(axes.y_axis).try_normalize();
+    let (x, z) = x.zip(z).ok_or("the transform's basis is flat, so it gives no orientation")?;
+    Ok(Placement::oriented(upright.position, Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize()))
 }
 
 /// A vector for the simulation, which takes only finite ones.

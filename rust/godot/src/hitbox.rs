@@ -1,4 +1,4 @@
-//! Describes hitboxes and hits to scripts.
+//! Describes hitboxes to scripts.
 
 use glam::{Affine3A, Quat, Vec3};
 use godot::prelude::*;
@@ -26,9 +26,4 @@ fn describe(shape: &Shape) -> VarDictionary {
             vdict! { "transform" => placed(rotation, centre), "size" => vector3(2.0 * half_size) }
         }
     }
-}
-
-/// The part of a hit that every query gives.
-pub fn surface(point: Vec3, normal: Vec3) -> VarDictionary {
-    vdict! { "position" => vector3(point), "normal" => vector3(normal) }
 }

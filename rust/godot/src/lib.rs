@@ -20,6 +20,7 @@ mod loose_dictionary;
 mod names;
 mod or_null;
 mod player;
+mod query;
 mod refusal;
 mod replay;
 mod rig;

@@ -20,6 +20,12 @@ impl Deref for LooseDictionary {
     }
 }
 
+impl From<VarDictionary> for LooseDictionary {
+    fn from(dictionary: VarDictionary) -> Self {
+        Self(dictionary)
+    }
+}
+
 impl GodotConvert for LooseDictionary {
     type Via = AnyDictionary;
 

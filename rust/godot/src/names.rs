@@ -1,7 +1,7 @@
 //! Turns the names that scripts use into the core's indices, and back.
 
 use godot::prelude::*;
-use tickwire_session::Game;
+use tickwire_session::{Game, Level};
 use tickwire_wire::{Button, Contact, EntityId, Identity, Layout};
 
 use crate::refusal::index_of;
@@ -28,6 +28,11 @@ pub fn weapon_name(game: &Game, shooter: Identity, weapon: u8) -> StringName {
 pub fn hitbox_name(game: &Game, target: Option<Identity>, contact: Contact) -> StringName {
     let rig = target.and_then(|target| game.type_of(target)?.rig.as_ref());
     rig.and_then(|rig| rig.hitbox_names().get(usize::from(contact.hitbox))).map(StringName::from).unwrap_or_default()
+}
+
+/// The name of the surface that a contact is on. It is empty unless the level gave it one.
+pub fn surface_name(level: &Level, contact: Contact) -> StringName {
+    level.surface_name(contact.surface).into()
 }
 
 pub fn button(game: &Game, action: &StringName) -> Result<Button, String> {

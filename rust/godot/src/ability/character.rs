@@ -1,14 +1,15 @@
 //! The character that an ability is running on.
 
+use godot::classes::Shape3D;
 use godot::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
 use tickwire_session::{Game, Turn};
-use tickwire_session::{Query, Ray};
 use tickwire_wire::Contact;
 
 use crate::convert::{self, finite, placement, variant, vector3};
+use crate::names;
+use crate::query::{self, Filter, QueryOptions, Volume};
 use crate::refusal::OrReport;
-use crate::{hitbox, names};
 
 /// Hides a turn's lifetimes, so that it can be lent to whatever a script calls.
 trait Lend {
@@ -38,11 +39,27 @@ fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, Stri
         .or_report(call)
 }
 
-fn describe(hit: Option<(Contact, f32)>) -> VarDictionary {
-    hit.map_or_else(VarDictionary::new, |(hit, distance)| {
-        let mut described = hitbox::surface(hit.point, hit.normal);
-        described.set("distance", distance);
-        described
+/// Runs a query. Its options are read first, since they may hold the character itself.
+fn ask<T: Default>(call: &str, options: QueryOptions, ask: impl FnOnce(&mut Turn, Filter) -> Result<T, String>) -> T {
+    let filter = options.read();
+    on_turn(call, |turn| ask(turn, filter?))
+}
+
+/// Runs a query that may meet something, and describes that.
+fn meet(
+    call: &str,
+    options: QueryOptions,
+    meet: impl FnOnce(&mut Turn, Filter) -> Result<Option<(Contact, f32)>, String>,
+) -> VarDictionary {
+    ask(call, options, |turn, filter| {
+        let met = meet(turn, filter)?;
+        Ok(met.map(|(contact, distance)| query::describe(turn.level(), contact, distance)).unwrap_or_default())
+    })
+}
+
+fn overlap(call: &str, volume: Result<Volume, String>, options: QueryOptions) -> Array<i64> {
+    ask(call, options, |turn, filter| {
+        Ok(turn.overlap(volume?.convex(), filter.query()).into_iter().map(|id| i64::from(id.0)).collect())
     })
 }
 
@@ -50,6 +67,8 @@ fn describe(hit: Option<(Contact, f32)>) -> VarDictionary {
 ///
 /// The type's snapshot fields read and write as properties. The object works only inside
 /// [method NetAbility._command].
+///
+/// A query's `options` may have a `mask` of the layers to meet, and an array `exclude` of ids to pass through.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NetCharacter {
@@ -106,28 +125,89 @@ impl NetCharacter {
     }
 
     /// Moves the character by at most 128 m, along whatever it meets, and leaves its velocity alone. Returns the first
-    /// thing that it met as `position`, `normal` and `distance`, or an empty dictionary.
+    /// thing that it met as `position`, `normal`, `distance`, `surface` and `entity_id` (0 for the level), or an empty
+    /// dictionary. Without a `mask`, it meets [member NetMovement.collision_mask].
     #[func]
-    fn slide(&self, motion: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.slide", |turn| {
-            Ok(describe(turn.slide(finite(motion)?, Query { mask: turn.mask(), exclude: &[] })))
-        })
+    fn slide(&self, motion: Vector3, #[opt(default = QueryOptions::none())] options: QueryOptions) -> VarDictionary {
+        meet(
+            "NetCharacter.slide",
+            options,
+            |turn, filter| Ok(turn.slide(finite(motion)?, filter.query_or(turn.mask()))),
+        )
     }
 
     /// The first thing that the character would meet on a straight move, as [method slide] gives it. Nothing moves.
     #[func]
-    fn sweep(&self, motion: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.sweep", |turn| {
-            Ok(describe(turn.sweep(finite(motion)?, Query { mask: turn.mask(), exclude: &[] })))
+    fn sweep(&self, motion: Vector3, #[opt(default = QueryOptions::none())] options: QueryOptions) -> VarDictionary {
+        meet(
+            "NetCharacter.sweep",
+            options,
+            |turn, filter| Ok(turn.sweep(finite(motion)?, filter.query_or(turn.mask()))),
+        )
+    }
+
+    /// The first surface of the level, or of a platform or structure, as [method slide] gives it. Without a `mask`, it
+    /// meets every layer.
+    #[func]
+    fn intersect_ray(
+        &self,
+        from: Vector3,
+        to: Vector3,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
+        meet("NetCharacter.intersect_ray", options, |turn, filter| {
+            Ok(turn.cast(query::path(from, to, 0.0)?, filter.query()))
         })
     }
 
-    /// The first surface of the level, or of a platform or structure, as [method slide] gives it.
+    /// As [method intersect_ray], for a sphere.
     #[func]
-    fn intersect_ray(&self, from: Vector3, to: Vector3) -> VarDictionary {
-        on_turn("NetCharacter.intersect_ray", |turn| {
-            Ok(describe(turn.cast(Ray::between(finite(from)?, finite(to)?, 0.0).into(), Query::default())))
+    fn sweep_sphere(
+        &self,
+        from: Vector3,
+        to: Vector3,
+        radius: f32,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
+        meet("NetCharacter.sweep_sphere", options, |turn, filter| {
+            Ok(turn.cast(query::path(from, to, radius)?, filter.query()))
         })
+    }
+
+    /// As [method intersect_ray], for a box, sphere, capsule, cylinder or convex polygon on a straight move.
+    #[func]
+    fn sweep_shape(
+        &self,
+        shape: Option<Gd<Shape3D>>,
+        from: Transform3D,
+        motion: Vector3,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
+        meet("NetCharacter.sweep_shape", options, |turn, filter| {
+            Ok(turn.cast(Volume::of(shape, from)?.moved_by(motion)?, filter.query()))
+        })
+    }
+
+    /// The ids of the other entities whose capsule or shape a sphere touches, where the character's player saw them.
+    #[func]
+    fn overlap_sphere(
+        &self,
+        center: Vector3,
+        radius: f32,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> Array<i64> {
+        overlap("NetCharacter.overlap_sphere", Volume::sphere(center, radius), options)
+    }
+
+    /// As [method overlap_sphere], for any shape that [method sweep_shape] takes.
+    #[func]
+    fn overlap_shape(
+        &self,
+        shape: Option<Gd<Shape3D>>,
+        at: Transform3D,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> Array<i64> {
+        overlap("NetCharacter.overlap_shape", Volume::of(shape, at), options)
     }
 
     /// Puts the character elsewhere, at rest, facing the transform's -Z. No view blends across.

@@ -1,12 +1,13 @@
 //! The server's copy of an entity, as a node.
 
+use glam::{DQuat, EulerRot};
 use godot::prelude::*;
 use tickwire_session::{Game, ServerEntity};
 use tickwire_sim::{MAX_SPEED, Placement, WORLD_EXTENT};
 use tickwire_wire::{Angles, Identity};
 
 use super::{Handle, NetRules};
-use crate::convert::{self, finite, placement, variant, vector3};
+use crate::convert::{self, finite, placement_of, variant, vector3};
 use crate::names;
 use crate::player::NetPlayer;
 
@@ -65,8 +66,9 @@ pub struct NetEntity {
     /// Where its eye is, if it is a character.
     #[var(no_set, get = get_eye_position)]
     eye_position: PhantomVar<Vector3>,
-    /// Its position and yaw.
-    #[var(no_set, get = get_transform)]
+    /// Its position and yaw, or its whole orientation if its type has [member NetEntityType.free_rotation]. It has no
+    /// scale. Views blend to a new one.
+    #[var(get = get_transform, set = set_transform)]
     transform: PhantomVar<Transform3D>,
     handle: Handle,
     identity: Identity,
@@ -74,6 +76,19 @@ pub struct NetEntity {
     /// The node's own id, which can no longer be asked for as it is freed.
     node: Option<InstanceId>,
     base: Base<Node>,
+}
+
+fn rotates_freely(entity: &ServerEntity, game: &Game) -> bool {
+    game.type_of(entity.identity()).is_some_and(|kind| kind.free_rotation)
+}
+
+/// An entity's yaw and pitch, and its roll if it rotates freely. They are in the order of a node's `rotation`.
+fn angles_of(entity: &ServerEntity, game: &Game) -> (Angles, Option<f64>) {
+    if !rotates_freely(entity, game) {
+        return (entity.angles(), None);
+    }
+    let (yaw, pitch, roll) = entity.rotation().as_dquat().normalize().to_euler(EulerRot::YXZ);
+    (Angles::new(yaw, pitch), Some(roll))
 }
 
 impl Drop for NetEntity {
@@ -112,9 +127,10 @@ impl NetEntity {
     fn tick(this: Gd<Self>, delta: f64) {}
 
     /// Puts it elsewhere, at rest, facing the transform's -Z. No view blends across, and its player turns with it.
+    /// With [member NetEntityType.free_rotation], it takes the whole orientation.
     #[func]
     fn teleport(&self, to: Transform3D) {
-        self.act(|entity, _| placement(to).map(|to| entity.teleport(to)));
+        self.act(|entity, game| placement_of(game.type_of(self.identity), to).map(|to| entity.teleport(to)));
         self.check_limit("position", to.origin, WORLD_EXTENT);
     }
 
@@ -238,22 +254,22 @@ impl NetEntity {
 
     #[func]
     fn get_yaw(&self) -> f64 {
-        self.read(|entity| entity.angles().yaw())
+        self.act(|entity, game| Ok(angles_of(entity, game).0.yaw()))
     }
 
     #[func]
     fn set_yaw(&mut self, yaw: f64) {
-        self.read(|entity| entity.set_angles(Angles::new(yaw, entity.angles().pitch())));
+        self.turn(|angles| Angles::new(yaw, angles.pitch()));
     }
 
     #[func]
     fn get_pitch(&self) -> f64 {
-        self.read(|entity| entity.angles().pitch())
+        self.act(|entity, game| Ok(angles_of(entity, game).0.pitch()))
     }
 
     #[func]
     fn set_pitch(&mut self, pitch: f64) {
-        self.read(|entity| entity.set_angles(Angles::new(entity.angles().yaw(), pitch)));
+        self.turn(|angles| Angles::new(angles.yaw(), pitch));
     }
 
     #[func]
@@ -281,9 +297,42 @@ impl NetEntity {
 
     #[func]
     pub(super) fn get_transform(&self) -> Transform3D {
-        self.read(|entity| {
-            convert::transform(Placement::new(entity.body().position, entity.angles().yaw() as f32).affine())
+        self.act(|entity, game| {
+            let placement = match rotates_freely(entity, game) {
+                true => Placement::oriented(entity.body().position, entity.rotation()),
+                false => Placement::new(entity.body().position, entity.angles().yaw() as f32),
+            };
+            Ok(convert::transform(placement.affine()))
         })
+    }
+
+    #[func]
+    fn set_transform(&mut self, transform: Transform3D) {
+        self.act(|entity, game| {
+            let to = placement_of(game.type_of(self.identity), transform)?;
+            entity.set_position(to.position);
+            match rotates_freely(entity, game) {
+                true => entity.set_rotation(to.rotation()),
+                false => entity.set_angles(Angles::new(to.yaw().into(), entity.angles().pitch())),
+            }
+            Ok(())
+        });
+        self.check_limit("position", transform.origin, WORLD_EXTENT);
+    }
+
+    /// Changes its yaw or its pitch, and keeps its roll.
+    fn turn(&self, change: impl FnOnce(Angles) -> Angles) {
+        self.act(|entity, game| {
+            let (angles, roll) = angles_of(entity, game);
+            let to = change(angles);
+            match roll {
+                Some(roll) => {
+                    entity.set_rotation(DQuat::from_euler(EulerRot::YXZ, to.yaw(), to.pitch(), roll).as_quat())
+                }
+                None => entity.set_angles(to),
+            }
+            Ok(())
+        });
     }
 
     pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {

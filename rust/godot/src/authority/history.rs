@@ -1,44 +1,75 @@
 //! Queries against the past, for the rules.
 
+use godot::classes::Shape3D;
 use godot::prelude::*;
-use tickwire_session::{Query, Ray};
-use tickwire_sim::{Convex, WORLD_EXTENT};
+use tickwire_sim::Sweep;
 
-use super::{Handle, NetEntity};
-use crate::convert::finite;
+use super::{Authority, Handle, NetEntity};
 use crate::or_null::OrNull;
 use crate::player::NetPlayer;
+use crate::query::{self, QueryOptions, Volume};
 use crate::{hitbox, names};
 
 /// Ray, sweep and overlap queries against the past. The rules have one, as [member NetRules.history].
 ///
-/// With a human as `viewer`, the world is the one that was on that player's screen in its latest command, back to
-/// [member NetGame.max_rewind_ms], without the player's own character. Otherwise it is the world of the last completed
-/// tick. Nothing in the live world moves, and only the skeletons that a query can reach are posed. An entity that has
-/// died since is left out.
+/// With a human as `viewer`, the world is the one that was on that player's screen, back to
+/// [member NetGame.max_rewind_ms], without the player's own character: at the shot, in [method NetRules._shot] for its
+/// shooter, and otherwise in its latest command. Without one it is the world of the last completed tick. Nothing in the
+/// live world moves, and only the skeletons that a query can reach are posed. An entity that has since died, gone or
+/// been teleported away is left out.
+///
+/// A query's `options` may have a `mask` of the layers to meet, and an array `exclude` of entities or ids to pass
+/// through.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct LagCompHistory {
     pub(super) handle: Handle,
 }
 
-fn checked_radius(radius: f32) -> Result<f32, String> {
-    let is_valid = (0.0..=WORLD_EXTENT).contains(&radius);
-    is_valid.then_some(radius).ok_or_else(|| format!("the radius is {radius}, but must be from 0 to {WORLD_EXTENT}"))
+fn cast(
+    authority: &Authority,
+    sweep: Sweep,
+    viewer: OrNull<NetPlayer>,
+    options: QueryOptions,
+) -> Result<VarDictionary, String> {
+    let (filter, viewer) = (options.read()?, viewer.0.as_ref().map(NetPlayer::id_of));
+    let mut server = authority.server()?;
+    let Some((contact, distance)) = server.trace(viewer, sweep, filter.query()) else {
+        return Ok(VarDictionary::new());
+    };
+    let target = contact.target.and_then(|id| server.entity(id)).map(|entity| entity.identity());
+    let mut hit = query::describe(server.level(), contact, distance);
+    hit.set("hitbox", &names::hitbox_name(&authority.game, target, contact));
+    hit.set("entity", &contact.target.and_then(|id| authority.entity(id)).to_variant());
+    Ok(hit)
+}
+
+fn overlap(
+    authority: &Authority,
+    volume: &Volume,
+    viewer: OrNull<NetPlayer>,
+    options: QueryOptions,
+) -> Result<Array<Gd<NetEntity>>, String> {
+    let (filter, viewer) = (options.read()?, viewer.0.as_ref().map(NetPlayer::id_of));
+    let found = authority.server()?.overlap(viewer, volume.convex(), filter.query());
+    Ok(found.into_iter().filter_map(|id| authority.entity(id)).collect())
 }
 
 #[godot_api]
 impl LagCompHistory {
-    /// The first thing between two points, as `position`, `normal`, `entity` (null for the level) and `hitbox`, or an
-    /// empty dictionary.
+    /// The first thing between two points, as `position`, `normal`, `distance`, `surface`, `entity` (null for the
+    /// level), `entity_id` and `hitbox`, or an empty dictionary.
     #[func]
     fn intersect_ray(
         &self,
         from: Vector3,
         to: Vector3,
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> VarDictionary {
-        self.sweep_sphere(from, to, 0.0, viewer)
+        self.handle.with("LagCompHistory.intersect_ray", |authority| {
+            cast(authority, query::path(from, to, 0.0)?, viewer, options)
+        })
     }
 
     /// The first thing that a sphere touches on its way, as [method intersect_ray] gives it.
@@ -49,22 +80,26 @@ impl LagCompHistory {
         to: Vector3,
         radius: f32,
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> VarDictionary {
-        self.handle.with("LagCompHistory", |authority| {
-            let ray = Ray::between(finite(from)?, finite(to)?, checked_radius(radius)?);
-            let Some(contact) =
-                authority.server()?.trace(viewer.0.as_ref().map(NetPlayer::id_of), ray.into(), Query::default())
-            else {
-                return Ok(VarDictionary::new());
-            };
-            let (entity, mut hit) =
-                (contact.target.and_then(|id| authority.entity(id)), hitbox::surface(contact.point, contact.normal));
-            hit.set(
-                "hitbox",
-                &names::hitbox_name(&authority.game, entity.as_ref().map(|node| node.bind().identity()), contact),
-            );
-            hit.set("entity", &entity.to_variant());
-            Ok(hit)
+        self.handle.with("LagCompHistory.sweep_sphere", |authority| {
+            cast(authority, query::path(from, to, radius)?, viewer, options)
+        })
+    }
+
+    /// The first thing that a box, sphere, capsule, cylinder or convex polygon touches on a straight move, as
+    /// [method intersect_ray] gives it.
+    #[func]
+    fn sweep_shape(
+        &self,
+        shape: Option<Gd<Shape3D>>,
+        from: Transform3D,
+        motion: Vector3,
+        #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
+        self.handle.with("LagCompHistory.sweep_shape", |authority| {
+            cast(authority, Volume::of(shape, from)?.moved_by(motion)?, viewer, options)
         })
     }
 
@@ -75,14 +110,24 @@ impl LagCompHistory {
         center: Vector3,
         radius: f32,
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> Array<Gd<NetEntity>> {
         self.handle.with("LagCompHistory.overlap_sphere", |authority| {
-            let found = authority.server()?.overlap(
-                viewer.0.as_ref().map(NetPlayer::id_of),
-                Convex::sphere(&finite(center)?, checked_radius(radius)?),
-                Query::default(),
-            );
-            Ok(found.into_iter().filter_map(|id| authority.entity(id)).collect())
+            overlap(authority, &Volume::sphere(center, radius)?, viewer, options)
+        })
+    }
+
+    /// As [method overlap_sphere], for any shape that [method sweep_shape] takes.
+    #[func]
+    fn overlap_shape(
+        &self,
+        shape: Option<Gd<Shape3D>>,
+        at: Transform3D,
+        #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> Array<Gd<NetEntity>> {
+        self.handle.with("LagCompHistory.overlap_shape", |authority| {
+            overlap(authority, &Volume::of(shape, at)?, viewer, options)
         })
     }
 

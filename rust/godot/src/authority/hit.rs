@@ -27,9 +27,12 @@ pub struct NetHit {
     /// Where it ended.
     #[var(no_set)]
     position: Vector3,
-    /// The surface that it met, or zero if it met nothing.
+    /// The normal of what it met, or zero if it met nothing.
     #[var(no_set)]
     normal: Vector3,
+    /// What it hit is made of: the metadata `surface` of the level's shape or body. It is empty for an entity.
+    #[var(no_set)]
+    surface: StringName,
     /// The living entity that it hit, or null.
     #[var(no_set, get = get_target)]
     target: Option<Gd<NetEntity>>,
@@ -71,6 +74,7 @@ impl NetHit {
             origin: vector3(origin),
             position: vector3(contact.point),
             normal: vector3(contact.normal),
+            surface: names::surface_name(authority.server.borrow().level(), contact),
             hitbox: names::hitbox_name(&authority.game, target.as_ref().map(|node| node.bind().identity()), contact),
             target,
             capped,

@@ -14,7 +14,7 @@ use super::join_request::NetJoinRequest;
 use super::{Authority, Handle, NetEntity, tree};
 use crate::ability::NetCommand;
 use crate::clock::{NetClock, TimeSource};
-use crate::convert::{self, finite, placement, vector3};
+use crate::convert::{self, finite, placement, placement_of, vector3};
 use crate::loose_dictionary::LooseDictionary;
 use crate::names;
 use crate::or_null::OrNull;
@@ -163,7 +163,8 @@ impl NetRules {
         })
     }
 
-    /// Adds an entity that is nobody's character. Its owner, if it has one, gets its detail fields.
+    /// Adds an entity that is nobody's character. Its owner, if it has one, gets its detail fields. It stands
+    /// upright, unless its type has [member NetEntityType.free_rotation].
     #[func(gd_self)]
     fn spawn(
         this: Gd<Self>,
@@ -172,7 +173,8 @@ impl NetRules {
         #[opt(default = OrNull::NULL)] owner: OrNull<NetPlayer>,
     ) -> Option<Gd<NetEntity>> {
         Self::spawn_with(&this, "NetRules.spawn", &type_name, |server, kind| {
-            server.spawn(kind, owner.0.as_ref().map(NetPlayer::id_of), placement(at)?).map_err(text)
+            let at = placement_of(server.game().spec().types.get(usize::from(kind)), at)?;
+            server.spawn(kind, owner.0.as_ref().map(NetPlayer::id_of), at).map_err(text)
         })
     }
 

@@ -25,9 +25,12 @@ pub struct NetShot {
     /// Where it ended. For a projectile that has just left, this is [member origin].
     #[var(no_set)]
     position: Vector3,
-    /// The surface that it met, or zero if it met nothing.
+    /// The normal of what it met, or zero if it met nothing.
     #[var(no_set)]
     normal: Vector3,
+    /// What it hit is made of: the metadata `surface` of the level's shape or body. It is empty for an entity.
+    #[var(no_set)]
+    surface: StringName,
     /// The id of the entity that it hit, or 0.
     #[var(no_set)]
     target_id: i64,
@@ -49,6 +52,7 @@ impl NetShot {
             origin: vector3(origin),
             position: vector3(contact.point),
             normal: vector3(contact.normal),
+            surface: client.stage().map(|stage| names::surface_name(stage.level, contact)).unwrap_or_default(),
             target_id: names::id_number(contact.target),
             hitbox: names::hitbox_name(game, target.map(|view| view.identity), contact),
             capped,

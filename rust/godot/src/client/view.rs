@@ -16,7 +16,8 @@ use crate::{hitbox, names};
 /// The visible copy of an entity. The [NetSession] makes it, moves it and poses its skeleton, before any `_process`.
 ///
 /// It is the root of a type's [member NetEntityType.view_scene]. It stands at the entity's feet, and turns with its
-/// yaw. The type's fields read as properties: `view.health`, or `self.health` in its own script. A detail field of
+/// yaw, or in every way with [member NetEntityType.free_rotation].
+/// The type's fields read as properties: `view.health`, or `self.health` in its own script. A detail field of
 /// somebody else's entity has its default. Setting an owner-written field asks the server to set it.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]

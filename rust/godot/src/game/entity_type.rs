@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use godot::classes::Shape3D;
 use godot::prelude::*;
-use tickwire_session::EntityType;
+use tickwire_session::{EntityType, Layers};
 use tickwire_wire::{Audience, BuiltIn, Layout};
 
 use super::field::NetField;
@@ -41,6 +41,14 @@ pub struct NetEntityType {
     /// The names of the effects that abilities and rules may emit, which reach [signal NetView3D.effect]: at most 32.
     #[export]
     effects: PackedStringArray,
+    /// The layers that its capsule, shape and hitboxes are on. Only a mask that has one of them meets it.
+    #[export(flags_3d_physics)]
+    #[init(val = Layers::default().0.into())]
+    collision_layer: i64,
+    /// Gives an entity that is no character a whole orientation, and not only a yaw. Set it through
+    /// [member NetEntity.transform]. Its view, its shape and its hitboxes turn with it.
+    #[export]
+    free_rotation: bool,
 
     /// Makes the type a character, which a player or a bot controls.
     #[export_group(name = "Character")]
@@ -119,7 +127,8 @@ impl NetEntityType {
         scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;
 
         let rig = self.rig.as_ref().map(|rig| rig.bind().bake()).transpose()?;
-        let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, 1)).transpose();
+        let layers = self.collision_layer as u32;
+        let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, layers)).transpose();
         let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;
         let weapons = entries(&self.weapons, "weapons")?;
         let weapons = weapons.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
@@ -137,11 +146,12 @@ impl NetEntityType {
             moved_by_abilities: self.movement.as_ref().is_some_and(|movement| movement.bind().moved_by_abilities),
             rig: rig.map(Arc::new),
             solid: solid.map(Arc::new),
+            layers: Layers(layers),
+            free_rotation: self.free_rotation,
             relevance_distance: Some(self.relevance_distance).filter(|&distance| distance > 0.0),
             weapons,
             effects: strings(&self.effects),
             abilities: names::of_abilities(&abilities, actions)?,
-            ..EntityType::default()
         };
         let (server_scene, view_scene) = (self.server_scene.clone(), self.view_scene.clone());
         Ok((core, TypeAssets { server_scene, view_scene, abilities, projectile_scenes }))

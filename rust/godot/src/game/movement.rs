@@ -1,7 +1,7 @@
 //! The resource that describes a character's size and feel.
 
 use godot::prelude::*;
-use tickwire_sim::MovementSettings;
+use tickwire_sim::{ALL_LAYERS, MovementSettings};
 
 /// The size and feel of a character, which is an upright capsule with its feet at the origin.
 ///
@@ -10,9 +10,18 @@ use tickwire_sim::MovementSettings;
 #[class(tool, init, base = Resource)]
 pub struct NetMovement {
     /// Turns the built-in movement off. The type's abilities then move the character, with
-    /// [method NetCharacter.slide], and only its size is used.
+    /// [method NetCharacter.slide], and only its size, its slope and what stops it are used.
     #[export]
     pub(super) moved_by_abilities: bool,
+    /// The layers that stop the character.
+    #[export(flags_3d_physics)]
+    #[init(val = ALL_LAYERS.into())]
+    collision_mask: i64,
+    /// If off, the character passes through those of its own [member NetEntity.team] that have this off too. Team 0 is
+    /// no team.
+    #[export]
+    #[init(val = true)]
+    blocks_teammates: bool,
 
     /// The radius of the capsule.
     #[export_group(name = "Size")]
@@ -94,7 +103,8 @@ impl NetMovement {
             air_acceleration: self.air_acceleration,
             jump_height: self.jump_height,
             gravity: self.gravity,
-            ..MovementSettings::default()
+            mask: self.collision_mask as u32,
+            blocks_teammates: self.blocks_teammates,
         }
     }
 }

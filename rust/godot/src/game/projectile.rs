@@ -1,7 +1,7 @@
 //! The resource that describes what a weapon launches.
 
 use godot::prelude::*;
-use tickwire_sim::Ballistics;
+use tickwire_sim::{ALL_LAYERS, Ballistics};
 
 /// A rocket, a grenade or anything else that a [NetWeapon] launches.
 ///
@@ -21,7 +21,12 @@ pub struct NetProjectile {
     #[export(range = (0.0, 4.0, 0.01, suffix = "m"))]
     #[init(val = Ballistics::default().radius)]
     radius: f32,
-    /// The share of its speed with which it rebounds from the level. At 0 it goes off on contact.
+    /// The layers that stop it, and that its splash reaches or is stopped by.
+    #[export(flags_3d_physics)]
+    #[init(val = ALL_LAYERS.into())]
+    collision_mask: i64,
+    /// The share of its speed with which it rebounds from the level, a platform or a structure. At 0 it goes off
+    /// on contact.
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = Ballistics::default().bounce)]
     bounce: f32,
@@ -52,7 +57,7 @@ impl NetProjectile {
             fuse: self.fuse,
             splash_radius: self.splash_radius,
             knockback: self.knockback,
-            ..Ballistics::default()
+            mask: self.collision_mask as u32,
         }
     }
 }

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 use tickwire_rig::Rig;
 use tickwire_session::{Ammo, BuiltInButtons, WEAPON_SLOTS, Weapon};
+use tickwire_sim::ALL_LAYERS;
 use tickwire_wire::{Button, Field};
 
 use super::projectile::NetProjectile;
@@ -38,6 +39,10 @@ pub struct NetWeapon {
     #[export(range = (0.01, 8192.0, 0.01, suffix = "m"))]
     #[init(val = 200.0)]
     max_range: f32,
+    /// The layers that stop a hitscan shot. A projectile has [member NetProjectile.collision_mask].
+    #[export(flags_3d_physics)]
+    #[init(val = ALL_LAYERS.into())]
+    collision_mask: i64,
     /// What it launches. If empty, the weapon is hitscan.
     #[export]
     projectile: Option<Gd<NetProjectile>>,
@@ -98,7 +103,7 @@ impl NetWeapon {
             slot,
             trigger: choice("trigger", self.trigger, "TRIGGER", &[Button::FIRE, Button::ALT_FIRE])?,
             interval: self.interval,
-            mask: tickwire_sim::ALL_LAYERS,
+            mask: self.collision_mask as u32,
             automatic: self.automatic,
             range: self.max_range,
             ammo: self.ammo(fields)?,

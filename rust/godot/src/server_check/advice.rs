@@ -94,6 +94,9 @@ pub fn for_callback(name: &str) -> Option<&'static str> {
 pub fn for_class(class: &str) -> Option<&'static str> {
     const WORKING_NODES: [&str; 7] =
         ["Node", "Node3D", "Marker3D", "Path3D", "ResourcePreloader", "NetEntity", "NetRules"];
+    /// Queries take these. The engine's own loader makes them on any thread.
+    const QUERY_SHAPES: [&str; 5] =
+        ["BoxShape3D", "SphereShape3D", "CapsuleShape3D", "CylinderShape3D", "ConvexPolygonShape3D"];
     const FAMILIES: [(&[&str], &str); 9] = [
         (&["Timer", "Tween", "AnimationMixer"], TIMER),
         (&["CollisionObject3D", "CollisionShape3D", "CollisionPolygon3D", "RayCast3D", "ShapeCast3D"], PHYSICS),
@@ -109,7 +112,7 @@ pub fn for_class(class: &str) -> Option<&'static str> {
         (&["Node"], "does nothing outside a running tree; do its work in `_tick`, or move it to the view scene"),
     ];
     let registry = ClassDb::singleton();
-    if WORKING_NODES.contains(&class) || !registry.class_exists(class) {
+    if WORKING_NODES.contains(&class) || QUERY_SHAPES.contains(&class) || !registry.class_exists(class) {
         return None;
     }
     // What another extension's class does is unknown, so it is judged by the engine's class beneath it.

@@ -7,6 +7,7 @@ mod monitors;
 mod own_server;
 mod parts;
 mod playback;
+mod queries;
 mod running;
 mod scenery;
 mod signals;
@@ -26,20 +27,19 @@ pub use scenery::{LEVEL_NODE, discard, stage_level};
 pub use start::{Failure, Reach, Start, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
-use tickwire_session::{Client, Ray};
+use tickwire_session::Client;
 use tickwire_transport::KeyPin;
 use tickwire_wire::Refusal;
 
 use crate::client::{NetShot, NetView3D, PredictionDriver};
 use crate::clock::NetClock;
-use crate::convert::finite;
 use crate::game::NetGame;
 use crate::level::NetLevel;
 use crate::loose_dictionary::LooseDictionary;
+use crate::names;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
 use crate::transport::HostTransport;
-use crate::{hitbox, names};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -405,25 +405,6 @@ impl NetSession {
     #[func]
     pub fn get_view(&self, id: i64) -> Option<Gd<NetView3D>> {
         self.running.as_ref()?.scenery.view(names::entity_id(id))
-    }
-
-    /// The first thing between two points as it is drawn, without the local or the watched character: `position`,
-    /// `normal`, `view` (null for the level) and `hitbox`, or an empty dictionary.
-    #[func]
-    fn intersect_ray(&self, from: Vector3, to: Vector3) -> VarDictionary {
-        let ray = finite(from)
-            .and_then(|from| Ok(Some(Ray::between(from, finite(to)?, 0.0))))
-            .or_report("NetSession.intersect_ray");
-        self.with_client(|client| {
-            let Some(contact) = ray.and_then(|ray| client.trace(ray.into(), Default::default())) else {
-                return VarDictionary::new();
-            };
-            let (target, mut hit) =
-                (contact.target.and_then(|id| client.view(id)), hitbox::surface(contact.point, contact.normal));
-            hit.set("hitbox", &names::hitbox_name(client.game(), target.map(|view| view.identity), contact));
-            hit.set("view", &self.get_view(names::id_number(contact.target)).to_variant());
-            hit
-        })
     }
 
     /// Sends a [NetMessage] to the server, with a key in `data` for each of its fields. Data that does not fit is an

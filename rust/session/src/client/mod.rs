@@ -329,8 +329,9 @@ impl Client {
     }
 
     /// The first thing that a sweep meets, as it is drawn. What the player steers and looks through is left out.
-    pub fn trace(&mut self, sweep: Sweep, query: Query) -> Option<Contact> {
-        self.ask(query, |tracer, world| tracer.trace(world, sweep, query.mask))?
+    /// With it comes how far the sweep went.
+    pub fn trace(&mut self, sweep: Sweep, query: Query) -> Option<(Contact, f32)> {
+        self.ask(query, |tracer, world| tracer.cast(world, sweep, query.mask))?
     }
 
     /// The entities that a shape touches, in the same world as [`Self::trace`].

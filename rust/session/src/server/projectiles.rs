@@ -71,6 +71,7 @@ impl Server {
             flight.advance(&ballistics, world.without(&no_solid).space(ballistics.mask), stage.rate.seconds());
         let ray = Ray::between(from, flight.position, ballistics.radius);
         let on_target = self.tracer.trace_things(world.without(&no_target), ray.into(), ballistics.mask);
+        let on_target = on_target.map(|(contact, _)| contact);
         projectile.flight = flight;
 
         if let Some(contact) = on_target {

@@ -89,9 +89,9 @@ impl Server {
 
     /// The first thing that a sweep meets, as `viewer` saw the world: at its shot while the rules hear of one, and
     /// otherwise in its latest command. What it steers is left out. Without a viewer, the world is that of the last
-    /// completed tick.
-    pub fn trace(&mut self, viewer: Option<EntityId>, sweep: Sweep, query: Query) -> Option<Contact> {
-        self.ask(viewer, query, |tracer, world| tracer.trace(world, sweep, query.mask))
+    /// completed tick. With it comes how far the sweep went.
+    pub fn trace(&mut self, viewer: Option<EntityId>, sweep: Sweep, query: Query) -> Option<(Contact, f32)> {
+        self.ask(viewer, query, |tracer, world| tracer.cast(world, sweep, query.mask))
     }
 
     /// The living entities that a shape touches, in the same world as [`Self::trace`].

@@ -40,11 +40,21 @@ pub(crate) struct Tracer {
 
 impl Tracer {
     /// The first thing on a mask's layers that a sweep meets: the level, a solid or a hitbox.
-    pub fn trace<'a>(&mut self, world: World<'a, impl Sight<'a>>, mut sweep: Sweep, mask: u32) -> Option<Contact> {
+    pub fn trace<'a>(&mut self, world: World<'a, impl Sight<'a>>, sweep: Sweep, mask: u32) -> Option<Contact> {
+        self.cast(world, sweep, mask).map(|(contact, _)| contact)
+    }
+
+    /// The same, and how far the sweep went.
+    pub fn cast<'a>(
+        &mut self,
+        world: World<'a, impl Sight<'a>>,
+        mut sweep: Sweep,
+        mask: u32,
+    ) -> Option<(Contact, f32)> {
         let level = Solid { collider: &world.stage.level.world, placement: Placement::default() };
         let wall = sweep.meet_solid(level, mask).map(|(hit, surface)| {
             sweep.path.length = hit.distance;
-            contact_of(world.stage, Met { hit, id: None, surface })
+            (contact_of(world.stage, Met { hit, id: None, surface }), hit.distance)
         });
         self.trace_things(world, sweep, mask).or(wall)
     }
@@ -55,7 +65,7 @@ impl Tracer {
         world: World<'a, impl Sight<'a>>,
         mut sweep: Sweep,
         mask: u32,
-    ) -> Option<Contact> {
+    ) -> Option<(Contact, f32)> {
         let (stage, mut contact) = (world.stage, None);
         self.near.clear();
         self.near.reserve(world.moment.older.frame().len());
@@ -80,7 +90,7 @@ impl Tracer {
                 (sweep.path.length, contact) = (hit.distance, Some(Contact { hitbox: hitbox as u8, ..on_entity }));
             }
         }
-        contact
+        contact.map(|contact| (contact, sweep.path.length))
     }
 
     /// The hitboxes that the latest trace hit, or else missed narrowly.
