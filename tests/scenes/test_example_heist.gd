@@ -59,6 +59,21 @@ func test_the_terminal_reveals_the_gem_to_its_reader_who_can_then_steal_it() -> 
 	assert_false(first.get_view(gem.entity_id).relevant)
 
 
+func test_a_thief_runs_through_another_and_the_gem_leans_back() -> void:
+	_start()
+	_disarm()
+	_put(first, TERMINAL)
+	_put(first, game.rules.gem.position + Vector3.BACK)
+	_put(first, FAR_CORNER)
+	_put(second, FAR_CORNER + Vector3.LEFT)
+	first.driver.yaw = 0.0
+	first.driver.direction = Vector2.LEFT
+	game.run(0.6)
+	assert_lt(first.local_view.position.x, FAR_CORNER.x - 2.0)
+	assert_almost_eq(first.local_view.position.z, FAR_CORNER.z, 0.01)
+	assert_gt(first.get_view(game.rules.gem.entity_id).basis.y.x, 0.3)
+
+
 func test_the_gem_goes_back_when_its_carrier_leaves() -> void:
 	_start()
 	_disarm()

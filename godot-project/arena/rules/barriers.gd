@@ -7,16 +7,17 @@ const DISTANCE: float = 2.5
 ## How far above or below the player's feet the floor may be.
 const FLOOR_RANGE: float = 1.0
 const LEVEL_ENOUGH: float = 0.9
-## Spheres at these offsets cover the barrier's shape, so that it is never built around a character.
-const PROBES: Array[Vector3] = [Vector3(-0.8, 0.8, 0.0), Vector3(0.0, 0.8, 0.0), Vector3(0.8, 0.8, 0.0)]
-const PROBE_RADIUS: float = 0.7
+## The room that must be free of characters and other barriers: a little more than the barrier's own shape.
+const ROOM: Vector3 = Vector3(2.8, 1.5, 0.9)
 
 var _rules: ArenaRules
+var _room: BoxShape3D = BoxShape3D.new()
 var _id_by_player: Dictionary[int, int] = {}
 
 
 func _init(rules: ArenaRules) -> void:
 	_rules = rules
+	_room.size = ROOM
 
 
 func place_for(player: NetPlayer) -> void:
@@ -50,7 +51,7 @@ func forget_all() -> void:
 ## The level floor in front of a soldier, or [constant Vector3.INF] if there is none.
 func _floor_ahead(soldier: NetEntity, facing: Basis) -> Vector3:
 	var above: Vector3 = soldier.position + facing * Vector3(0.0, FLOOR_RANGE, -DISTANCE)
-	# Shapes are hollow, so without this a barrier could be built inside a wall, or behind one.
+	# Without this, a barrier could be built inside a wall, or behind one.
 	if not _rules.history.intersect_ray(soldier.eye_position, above, soldier.player).is_empty():
 		return Vector3.INF
 	var ground: Dictionary = _rules.history.intersect_ray(above, above + Vector3.DOWN * FLOOR_RANGE * 2.0)
@@ -59,7 +60,4 @@ func _floor_ahead(soldier: NetEntity, facing: Basis) -> Vector3:
 
 
 func _is_clear(at: Transform3D) -> bool:
-	for probe: Vector3 in PROBES:
-		if not _rules.history.overlap_sphere(at * probe, PROBE_RADIUS).is_empty():
-			return false
-	return true
+	return _rules.history.overlap_shape(_room, at.translated(Vector3.UP * ROOM.y / 2.0)).is_empty()

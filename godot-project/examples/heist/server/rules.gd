@@ -8,6 +8,8 @@ enum Task { TERMINAL, GEM, VAN, CUSTODY }
 const THIEVES: int = 1
 const GUARDS: int = 2
 const GRAB_DISTANCE: float = 1.6
+## How far a carried gem leans back for each metre a second of its thief's speed.
+const GEM_LEAN: float = 0.08
 const CUSTODY_SECONDS: float = 3.0
 const BEACON_SECONDS: float = 10.0
 
@@ -46,7 +48,7 @@ func _tick(delta: float) -> void:
 			_carrier_id = thief.entity_id
 			thief.task = Task.VAN
 		if thief.entity_id == _carrier_id:
-			gem.position = thief.position + Vector3.UP * 0.8
+			_carry_gem(thief)
 
 
 func _bot_command(_guard: NetEntity, cmd: NetCommand) -> void:
@@ -114,6 +116,11 @@ func _recall_mouse(player: NetPlayer) -> bool:
 			entity.despawn()
 			return true
 	return false
+
+
+func _carry_gem(thief: NetEntity) -> void:
+	var up: Vector3 = Vector3.UP - thief.velocity.slide(Vector3.UP) * GEM_LEAN
+	gem.transform = Transform3D(Basis(Quaternion(Vector3.UP, up.normalized())), thief.position + Vector3.UP * 0.8)
 
 
 func _hide_gem() -> void:

@@ -3,7 +3,8 @@ extends Camera3D
 
 const BOOM: Vector3 = Vector3(0.0, 0.7, 4.0)
 const WALL_GAP: float = 0.3
-const STEP: float = 0.1
+## The children are on another layer, so they do not push the camera about.
+const LEVEL_LAYER: int = 1
 
 @export var session: NetSession
 
@@ -14,14 +15,6 @@ func _process(_delta: float) -> void:
 		transform = Transform3D(eye.basis, _find_room(eye.origin, eye * BOOM))
 
 
-## Steps past characters, which should not push the camera about.
 func _find_room(eye: Vector3, wanted: Vector3) -> Vector3:
-	var from: Vector3 = eye
-	while from.distance_to(wanted) > STEP:
-		var hit: Dictionary = session.intersect_ray(from, wanted)
-		if hit.is_empty():
-			break
-		if hit.view == null:
-			return hit.position.move_toward(eye, WALL_GAP)
-		from = hit.position.move_toward(wanted, STEP)
-	return wanted
+	var wall: Dictionary = session.intersect_ray(eye, wanted, {"mask": LEVEL_LAYER})
+	return wall.position.move_toward(eye, WALL_GAP) if wall else wanted
