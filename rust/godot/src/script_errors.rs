@@ -21,6 +21,7 @@ struct TickwireErrorCounter;
 #[godot_api]
 impl ILogger for TickwireErrorCounter {
     // Any thread may log, so the object is never bound.
+    #[allow(clippy::too_many_arguments, reason = "the engine decides them")]
     #[func(gd_self)]
     fn log_error(
         _this: Gd<Self>,
