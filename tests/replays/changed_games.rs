@@ -3,11 +3,11 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 use tickwire_replay::{Recording, Replay};
 use tickwire_session::settings::MAX_BOTS;
-use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec};
-use tickwire_sim::BotMode;
+use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec, Level, LevelSpec};
+use tickwire_sim::{BotMode, ColliderBuilder};
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
 use tickwire_testkit::{Match, descriptions, levels, ms};
 use tickwire_wire::{Button, Data, DataType, EntityId, Field, Frequency, MAX_ENTITIES, Scale, Value, ValueType};
@@ -177,6 +177,20 @@ fn fields_types_weapons_and_messages_are_matched_by_name() {
     assert_eq!(weapons_fired(&viewer), ["rifle", "rocket"]);
     let body = Data::List([Value::Bool(false), Value::Text("got".into())].map(Data::Value).into());
     assert!(viewer.events.contains(&ClientEvent::Message(Some(HUMAN), tickwire_wire::Message { kind: 3, body })));
+}
+
+#[test]
+fn only_version_1_cannot_tell_whether_a_height_map_has_changed() {
+    let mut ground = ColliderBuilder::default();
+    ground.add_height_map(Affine3A::IDENTITY, 50, 50, vec![0.0; 2500]);
+    let spec = LevelSpec { name: "flat".into(), world: ground.build().unwrap(), ..LevelSpec::default() };
+    let level = Arc::new(Level::new(spec).unwrap());
+    for (file, changed) in [(VERSION_1, None), (VERSION_2, Some("flat"))] {
+        let mut viewer = Viewer::new(&std::fs::read(file).unwrap(), skirmish_game());
+        viewer.levels = vec![level.clone()];
+        viewer.play_to_end(4.0);
+        assert_eq!(viewer.replay.changed_level(), changed);
+    }
 }
 
 #[test]

@@ -132,6 +132,7 @@ func test_each_skipped_collider_is_named():
 	]
 	for path: String in ["Crate", "Gate", "Body/CollisionShape3D", "Mesh", "Stray"]:
 		print('expect-error: node "Props/%s": it is left out of the collision' % path)
+	print("expect-error: the level has no collision")
 	var test_match := _match_on([Parts.node(Node3D.new(), "Props", skipped)], {collision_from_meshes = true})
 	_assert_top(test_match, 0, 0, NOTHING)
 

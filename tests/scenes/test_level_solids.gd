@@ -59,9 +59,9 @@ func test_a_closed_mesh_around_a_marker_is_a_room():
 	_assert_solid(_trimesh(_mesh().get_faces()), [_marker(Vector3(0, 3.8, 0))])
 
 
-func test_a_drawn_mesh_is_solid_only_if_a_marker_shows_that_it_is_no_sky():
+func test_a_drawn_mesh_is_solid_only_in_a_piece_since_it_may_be_the_sky():
 	var drawn := func(): return Parts.with(MeshInstance3D.new(), {mesh = _mesh()})
-	_assert_solid(drawn.call(), [_marker(Vector3(20, 0, 0))], {collision_from_meshes = true})
+	_assert_solid(Parts.node(NetPiece.new(), "Crate", [drawn.call()]), [], {collision_from_meshes = true})
 	_assert_hollow(drawn.call(), [], {collision_from_meshes = true})
 
 

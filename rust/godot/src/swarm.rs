@@ -174,7 +174,7 @@ impl NetSwarm {
         // Nothing is drawn, so only the bake is kept.
         let level = staged.map(|(node, baked)| {
             node.free();
-            baked.core
+            baked.finish().core
         });
         let Some(swarm) = &mut *crowd.swarm.borrow_mut() else { return Ok(false) };
         level.into_iter().for_each(|level| swarm.level_loaded(level));

@@ -204,7 +204,7 @@ impl NetTestMatch {
         let network = VirtualNetwork::new(seed);
         setup.entrances.game.add(Box::new(network.listen(Duration::ZERO, MAX_PLAYERS)));
         let level = bake_level(&game, &level, &mut this.clone().upcast())?;
-        let (shipment, backing) = Shipment::pack(&game, level, setup.options.clone(), &rules_settings)?;
+        let (shipment, backing) = Shipment::pack(&game, level.into(), setup.options.clone(), &rules_settings)?;
         let (server, rules) = shipment.unpack(Duration::ZERO, Arc::default(), || {})?;
         let node = rules.node();
         let first_tick = server.borrow().next_tick_due();

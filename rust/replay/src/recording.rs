@@ -17,6 +17,8 @@ impl<T: Read + Seek> Medium for T {}
 /// A recording of any game, as far as it is whole.
 pub struct Recording {
     medium: Box<dyn Medium>,
+    /// Of the format that it was written in.
+    pub(crate) version: u32,
     header: Header,
     index: Index,
     damage: Option<ReplayError>,
@@ -42,7 +44,7 @@ impl Recording {
         ensure(chunk.kind == ChunkKind::Header, "header")?;
         let header = Header::read(version, &mut Cursor(&chunk.read_contents(&mut medium)?))?;
         let (first_block, size) = (medium.stream_position()?, medium.seek(SeekFrom::End(0))?);
-        let mut recording = Self { medium, header, index: Index::default(), damage: None };
+        let mut recording = Self { medium, version, header, index: Index::default(), damage: None };
         match recording.read_index() {
             Ok(index) => recording.index = index,
             Err(_) => recording.damage = recording.hop(first_block, size).err(),

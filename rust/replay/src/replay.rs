@@ -69,7 +69,9 @@ impl Replay {
     /// The name of the level that is shown, if its collision is no longer what was recorded.
     pub fn changed_level(&self) -> Option<&str> {
         let (recorded, stage) = (self.level.as_ref()?, self.client.stage()?);
-        (stage.level.info() != *recorded).then_some(&recorded.name)
+        // Version 1 hashed a height map as the triangles that it became, so its hash says nothing of such a level.
+        let is_comparable = self.recording.version > 1 || !stage.level.has_height_map();
+        (is_comparable && stage.level.info() != *recorded).then_some(&recorded.name)
     }
 
     /// The player whose detail fields and private messages are shown.

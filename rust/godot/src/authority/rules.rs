@@ -69,6 +69,10 @@ fn seconds(seconds: f32) -> Result<f32, String> {
     seconds.is_finite().then_some(seconds).ok_or_else(|| format!("{seconds} is not a time"))
 }
 
+fn piece_index(server: &Server, name: &str) -> Result<usize, String> {
+    index_of("piece", name, server.level().platforms.iter().map(|each| each.name.as_str()))
+}
+
 fn trigger_index(server: &Server, name: &StringName) -> Result<usize, String> {
     index_of("trigger", &name.to_string(), server.level().triggers.iter().map(|each| each.name.as_str()))
 }
@@ -346,6 +350,23 @@ impl NetRules {
             server.set_platform_open(index, open);
             Ok(())
         });
+    }
+
+    /// Switches a [NetPiece] or a [NetPlatform] off, so that nothing collides with it, or on again. Name it by its path
+    /// from the level's root. All are on when a level starts.
+    #[func]
+    fn set_piece_enabled(&self, piece: String, enabled: bool) {
+        self.handle.on_server("NetRules.set_piece_enabled", |server| {
+            piece_index(server, &piece).map(|index| server.set_platform_enabled(index, enabled))
+        });
+    }
+
+    /// Whether a [NetPiece] or a [NetPlatform] is switched on.
+    #[func]
+    fn is_piece_enabled(&self, piece: String) -> bool {
+        self.handle.on_server("NetRules.is_piece_enabled", |server| {
+            piece_index(server, &piece).map(|index| server.is_platform_enabled(index))
+        })
     }
 
     /// Turns a [NetTrigger] on or off. Name it by its path from the level's root.

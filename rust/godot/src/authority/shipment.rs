@@ -9,7 +9,7 @@ use godot::classes::Script;
 use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
 use tickwire_runtime::Vigil;
-use tickwire_session::{Game, Level, Server, ServerOptions};
+use tickwire_session::{Game, Server, ServerOptions};
 
 use super::runner::Runner;
 use super::second_tree::SecondTree;
@@ -19,13 +19,14 @@ use crate::ability::{NetAbility, ScriptAbilities, copy_abilities};
 use crate::bridge::{Bridge, Landing, MainThread};
 use crate::game::scene_outline::file_of;
 use crate::game::{BakedGame, MessageCodec};
+use crate::level::PendingLevel;
 use crate::script_errors;
 use crate::server_check::Clearance;
 
 /// All that a server's thread needs to make its scripts. Resources cross as ids, so their sender must keep them alive.
 pub struct Shipment {
     game: Arc<Game>,
-    level: Arc<Level>,
+    level: PendingLevel,
     options: ServerOptions,
     messages: MessageCodec,
     level_names: Vec<String>,
@@ -58,7 +59,7 @@ impl Shipment {
     /// Packs a match. The settings are copied without their objects, so that no object is shared between threads.
     pub fn pack(
         game: &BakedGame,
-        level: Arc<Level>,
+        level: PendingLevel,
         options: ServerOptions,
         settings: &VarDictionary,
     ) -> Result<(Self, Backing), String> {
@@ -95,7 +96,7 @@ impl Shipment {
         let mut rules = self.rules_script.map_or_else(|| Ok(NetRules::new_alloc()), |id| make_rules(id, &runner))?;
         on_made();
         let options = ServerOptions { authenticates: rules.has_method("_authenticate"), ..self.options };
-        let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level, options, now)));
+        let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level.wait(), options, now)));
         let bridge = Rc::new(Bridge::new(self.landing));
         let authority = Rc::new(Authority {
             handle: Handle::unique(),

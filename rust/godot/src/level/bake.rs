@@ -6,28 +6,53 @@ use glam::Vec3;
 use godot::classes::{Marker3D, PhysicsBody3D};
 use godot::prelude::*;
 use tickwire_session::{Level, LevelSpec, Marker};
+use tickwire_sim::ColliderBuilder;
 
+use super::baking::Baking;
 use super::colliders::{Colliders, Options};
 use super::surfaces::Surfaces;
-use super::{NetLevel, NetPlatform, NetTrigger, groups_of, kept_faces};
+use super::watch::Watch;
+use super::{NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
 use crate::convert;
 
-pub(super) const NESTED_PLATFORM: &str = "one platform cannot carry another; move it out of its NetPlatform";
-pub(super) const RIDING_TRIGGER: &str = "a trigger cannot move with a platform; move it out of its NetPlatform";
+pub(super) const NESTED_PLATFORM: &str =
+    "one platform cannot carry another; move it out of its NetPlatform or NetPiece";
+pub(super) const RIDING_TRIGGER: &str =
+    "a trigger cannot move with a platform; move it out of its NetPlatform or NetPiece";
 pub(super) const NO_COLLIDER: &str = "the platform has no collider; add a CollisionShape3D under it";
+pub(super) const NO_COLLISION: &str = "the level has no collision, so characters fall for ever; add a StaticBody3D with a \
+    shape, turn on a CSG shape's `use_collision` or the level's `collision_from_meshes`, or call `add_height_map()` in \
+    `_ready`. If it needs none, clear its `collision_mask`";
 
 /// A level that has passed every check, and the nodes that show its moving parts.
 pub struct BakedLevel {
     /// What the server and the client share.
     pub core: Arc<Level>,
     /// In the order of the core's.
-    pub platforms: Vec<Gd<NetPlatform>>,
+    pub platforms: Vec<PlatformNode>,
     /// In the order of the core's.
     pub triggers: Vec<Gd<NetTrigger>>,
+    pub watch: Watch,
 }
 
-/// Bakes a level that is inside a tree, in global coordinates. Call it on the main thread.
-pub fn bake(level: &Gd<NetLevel>, name: &str) -> Result<BakedLevel, String> {
+/// A level whose nodes have been read and checked, and whose collision is still to be built.
+pub struct GatheredLevel {
+    pub baking: Baking,
+    platforms: Vec<PlatformNode>,
+    triggers: Vec<Gd<NetTrigger>>,
+    watch: Watch,
+}
+
+impl GatheredLevel {
+    /// Builds the collision, or waits for the thread that does.
+    pub fn finish(self) -> BakedLevel {
+        let Self { baking, platforms, triggers, watch } = self;
+        BakedLevel { core: baking.level.wait(), platforms, triggers, watch }
+    }
+}
+
+/// Reads a level that is inside a tree, in global coordinates. Call it on the main thread.
+pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String> {
     if !level.is_inside_tree() {
         return Err(format!("level \"{name}\" is outside the scene tree; add the NetSession to the tree first"));
     }
@@ -38,22 +63,37 @@ pub fn bake(level: &Gd<NetLevel>, name: &str) -> Result<BakedLevel, String> {
         options,
         spec: LevelSpec { name: name.into(), ..LevelSpec::default() },
         platforms: Vec::new(),
+        platform_shapes: Vec::new(),
         triggers: Vec::new(),
+        watch: Watch::default(),
     };
     let mut fixed = Colliders::around(Vector3::ZERO, options);
     fixed.open_places = open_places(level);
     walk.visit_children(level.upcast_ref(), Within::default(), &mut fixed)?;
+    level.clone().bind_mut().is_baked = true;
+    let additions = std::mem::take(&mut level.clone().bind_mut().additions);
+    for addition in additions {
+        let caller = addition.caller;
+        fixed.add_scripted(addition).map_err(|fault| format!("level \"{name}\", {caller}: {fault}"))?;
+    }
 
-    let Walk { mut spec, platforms, triggers, .. } = walk;
+    let Walk { mut spec, platforms, platform_shapes, triggers, watch, .. } = walk;
     spec.surfaces = std::mem::take(&mut fixed.surfaces.0);
-    spec.world = fixed.build().map_err(|fault| format!("level \"{name}\": {fault}"))?;
-    let core = Level::new(spec).map_err(|error| format!("level \"{name}\": {error}"))?;
-    Ok(BakedLevel { core: Arc::new(core), platforms, triggers })
+    let outline = Level::new(spec).map_err(|error| {
+        let (place, error) = (format!("level \"{name}\": "), error.to_string());
+        format!("{place}{}", error.strip_prefix(&place).unwrap_or(&error))
+    })?;
+    let world = fixed.into_builder();
+    if world.is_empty() && platforms.is_empty() && options.mask != 0 {
+        godot_warn!("level \"{name}\": {NO_COLLISION}");
+    }
+    Ok(GatheredLevel { baking: Baking::new(outline, world, platform_shapes), platforms, triggers, watch })
 }
 
-/// A point at the height of a waist over each marker, since a marker itself may be sunk in the floor.
+/// A point at the height of a waist over each marker, since a marker itself may be sunk in the floor. Those
+/// that a script made are left out: they may differ between machines, and the collision must not.
 fn open_places(level: &Gd<NetLevel>) -> Vec<Vec3> {
-    let markers = level.find_children_ex("*").type_("Marker3D").owned(false).done();
+    let markers = level.find_children_ex("*").type_("Marker3D").owned(true).done();
     let markers = markers.iter_shared().filter_map(|node| node.try_cast::<Marker3D>().ok());
     markers.map(|marker| convert::vec3(marker.get_global_position()) + Vec3::Y * 0.9).collect()
 }
@@ -71,8 +111,10 @@ struct Walk {
     root: Gd<Node>,
     options: Options,
     spec: LevelSpec,
-    platforms: Vec<Gd<NetPlatform>>,
+    platforms: Vec<PlatformNode>,
+    platform_shapes: Vec<ColliderBuilder>,
     triggers: Vec<Gd<NetTrigger>>,
+    watch: Watch,
 }
 
 impl Walk {
@@ -81,7 +123,10 @@ impl Walk {
     }
 
     fn visit(&mut self, node: &Gd<Node>, mut within: Within, colliders: &mut Colliders) -> Result<(), String> {
-        if let Ok(platform) = node.clone().try_cast::<NetPlatform>() {
+        let met_before = colliders.met;
+        if node.is_queued_for_deletion() {
+            return Ok(());
+        } else if let Some(platform) = PlatformNode::of(node) {
             return self.add_platform(platform, within, &mut colliders.surfaces);
         } else if let Ok(trigger) = node.clone().try_cast::<NetTrigger>() {
             self.add_trigger(trigger, within)?;
@@ -93,27 +138,34 @@ impl Walk {
             godot_warn!("{}", self.at(node, &format!("it is left out of the collision: {skipped}")));
             within.moving_body |= node.clone().try_cast::<PhysicsBody3D>().is_ok();
         }
+        if let Some(solid) = node.clone().try_cast().ok().filter(|_| colliders.met > met_before) {
+            let owner = self.platforms.last().filter(|_| within.platform).cloned();
+            self.watch.add(solid, self.path_of(node), owner);
+        }
         self.visit_children(node, within, colliders)
     }
 
     fn add_platform(
         &mut self,
-        mut platform: Gd<NetPlatform>,
+        mut platform: PlatformNode,
         within: Within,
         surfaces: &mut Surfaces,
     ) -> Result<(), String> {
-        let node = platform.clone().upcast::<Node>();
+        let node = platform.node.clone().upcast::<Node>();
         if within.platform {
             return Err(self.at(&node, NESTED_PLATFORM));
         }
-        let start = platform.get_global_transform();
+        let start = platform.node.get_global_transform();
+        let baked = platform.bake(self.path_of(&node), start).map_err(|fault| self.at(&node, &fault))?;
+        self.spec.platforms.push(baked);
+        self.platforms.push(platform);
+
         let mut colliders = Colliders::around(start.origin, self.options);
         colliders.surfaces = std::mem::take(surfaces);
         self.visit_children(&node, Within { platform: true, ..Within::default() }, &mut colliders)?;
         *surfaces = std::mem::take(&mut colliders.surfaces);
-        let baked = colliders.build().and_then(|shape| platform.bind_mut().bake(self.path_of(&node), start, shape));
-        self.spec.platforms.push(baked.map_err(|fault| self.at(&node, &fault))?);
-        self.platforms.push(platform);
+        let shape = Some(colliders.into_builder()).filter(|shape| !shape.is_empty());
+        self.platform_shapes.push(shape.ok_or_else(|| self.at(&node, NO_COLLIDER))?);
         Ok(())
     }
 

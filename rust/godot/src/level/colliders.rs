@@ -8,8 +8,9 @@ use godot::classes::{
     MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D, Shape3D, SoftBody3D, StaticBody3D,
 };
 use godot::prelude::*;
-use tickwire_sim::{Collider, ColliderBuilder, Material};
+use tickwire_sim::{ColliderBuilder, Material};
 
+use super::additions::{Addition, Geometry};
 use super::bake::Within;
 use super::surfaces::{self, Surfaces};
 use super::{NetTrigger, kept_faces, shapes};
@@ -37,8 +38,8 @@ pub(super) struct Colliders {
     options: Options,
     /// Whether it only looks, for the editor's warnings.
     is_dry: bool,
-    /// Whether it has met anything solid.
-    pub has_any: bool,
+    /// How many solid things it has met.
+    pub met: usize,
     /// Where characters can be, which tells a closed mesh that is a room from one that is a solid.
     pub open_places: Vec<Vec3>,
     /// The whole level's, which a platform borrows.
@@ -54,7 +55,7 @@ impl Colliders {
             origin,
             options,
             is_dry: false,
-            has_any: false,
+            met: 0,
             open_places: Vec::new(),
             surfaces: Surfaces::default(),
         }
@@ -88,11 +89,36 @@ impl Colliders {
             },
             _ => Ok(()),
         };
-        self.fault.take().or(self.builder.error().map(ToString::to_string)).map_or(Ok(added.err()), Err)
+        self.check().map(|()| added.err())
     }
 
-    pub fn build(self) -> Result<Collider, String> {
-        self.builder.build().map_err(|error| error.to_string())
+    /// Adds what a script asked for.
+    pub fn add_scripted(
+        &mut self,
+        Addition { geometry, transform, layers, surface, .. }: Addition,
+    ) -> Result<(), String> {
+        if !self.takes(layers) {
+            return Ok(());
+        }
+        let at = self.local(transform);
+        self.gather(layers, Some(&surface), |builder, open| {
+            match geometry {
+                Geometry::HeightMap { heights, width } => {
+                    builder.add_height_map(at, width, heights.len() / width, heights.to_vec())
+                }
+                Geometry::Faces(faces) => shapes::add_faces(builder, at, &shapes::points(&faces), open),
+            }
+            Ok(())
+        })?;
+        self.check()
+    }
+
+    pub fn into_builder(self) -> ColliderBuilder {
+        self.builder
+    }
+
+    fn check(&mut self) -> Result<(), String> {
+        self.fault.take().or(self.builder.error().map(ToString::to_string)).map_or(Ok(()), Err)
     }
 
     /// Notes something solid, and gathers it unless this is a dry run. `add` also gets the open places.
@@ -102,7 +128,7 @@ impl Colliders {
         surface: Option<&str>,
         add: impl FnOnce(&mut ColliderBuilder, &[Vec3]) -> Added,
     ) -> Added {
-        self.has_any = true;
+        self.met += 1;
         let surface =
             self.surfaces.number(surface.unwrap_or_default()).inspect_err(|fault| self.fault = Some(fault.clone()))?;
         self.builder.set_material(Material { layers, surface });
@@ -169,11 +195,11 @@ impl Colliders {
         self.gather(layers.unwrap_or(DEFAULT_LAYERS), surface.as_deref(), |builder, open| {
             let faces =
                 kept_faces::of(node).map_or_else(|| shapes::faces_of(mesh), |kept| Ok(shapes::points(&kept)))?;
-            // With no marker to go by, nothing tells a crate from a sky dome.
-            if open.is_empty() && !within.platform {
-                builder.add_triangles(at, &faces);
-            } else {
+            // What was made to be drawn may be a sky dome or a body of water, unless it is a platform's.
+            if within.platform {
                 shapes::add_faces(builder, at, &faces, open);
+            } else {
+                builder.add_triangles(at, &faces);
             }
             Ok(())
         })
@@ -193,6 +219,7 @@ impl Colliders {
                 let faces = kept.or_else(|| {
                     // The engine fills its own collider only at the end of the frame. While there is none, it computes
                     // the faces on demand.
+                    hide_doomed_parts(&csg);
                     csg.set_use_collision(false);
                     let shape = csg.bake_collision_shape();
                     csg.set_use_collision(true);
@@ -202,6 +229,7 @@ impl Colliders {
                 Ok(())
             })?;
         }
+        self.met += usize::from(csg != root);
         if is_kept {
             return Ok(());
         }
@@ -236,6 +264,13 @@ impl Colliders {
         }
         added
     }
+}
+
+/// A CSG result leaves out the parts that are hidden, but not those that are queued for freeing.
+fn hide_doomed_parts(root: &Node) {
+    let parts = root.find_children_ex("*").type_("CSGShape3D").owned(false).done();
+    let doomed = parts.iter_shared().filter(|part| part.is_queued_for_deletion());
+    doomed.filter_map(|part| part.try_cast::<Node3D>().ok()).for_each(|mut part| part.hide());
 }
 
 /// Whether a body never moves, or moves only as its platform does.

@@ -1,16 +1,22 @@
 //! The nodes of a level's scene, and their bake into the core's level.
 
+mod additions;
 mod bake;
+mod baking;
 mod colliders;
 mod kept_faces;
+mod piece;
 mod platform;
 mod shapes;
 mod surfaces;
 mod trigger;
 mod warnings;
+mod watch;
 
-pub use bake::{BakedLevel, bake};
+pub use bake::{BakedLevel, GatheredLevel, gather};
+pub use baking::PendingLevel;
 use godot::prelude::*;
+pub use piece::PlatformNode;
 pub use platform::NetPlatform;
 pub use shapes::shape_world;
 pub use trigger::NetTrigger;
@@ -19,8 +25,9 @@ pub use trigger::NetTrigger;
 ///
 /// When the level loads, its static colliders are baked into the world that characters and shots collide with: each
 /// [StaticBody3D], each [GridMap], and each CSG shape that has [member CSGShape3D.use_collision]. Moving or freeing one
-/// later changes only what is drawn, so use a [NetPlatform] for what moves. A collider that cannot be baked is named in
-/// a warning.
+/// later changes only what is drawn, and is reported: use a [NetPlatform] for what moves, and a [NetPiece] for what
+/// comes and goes. A collider that cannot be baked is named in a warning. Each keeps its collision layer, and the
+/// surface that its metadata [code]surface[/code] names.
 ///
 /// The rules find the level's [Marker3D] nodes by group, with [method NetRules.get_markers]. Bots can walk wherever the
 /// markers lead.
@@ -35,8 +42,13 @@ pub struct NetLevel {
     #[export(flags_3d_physics)]
     #[init(val = u32::MAX)]
     collision_mask: u32,
+    additions: Vec<additions::Addition>,
+    is_baked: bool,
     base: Base<Node3D>,
 }
+
+#[godot_api]
+impl NetLevel {}
 
 #[godot_api]
 impl INode3D for NetLevel {

@@ -1,14 +1,14 @@
 //! The node for a part of the level that moves.
 
-use std::sync::Arc;
+use std::cell::Cell;
+use std::rc::Rc;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use tickwire_session::{Platform, PlatformMotion};
-use tickwire_sim::{Collider, Placement};
+use tickwire_sim::Placement;
 
-use super::bake::NO_COLLIDER;
 use super::warnings;
 use crate::convert::{vec3, vector3};
 use crate::game::choice;
@@ -40,7 +40,13 @@ pub struct NetPlatform {
     #[export(range = (0.0, 600.0, 0.01, suffix = "s"))]
     #[init(val = 1.0)]
     pause: f32,
+    /// Hides it, with its children, while [method NetRules.set_piece_enabled] has it switched off.
+    #[export]
+    #[init(val = true)]
+    hide_when_disabled: bool,
 
+    #[init(val = Rc::new(Cell::new(true)))]
+    pub(super) is_enabled: Rc<Cell<bool>>,
     /// The core's turn is measured from this.
     start_basis: Basis,
     base: Base<Node3D>,
@@ -57,6 +63,16 @@ impl NetPlatform {
     /// It goes to its far end and back as the rules call [method NetRules.set_platform_open].
     #[constant]
     const MOTION_ON_DEMAND: i32 = 2;
+
+    /// Emitted on each player's machine when it is switched, and on arriving in a level where it is off.
+    #[signal]
+    fn enabled_changed(enabled: bool);
+
+    /// Whether it is switched on, at the moment that this machine draws.
+    #[func]
+    fn is_enabled(&self) -> bool {
+        self.is_enabled.get()
+    }
 
     /// Sets [member motion].
     #[func]
@@ -89,23 +105,19 @@ impl NetPlatform {
         this.clone().upcast::<Node3D>().set_global_transform(Transform3D::new(basis, vector3(placement.position)));
     }
 
-    pub(super) fn bake(&mut self, name: String, start: Transform3D, shape: Collider) -> Result<Platform, String> {
+    /// Adds its motion to a platform that stays put.
+    pub(super) fn bake(&mut self, still: Platform, start_basis: Basis) -> Result<Platform, String> {
         let motions = [PlatformMotion::BackAndForth(self.pause), PlatformMotion::Spin, PlatformMotion::OnDemand];
         let motion = choice("motion", self.motion, "MOTION", &motions)?;
-        if shape.is_empty() {
-            return Err(NO_COLLIDER.into());
-        }
-        self.start_basis = start.basis;
+        self.start_basis = start_basis;
         // It is placed on every frame, so the engine's own smoothing would only draw it late.
         self.base_mut().set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         Ok(Platform {
-            name,
-            shape: Arc::new(shape),
-            start: vec3(start.origin),
             travel: vec3(if motion == PlatformMotion::Spin { Vector3::ZERO } else { self.travel }),
             turn: self.turn,
             seconds: self.seconds,
             motion,
+            ..still
         })
     }
 }

@@ -120,7 +120,7 @@ impl NetTrigger {
 }
 
 fn gather_shapes(parent: &Node, shapes: &mut Vec<Shape>) -> Result<(), String> {
-    for child in parent.get_children().iter_shared() {
+    for child in parent.get_children().iter_shared().filter(|child| !child.is_queued_for_deletion()) {
         let name = child.get_name();
         match_class! { child,
             area @ Area3D => gather_shapes(&area, shapes)?,

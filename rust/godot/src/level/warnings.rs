@@ -3,17 +3,16 @@
 use godot::classes::PhysicsBody3D;
 use godot::prelude::*;
 
-use super::bake::{NESTED_PLATFORM, NO_COLLIDER, RIDING_TRIGGER, Within};
+use super::bake::{NESTED_PLATFORM, NO_COLLIDER, NO_COLLISION, RIDING_TRIGGER, Within};
 use super::colliders::{Colliders, Options};
+use super::piece::NetPiece;
 use super::{NetLevel, NetPlatform, NetTrigger};
 use crate::editor::{as_warnings, first_few, is_scene_root};
 
 pub(super) fn of_level(level: &Gd<Node>, options: Options) -> PackedStringArray {
     let (is_solid, mut faults) = survey(level, Within::default(), options);
-    if !is_solid {
-        let advice = "add a StaticBody3D with a shape, or turn on a CSG shape's `use_collision` or this node's \
-                      `collision_from_meshes`";
-        faults.insert(0, format!("the level has no collision, so characters fall for ever; {advice}"));
+    if !is_solid && options.mask != 0 {
+        faults.insert(0, NO_COLLISION.into());
     }
     as_warnings(faults)
 }
@@ -35,7 +34,7 @@ pub(super) fn of_trigger(trigger: &NetTrigger) -> PackedStringArray {
 }
 
 fn misplacement(node: &Gd<Node>, on_platform: &str) -> Option<String> {
-    if ancestor::<NetPlatform>(node).is_some() {
+    if ancestors(node).any(|each| is_platform(&each)) {
         return Some(on_platform.into());
     }
     (!is_scene_root(node) && ancestor::<NetLevel>(node).is_none())
@@ -43,7 +42,15 @@ fn misplacement(node: &Gd<Node>, on_platform: &str) -> Option<String> {
 }
 
 fn ancestor<T: Inherits<Node>>(node: &Gd<Node>) -> Option<Gd<T>> {
-    std::iter::successors(node.get_parent(), |each| each.get_parent()).find_map(|each| each.try_cast().ok())
+    ancestors(node).find_map(|each| each.try_cast().ok())
+}
+
+fn ancestors(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
+    std::iter::successors(node.get_parent(), |each| each.get_parent())
+}
+
+fn is_platform(node: &Gd<Node>) -> bool {
+    node.clone().try_cast::<NetPlatform>().is_ok() || node.clone().try_cast::<NetPiece>().is_ok()
 }
 
 /// Whether anything under a node is solid, and the colliders that would be left out. Platforms speak for themselves.
@@ -53,7 +60,7 @@ fn survey(root: &Gd<Node>, within: Within, options: Options) -> (bool, Vec<Strin
     let mut pending: Vec<_> = children(root, within);
     pending.reverse();
     while let Some((node, mut within)) = pending.pop() {
-        if node.clone().try_cast::<NetPlatform>().is_ok() {
+        if is_platform(&node) {
             has_platform = true;
             continue;
         }
@@ -64,5 +71,5 @@ fn survey(root: &Gd<Node>, within: Within, options: Options) -> (bool, Vec<Strin
         }
         pending.extend(Vec::into_iter(children(&node, within)).rev());
     }
-    (colliders.has_any || has_platform, first_few(faults))
+    (colliders.met > 0 || has_platform, first_few(faults))
 }

@@ -11,7 +11,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use tickwire_session::Level;
 
-use crate::level::{BakedLevel, NetLevel, NetPlatform, NetTrigger};
+use crate::level::{BakedLevel, NetLevel, NetPlatform, NetTrigger, PlatformNode};
 use crate::session::Running;
 
 /// What is copied with all of its properties. Any other 3D node keeps only its place.
@@ -34,7 +34,7 @@ const FLAT: [&str; 3] = ["CanvasItem", "CanvasLayer", "Viewport"];
 pub(super) struct Backdrop {
     pub level: Arc<Level>,
     root: Gd<NetLevel>,
-    platforms: Vec<(InstanceId, Gd<NetPlatform>)>,
+    platforms: Vec<(InstanceId, PlatformNode)>,
     triggers: Vec<(InstanceId, Gd<NetTrigger>)>,
     /// The live nodes that are still to copy, each with the parent of its copy.
     waiting: Vec<(Gd<Node>, Gd<Node>)>,
@@ -94,10 +94,13 @@ impl Backdrop {
         root.set_process_mode(ProcessMode::ALWAYS);
         parent.add_child(&root);
         // These wait under the root until their turn, so that each has a copy even if the game frees the original.
-        let platforms = baked.platforms.iter().map(|each| (each.instance_id_unchecked(), NetPlatform::new_alloc()));
+        let platforms = baked
+            .platforms
+            .iter()
+            .map(|each| (each.node.instance_id_unchecked(), PlatformNode::from(NetPlatform::new_alloc())));
         let triggers = baked.triggers.iter().map(|each| (each.instance_id_unchecked(), NetTrigger::new_alloc()));
         let (platforms, triggers): (Vec<_>, Vec<_>) = (platforms.collect(), triggers.collect());
-        platforms.iter().for_each(|(_, copy)| root.add_child(copy));
+        platforms.iter().for_each(|(_, copy)| root.add_child(&copy.node));
         triggers.iter().for_each(|(_, copy)| root.add_child(copy));
         let mut backdrop =
             Self { level: baked.core.clone(), root: root.clone(), platforms, triggers, waiting: Vec::new() };
@@ -123,7 +126,7 @@ impl Backdrop {
             return true;
         }
         let id = live.instance_id();
-        let platform = self.platforms.iter().position(|(each, copy)| *each == id && copy.is_instance_valid());
+        let platform = self.platforms.iter().position(|(each, copy)| *each == id && copy.node.is_instance_valid());
         let trigger = self.triggers.iter().find(|(each, copy)| *each == id && copy.is_instance_valid());
         let copy = if let Some(index) = platform {
             // The platform's copy is placed and turned by the replay. The rest of its basis goes to a child.
@@ -132,7 +135,7 @@ impl Backdrop {
             holder.set_basis(
                 Basis::from_axis_angle(Vector3::UP, -yaw) * live.clone().cast::<Node3D>().get_global_basis(),
             );
-            self.platforms[index].1.add_child(&holder);
+            self.platforms[index].1.node.add_child(&holder);
             holder.upcast()
         } else if let Some(mut copy) = trigger.map(|(_, copy)| copy.clone()) {
             copy.set_global_transform(live.clone().cast::<Node3D>().get_global_transform());
@@ -151,7 +154,7 @@ impl Backdrop {
     pub fn as_level(&self) -> (Gd<NetLevel>, BakedLevel) {
         let platforms = self.platforms.iter().map(|(_, copy)| copy.clone()).collect();
         let triggers = self.triggers.iter().map(|(_, copy)| copy.clone()).collect();
-        (self.root.clone(), BakedLevel { core: self.level.clone(), platforms, triggers })
+        (self.root.clone(), BakedLevel { core: self.level.clone(), platforms, triggers, watch: Default::default() })
     }
 
     pub fn discard(mut self) {

@@ -3,6 +3,7 @@
 mod credentials;
 mod key_file;
 mod lifecycle;
+mod loading;
 mod monitors;
 mod own_server;
 mod parts;
@@ -20,10 +21,11 @@ use std::time::Duration;
 
 use godot::global::Error;
 use godot::prelude::*;
+pub use loading::{LEVEL_NODE, stage_level};
 pub use parts::{SessionPart, register_parts};
 pub use playback::Playback;
 pub use running::{Running, VirtualTime};
-pub use scenery::{LEVEL_NODE, discard, stage_level};
+pub use scenery::discard;
 pub use start::{Failure, Reach, Start, bake_game, first_level, server_options};
 pub use stats::{describe_client, describe_server, describe_traffic};
 use tickwire_runtime::{Order, TerminationWatch};
@@ -289,6 +291,11 @@ impl NetSession {
     #[signal]
     fn level_loaded(level: Gd<NetLevel>);
 
+    /// Follows [signal level_loaded], with the share of the level's collision that is built. A large level is built on a
+    /// thread, and this then comes on each frame. It always comes once with 1, at the end.
+    #[signal]
+    fn level_progressed(share: f32);
+
     /// A player is in the roster. On joining, this comes for everyone who is there, the local player included.
     #[signal]
     fn player_joined(player: Gd<NetPlayer>);
@@ -474,22 +481,14 @@ impl NetSession {
 
     #[func]
     fn get_level_name(&self) -> GString {
-        let loaded = self.running.as_ref().and_then(|running| {
-            running.scenery.level.borrow().as_ref().map(|(_, baked)| GString::from(&baked.core.name))
-        });
-        loaded.unwrap_or_else(|| self.level_name.clone())
+        let staged = self.running.as_ref().and_then(|running| running.scenery.staged_level());
+        staged.map_or_else(|| self.level_name.clone(), |(_, name)| GString::from(&name))
     }
 
     #[func]
     fn get_level(&self) -> Option<Gd<NetLevel>> {
-        self.running
-            .as_ref()?
-            .scenery
-            .level
-            .borrow()
-            .as_ref()
-            .filter(|(level, _)| level.is_instance_valid())
-            .map(|(level, _)| level.clone())
+        let (level, _) = self.running.as_ref()?.scenery.staged_level()?;
+        Gd::try_from_instance_id(level).ok()
     }
 
     #[func]

@@ -43,8 +43,11 @@ impl Running {
         playback.downcast_mut().map(act)
     }
 
-    /// Tells the game of one event, unless there is none.
+    /// Tells the game of one event, unless there is none, or it must wait for the level.
     pub fn tell_next(self: &Rc<Self>) -> bool {
+        if self.loading_for().is_some() {
+            return false;
+        }
         let event = self.with_client(Client::poll_event).flatten().filter(|_| !self.is_over.get());
         event.map(|event| self.tell_game(event)).is_some()
     }

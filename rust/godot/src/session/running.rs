@@ -11,10 +11,11 @@ use tickwire_session::Client;
 use tickwire_transport::{Link, Service, SideDoor, Traffic, monotonic_now};
 use tickwire_wire::{EntityId, Reason};
 
+use super::loading::Purpose;
 use super::monitors::Monitors;
 use super::own_server::OwnServer;
 use super::scenery::Scenery;
-use super::{NetSession, Playback};
+use super::{NetSession, Playback, State};
 use crate::ability::ScriptAbilities;
 use crate::bridge::{Bridge, MainThread};
 use crate::client::PredictionDriver;
@@ -125,8 +126,11 @@ impl Running {
     pub fn frame(self: &Rc<Self>) {
         let now = self.now();
         let seconds = now.saturating_sub(self.last_frame.replace(now)).as_secs_f32();
+        self.follow_loading();
+        self.with_level(|level, baked| level.is_inside_tree().then(|| baked.watch.check_some(&baked.core.name)));
         self.hear_own_server();
-        if self.is_over.get() || self.joined.borrow().is_none() {
+        // A host's own player would give up on a server that has yet to start.
+        if self.is_over.get() || self.joined.borrow().is_none() || self.loading_for() == Some(Purpose::Start) {
             return;
         }
         if self.driver.is_instance_valid() {
@@ -185,7 +189,11 @@ impl Running {
     pub fn change_level(&self, name: &str) -> Result<(), String> {
         HostTransport::run_waiting_calls(&self.transport);
         if !self.is_over.get() {
-            self.load_level(name).map_err(|problem| format!("The match stays on its level: {problem}"))?;
+            self.load_level(name, Purpose::Change)
+                .map_err(|problem| format!("The match stays on its level: {problem}"))?;
+        }
+        if self.loading_for().is_some() && self.with_client(|client| client.stage().is_some()) == Some(true) {
+            NetSession::set_state(&self.session, State::Loading);
         }
         Ok(())
     }

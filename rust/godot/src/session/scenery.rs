@@ -3,25 +3,20 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_rig::Pose;
-use tickwire_session::{Client, Level, View};
+use tickwire_session::{Client, View};
 use tickwire_wire::{EntityId, Identity, Source};
 
+use super::loading::Loading;
 use super::running::Running;
 use crate::client::NetView3D;
 use crate::convert::{transform, vector3};
-use crate::game::BakedGame;
-use crate::level::{self, BakedLevel, NetLevel, NetPlatform};
+use crate::level::{BakedLevel, NetLevel, NetPlatform, PlatformNode};
 use crate::player::NetPlayer;
 use crate::rig::SkeletonPoser;
-use crate::transport::HostTransport;
-
-/// A level's node has this name on every machine, so that `@rpc` finds what is under it.
-pub const LEVEL_NODE: &str = "Level";
 
 struct Shown {
     identity: Identity,
@@ -38,6 +33,8 @@ struct Projectile {
 #[derive(Default)]
 pub(super) struct Scenery {
     pub level: RefCell<Option<(Gd<NetLevel>, BakedLevel)>>,
+    /// It stands in for `level`, until its collision is built.
+    pub loading: RefCell<Option<Loading>>,
     pub players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     views: RefCell<BTreeMap<EntityId, Shown>>,
     /// A view that has been instanced, and waits for an entity of its type.
@@ -55,28 +52,6 @@ pub fn discard(mut node: Gd<Node3D>) {
         let name = format!("Gone{}", node.instance_id());
         node.set_name(&name);
         node.queue_free();
-    }
-}
-
-/// Adds one of the game's levels under `parent`, and bakes it.
-pub fn stage_level(game: &BakedGame, name: &str, parent: &mut Gd<Node>) -> Result<(Gd<NetLevel>, BakedLevel), String> {
-    let scene = game.levels.iter().find(|(each, _)| each == name).map(|(_, scene)| scene);
-    let root = scene.ok_or_else(|| format!("This game has no level \"{name}\"."))?.instantiate();
-    let mut level = root
-        .ok_or_else(|| format!("The scene of the level \"{name}\" could not be loaded."))?
-        .try_cast::<NetLevel>()
-        .map_err(|root| {
-            root.free();
-            format!("The root of the level \"{name}\" must be a NetLevel.")
-        })?;
-    level.set_name(LEVEL_NODE);
-    parent.add_child(&level);
-    match level::bake(&level, name) {
-        Ok(baked) => Ok((level, baked)),
-        Err(problem) => {
-            discard(level.upcast());
-            Err(problem)
-        }
     }
 }
 
@@ -106,16 +81,24 @@ impl Scenery {
 
     /// Discards the level and the projectiles, and hands over the views.
     pub fn clear(&self) -> Vec<Gd<NetView3D>> {
-        self.replace_level(None);
+        self.discard_level();
         self.ahead.take().into_iter().for_each(|unused| unused.node.free());
         self.projectiles.take().into_values().for_each(|projectile| discard(projectile.node));
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
 
-    fn replace_level(&self, level: Option<(Gd<NetLevel>, BakedLevel)>) {
-        if let Some((old, _)) = self.level.replace(level).filter(|(old, _)| old.is_instance_valid()) {
-            discard(old.upcast());
-        }
+    pub fn discard_level(&self) {
+        let nodes = [self.level.take().map(|(node, _)| node), self.loading.take().map(|loading| loading.node)];
+        nodes.into_iter().flatten().filter(Gd::is_instance_valid).for_each(|node| discard(node.upcast()));
+    }
+
+    /// The level that is in the tree, and its name, whether or not its collision is built. The game may have freed it.
+    pub fn staged_level(&self) -> Option<(InstanceId, String)> {
+        let baked =
+            self.level.borrow().as_ref().map(|(node, baked)| (node.instance_id_unchecked(), baked.core.name.clone()));
+        baked.or_else(|| {
+            self.loading.borrow().as_ref().map(|loading| (loading.node.instance_id_unchecked(), loading.name().into()))
+        })
     }
 
     fn place(&self, client: &Client, view: &View, shown: &mut Shown) {
@@ -133,21 +116,6 @@ impl Scenery {
 }
 
 impl Running {
-    /// Loads a level in place of the present one, which stays if the new one cannot be loaded. A server follows.
-    pub(super) fn load_level(&self, name: &str) -> Result<Arc<Level>, String> {
-        let old = self.scenery.level.borrow().as_ref().map(|(node, _)| node.instance_id_unchecked());
-        let (node, baked) =
-            HostTransport::swap_level(&self.transport, &self.game, name, &mut self.session.clone().upcast(), old)?;
-        let core = baked.core.clone();
-        if self.is_over.get() {
-            discard(node.upcast());
-            return Ok(core);
-        }
-        self.scenery.replace_level(Some((node.clone(), baked)));
-        self.emit("level_loaded", &[node.to_variant()]);
-        Ok(core)
-    }
-
     /// Instances an entity's view and finds its skeleton, outside the tree.
     fn make_view(&self, identity: Identity) -> Option<Shown> {
         let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);
@@ -193,20 +161,21 @@ impl Running {
 
     /// Moves everything on screen to where this frame has it.
     pub(super) fn show_frame(&self) {
-        let (mut toggled, mut launched) = (Vec::new(), Vec::new());
+        let (mut toggled, mut switched, mut launched) = (Vec::new(), Vec::new(), Vec::new());
         self.with_client(|client| {
             for shown in self.scenery.views.borrow_mut().values_mut().filter(|shown| shown.node.is_instance_valid()) {
                 if let Some(view) = client.view(shown.identity.id).filter(|view| view.identity == shown.identity) {
                     self.scenery.place(client, view, shown);
                 }
             }
-            self.move_fixtures(client, &mut toggled);
+            self.move_fixtures(client, &mut toggled, &mut switched);
             self.move_projectiles(client, &mut toggled, &mut launched);
         });
         // These run scripts, so they wait until nothing is borrowed.
         for (mut node, visible) in toggled.into_iter().filter(|(node, _)| node.is_instance_valid()) {
             node.set_visible(visible);
         }
+        switched.into_iter().for_each(|(node, is_enabled)| PlatformNode::show_enabled(node, is_enabled));
         for (source, scene, place) in launched {
             if let Some(mut node) = scene.try_instantiate_as::<Node3D>().filter(|_| !self.is_over.get()) {
                 node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
@@ -220,14 +189,23 @@ impl Running {
         }
     }
 
-    fn move_fixtures(&self, client: &Client, toggled: &mut Vec<(Gd<Node3D>, bool)>) {
+    fn move_fixtures(
+        &self,
+        client: &Client,
+        toggled: &mut Vec<(Gd<Node3D>, bool)>,
+        switched: &mut Vec<(InstanceId, bool)>,
+    ) {
         let level = self.scenery.level.borrow();
         // A host has the next level loaded a moment before its own client moves to it.
         let is_played =
             |baked: &&BakedLevel| client.stage().is_some_and(|stage| std::ptr::eq(stage.level, &*baked.core));
         let Some(baked) = level.as_ref().map(|(_, baked)| baked).filter(is_played) else { return };
-        for (index, platform) in baked.platforms.iter().enumerate().filter(|(_, node)| node.is_instance_valid()) {
-            client.platform(index).into_iter().for_each(|placement| NetPlatform::show_at(platform, placement));
+        for (index, platform) in baked.platforms.iter().enumerate() {
+            if let Some(mover) = platform.mover.as_ref().filter(|node| node.is_instance_valid()) {
+                client.platform(index).into_iter().for_each(|placement| NetPlatform::show_at(mover, placement));
+            }
+            let change = client.is_platform_enabled(index).filter(|&now| now != platform.is_enabled.replace(now));
+            switched.extend(change.map(|is_enabled| (platform.node.instance_id_unchecked(), is_enabled)));
         }
         for (index, trigger) in baked.triggers.iter().enumerate().filter(|(_, node)| node.is_instance_valid()) {
             let is_enabled = client.is_trigger_enabled(index);

@@ -6,6 +6,7 @@ use godot::prelude::*;
 use tickwire_session::{ClientEvent, Role, ShotView};
 use tickwire_wire::{Effect, EntityId, Identity, Reason, Refusal};
 
+use super::loading::Purpose;
 use super::running::Running;
 use super::scenery::discard;
 use super::{NetSession, State};
@@ -136,26 +137,21 @@ impl Running {
         }
         let loaded = self.scenery.level.borrow().as_ref().map(|(_, baked)| baked.core.clone());
         // A host's server may have moved on again. Then the next offer is for the level that is loaded.
-        let level = match loaded.filter(|level| self.is_server() || self.is_replay() && level.name == name) {
-            Some(level) => Ok(level),
-            None => self.load_level(name),
-        };
-        // Lacking a level is the player's trouble, but one that is here and will not bake is the developer's.
-        if let Err(problem) = &level
-            && self.game.levels.iter().any(|(each, _)| each == name)
-        {
-            godot_error!("{problem}");
-        }
-        self.with_client(|client| match level {
-            Ok(level) => client.level_loaded(level),
-            Err(problem) if client.is_replay() => {
-                client.leave(Reason::new(format!("The recording cannot be played. {problem}")))
+        if let Some(level) = loaded.filter(|level| self.is_server() || self.is_replay() && level.name == name) {
+            self.with_client(|client| client.level_loaded(level));
+        } else if let Err(problem) = self.load_level(name, Purpose::Offer) {
+            // Lacking a level is the player's trouble, but one that is here and will not bake is the developer's.
+            if self.game.levels.iter().any(|(each, _)| each == name) {
+                godot_error!("{problem}");
             }
-            Err(problem) => client.leave(Reason::refused(
-                Refusal::OtherLevel,
-                format!("The server's level could not be loaded. {problem}"),
-            )),
-        });
+            let reason = match self.is_replay() {
+                true => Reason::new(format!("The recording cannot be played. {problem}")),
+                false => {
+                    Reason::refused(Refusal::OtherLevel, format!("The server's level could not be loaded. {problem}"))
+                }
+            };
+            self.with_client(|client| client.leave(reason));
+        }
     }
 
     /// Plays an effect at a place or, with none, cancels it.

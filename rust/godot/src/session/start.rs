@@ -17,6 +17,7 @@ use tickwire_transport::{
 };
 use tickwire_wire::{MAX_CREDENTIALS_BYTES, MAX_PASSWORD_BYTES, MAX_SERVER_NAME_CHARS, Token, visible_name};
 
+use super::loading::Purpose;
 use super::own_server::OwnServer;
 use super::parts::parts;
 use super::running::{Running, VirtualTime};
@@ -226,13 +227,13 @@ impl NetSession {
 
         // A player may have typed the name, but only the developer can mend a level that the game has.
         let is_listed = running.game.levels.iter().any(|(name, _)| *name == level_name);
-        let level =
-            running.load_level(&level_name).map_err(if is_listed { Failure::Developer } else { Failure::Player })?;
+        let loaded = running.load_level(&level_name, Purpose::Start);
+        let (outline, level) = loaded.map_err(if is_listed { Failure::Developer } else { Failure::Player })?;
         if running.is_over.get() {
             return Ok(None);
         }
         // The rules may take long to get ready, and the port must answer once it is said to be listening.
-        setup.entrances.game.advertise(&setup.listing.describe(&running.game.core, &level, &setup.options));
+        setup.entrances.game.advertise(&setup.listing.describe(&running.game.core, &outline, &setup.options));
         let mut session = this.clone();
         session.bind_mut().listening_address =
             setup.address.map(|address| GString::from(&address.to_string())).unwrap_or_default();

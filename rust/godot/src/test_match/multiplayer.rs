@@ -34,7 +34,7 @@ pub fn give_multiplayer(mut branch: Gd<Node>, transport: &Gd<HostTransport>) {
 pub fn bake_level(game: &BakedGame, name: &str, parent: &mut Gd<Node>) -> Result<Arc<Level>, String> {
     let (node, baked) = stage_level(game, name, parent)?;
     node.free();
-    Ok(baked.core)
+    Ok(baked.finish().core)
 }
 
 /// What the main thread of a server's process would be. It has no nodes until a test uses Godot's multiplayer.
@@ -81,7 +81,8 @@ impl PeerOne {
         self.poll();
         let old = self.level.borrow().as_ref().map(Gd::instance_id_unchecked);
         let staged = HostTransport::swap_level(&self.transport, game, &name, &mut node, old);
-        if let Some((level, _)) = staged.map(Some).or_report("NetTestMatch") {
+        if let Some((level, gathered)) = staged.map(Some).or_report("NetTestMatch") {
+            HostTransport::finish_swap(&self.transport, &gathered.finish().core);
             self.level
                 .replace(Some(level))
                 .filter(Gd::is_instance_valid)

@@ -74,7 +74,7 @@ pub struct HostTransport {
     told: BTreeSet<EntityId>,
     inbox: VecDeque<(EntityId, Call)>,
     inbox_bytes: usize,
-    /// The calls of a level that is being staged.
+    /// The calls of a level that is being staged or built.
     kept_back: Option<Vec<(EntityId, Call)>>,
     /// How many changes of level the server has been ordered to make, and has not yet reported.
     levels_ordered: usize,
@@ -168,6 +168,7 @@ impl HostTransport {
 
     pub fn detach(&mut self) {
         (self.outlet, self.own_id, self.inbox_bytes, self.levels_ordered) = Default::default();
+        self.kept_back = None;
         self.peers.clear();
         self.inbox.clear();
     }

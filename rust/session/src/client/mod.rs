@@ -315,6 +315,12 @@ impl Client {
         Some(platform.placement(presence.setting.stage()))
     }
 
+    /// Whether one of the level's platforms or pieces is switched on, at the moment that is drawn.
+    pub fn is_platform_enabled(&self, index: usize) -> Option<bool> {
+        let presence = self.presence().filter(|presence| index < presence.setting.level.platforms.len())?;
+        Some(presence.received.moment(presence.view).find(presence.setting.level.platform_id(index))?.is_alive())
+    }
+
     /// Whether one of the level's triggers is enabled. A pickup is not, from the moment that the player seems to take it.
     pub fn is_trigger_enabled(&self, index: usize) -> bool {
         self.presence().filter(|presence| index < presence.setting.level.triggers.len()).is_some_and(|presence| {

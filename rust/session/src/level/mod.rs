@@ -13,8 +13,8 @@ pub use trigger::{Trigger, TriggerAction};
 
 use crate::game::Game;
 
-/// The most platforms in a level.
-pub const MAX_PLATFORMS: usize = 128;
+/// The most platforms in a level, its pieces included.
+pub const MAX_PLATFORMS: usize = 1024;
 /// The most triggers in a level.
 pub const MAX_TRIGGERS: usize = 512;
 /// The most named surfaces in a level.
@@ -81,7 +81,7 @@ impl Level {
     pub fn new(spec: LevelSpec) -> Result<Self, SchemaError> {
         check_names("level", [spec.name.as_str()].into_iter(), 1)?;
         for (what, count, max) in [
-            ("platforms", spec.platforms.len(), MAX_PLATFORMS),
+            ("platforms and pieces", spec.platforms.len(), MAX_PLATFORMS),
             ("triggers", spec.triggers.len(), MAX_TRIGGERS),
             ("surfaces", spec.surfaces.len(), MAX_SURFACES),
         ] {
@@ -136,6 +136,11 @@ impl Level {
     /// Its name, and the hash of its collision.
     pub fn info(&self) -> LevelInfo {
         LevelInfo { name: self.name.clone(), hash: self.hash }
+    }
+
+    /// Whether it or one of its platforms has a height map.
+    pub fn has_height_map(&self) -> bool {
+        self.world.has_height_map() || self.platforms.iter().any(|platform| platform.shape.has_height_map())
     }
 
     /// The name of a surface. Number 0 has none.

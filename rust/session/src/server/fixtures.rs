@@ -64,6 +64,12 @@ impl Server {
         id.and_then(|id| self.entities.get_mut(id)).into_iter().for_each(|entity| entity.set_alive(enabled));
     }
 
+    /// Whether the level has such a platform or piece, and it is switched on.
+    pub fn is_platform_enabled(&self, platform: usize) -> bool {
+        platform < self.level().platforms.len()
+            && self.entities.get(self.level().platform_id(platform)).is_some_and(ServerEntity::is_alive)
+    }
+
     /// Turns a trigger on or off. One that the level lacks is ignored.
     pub fn set_trigger_enabled(&mut self, trigger: usize, enabled: bool) {
         let Some(returns) = self.fixtures.returns.get_mut(trigger) else { return };

@@ -168,6 +168,16 @@ impl ColliderBuilder {
         self.error.as_ref()
     }
 
+    /// Whether it has no surface yet.
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty() && self.height_maps.is_empty()
+    }
+
+    /// How much there is to do in building it, in triangles. A height is only hashed, which is far quicker.
+    pub fn work(&self) -> usize {
+        self.triangles.len() + self.heights / 100
+    }
+
     /// Finishes the collider.
     pub fn build(self) -> Result<Collider, ColliderError> {
         self.build_with_progress(&mut |_| {})
@@ -178,7 +188,7 @@ impl ColliderBuilder {
         if let Some(error) = self.error {
             return Err(error);
         }
-        if self.triangles.is_empty() && self.height_maps.is_empty() {
+        if self.is_empty() {
             return Ok(Collider::default());
         }
         let materials = self.put_in_order();

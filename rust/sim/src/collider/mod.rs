@@ -101,6 +101,11 @@ impl Collider {
         self.bounds == Bounds::EMPTY
     }
 
+    /// Whether any of it is a height map.
+    pub fn has_height_map(&self) -> bool {
+        !self.height_maps.is_empty()
+    }
+
     /// The box around it, which is a point at the origin if it is empty.
     pub fn bounds(&self) -> Bounds {
         if self.is_empty() { Bounds::around(Vec3::ZERO, 0.0) } else { self.bounds }
