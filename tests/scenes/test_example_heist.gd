@@ -52,10 +52,12 @@ func test_the_terminal_reveals_the_gem_to_its_reader_who_can_then_steal_it() -> 
 	_put(first, TERMINAL)
 	assert_true(first.get_view(gem.entity_id).relevant)
 	assert_false(second.get_view(gem.entity_id).relevant)
+	assert_false(second.level.get_node("Cases").visible)
 	_put(first, gem.position + Vector3.BACK)
 	assert_eq(first.local_view.task, HeistRules.Task.VAN)
 	_put(first, VAN)
 	assert_eq(second.local_view.gems, 1)
+	assert_true(second.level.get_node("Cases").visible)
 	assert_false(first.get_view(gem.entity_id).relevant)
 
 

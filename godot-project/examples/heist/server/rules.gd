@@ -61,6 +61,7 @@ func _trigger_entered(trigger: StringName, entity: NetEntity) -> void:
 	if trigger == &"Terminal" and entity.task == Task.TERMINAL:
 		entity.task = Task.GEM
 		gem.set_relevant_to(entity.player, true)
+		set_piece_enabled("Cases", false)
 	elif trigger == &"Van" and entity.entity_id == _carrier_id:
 		for thief: NetEntity in get_thieves():
 			thief.gems += 1
@@ -125,6 +126,7 @@ func _carry_gem(thief: NetEntity) -> void:
 
 func _hide_gem() -> void:
 	_carrier_id = 0
+	set_piece_enabled("Cases", true)
 	gem.teleport(get_markers("plinths").pick_random())
 	for thief: NetEntity in get_thieves():
 		gem.set_relevant_to(thief.player, false)
