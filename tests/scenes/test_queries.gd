@@ -106,6 +106,19 @@ func test_a_shape_turns_and_scales_with_its_transform():
 		_assert_hit(_everywhere("sweep_shape", [shape, lying, FAR - EYE], {"mask": Yard.WORLD}), 17.0, &"brick")
 
 
+func test_a_shape_with_no_motion_tests_the_level_and_one_with_a_vast_motion_still_ends():
+	for shape in _shapes_a_metre_wide():
+		for hit in _everywhere("sweep_shape", [shape, Yard.at(0, 1, -19.6), Vector3.ZERO]):
+			assert_eq([hit.distance, hit.surface], [0.0, &"brick"])
+		for hit in _everywhere("sweep_shape", [shape, Yard.at(0, 1, -19.4), Vector3.ZERO]):
+			assert_eq(hit, {})
+		_assert_hit(_everywhere("sweep_shape", [shape, Yard.at(0, 1, -18), Vector3.FORWARD * 1e12]), 1.5, &"brick")
+	var buried = player.sweep_shape(Yard.box(Vector3.ONE / 2), Yard.at(0, 1, -20.5), Vector3.ZERO)
+	assert_eq([buried.distance, buried.surface], [0.0, &"brick"])
+	print("expect-error: a query may be at most 1e18 m long")
+	assert_eq(player.intersect_ray(EYE, Vector3.DOWN * 1e30), {})
+
+
 func test_characters_are_found_by_their_layer_where_the_viewer_saw_them():
 	var other = game.add_player()
 	other.driver.direction = Vector2.RIGHT

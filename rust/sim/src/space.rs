@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use crate::bounds::{Bounds, Ray, Region};
 use crate::capsule::{Capsule, Hit};
-use crate::collider::{Collider, Surface};
+use crate::collider::{Collider, Surface, WORLD_EXTENT};
 use crate::convex::Convex;
 use crate::placement::Placement;
 use crate::shape::Shape;
@@ -53,7 +53,10 @@ impl Solid<'_> {
     pub fn cast_shape(self, shape: Convex, direction: Vec3, length: f32, mask: u32) -> Option<(Hit, Surface)> {
         let (at, mut nearest, mut limit) = (self.placement, None, length);
         if self.contains(shape.points[0], mask) {
-            return Some((Hit { distance: 0.0, point: shape.points[0], normal: -direction }, Surface::default()));
+            // What holds it is made of the surface that it would leave by.
+            let way_out = Ray { origin: shape.points[0], direction, length: 4.0 * WORLD_EXTENT, radius: 0.0 };
+            let surface = self.cast(way_out, mask).map(|(_, surface)| surface).unwrap_or_default();
+            return Some((Hit { distance: 0.0, point: shape.points[0], normal: -direction }, surface));
         }
         self.collider.along(at.ray_to_local(shape.path(direction, length)), mask, |corners, surface| {
             let triangle = Convex { points: &corners.map(|corner| at.to_world(corner)), radius: 0.0 };

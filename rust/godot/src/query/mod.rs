@@ -13,9 +13,17 @@ pub use volume::Volume;
 use crate::convert::{finite, vector3};
 use crate::names;
 
+const MAX_LENGTH: f32 = 1e18;
+
 /// The way of a sphere between two points. With no radius it is a ray.
 pub fn path(from: Vector3, to: Vector3, radius: f32) -> Result<Sweep<'static>, String> {
-    Ok(Ray::between(finite(from)?, finite(to)?, checked_radius(radius)?).into())
+    measurable(Ray::between(finite(from)?, finite(to)?, checked_radius(radius)?).into())
+}
+
+/// A way whose length overflows has lost its direction too.
+fn measurable(sweep: Sweep) -> Result<Sweep, String> {
+    let is_valid = sweep.path.length <= MAX_LENGTH;
+    is_valid.then_some(sweep).ok_or_else(|| format!("a query may be at most {MAX_LENGTH:e} m long"))
 }
 
 fn checked_radius(radius: f32) -> Result<f32, String> {

@@ -7,7 +7,7 @@ use godot::classes::{BoxShape3D, CapsuleShape3D, ConvexPolygonShape3D, CylinderS
 use godot::prelude::*;
 use tickwire_sim::{Convex, Placement, Sweep, WORLD_EXTENT, box_corners};
 
-use super::checked_radius;
+use super::{checked_radius, measurable};
 use crate::convert::{affine, finite, vec3};
 
 /// As many as a baked cylinder has.
@@ -79,7 +79,7 @@ impl Volume {
 
     /// It on a straight move.
     pub fn moved_by(&self, motion: Vector3) -> Result<Sweep<'_>, String> {
-        Ok(Sweep::of(self.convex(), finite(motion)?))
+        measurable(Sweep::of(self.convex(), finite(motion)?))
     }
 }
 
