@@ -36,7 +36,7 @@ impl Stage<'_> {
 }
 
 /// One snapshot, as some client holds it.
-pub(crate) trait Sight<'a>: Copy {
+pub(crate) trait HeldSnapshot<'a>: Copy {
     fn frame(self) -> &'a Frame;
     /// The state that the client has of the frame's entity at `index`.
     fn record(self, index: usize) -> Option<RecordRef<'a>>;
@@ -44,7 +44,7 @@ pub(crate) trait Sight<'a>: Copy {
     fn each_stale(self, _visit: impl FnMut(usize)) {}
 }
 
-impl<'a> Sight<'a> for &'a Snapshot {
+impl<'a> HeldSnapshot<'a> for &'a Snapshot {
     fn frame(self) -> &'a Frame {
         Snapshot::frame(self)
     }
@@ -63,7 +63,7 @@ pub(crate) struct Moment<S> {
     pub newer: S,
 }
 
-impl<'a, S: Sight<'a>> Moment<S> {
+impl<'a, S: HeldSnapshot<'a>> Moment<S> {
     /// The entities whose older state passes `wanted`. Only those are blended.
     #[inline]
     pub fn select(self, mut wanted: impl FnMut(Identity, RecordRef) -> bool) -> impl Iterator<Item = Seen<'a>> {

@@ -5,7 +5,7 @@ use tickwire_sim::{Form, Mover, Ray, Region};
 use tickwire_wire::{Audience, Coding, EntityId};
 
 use super::Part;
-use crate::moment::{Seen, Sight};
+use crate::moment::{HeldSnapshot, Seen};
 use crate::step::Pawn;
 use crate::world::World;
 
@@ -58,7 +58,11 @@ pub(crate) struct Carried {
 }
 
 /// Takes a rider to where its solid is in the player's view, but not through the level.
-pub(crate) fn carry<'a>(mover: &mut Mover, pawn: &mut Pawn, world: &World<'a, impl Sight<'a>>) -> Option<Carried> {
+pub(crate) fn carry<'a>(
+    mover: &mut Mover,
+    pawn: &mut Pawn,
+    world: &World<'a, impl HeldSnapshot<'a>>,
+) -> Option<Carried> {
     let ride = pawn.parts.ride.get(pawn.record.as_ref())?;
     let solid = world.find(ride.solid).filter(|seen| ride.is_on(seen))?;
     let to = solid.placement(pawn.stage).to_world(ride.place);
@@ -76,7 +80,7 @@ pub(crate) fn carry<'a>(mover: &mut Mover, pawn: &mut Pawn, world: &World<'a, im
 /// A rider's velocity is relative to its solid. So one that leaves or boards through the air gains or loses the solid's.
 pub(crate) fn update<'a>(
     pawn: &mut Pawn,
-    world: &World<'a, impl Sight<'a>>,
+    world: &World<'a, impl HeldSnapshot<'a>>,
     carried: Option<Carried>,
     was_grounded: bool,
 ) {

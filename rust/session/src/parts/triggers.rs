@@ -8,7 +8,7 @@ use tickwire_wire::{Audience, Coding, Effect};
 
 use super::Part;
 use crate::level::{MAX_TRIGGERS, Trigger, TriggerAction};
-use crate::moment::Sight;
+use crate::moment::HeldSnapshot;
 use crate::step::{Deed, Pawn};
 use crate::world::World;
 
@@ -84,7 +84,7 @@ impl Way {
     }
 }
 
-pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl Sight<'a>>, deeds: &mut Vec<Deed>) {
+pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl HeldSnapshot<'a>>, deeds: &mut Vec<Deed>) {
     let level = pawn.stage.level;
     if level.triggers.is_empty() {
         return;

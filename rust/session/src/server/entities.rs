@@ -14,6 +14,16 @@ use crate::parts::{Orientation, Parts};
 /// An entity that the rules teleport stays a target for those who saw it within this many metres of where it is.
 const SAME_PLACE: f32 = 2.0;
 
+/// How far from its body everyone else is shown a rider.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Displacement {
+    /// The solid that it was last shown on.
+    pub solid: Option<EntityId>,
+    pub offset: Vec3,
+    /// The part of the offset that is left from before it stepped on or off.
+    pub fading: Vec3,
+}
+
 /// One entity on the server: the truth that every view follows.
 #[derive(Debug)]
 pub struct ServerEntity {
@@ -39,8 +49,7 @@ pub struct ServerEntity {
     /// The same for the rules' last teleport of it.
     pub(crate) placed_since: Option<Tick>,
     rotation: Quat,
-    /// The solid that it was last shown on, how far that put it from its body, and how much of that is fading.
-    pub(crate) shown: (Option<EntityId>, Vec3, Vec3),
+    pub(crate) shown: Displacement,
 }
 
 impl ServerEntity {

@@ -4,7 +4,7 @@ use tickwire_wire::{Frame, SUB_TICKS, Tick, TickRate, ViewTime};
 
 use super::ServerOptions;
 use super::peer::Seat;
-use super::sent::{Past, PastSight};
+use super::sent::{Past, SentSnapshot};
 use crate::moment::Stage;
 use crate::ring::Ring;
 use crate::settings::longest_interpolation;
@@ -35,7 +35,7 @@ impl History {
     }
 
     /// The world of the last completed tick.
-    pub fn latest<'a>(&'a self, stage: Stage<'a>) -> World<'a, PastSight<'a>> {
+    pub fn latest<'a>(&'a self, stage: Stage<'a>) -> World<'a, SentSnapshot<'a>> {
         World::new(stage, Past { history: &self.frames, log: None }.whole(self.recorded), &self.indexes)
     }
 
@@ -47,7 +47,7 @@ impl History {
         options: &ServerOptions,
         seat: &'a Seat,
         view: ViewTime,
-    ) -> (World<'a, PastSight<'a>>, bool) {
+    ) -> (World<'a, SentSnapshot<'a>>, bool) {
         let whole = Past { history: &self.frames, log: None };
         let cap = (options.max_rewind.as_secs_f32() * options.rate.per_second() as f32).min(seat.lag.0);
         let seen = Past { log: Some(&seat.sender.log), ..whole }.moment(view);

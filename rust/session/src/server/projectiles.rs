@@ -125,8 +125,12 @@ impl Server {
             let space = world.space(ballistics.mask).through(Filter { mask: ballistics.mask, skips: &is_itself });
             let splash = match &kind.movement {
                 Some(movement) => {
-                    let (body, (_, carried, _)) = (entity.body(), entity.shown);
-                    ballistics.splash(space, point, &movement.capsule(body.position + carried, body.crouched))
+                    let body = entity.body();
+                    ballistics.splash(
+                        space,
+                        point,
+                        &movement.capsule(body.position + entity.shown.offset, body.crouched),
+                    )
                 }
                 None => {
                     let strength = seen.solid(stage).and_then(|solid| ballistics.splash_on_solid(space, point, solid));

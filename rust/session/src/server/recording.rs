@@ -3,6 +3,7 @@
 use glam::Vec3;
 use tickwire_wire::{Tick, ViewTime};
 
+use super::entities::Displacement;
 use super::{Server, ServerEntity};
 use crate::moment::Seen;
 use crate::parts::{Control, Side, gesture};
@@ -45,7 +46,8 @@ impl Server {
         let stage = self.setting.stage();
         for index in 0..self.entities.0.len() {
             let entity = &self.entities.0[index];
-            let (ride, (was_on, offset, fading)) = (entity.parts.ride.get(entity.record.as_ref()), entity.shown);
+            let ride = entity.parts.ride.get(entity.record.as_ref());
+            let Displacement { solid: was_on, offset, fading } = entity.shown;
             if ride.is_none() && offset == Vec3::ZERO {
                 continue;
             }
@@ -61,7 +63,7 @@ impl Server {
                 if is_on == was_on { fading } else { offset - exact } * (1.0 - stage.rate.seconds() / RIDE_EASE);
             let fading = if fading.length() < 0.001 { Vec3::ZERO } else { fading };
             let entity = &mut self.entities.0[index];
-            entity.shown = (is_on, exact + fading, fading);
+            entity.shown = Displacement { solid: is_on, offset: exact + fading, fading };
             entity.record.set_motion(body.position + exact + fading, body.velocity);
         }
     }

@@ -4,7 +4,7 @@ use tickwire_rig::Shape;
 use tickwire_sim::{Convex, Sweep};
 use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, ToClient};
 
-use super::sent::PastSight;
+use super::sent::SentSnapshot;
 use super::{Server, Shot};
 use crate::checked;
 use crate::moment::Seen;
@@ -15,7 +15,7 @@ use crate::world::{Query, Tracer, World, miss};
 struct Hindsight<'a> {
     tracer: &'a mut Tracer,
     /// All that the viewer saw.
-    world: World<'a, PastSight<'a>>,
+    world: World<'a, SentSnapshot<'a>>,
     is_capped: bool,
     entities: &'a super::Entities,
 }
@@ -77,7 +77,7 @@ impl Server {
         &mut self,
         viewer: Option<EntityId>,
         query: Query,
-        ask: impl for<'a> FnOnce(&mut Tracer, World<'a, PastSight<'a>>) -> T,
+        ask: impl for<'a> FnOnce(&mut Tracer, World<'a, SentSnapshot<'a>>) -> T,
     ) -> T {
         let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
         let Hindsight { tracer, world, entities, .. } = self.hindsight(viewer);

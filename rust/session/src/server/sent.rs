@@ -9,7 +9,7 @@ use tickwire_wire::{
 
 use super::congestion::{Congestion, Sample};
 use super::snapshot_rate::{LinkQuality, with_headers};
-use crate::moment::{Moment, Sight};
+use crate::moment::{HeldSnapshot, Moment};
 use crate::ring::Ring;
 use crate::settings::{LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, SILENCE};
 
@@ -165,31 +165,31 @@ impl<'a> Past<'a> {
         Some(world.base(index, now)).filter(|base| base.age <= oldest)
     }
 
-    pub fn moment(self, view: ViewTime) -> Option<Moment<PastSight<'a>>> {
+    pub fn moment(self, view: ViewTime) -> Option<Moment<SentSnapshot<'a>>> {
         let sight = |tick| {
             let selection = match self.log {
                 Some(log) => Some(&log.ring.get(tick)?.selection),
                 None => None,
             };
-            Some(PastSight { past: self, frame: self.history.get(tick)?, selection })
+            Some(SentSnapshot { past: self, frame: self.history.get(tick)?, selection })
         };
         Some(Moment { view, older: sight(view.older)?, newer: sight(view.newer())? })
     }
 
     /// The world as it was at the end of a tick that history is sure to hold.
-    pub fn whole(self, tick: Tick) -> Moment<PastSight<'a>> {
+    pub fn whole(self, tick: Tick) -> Moment<SentSnapshot<'a>> {
         Self { log: None, ..self }.moment(ViewTime::at(tick)).expect("history holds the last completed tick")
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct PastSight<'a> {
+pub(crate) struct SentSnapshot<'a> {
     past: Past<'a>,
     frame: &'a Frame,
     selection: Option<&'a Selection>,
 }
 
-impl<'a> Sight<'a> for PastSight<'a> {
+impl<'a> HeldSnapshot<'a> for SentSnapshot<'a> {
     fn frame(self) -> &'a Frame {
         self.frame
     }
@@ -207,7 +207,7 @@ impl<'a> Sight<'a> for PastSight<'a> {
     }
 }
 
-impl<'a> PastSight<'a> {
+impl<'a> SentSnapshot<'a> {
     #[cold]
     fn deferred(self, selection: &Selection, index: usize) -> Option<RecordRef<'a>> {
         let entity = selection.present[index].then(|| self.frame.at(index).identity)?;

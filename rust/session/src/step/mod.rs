@@ -9,7 +9,7 @@ use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
-use crate::moment::{Sight, Stage};
+use crate::moment::{HeldSnapshot, Stage};
 use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, weapons};
 use crate::world::World;
 
@@ -91,7 +91,7 @@ impl Stepper {
     /// Runs a command among the entities that its player saw. Returns the metres moved, teleports aside.
     pub fn step<'a>(
         &mut self,
-        world: World<'a, impl Sight<'a>>,
+        world: World<'a, impl HeldSnapshot<'a>>,
         identity: Identity,
         record: &mut RecordBuf,
         command: &Command,

@@ -9,7 +9,7 @@ use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
 use tickwire_wire::EntityId;
 pub(crate) use tracer::{Tracer, contact_of, miss};
 
-use crate::moment::{Moment, Seen, Sight, Stage};
+use crate::moment::{HeldSnapshot, Moment, Seen, Stage};
 
 /// The most things that a [`Vicinity`] holds.
 const MAX_CLOSE: usize = 24;
@@ -41,7 +41,7 @@ pub(crate) struct World<'a, S> {
     pub lacks: &'a dyn Fn(&Seen) -> bool,
 }
 
-impl<'a, S: Sight<'a>> World<'a, S> {
+impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     pub fn new(stage: Stage<'a>, moment: Moment<S>, indexes: &'a Indexes) -> Self {
         Self { stage, moment, indexes, cycles: None, lacks: &|_| false }
     }
@@ -93,7 +93,7 @@ impl<'a, S: Sight<'a>> World<'a, S> {
     }
 }
 
-impl<'a, S: Sight<'a>> Things for World<'a, S> {
+impl<'a, S: HeldSnapshot<'a>> Things for World<'a, S> {
     fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
         self.each_near(region, |seen| seen.thing(self.stage).iter().for_each(&mut *visit));
     }

@@ -23,7 +23,7 @@ struct Held<'a> {
     is_scanned: bool,
 }
 
-impl<'a> Sight<'a> for Held<'a> {
+impl<'a> HeldSnapshot<'a> for Held<'a> {
     fn frame(self) -> &'a Frame {
         self.frame
     }

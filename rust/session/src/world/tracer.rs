@@ -5,7 +5,7 @@ use tickwire_sim::{Capsule, Convex, Met, Placement, Ray, Region, Solid, Surface,
 use tickwire_wire::{Contact, EntityId, Identity};
 
 use super::World;
-use crate::moment::{Seen, Sight, Stage};
+use crate::moment::{HeldSnapshot, Seen, Stage};
 
 /// The contact of a ray that met nothing.
 pub(crate) fn miss(ray: Ray) -> Contact {
@@ -40,14 +40,14 @@ pub(crate) struct Tracer {
 
 impl Tracer {
     /// The first thing on a mask's layers that a sweep meets: the level, a solid or a hitbox.
-    pub fn trace<'a>(&mut self, world: World<'a, impl Sight<'a>>, sweep: Sweep, mask: u32) -> Option<Contact> {
+    pub fn trace<'a>(&mut self, world: World<'a, impl HeldSnapshot<'a>>, sweep: Sweep, mask: u32) -> Option<Contact> {
         self.cast(world, sweep, mask).map(|(contact, _)| contact)
     }
 
     /// The same, and how far the sweep went.
     pub fn cast<'a>(
         &mut self,
-        world: World<'a, impl Sight<'a>>,
+        world: World<'a, impl HeldSnapshot<'a>>,
         mut sweep: Sweep,
         mask: u32,
     ) -> Option<(Contact, f32)> {
@@ -62,7 +62,7 @@ impl Tracer {
     /// The same without the level.
     pub fn trace_things<'a>(
         &mut self,
-        world: World<'a, impl Sight<'a>>,
+        world: World<'a, impl HeldSnapshot<'a>>,
         mut sweep: Sweep,
         mask: u32,
     ) -> Option<(Contact, f32)> {
@@ -94,13 +94,17 @@ impl Tracer {
     }
 
     /// The hitboxes that the latest trace hit, or else missed narrowly.
-    pub fn checked<'a>(&mut self, world: World<'a, impl Sight<'a>>, contact: Contact) -> Option<(EntityId, &[Shape])> {
+    pub fn checked<'a>(
+        &mut self,
+        world: World<'a, impl HeldSnapshot<'a>>,
+        contact: Contact,
+    ) -> Option<(EntityId, &[Shape])> {
         let id = contact.target.or(self.near.first().map(|&(_, id)| id))?;
         Some((id, self.hitboxes(world.stage, &world.find(id)?)))
     }
 
     /// The entities on a mask's layers that a shape touches, in the order of their ids.
-    pub fn overlap<'a>(&mut self, world: World<'a, impl Sight<'a>>, shape: Convex, mask: u32) -> Vec<EntityId> {
+    pub fn overlap<'a>(&mut self, world: World<'a, impl HeldSnapshot<'a>>, shape: Convex, mask: u32) -> Vec<EntityId> {
         let (stage, mut found) = (world.stage, Vec::new());
         world.each_near(Region::Within(shape.bounds()), |seen| {
             let is_touched = match bounds(stage, &seen) {

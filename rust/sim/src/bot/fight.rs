@@ -4,7 +4,7 @@ use fastrand::Rng;
 use glam::{Vec2, Vec3};
 
 use super::gaze::Gaze;
-use super::sight::Sight;
+use super::sight::Eyesight;
 use super::{Gait, Senses, Target, expired, has_reached, random};
 use crate::aim::{aim_angles, aim_direction, level};
 
@@ -33,7 +33,7 @@ fn at_skill([worst, best]: [f32; 2], skill: f32) -> f32 {
 
 #[derive(Default)]
 pub(super) struct Fighter {
-    sight: Sight,
+    sight: Eyesight,
     /// The last enemy seen. One that ducks out of sight and returns needs no second reaction.
     known: Option<u32>,
     until_ready: f32,

@@ -14,13 +14,13 @@ const SCAN_INTERVAL: f32 = 0.1;
 const OTHERS_PER_SCAN: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Sight {
+pub(super) struct Eyesight {
     watched: Option<u32>,
     until_scan: f32,
     turn: usize,
 }
 
-impl Sight {
+impl Eyesight {
     /// The enemy in sight. The bot stays on one enemy for as long as it can see it.
     pub fn look(&mut self, senses: &Senses, facing: Vec3) -> Option<Target> {
         let eye = senses.eye();

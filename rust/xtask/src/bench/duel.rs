@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 
 use super::sampled::Sample;
-use super::stage::Stage;
 use super::table::table;
+use super::workbench::Workbench;
 
 const SIZES: [usize; 2] = [24, 128];
 const WINDOW_SECONDS: f64 = 8.0;
@@ -15,26 +15,26 @@ pub struct Duel {
     baseline: Sample,
 }
 
-pub fn measure(stage: &Stage) -> Result<Vec<Duel>> {
+pub fn measure(workbench: &Workbench) -> Result<Vec<Duel>> {
     let duel = |characters| {
         eprintln!("xtask: measuring Tickwire and the baseline with {characters} characters");
-        Ok(Duel { characters, ours: ours(stage, characters)?, baseline: baseline(stage, characters)? })
+        Ok(Duel { characters, ours: ours(workbench, characters)?, baseline: baseline(workbench, characters)? })
     };
     SIZES.into_iter().map(duel).collect()
 }
 
-fn ours(stage: &Stage, characters: usize) -> Result<Sample> {
-    let mut server = stage.arena("the server", &format!("--server --bots {} --bot-mode roam", characters - 1))?;
-    let _client = stage.arena("the client", &format!("--join {} --autopilot roam --lag 100", server.address()?))?;
+fn ours(workbench: &Workbench, characters: usize) -> Result<Sample> {
+    let mut server = workbench.arena("the server", &format!("--server --bots {} --bot-mode roam", characters - 1))?;
+    let _client = workbench.arena("the client", &format!("--join {} --autopilot roam --lag 100", server.address()?))?;
     server.window(1, WINDOW_SECONDS)
 }
 
-fn baseline(stage: &Stage, characters: usize) -> Result<Sample> {
+fn baseline(workbench: &Workbench, characters: usize) -> Result<Sample> {
     let count = characters.to_string();
-    let mut server = stage.baseline("the baseline's server", "server", &[&count])?;
+    let mut server = workbench.baseline("the baseline's server", "server", &[&count])?;
     let address = server.address()?;
     let (_, port) = address.split_once(':').context("the baseline's address has no port")?;
-    let _client = stage.baseline("the baseline's client", "client", &[&count, port])?;
+    let _client = workbench.baseline("the baseline's client", "client", &[&count, port])?;
     server.window(1, WINDOW_SECONDS)
 }
 

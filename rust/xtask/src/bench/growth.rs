@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::stage::Stage;
 use super::table::table;
+use super::workbench::Workbench;
 use crate::process::{Patience, watch};
 
 const PATIENCE: Patience = Patience { total: Duration::from_secs(600), silence: Duration::from_secs(300) };
 
-pub fn measure(stage: &Stage) -> Result<String> {
+pub fn measure(workbench: &Workbench) -> Result<String> {
     let mut lines = Vec::new();
-    let status = watch(stage.script("growth"), PATIENCE, |line| match line.strip_prefix("growth\t") {
+    let status = watch(workbench.script("growth"), PATIENCE, |line| match line.strip_prefix("growth\t") {
         Some(figures) => lines.push(figures.to_owned()),
         None => eprintln!("{line}"),
     })?;

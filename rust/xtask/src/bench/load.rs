@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::stage::Stage;
 use super::table::table;
+use super::workbench::Workbench;
 
 /// Clients, and ticks a second.
 const LOADS: [(usize, u32); 4] = [(128, 60), (64, 128), (192, 60), (256, 60)];
@@ -19,13 +19,13 @@ const HEADINGS: [&str; 8] = [
     "Memory above idle",
 ];
 
-pub fn measure(stage: &Stage) -> Result<String> {
-    let idle_mb = stage.baseline("the idle engine", "idle", &[])?.sample()?.get("memory_mb");
+pub fn measure(workbench: &Workbench) -> Result<String> {
+    let idle_mb = workbench.baseline("the idle engine", "idle", &[])?.sample()?.get("memory_mb");
     let (mut rows, mut failures) = (Vec::new(), String::new());
     for (clients, rate) in LOADS {
         let name = format!("{clients} clients at {rate} Hz");
         eprintln!("xtask: measuring {name}");
-        match row(stage, &name, clients, rate, idle_mb) {
+        match row(workbench, &name, clients, rate, idle_mb) {
             Ok(row) => rows.push(row),
             // A load that breaks the server is a finding, unless even the first does.
             Err(error) if !rows.is_empty() => failures += &format!("\n{name} did not hold: {error}.\n"),
@@ -35,10 +35,10 @@ pub fn measure(stage: &Stage) -> Result<String> {
     Ok(table(HEADINGS, rows) + &failures)
 }
 
-fn row(stage: &Stage, name: &str, clients: usize, rate: u32, idle_mb: f64) -> Result<[String; 8]> {
-    let mut server = stage.arena("the server", &format!("--server --max-players {clients} --tick-rate {rate}"))?;
+fn row(workbench: &Workbench, name: &str, clients: usize, rate: u32, idle_mb: f64) -> Result<[String; 8]> {
+    let mut server = workbench.arena("the server", &format!("--server --max-players {clients} --tick-rate {rate}"))?;
     let flags = format!("--join {} --swarm {clients} --tick-rate {rate} --lag 100", server.address()?);
-    let mut swarm = stage.arena("the swarm", &flags)?;
+    let mut swarm = workbench.arena("the swarm", &flags)?;
     let (swarm_first, first) = (swarm.settled(clients)?, server.sample()?);
     let (heard, last) = (swarm.after(&swarm_first, WINDOW_SECONDS)?.since(&swarm_first), server.sample()?);
     let served = last.since(&first);

@@ -6,14 +6,14 @@ mod load;
 mod plot;
 mod sampled;
 mod scale;
-mod stage;
 mod table;
+mod workbench;
 
 use std::path::absolute;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
-use stage::Stage;
+use workbench::Workbench;
 
 use crate::process::cargo;
 use crate::project::Project;
@@ -51,13 +51,13 @@ impl Request {
 
 pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     let request = Request::parse(words)?;
-    let stage = Stage::prepare(project, request.map.clone())?;
-    println!("{}\n", stage.describe());
+    let workbench = Workbench::prepare(project, request.map.clone())?;
+    println!("{}\n", workbench.describe());
     if request.wants("micro") {
-        println!("## Micro-benchmarks\n\n{}", micro(&stage)?);
+        println!("## Micro-benchmarks\n\n{}", micro(&workbench)?);
     }
     if request.wants("bytes") || request.wants("cpu") {
-        let duels = duel::measure(&stage)?;
+        let duels = duel::measure(&workbench)?;
         if request.wants("bytes") {
             println!("## Bytes\n\n{}", duel::bytes(&duels));
         }
@@ -66,21 +66,21 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
         }
     }
     if request.wants("load") {
-        println!("## Load\n\n{}", load::measure(&stage)?);
+        println!("## Load\n\n{}", load::measure(&workbench)?);
     }
     if request.wants("scale") {
-        println!("## Scaling\n\n{}", scale::measure(&stage)?);
+        println!("## Scaling\n\n{}", scale::measure(&workbench)?);
     }
     if request.wants("growth") {
-        println!("## Growth\n\n{}", growth::measure(&stage)?);
+        println!("## Growth\n\n{}", growth::measure(&workbench)?);
     }
     Ok(true)
 }
 
-fn micro(stage: &Stage) -> Result<String> {
+fn micro(workbench: &Workbench) -> Result<String> {
     eprintln!("xtask: building and running the micro-benchmarks");
-    let mut command = cargo(stage.project);
-    command.args(["bench", "--quiet", "-p", "tickwire", "--bench", "micro", "--"]).arg(stage.exported("level.bin"));
+    let mut command = cargo(workbench.project);
+    command.args(["bench", "--quiet", "-p", "tickwire", "--bench", "micro", "--"]).arg(workbench.exported("level.bin"));
     let output = command.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the micro-benchmarks failed ({})", output.status);
     Ok(String::from_utf8(output.stdout)?)

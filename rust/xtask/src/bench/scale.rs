@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::plot::{Panel, plot};
 use super::sampled::Sample;
-use super::stage::Stage;
 use super::table::table;
+use super::workbench::Workbench;
 
 const SIZES: [usize; 6] = [24, 48, 96, 144, 192, 240];
 /// The same at every size, and the rest are bots, so that only the count of characters varies.
@@ -15,8 +15,9 @@ const CLIENTS: usize = 8;
 const WINDOW_SECONDS: f64 = 5.0;
 const PLOT: &str = "docs/images/scaling.svg";
 
-pub fn measure(stage: &Stage) -> Result<String> {
-    let windows = SIZES.into_iter().map(|size| Ok((size as f64, window(stage, size)?))).collect::<Result<Vec<_>>>()?;
+pub fn measure(workbench: &Workbench) -> Result<String> {
+    let windows =
+        SIZES.into_iter().map(|size| Ok((size as f64, window(workbench, size)?))).collect::<Result<Vec<_>>>()?;
     let simulation_ms = |window: &Sample| window.per("commands_ms", "ticks") + window.per("history_ms", "ticks");
     let snapshot_us = |window: &Sample| 1000.0 * window.per("snapshots_ms", "snapshots");
     let panel = |title, figure: &dyn Fn(&Sample) -> f64| Panel {
@@ -24,8 +25,8 @@ pub fn measure(stage: &Stage) -> Result<String> {
         points: windows.iter().map(|(size, window)| (*size, figure(window))).collect(),
     };
     let panels = [panel("Simulation, ms a tick", &simulation_ms), panel("Snapshot, µs a client", &snapshot_us)];
-    let picture = plot(&format!("Characters on {}", stage.level_name()), &panels);
-    fs::write(stage.project.root.join(PLOT), picture).with_context(|| format!("cannot write {PLOT}"))?;
+    let picture = plot(&format!("Characters on {}", workbench.level_name()), &panels);
+    fs::write(workbench.project.root.join(PLOT), picture).with_context(|| format!("cannot write {PLOT}"))?;
     eprintln!("xtask: wrote {PLOT}");
 
     let row = |(size, window): &(f64, Sample)| {
@@ -42,9 +43,10 @@ pub fn measure(stage: &Stage) -> Result<String> {
     Ok(table(headings, windows.iter().map(row)))
 }
 
-fn window(stage: &Stage, characters: usize) -> Result<Sample> {
+fn window(workbench: &Workbench, characters: usize) -> Result<Sample> {
     eprintln!("xtask: measuring the tick with {characters} characters");
-    let mut server = stage.arena("the server", &format!("--server --bots {} --bot-mode roam", characters - CLIENTS))?;
-    let _swarm = stage.arena("the swarm", &format!("--join {} --swarm {CLIENTS} --lag 100", server.address()?))?;
+    let mut server =
+        workbench.arena("the server", &format!("--server --bots {} --bot-mode roam", characters - CLIENTS))?;
+    let _swarm = workbench.arena("the swarm", &format!("--join {} --swarm {CLIENTS} --lag 100", server.address()?))?;
     server.window(CLIENTS, WINDOW_SECONDS)
 }

@@ -16,22 +16,22 @@ use crate::project::Project;
 
 const EXPORT_PATIENCE: Patience = Patience { total: Duration::from_secs(120), silence: Duration::from_secs(120) };
 
-pub struct Stage<'a> {
+pub struct Workbench<'a> {
     pub project: &'a Project,
     godot: Godot,
     map: Option<(String, String)>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Workbench<'a> {
     /// Builds, and exports the level for the baseline and the micro-benchmarks.
     pub fn prepare(project: &'a Project, map: Option<(String, String)>) -> Result<Self> {
-        let stage = Self { project, godot: prepare(project, Profile::Release)?.0, map };
-        fs::create_dir_all(stage.exported(""))?;
-        let mut command = stage.script("export_level");
-        command.arg(stage.exported("")).args(stage.map_flags());
+        let workbench = Self { project, godot: prepare(project, Profile::Release)?.0, map };
+        fs::create_dir_all(workbench.exported(""))?;
+        let mut command = workbench.script("export_level");
+        command.arg(workbench.exported("")).args(workbench.map_flags());
         let status = watch(command, EXPORT_PATIENCE, |line| eprintln!("{line}"))?;
         ensure!(status.success(), "the level could not be exported");
-        Ok(stage)
+        Ok(workbench)
     }
 
     pub fn exported(&self, file: &str) -> PathBuf {
