@@ -59,6 +59,10 @@ func test_a_closed_mesh_around_a_marker_is_a_room():
 	_assert_solid(_trimesh(_mesh().get_faces()), [_marker(Vector3(0, 3.8, 0))])
 
 
+func test_a_csg_block_is_solid_even_around_a_marker():
+	_assert_solid(Parts.node(CSGBox3D.new(), "Block", [], {size = ROOM, use_collision = true}), [_marker(Vector3.ZERO)])
+
+
 func test_a_drawn_mesh_is_solid_only_in_a_piece_since_it_may_be_the_sky():
 	var drawn := func(): return Parts.with(MeshInstance3D.new(), {mesh = _mesh()})
 	_assert_solid(Parts.node(NetPiece.new(), "Crate", [drawn.call()]), [], {collision_from_meshes = true})

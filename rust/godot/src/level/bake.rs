@@ -19,7 +19,8 @@ pub(super) const NESTED_PLATFORM: &str =
     "one platform cannot carry another; move it out of its NetPlatform or NetPiece";
 pub(super) const RIDING_TRIGGER: &str =
     "a trigger cannot move with a platform; move it out of its NetPlatform or NetPiece";
-pub(super) const NO_COLLIDER: &str = "the platform has no collider; add a CollisionShape3D under it";
+pub(super) const NO_COLLIDER: &str = "the platform has no collider; add a CollisionShape3D under its NetPlatform \
+    or NetPiece, or turn on a CSG shape's `use_collision`";
 pub(super) const NO_COLLISION: &str = "the level has no collision, so characters fall for ever; add a StaticBody3D with a \
     shape, turn on a CSG shape's `use_collision` or the level's `collision_from_meshes`, or call `add_height_map()` in \
     `_ready`. If it needs none, clear its `collision_mask`";

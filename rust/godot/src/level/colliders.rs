@@ -215,7 +215,7 @@ impl Colliders {
         if csg == root {
             let at = self.local(root.get_global_transform());
             let surface = surfaces::of_node(&root.clone().upcast());
-            self.gather(root.get_collision_layer(), surface.as_deref(), |builder, open| {
+            self.gather(root.get_collision_layer(), surface.as_deref(), |builder, _| {
                 let faces = kept.or_else(|| {
                     // The engine fills its own collider only at the end of the frame. While there is none, it computes
                     // the faces on demand.
@@ -225,7 +225,7 @@ impl Colliders {
                     csg.set_use_collision(true);
                     shape.map(|shape| shape.get_faces())
                 });
-                shapes::add_faces(builder, at, &shapes::points(&faces.unwrap_or_default()), open);
+                shapes::add_faces(builder, at, &shapes::points(&faces.unwrap_or_default()), &[]);
                 Ok(())
             })?;
         }

@@ -15,6 +15,9 @@ const GROWTH: f64 = 1.3;
 const FURTHEST: f64 = 16.0;
 const FURTHEST_IN_LEVEL: f64 = 512.0;
 
+/// By how much it is lifted for a way to the side.
+const LIFTS: [f64; 3] = [0.0, 0.02, 0.5];
+
 const SLANT: f64 = std::f64::consts::FRAC_1_SQRT_2;
 /// The ways that it tries, in the order that it likes them.
 const WAYS: [DVec3; 10] = [
@@ -86,10 +89,13 @@ fn nearest_room(around: &mut Surroundings, space: Space, start: DVec3) -> Option
     let offsets = distances
         .take_while(|&distance| distance < furthest)
         .flat_map(|far| ways(far).iter().map(move |&way| way * far));
+    // Feet that are level with the floor, or a little in it, find no room to the side until they are lifted.
+    let lifts = |offset: DVec3| if offset.y == 0.0 { &LIFTS[..] } else { &LIFTS[..1] };
+    let offsets = offsets.flat_map(|offset| lifts(offset).iter().map(move |&lift| (offset, DVec3::Y * lift)));
     let mut offsets =
-        offsets.filter(|&offset| is_in_level || space.level.is_clear(centre, centre + offset.as_vec3(), mask));
-    offsets.find_map(|offset| {
-        let mut feet = start + offset;
+        offsets.filter(|&(offset, _)| is_in_level || space.level.is_clear(centre, centre + offset.as_vec3(), mask));
+    offsets.find_map(|(offset, lift)| {
+        let mut feet = start + offset + lift;
         around.gather(space, feet, DVec3::ZERO);
         if around.is_enclosed() || around.intrusion(feet).is_some() {
             return None;

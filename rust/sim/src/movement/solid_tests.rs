@@ -67,6 +67,16 @@ fn a_character_in_the_floor_comes_out_on_top() {
 }
 
 #[test]
+fn a_character_in_a_pillar_comes_out_beside_it_even_with_its_feet_in_the_floor() {
+    let level = Level::floor().block([-1.0, 0.0, -1.0], [1.0, 12.0, 1.0]).build();
+    for height in [0.005, 0.0, -0.2] {
+        let mut body = Body::at(Vec3::Y * height);
+        idle(&mut body, &level, &[], 60);
+        assert!(body.position.y.abs() < 0.01 && body.position.length() < 2.0, "from {height}: {body:?}");
+    }
+}
+
+#[test]
 fn a_character_stays_on_one_that_crouches_and_rises() {
     let (level, settings, mut body) = (Level::floor().build(), MovementSettings::default(), Body::at(Vec3::Y * 1.9));
     for (crouched, top) in [(false, 1.8), (true, 1.2), (false, 1.8)] {
