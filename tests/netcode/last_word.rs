@@ -21,11 +21,16 @@ fn under_fire() -> (Match, Player) {
 
 #[test]
 fn nobody_is_hit_where_it_was_before_the_rules_sent_it_away() {
-    let (mut game, target) = under_fire();
-    let hits = game.hits_on(target);
-    game.teleport(game.id(target), Vec3::X * 15.0);
-    game.run(seconds(1));
-    assert_eq!(game.hits_on(target), hits);
+    for is_teleport in [true, false] {
+        let (mut game, target) = under_fire();
+        let (id, hits) = (game.id(target), game.hits_on(target));
+        match is_teleport {
+            true => game.teleport(id, Vec3::X * 15.0),
+            false => game.server().entity_mut(id).unwrap().set_position(Vec3::X * 15.0),
+        }
+        game.run(seconds(1));
+        assert_eq!(game.hits_on(target), hits);
+    }
 }
 
 #[test]

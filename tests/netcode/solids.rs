@@ -74,6 +74,44 @@ fn a_grenade_bounces_off_a_door_or_a_structure_and_goes_off_in_one_place_on_ever
 }
 
 #[test]
+fn a_platform_carries_a_grenade_that_lies_on_it_and_a_door_shoves_one() {
+    let slab = |travel| levels::slab(travel, 1.0, PlatformMotion::OnDemand);
+    let door = Platform { start: Vec3::NEG_Z, travel: Vec3::Z * 4.0, ..levels::door() };
+    let trials = [(slab(Vec3::Y * 4.0), Vec3::Y * 4.0), (slab(Vec3::X * 8.0), Vec3::X * 8.0), (door, Vec3::Z * 3.0)];
+    for (platform, moved) in trials {
+        let mut spec = skirmish::spec();
+        let grenade = spec.types[usize::from(SOLDIER)].weapons[usize::from(GRENADE)].projectile.as_mut().unwrap();
+        (grenade.fuse, grenade.bounce, grenade.speed) = (3.0, 0.1, 1.0);
+        let mut game = Match::on(levels::furnished("mover", vec![platform], vec![])).playing(spec);
+        let player = game.join();
+        game.wield(player, GRENADE);
+        game.place(player, Vec3::Y * 0.3);
+        game.input(player).set_aim(0.0, -std::f32::consts::FRAC_PI_2);
+        game.tap(player, Button::FIRE);
+        game.run(seconds(1));
+        game.server().set_platform_open(0, true);
+        game.teleport(game.id(player), Vec3::Z * 20.0);
+        game.run(seconds(3));
+        let point = game.referee().blasts()[0].contact.point;
+        assert!(point.dot(moved.normalize()) > moved.length() - 0.1 && point.y > 0.09, "{point}, not {moved}");
+    }
+}
+
+#[test]
+fn a_rocket_from_a_lagged_rider_leaves_from_where_the_lift_now_is() {
+    let lift = levels::slab(Vec3::Y * 7.0, 1.0, PlatformMotion::OnDemand);
+    let mut game = Match::on(levels::furnished("lift", vec![lift], vec![])).link(Link::rtt_ms(200));
+    let player = game.join();
+    game.wield(player, ROCKET);
+    game.place(player, Vec3::Y * 0.3);
+    game.server().set_platform_open(0, true);
+    game.run(ms(350));
+    game.tap(player, Button::FIRE);
+    game.run(seconds(2));
+    assert!(game.referee().blasts()[0].contact.point.z < -20.0);
+}
+
+#[test]
 fn a_rocket_jump_off_a_door_or_a_structure_causes_no_correction() {
     for (mut game, shooter) in with_each_cover() {
         game.wield(shooter, ROCKET);

@@ -16,6 +16,8 @@ const SKIN: f32 = 0.01;
 const GRIP: f32 = 0.8;
 /// A contact slower than this, in m/s, is a roll and not a bounce.
 const ROLLING: f32 = 1.0;
+/// A slow projectile lies on what is this near below it.
+const RESTING: f32 = 0.03;
 /// The share of its speed that a rolling projectile loses in a second.
 const ROLLING_DRAG: f32 = 3.0;
 
@@ -124,6 +126,24 @@ impl Flight {
     /// A projectile at launch.
     pub fn new(position: Vec3, velocity: Vec3) -> Self {
         Self { position, velocity, age: 0 }
+    }
+
+    /// Lets a solid that has moved carry a projectile that lay on it, or shove one that was in its way. Says if it did.
+    pub fn yield_to(&mut self, ballistics: &Ballistics, before: Solid, after: Solid, dt: f32) -> bool {
+        let &Ballistics { radius, mask, .. } = ballistics;
+        let carried = after.placement.to_world(before.placement.to_local(self.position));
+        let down = Ray { origin: self.position, direction: Vec3::NEG_Y, length: RESTING, radius };
+        if self.velocity.y.abs() < ROLLING && before.cast(down, mask).is_some() {
+            self.position = carried;
+            return true;
+        }
+        // As the solid sees it, the projectile came from where the solid would have carried it.
+        let way = Ray::between(carried, self.position, radius);
+        let Some((hit, _)) = after.cast(way, mask) else { return false };
+        let closing = ((carried - self.position) / dt - self.velocity).dot(hit.normal);
+        self.velocity += hit.normal * closing.max(0.0);
+        self.position = carried + way.direction * (hit.distance - SKIN).max(0.0);
+        true
     }
 
     /// Flies for one tick. The space's filter should have the projectile's mask.

@@ -46,7 +46,7 @@ pub struct ServerEntity {
     pub(crate) announced: bool,
     /// The tick on which it last came alive. It is none while it is dead, and until that tick is recorded.
     pub(crate) alive_since: Option<Tick>,
-    /// The same for the rules' last teleport of it.
+    /// The same for when the rules last teleported it, or moved it further than [`SAME_PLACE`] at once.
     pub(crate) placed_since: Option<Tick>,
     rotation: Quat,
     pub(crate) shown: Displacement,
@@ -124,6 +124,9 @@ impl ServerEntity {
 
     /// Moves it, and lets views blend there.
     pub fn set_position(&mut self, position: Vec3) {
+        if position.distance(self.body().position) > SAME_PLACE {
+            self.placed_since = None;
+        }
         self.change_body(|body| body.position = Body::at(position).position);
         self.parts.ride.clear(&mut self.record);
     }

@@ -39,6 +39,12 @@ impl History {
         World::new(stage, Past { history: &self.frames, log: None }.whole(self.recorded), &self.indexes)
     }
 
+    /// The start of the last completed tick, with that tick's end as its newer states.
+    pub fn last_step<'a>(&'a self, stage: Stage<'a>) -> Option<World<'a, SentSnapshot<'a>>> {
+        let view = ViewTime { older: self.recorded - 1, gap: 1, fraction: 0 };
+        Some(World::new(stage, Past { history: &self.frames, log: None }.moment(view)?, &self.indexes))
+    }
+
     /// What a player saw at a view time, and whether that was cut short: to the longest rewind, or to what its link
     /// explains. Platforms on a fixed cycle stay where it saw them, since nobody loses by that.
     pub fn seen_by<'a>(

@@ -42,6 +42,8 @@ impl Server {
             self.end(oldest, Contact { point: oldest.flight.position, ..Contact::default() }, false);
         }
         let Firing { weapon, origin, direction, own_blast, .. } = firing;
+        // A rider stands where its screen showed the platform, and its projectile flies among platforms as they are now.
+        let origin = origin + self.entities.get(shooter.id).map_or(Vec3::ZERO, |rider| rider.shown.offset);
         let flight = Flight::new(origin, direction * ballistics.speed);
         let projectile = Projectile { shooter, source, weapon, origin, ballistics, flight, own_blast };
         self.replication.news.occurrences.push(projectile.launch());
@@ -57,6 +59,7 @@ impl Server {
 
     /// Returns whether it flies on.
     fn fly(&mut self, projectile: &mut Projectile) -> bool {
+        let was_moved = projectile.ballistics.bounce > 0.0 && self.move_with_solids(projectile);
         let (stage, from, ballistics) = (self.setting.stage(), projectile.flight.position, projectile.ballistics);
         let lacks = |seen: &Seen, with_hitboxes: bool| {
             let has_hitboxes =
@@ -82,13 +85,29 @@ impl Server {
             );
         } else if stretch.has_ended {
             let contact = stretch.met.map(|met| contact_of(stage, met)).unwrap_or_default();
-            let is_foreseen = !stretch.was_turned && stretch.met.is_none_or(|met| met.id.is_none());
+            let is_foreseen = !(was_moved || stretch.was_turned) && stretch.met.is_none_or(|met| met.id.is_none());
             self.end(*projectile, Contact { point: flight.position, ..contact }, is_foreseen);
         } else {
-            self.replication.news.occurrences.extend(stretch.was_turned.then(|| projectile.launch()));
+            self.replication.news.occurrences.extend((was_moved || stretch.was_turned).then(|| projectile.launch()));
             return true;
         }
         false
+    }
+
+    /// Lets the solids that moved in the last tick carry or shove a projectile. Says whether any did.
+    fn move_with_solids(&self, Projectile { flight, ballistics, shooter, .. }: &mut Projectile) -> bool {
+        let Some(world) = self.history.last_step(self.setting.stage()) else { return false };
+        let mut was_moved = false;
+        world.each_near(Region::Within(Bounds::around(flight.position, ballistics.radius + 0.1)), |seen| {
+            if seen.older == seen.newer || seen.identity.id == shooter.id {
+                return;
+            }
+            let solids = seen.solid(world.stage).zip(Seen { older: seen.newer, ..seen }.solid(world.stage));
+            if let Some((before, after)) = solids.filter(|(before, after)| before.placement != after.placement) {
+                was_moved |= flight.yield_to(ballistics, before, after, world.stage.rate.seconds());
+            }
+        });
+        was_moved
     }
 
     /// Sets a projectile off. Clients foresee an end that the level alone or the fuse brings, and are told of any other.
