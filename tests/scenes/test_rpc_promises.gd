@@ -136,6 +136,8 @@ func test_the_last_call_before_a_kick_runs():
 
 
 func test_spawners_and_calls_under_a_level_survive_its_change_whoever_loads_first():
+	# The match bakes a copy of the level under the tree's own API, which the demo's tests leave without a peer.
+	get_tree().root.multiplayer.multiplayer_peer = OfflineMultiplayerPeer.new()
 	var game = Duel.virtual_match(self, _lamp_game(), {"use_multiplayer": true})
 	var players = [game.add_player(), game.add_player(), game.add_player()]
 	Duel.with(players[1].transport, {"lag_ms": 400, "loss_percent": 20})

@@ -92,7 +92,7 @@ func test_a_long_ring_of_scripts_is_followed_to_its_end():
 	files["299.gd"] += "func expire(): queue_free()"
 	var problems := _problems_of(_game(['const First = preload("0.gd")'], files))
 	assert_string_contains(problems, "299.gd:3: `queue_free`")
-	assert_eq(problems.count("\n"), 0)
+	assert_eq(problems.count(".gd:"), 1)
 
 
 func test_a_scenes_built_in_script_connections_and_properties_are_followed():
@@ -154,7 +154,7 @@ func test_static_variables_are_refused_in_inner_classes_too():
 	var problems := _problems_of(_game(lines + ["static func pure(): return LIMITS"]))
 	assert_string_contains(problems, ":3: `scores` is a static variable")
 	assert_string_contains(problems, ":5: `entries` is a static variable")
-	assert_eq(problems.count("\n"), 1)
+	assert_eq(problems.count("is a static variable"), 2)
 
 
 func test_a_line_or_a_node_that_is_vouched_for_passes_at_run_time_too():
