@@ -92,7 +92,7 @@ func test_a_long_ring_of_scripts_is_followed_to_its_end():
 	files["299.gd"] += "func expire(): queue_free()"
 	var problems := _problems_of(_game(['const First = preload("0.gd")'], files))
 	assert_string_contains(problems, "299.gd:3: `queue_free`")
-	assert_eq(problems.count(".gd:"), 1)
+	assert_eq(problems.count("would crash"), 1)
 
 
 func test_a_scenes_built_in_script_connections_and_properties_are_followed():

@@ -4,6 +4,7 @@ use godot::classes::Shape3D;
 use godot::prelude::*;
 use tickwire_sim::Sweep;
 
+use super::last_bound::LastBound;
 use super::{Authority, Handle, NetEntity};
 use crate::or_null::OrNull;
 use crate::player::NetPlayer;
@@ -24,6 +25,10 @@ use crate::{hitbox, names};
 #[class(no_init, base = RefCounted)]
 pub struct LagCompHistory {
     pub(super) handle: Handle,
+}
+
+thread_local! {
+    static LAST: LastBound<Handle> = const { LastBound::new() };
 }
 
 fn cast(
@@ -59,15 +64,16 @@ fn overlap(
 impl LagCompHistory {
     /// The first thing between two points, as `position`, `normal`, `distance`, `surface`, `entity` (null for the
     /// level), `entity_id` and `hitbox`, or an empty dictionary.
-    #[func]
+    #[func(gd_self)]
     fn intersect_ray(
-        &self,
+        this: Gd<Self>,
         from: Vector3,
         to: Vector3,
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> VarDictionary {
-        self.handle.with("LagCompHistory.intersect_ray", |authority| {
+        let handle = LAST.with(|last| last.get(&this, |history| Some(history.handle))).unwrap_or_default();
+        handle.with("LagCompHistory.intersect_ray", |authority| {
             cast(authority, query::path(from, to, 0.0)?, viewer, options)
         })
     }

@@ -8,6 +8,7 @@ mod entity;
 mod history;
 mod hit;
 mod join_request;
+mod last_bound;
 mod random_state;
 mod rules;
 mod runner;

@@ -214,11 +214,14 @@ impl ServerEntity {
 /// Every entity, in the order of their ids.
 #[derive(Debug, Default)]
 #[allow(clippy::vec_box, reason = "removing one then shifts only pointers")]
-pub(crate) struct Entities(pub Vec<Box<ServerEntity>>);
+pub(crate) struct Entities(pub Vec<Box<ServerEntity>>, Ids);
+
+/// The same ids side by side, so that a search follows no pointers.
+type Ids = Vec<EntityId>;
 
 impl Entities {
     fn place(&self, id: EntityId) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&id, |entity| entity.identity.id)
+        self.1.binary_search(&id)
     }
 
     pub fn get(&self, id: EntityId) -> Option<&ServerEntity> {
@@ -249,10 +252,13 @@ impl Entities {
 
     pub fn insert(&mut self, entity: ServerEntity) {
         let index = self.place(entity.identity.id).expect_err("the id is free");
+        self.1.insert(index, entity.identity.id);
         self.0.insert(index, Box::new(entity));
     }
 
     pub fn remove(&mut self, id: EntityId) -> Option<ServerEntity> {
-        self.place(id).ok().map(|index| *self.0.remove(index))
+        let index = self.place(id).ok()?;
+        self.1.remove(index);
+        Some(*self.0.remove(index))
     }
 }

@@ -20,7 +20,7 @@ impl Server {
                     )
             )
         });
-        for entity in std::mem::take(&mut self.entities.0) {
+        for entity in std::mem::take(&mut self.entities).0 {
             if self.game().type_of(entity.identity()).is_some() {
                 self.raise(ServerEvent::Removed(entity.identity()));
             }

@@ -14,7 +14,9 @@ use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, wea
 use crate::world::World;
 
 /// How far beyond its own size and speed a command's moves usually look, in metres.
-const MARGIN: f32 = 1.25;
+const MARGIN: f32 = 0.1;
+/// How much speed one command usually adds at most, in m/s.
+const SPEED_GAIN: f32 = 2.0;
 
 /// A countdown with fewer seconds left than this has run out, and what is left is the error of its subtractions.
 const COUNTDOWN_DUST: f64 = 1e-5;
@@ -105,8 +107,9 @@ impl Stepper {
         record.set_aim(command.aim);
         let parts = stage.game.parts_of(identity);
         let (body, side) = (parts.body_of(record.as_ref()), parts.side.get(record.as_ref()).0);
-        let reach = 2.0 * body.velocity.length() * stage.rate.seconds() + MARGIN;
-        let vicinity = world.vicinity(movement.capsule(body.position, false).bounds().grown(reach));
+        let aside = 2.0 * (body.velocity.length() + SPEED_GAIN) * stage.rate.seconds() + MARGIN;
+        let reach = Vec3::splat(aside).with_y(aside + movement.step_height + movement.radius);
+        let vicinity = world.vicinity(movement.capsule(body.position, false).bounds().swept(-reach, reach));
         let skips = |thing: &Thing| thing.id == identity.id.0 || side != 0 && thing.lets_pass == side;
         let space = Space {
             level: &stage.level.world,
