@@ -1,6 +1,6 @@
 //! Boxes along the axes, rays, and the regions that a query asks an index for.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 /// Covers the rounding of `f32` ray tests at the edge of the world.
 pub(crate) const RAY_PADDING: f32 = 0.004;
@@ -74,7 +74,7 @@ impl Bounds {
     /// Whether the two share a point.
     #[inline]
     pub fn touches(self, other: Self) -> bool {
-        (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
+        (self.min.to_vec3a().cmple(other.max.into()) & self.max.to_vec3a().cmpge(other.min.into())).all()
     }
 
     /// How many lengths of `direction` a point moves before it is in the box, if that is at most `limit`.
@@ -137,16 +137,33 @@ impl Region {
             Self::Along(ray) => Bounds::of([ray.origin, ray.end()]).grown(ray.radius + RAY_PADDING),
         }
     }
+}
+
+/// A ray that is ready to be tested against many boxes.
+pub(crate) struct Slabs {
+    from_min: Vec3A,
+    from_max: Vec3A,
+    inverse: Vec3A,
+    length: f32,
+}
+
+impl Slabs {
+    pub fn of(ray: Ray) -> Option<Self> {
+        let (from, padding) = (ray.origin.to_vec3a(), ray.radius + RAY_PADDING);
+        let inverse = inverse_of(ray.direction).into();
+        ray.is_usable().then(|| Self {
+            from_min: from + padding,
+            from_max: from - padding,
+            inverse,
+            length: ray.length,
+        })
+    }
 
     /// Whether it may reach a box.
     #[inline]
-    pub fn touches(self, bounds: Bounds) -> bool {
-        match self {
-            Self::Within(region) => region.touches(bounds),
-            Self::Along(ray) => {
-                let padded = bounds.grown(ray.radius + RAY_PADDING);
-                ray.is_usable() && padded.entry(ray.origin, ray.direction, ray.length).is_some()
-            }
-        }
+    pub fn touch(&self, bounds: Bounds) -> bool {
+        let low = (bounds.min.to_vec3a() - self.from_min) * self.inverse;
+        let high = (bounds.max.to_vec3a() - self.from_max) * self.inverse;
+        low.min(high).max_element().max(0.0) <= low.max(high).min_element().min(self.length)
     }
 }

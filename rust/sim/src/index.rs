@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::bounds::{Bounds, Region};
+use crate::bounds::{Bounds, Region, Slabs};
 use crate::bvh::{Bounded, Bvh};
 
 /// So few boxes are always scanned.
@@ -59,18 +59,20 @@ impl Index {
 
     /// Visits the number of each box that a region may reach, in no particular order.
     pub fn near(&self, region: Region, mut visit: impl FnMut(u32)) {
-        let mut test = |entry: &Entry| {
-            if region.touches(entry.bounds) {
-                visit(entry.number);
-            }
-        };
+        let (all, has_tree) = (self.bvh.items().iter(), self.bvh.is_built());
         match region {
-            _ if !self.bvh.is_built() => self.bvh.items().iter().for_each(test),
-            Region::Within(bounds) => self.bvh.within(bounds, test),
-            Region::Along(ray) => self.bvh.along(ray, |entry| {
-                test(entry);
-                ControlFlow::Continue(ray.length)
-            }),
+            Region::Within(bounds) if has_tree => self.bvh.within(bounds, |entry| visit(entry.number)),
+            Region::Within(bounds) => all.filter(|it| it.bounds.touches(bounds)).for_each(|it| visit(it.number)),
+            Region::Along(ray) => {
+                let Some(slabs) = Slabs::of(ray) else { return };
+                let mut test = |entry: &Entry| {
+                    if slabs.touch(entry.bounds) {
+                        visit(entry.number);
+                    }
+                    ControlFlow::Continue(ray.length)
+                };
+                if has_tree { self.bvh.along(ray, test) } else { all.for_each(|entry| _ = test(entry)) }
+            }
         }
     }
 }

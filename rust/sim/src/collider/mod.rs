@@ -54,8 +54,8 @@ pub(crate) struct Face {
 impl Bounded for Face {
     #[inline]
     fn bounds(&self) -> Bounds {
-        let [a, b, c] = self.corners;
-        Bounds { min: a.min(b).min(c), max: a.max(b).max(c) }
+        let [a, b, c] = self.corners.map(Vec3::to_vec3a);
+        Bounds { min: a.min(b).min(c).into(), max: a.max(b).max(c).into() }
     }
 }
 
