@@ -1,5 +1,7 @@
 //! Counts the errors of scripts on each thread. The engine logs one and carries on, and never tells the caller.
 
+#![allow(clippy::too_many_arguments, reason = "the engine decides what a logger is given")]
+
 use std::cell::Cell;
 use std::sync::Mutex;
 
@@ -21,7 +23,6 @@ struct TickwireErrorCounter;
 #[godot_api]
 impl ILogger for TickwireErrorCounter {
     // Any thread may log, so the object is never bound.
-    #[allow(clippy::too_many_arguments, reason = "the engine decides them")]
     #[func(gd_self)]
     fn log_error(
         _this: Gd<Self>,
