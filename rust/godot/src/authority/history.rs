@@ -1,10 +1,11 @@
 //! Queries against the past, for the rules.
 
+use std::cell::Cell;
+
 use godot::classes::Shape3D;
 use godot::prelude::*;
 use tickwire_sim::Sweep;
 
-use super::last_bound::LastBound;
 use super::{Authority, Handle, NetEntity};
 use crate::or_null::OrNull;
 use crate::player::NetPlayer;
@@ -27,8 +28,16 @@ pub struct LagCompHistory {
     pub(super) handle: Handle,
 }
 
-thread_local! {
-    static LAST: LastBound<Handle> = const { LastBound::new() };
+/// A history's match. The last answer is kept, since binding the object costs a system call for each ray.
+fn handle_of(history: &Gd<LagCompHistory>) -> Handle {
+    thread_local! {
+        static LAST: Cell<Option<(InstanceId, Handle)>> = const { Cell::new(None) };
+    }
+    let id = history.instance_id_unchecked();
+    let last = LAST.get().filter(|&(last, _)| last == id);
+    let handle = last.map_or_else(|| history.bind().handle, |(_, handle)| handle);
+    LAST.set(Some((id, handle)));
+    handle
 }
 
 fn cast(
@@ -72,8 +81,7 @@ impl LagCompHistory {
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> VarDictionary {
-        let handle = LAST.with(|last| last.get(&this, |history| Some(history.handle))).unwrap_or_default();
-        handle.with("LagCompHistory.intersect_ray", |authority| {
+        handle_of(&this).with("LagCompHistory.intersect_ray", |authority| {
             cast(authority, query::path(from, to, 0.0)?, viewer, options)
         })
     }

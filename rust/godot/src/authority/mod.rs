@@ -8,7 +8,6 @@ mod entity;
 mod history;
 mod hit;
 mod join_request;
-mod last_bound;
 mod random_state;
 mod rules;
 mod runner;
