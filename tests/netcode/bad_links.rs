@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use tickwire_session::{ClientEvent, ClientStats, Fault, Ray};
+use tickwire_session::{ClientEvent, ClientStats, Fault};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::PISTOL;
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_wire::{Call, Delivery, TickRate};
+
+use crate::shots::shoot_at_some_hitbox;
 
 const LINK: Link = Link::rtt_ms(60);
 
@@ -44,15 +46,7 @@ fn marksman_on_wi_fi(mean_gap: Duration, longest_spike: u32) -> ClientStats {
         let lag = calm.lag + ms(2 * u64::from(air.u32(50..=longest_spike)));
         game[player].joined.set_link(if is_spike { Link { lag, ..calm } } else { calm });
         game.run(ms(20));
-        let (eye, bot) = (game.eye(player), bots[aim.usize(..bots.len())]);
-        let part = game.client(player).hitboxes(bot)[aim.usize(..21)].bounding_sphere().0;
-        if game
-            .client(player)
-            .trace(Ray::between(eye, part, 0.0).into(), Default::default())
-            .is_some_and(|(contact, _)| contact.target.is_some())
-        {
-            game.fire_at(player, part);
-        }
+        shoot_at_some_hitbox(&mut game, player, &bots, &mut aim);
     }
     let stats = game.settle().stats(player);
     println!(

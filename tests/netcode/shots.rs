@@ -6,8 +6,18 @@ use glam::Vec3;
 use tickwire_session::{BuiltInButtons, ClientEvent, ClientStats, Ray};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{BARRICADE, PISTOL};
-use tickwire_testkit::{Fate, Guest, Link, Match, levels, ms, seconds};
-use tickwire_wire::{Button, Channel, Reason};
+use tickwire_testkit::{Fate, Guest, Link, Match, Player, levels, ms, seconds};
+use tickwire_wire::{Button, Channel, EntityId, Reason};
+
+/// Picks a hitbox of one of some bots, and fires at it if the shot would hit anyone as drawn.
+pub fn shoot_at_some_hitbox(game: &mut Match, player: Player, bots: &[EntityId], rng: &mut fastrand::Rng) {
+    let (eye, bot) = (game.eye(player), bots[rng.usize(..bots.len())]);
+    let part = game.client(player).hitboxes(bot)[rng.usize(..21)].bounding_sphere().0;
+    let hit = game.client(player).trace(Ray::between(eye, part, 0.0).into(), Default::default());
+    if hit.is_some_and(|(contact, _)| contact.target.is_some()) {
+        game.fire_at(player, part);
+    }
+}
 
 /// Fires so many shots, each at some hitbox of one of 23 roaming bots, while roaming too.
 fn marksman(link: Link, max_rewind: Duration, shots: u64) -> ClientStats {
@@ -19,15 +29,7 @@ fn marksman(link: Link, max_rewind: Duration, shots: u64) -> ClientStats {
     let mut rng = fastrand::Rng::with_seed(7);
     while game.stats(player).shots_on_drawn_target < shots {
         game.run(ms(rng.u64(7..40)));
-        let (eye, bot) = (game.eye(player), bots[rng.usize(..bots.len())]);
-        let part = game.client(player).hitboxes(bot)[rng.usize(..21)].bounding_sphere().0;
-        if game
-            .client(player)
-            .trace(Ray::between(eye, part, 0.0).into(), Default::default())
-            .is_some_and(|(contact, _)| contact.target.is_some())
-        {
-            game.fire_at(player, part);
-        }
+        shoot_at_some_hitbox(&mut game, player, &bots, &mut rng);
     }
     let stats = game.settle().stats(player);
     let (drawn, confirmed, capped) = (stats.shots_on_drawn_target, stats.shots_confirmed, stats.shots_capped);
