@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use tickwire_replay::{ClipDesk, ClipFeed, ClipInbox, Recording};
-use tickwire_session::{Death, Happening, Page};
+use tickwire_session::{Death, JournalEntry, Page};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{AMMO, DRONE, MOTTO, ORDERS, ROCKET, SOLDIER, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
@@ -112,7 +112,7 @@ fn a_clip_holds_no_secret_of_anyone_but_the_killer() {
     let (pages, core) = (cinema.pages(), core_of(&cinema.game));
     let all = format!("{pages:?}");
     assert!(all.contains("known before") && all.contains("known during") && !all.contains("secret"));
-    for Page { frame, commands, happenings, .. } in &pages {
+    for Page { frame, commands, entries, .. } in &pages {
         assert_eq!(
             frame.iter().map(|entity| entity.identity.id).collect::<Vec<_>>(),
             [victim_id, killer, other, plain]
@@ -121,7 +121,7 @@ fn a_clip_holds_no_secret_of_anyone_but_the_killer() {
             [1, 2].map(|index| core.schema().layouts[0].get(AMMO, frame.at(index).record)),
             [13, 30].map(Value::Int)
         );
-        assert!(commands.is_empty() && !happenings.iter().any(|each| matches!(each, Happening::Message { .. })));
+        assert!(commands.is_empty() && !entries.iter().any(|each| matches!(each, JournalEntry::Message { .. })));
     }
 }
 
@@ -145,7 +145,7 @@ fn a_clip_holds_neither_fields_nor_projectiles_of_a_hidden_entity_until_it_is_re
     let pages = cinema.pages();
     let all = format!("{pages:?}");
     assert!(!all.contains("secret") && !all.contains("Launch"));
-    assert!(pages.iter().any(|page| format!("{:?}", page.happenings).contains("revealed")));
+    assert!(pages.iter().any(|page| format!("{:?}", page.entries).contains("revealed")));
     assert!(!format!("{:?}", &pages[..230]).contains("revealed"));
 }
 

@@ -66,7 +66,7 @@ impl<T> Tray<T> {
     /// Frees here what the server's thread would otherwise have to.
     pub fn give_back(&self, mut sheet: Box<Sheet<T>>) {
         sheet.page.standing = None;
-        sheet.page.happenings.clear();
+        sheet.page.entries.clear();
         let _ = self.spare.try_send(sheet);
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use tickwire_session::{Game, Happening, Page};
+use tickwire_session::{Game, JournalEntry, Page};
 use tickwire_wire::Tick;
 
 use crate::format::{Chunk, ChunkKind, END_MAGIC, Header, MAGIC, Pen, VERSION, write_block};
@@ -49,8 +49,8 @@ impl<W: Write> Writer<W> {
         write_block(&self.game, pages, &mut self.contents);
         self.seal(ChunkKind::Block, (first, ticks))?;
         let marked = (first..).zip(pages).flat_map(|(position, page)| {
-            page.happenings.iter().filter_map(move |happening| match happening {
-                Happening::Marked(label, player) => Some(Marker { position, label: label.clone(), player: *player }),
+            page.entries.iter().filter_map(move |entry| match entry {
+                JournalEntry::Marked(label, player) => Some(Marker { position, label: label.clone(), player: *player }),
                 _ => None,
             })
         });

@@ -9,7 +9,7 @@ use tickwire_wire::{
 
 /// Something slower than a tick.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum JournalEntry {
     /// A player entered the roster.
     Joined(PlayerInfo),
     /// A player left it.
@@ -55,20 +55,20 @@ pub struct Standing {
 impl Standing {
     /// Moves on to the end of the next tick.
     pub fn advance(&mut self, page: &Page) {
-        for happening in &page.happenings {
-            match happening {
-                Happening::Joined(info) => drop(self.players.insert(info.id, info.clone())),
-                Happening::Left(id, _) => drop(self.players.remove(id)),
-                Happening::Spawned(spawned) => drop(self.entities.insert(spawned.entity, spawned.values.clone())),
-                Happening::Changed(FieldValues { entity, values }) => {
+        for entry in &page.entries {
+            match entry {
+                JournalEntry::Joined(info) => drop(self.players.insert(info.id, info.clone())),
+                JournalEntry::Left(id, _) => drop(self.players.remove(id)),
+                JournalEntry::Spawned(spawned) => drop(self.entities.insert(spawned.entity, spawned.values.clone())),
+                JournalEntry::Changed(FieldValues { entity, values }) => {
                     if let Some(held) = self.entities.get_mut(entity) {
                         held.retain(|(field, _)| values.iter().all(|(changed, _)| changed != field));
                         held.extend_from_slice(values);
                     }
                 }
-                Happening::Despawned(entity) => drop(self.entities.remove(entity)),
-                Happening::RoundEnd(end) => self.round_end = *end,
-                Happening::Message { .. } | Happening::Marked(..) => {}
+                JournalEntry::Despawned(entity) => drop(self.entities.remove(entity)),
+                JournalEntry::RoundEnd(end) => self.round_end = *end,
+                JournalEntry::Message { .. } | JournalEntry::Marked(..) => {}
             }
         }
         for occurrence in &page.occurrences {
@@ -91,7 +91,7 @@ pub struct Page {
     /// Every entity at its end.
     pub frame: Frame,
     /// What happened since the tick before, in order.
-    pub happenings: Vec<Happening>,
+    pub entries: Vec<JournalEntry>,
     /// Its shots and effects.
     pub occurrences: Vec<Occurrence>,
     /// The commands that it ran, and whose they were.

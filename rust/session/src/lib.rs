@@ -25,7 +25,7 @@ pub use client::{
     Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View,
 };
 pub use game::{Ammo, EntityType, Game, GameSpec, Layers, Weapon};
-pub use journal::{Death, Happening, Page, Secrecy, Standing};
+pub use journal::{Death, JournalEntry, Page, Secrecy, Standing};
 pub use level::{
     Level, LevelSpec, MAX_PLATFORMS, MAX_SURFACES, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger,
     TriggerAction,

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use tickwire_session::{Death, Game, Happening, Page, Secrecy, Standing};
+use tickwire_session::{Death, Game, JournalEntry, Page, Secrecy, Standing};
 use tickwire_wire::{
     Audience, Contact, Entity, EntityId, FieldValues, Identity, Occurrence, OccurrenceKind, Source, Value,
 };
@@ -51,10 +51,10 @@ impl<'a> Censor<'a> {
             }
         }
         let revealed = was_hidden.difference(&self.hidden).filter_map(|&entity| {
-            Some(Happening::Changed(FieldValues { entity, values: self.standing.entities.get(&entity)?.clone() }))
+            Some(JournalEntry::Changed(FieldValues { entity, values: self.standing.entities.get(&entity)?.clone() }))
         });
-        let happenings = revealed.chain(page.happenings.iter().cloned());
-        shown.happenings = happenings.filter_map(|happening| self.happening(happening)).collect();
+        let entries = revealed.chain(page.entries.iter().cloned());
+        shown.entries = entries.filter_map(|entry| self.entry(entry)).collect();
         shown.occurrences = page.occurrences.iter().filter_map(|&each| self.occurrence(each, page, &shown)).collect();
         shown.standing = (is_first || page.standing.is_some()).then(|| self.censored_standing(page, is_first));
         shown
@@ -72,21 +72,24 @@ impl<'a> Censor<'a> {
         values.retain(|(field, _)| is_open && (has_detail || fields[*field].audience == Audience::Public));
     }
 
-    fn happening(&self, mut happening: Happening) -> Option<Happening> {
-        let is_kept = match &mut happening {
-            Happening::Spawned(spawned) => {
+    fn entry(&self, mut entry: JournalEntry) -> Option<JournalEntry> {
+        let is_kept = match &mut entry {
+            JournalEntry::Spawned(spawned) => {
                 self.keep_allowed(spawned.entity, &mut spawned.values);
                 true
             }
-            Happening::Changed(changed) => {
+            JournalEntry::Changed(changed) => {
                 self.keep_allowed(changed.entity, &mut changed.values);
                 !changed.values.is_empty()
             }
-            Happening::Message { to, .. } => to.is_none(),
-            Happening::Marked(..) => false,
-            Happening::Joined(_) | Happening::Left(..) | Happening::Despawned(_) | Happening::RoundEnd(_) => true,
+            JournalEntry::Message { to, .. } => to.is_none(),
+            JournalEntry::Marked(..) => false,
+            JournalEntry::Joined(_)
+            | JournalEntry::Left(..)
+            | JournalEntry::Despawned(_)
+            | JournalEntry::RoundEnd(_) => true,
         };
-        is_kept.then_some(happening)
+        is_kept.then_some(entry)
     }
 
     fn occurrence(

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use tickwire_session::{Death, Game, Happening};
+use tickwire_session::{Death, Game, JournalEntry};
 use tickwire_wire::{Tick, TickRate};
 
 use super::censor::Censor;
@@ -29,8 +29,8 @@ pub(super) fn cut(game: &Arc<Game>, rate: TickRate, kept: &[&Take], death: Death
     let mut censor = Censor::new(game, death, standing);
     let pages = takes.iter().enumerate().map(|(index, take)| {
         let mut page = censor.page(&take.page, &take.more.secrecy, |entity| sightings.shows(game, take, index, entity));
-        page.happenings
-            .extend((page.frame.tick() == died).then(|| Happening::Marked("kill".into(), Some(death.victim))));
+        page.entries
+            .extend((page.frame.tick() == died).then(|| JournalEntry::Marked("kill".into(), Some(death.victim))));
         page
     });
     let mut writer = Writer::new(Vec::new(), game.clone(), &header)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tickwire_session::settings::{MAX_BOTS, MAX_PLAYERS, MAX_PROJECTILES};
-use tickwire_session::{Game, Happening, Page, Standing};
+use tickwire_session::{Game, JournalEntry, Page, Standing};
 use tickwire_wire::{EntityId, Identity, LevelInfo, MAX_ENTITIES, Tick};
 
 use super::commands::{read_commands, write_commands};
@@ -13,7 +13,7 @@ use super::states::{read_states, write_states};
 use super::{Cursor, MAX_BLOCK_TICKS, Pen, Translation};
 use crate::error::Result;
 
-/// The most happenings, or occurrences, in one tick. More are left out.
+/// The most entries, or occurrences, in one tick. More are left out.
 const MAX_EVENTS: usize = 8 * MAX_ENTITIES;
 
 /// Which entity each id stands for, as a block goes by. An entity that has gone may still have a shot on its way.
@@ -24,9 +24,9 @@ impl Cast {
         Self(standing.entities.keys().map(|&entity| (entity.id, entity)).collect())
     }
 
-    fn follow(&mut self, happenings: &[Happening]) {
-        for happening in happenings {
-            if let Happening::Spawned(spawned) = happening {
+    fn follow(&mut self, entries: &[JournalEntry]) {
+        for entry in entries {
+            if let JournalEntry::Spawned(spawned) = entry {
                 self.0.insert(spawned.entity.id, spawned.entity);
             }
         }
@@ -48,9 +48,9 @@ pub(crate) fn write_block(game: &Game, pages: &[&Page], out: &mut Pen) {
         write_occurrence(&|id| game.type_of(*cast.0.get(&id)?), &standing.surfaces, launch, out);
     });
     for page in pages {
-        let happenings = &page.happenings[..page.happenings.len().min(MAX_EVENTS)];
-        out.list(happenings, |out, happening| write_happening(game, page.frame.tick(), happening, out));
-        cast.follow(happenings);
+        let entries = &page.entries[..page.entries.len().min(MAX_EVENTS)];
+        out.list(entries, |out, entry| write_entry(game, page.frame.tick(), entry, out));
+        cast.follow(entries);
         let type_of = |id| game.type_of(*cast.0.get(&id)?);
         let occurrences = page.occurrences.iter().take(MAX_EVENTS);
         out.list(occurrences, |out, each| write_occurrence(&type_of, &standing.surfaces, each, out));
@@ -90,9 +90,9 @@ pub(crate) fn read_block(
         let tick = first + offset as i32;
         page.frame.reset(tick);
         for _ in 0..input.count(MAX_EVENTS, "count of events")? {
-            page.happenings.extend(read_happening(translation, tick, input)?);
+            page.entries.extend(read_entry(translation, tick, input)?);
         }
-        cast.follow(&page.happenings);
+        cast.follow(&page.entries);
         for _ in 0..input.count(MAX_EVENTS, "count of occurrences")? {
             let type_of = |id| game.type_of(*cast.0.get(&id)?);
             page.occurrences.extend(read_occurrence(&type_of, &mut standing.surfaces, input)?);

@@ -1,6 +1,6 @@
 //! What is slower than a tick: the roster, spawns, low-frequency fields, messages, the round clock and markers.
 
-use tickwire_session::{Game, Happening};
+use tickwire_session::{Game, JournalEntry};
 use tickwire_wire::{FieldValues, Frequency, Identity, Message, PlayerInfo, Reason, Tick, Value};
 
 use super::translation::write_identity;
@@ -46,41 +46,41 @@ pub(super) fn read_round_end(now: Tick, input: &mut Cursor) -> Result<Option<Tic
     Ok(input.list(1, "round clock", |input| Ok(now + input.int::<i32>()?))?.pop())
 }
 
-pub(super) fn write_happening(game: &Game, now: Tick, happening: &Happening, out: &mut Pen) {
-    match happening {
-        Happening::Joined(info) => {
+pub(super) fn write_entry(game: &Game, now: Tick, entry: &JournalEntry, out: &mut Pen) {
+    match entry {
+        JournalEntry::Joined(info) => {
             out.uint(0u8);
             write_player(info, out);
         }
-        Happening::Left(id, reason) => {
+        JournalEntry::Left(id, reason) => {
             out.uint(1u8);
             out.id(*id);
             out.text(reason.as_str());
         }
-        Happening::Spawned(FieldValues { entity, values }) => {
+        JournalEntry::Spawned(FieldValues { entity, values }) => {
             out.uint(2u8);
             write_fields(game, *entity, values, out);
         }
-        Happening::Changed(FieldValues { entity, values }) => {
+        JournalEntry::Changed(FieldValues { entity, values }) => {
             out.uint(3u8);
             write_fields(game, *entity, values, out);
         }
-        Happening::Despawned(entity) => {
+        JournalEntry::Despawned(entity) => {
             out.uint(4u8);
             write_identity(*entity, out);
         }
-        Happening::Message { sender, to, message } => {
+        JournalEntry::Message { sender, to, message } => {
             out.uint(5u8);
             out.id(*sender);
             out.id(*to);
             out.count(message.kind);
             write_data(&game.spec().messages[message.kind].body, &message.body, out);
         }
-        Happening::RoundEnd(end) => {
+        JournalEntry::RoundEnd(end) => {
             out.uint(6u8);
             write_round_end(*end, now, out);
         }
-        Happening::Marked(label, player) => {
+        JournalEntry::Marked(label, player) => {
             out.uint(7u8);
             out.text(label);
             out.id(*player);
@@ -89,24 +89,24 @@ pub(super) fn write_happening(game: &Game, now: Tick, happening: &Happening, out
 }
 
 /// There is none if it is of a type or a message that the game no longer has.
-pub(super) fn read_happening(translation: &Translation, now: Tick, input: &mut Cursor) -> Result<Option<Happening>> {
+pub(super) fn read_entry(translation: &Translation, now: Tick, input: &mut Cursor) -> Result<Option<JournalEntry>> {
     Ok(match input.uint::<u8>()? {
-        0 => Some(Happening::Joined(read_player(input)?)),
-        1 => Some(Happening::Left(input.id()?, Reason::new(input.label()?))),
-        2 => read_fields(translation, input)?.map(Happening::Spawned),
-        3 => read_fields(translation, input)?.map(Happening::Changed),
-        4 => translation.read_identity(input)?.0.map(Happening::Despawned),
+        0 => Some(JournalEntry::Joined(read_player(input)?)),
+        1 => Some(JournalEntry::Left(input.id()?, Reason::new(input.label()?))),
+        2 => read_fields(translation, input)?.map(JournalEntry::Spawned),
+        3 => read_fields(translation, input)?.map(JournalEntry::Changed),
+        4 => translation.read_identity(input)?.0.map(JournalEntry::Despawned),
         5 => {
             let (sender, to) = (input.optional_id()?, input.optional_id()?);
             let (shape, today) = input.choice(&translation.messages, "message")?;
             let data = read_data(shape, input)?;
             today.map(|kind| {
                 let body = fit_data(Some((shape, &data)), &translation.game.spec().messages[kind].body);
-                Happening::Message { sender, to, message: Message { kind, body } }
+                JournalEntry::Message { sender, to, message: Message { kind, body } }
             })
         }
-        6 => Some(Happening::RoundEnd(read_round_end(now, input)?)),
-        7 => Some(Happening::Marked(input.label()?, input.optional_id()?)),
+        6 => Some(JournalEntry::RoundEnd(read_round_end(now, input)?)),
+        7 => Some(JournalEntry::Marked(input.label()?, input.optional_id()?)),
         _ => return Err(ReplayError::Damaged("event")),
     })
 }

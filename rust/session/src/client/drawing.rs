@@ -12,7 +12,7 @@ use crate::step::Abilities;
 
 impl Presence {
     pub(super) fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
-        let (stage, own_id) = (self.setting.stage(), self.own);
+        let (stage, own_id) = (self.loaded.stage(), self.own);
         let mut pending = shared.input.peek();
         (pending.number, pending.view) = (shared.next_command, self.view);
         let mut world = Surroundings { stage, received: &self.received, abilities };

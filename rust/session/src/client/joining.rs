@@ -9,7 +9,7 @@ use tickwire_wire::{
 };
 
 use super::greeting::Awaited;
-use super::presence::{Presence, Setting};
+use super::presence::{Loaded, Presence};
 use super::timeline::Timed;
 use super::{Client, ClientEvent};
 use crate::level::Level;
@@ -30,7 +30,7 @@ pub(super) enum Phase {
     /// The client said who it is at this time.
     Greeted(Duration),
     Loading,
-    Loaded(Setting),
+    Loaded(Loaded),
     Playing(Box<Presence>),
     Closed,
 }
@@ -93,7 +93,7 @@ impl Client {
         if let (Phase::Loading, Some(Offered { number, rate, loaded: Some(level), .. })) = (&self.phase, &self.offered)
         {
             let ready = ToServer::Ready { offer: *number, game_hash: self.game.hash(), level_hash: level.whole_hash };
-            self.phase = Phase::Loaded(Setting { game: self.game.clone(), level: level.clone(), rate: *rate });
+            self.phase = Phase::Loaded(Loaded { game: self.game.clone(), level: level.clone(), rate: *rate });
             self.send(Channel::Control, &ready);
         }
     }
@@ -140,11 +140,11 @@ impl Client {
                 }
             }
             (ToClient::Welcome { player, tick }, phase) => {
-                let Phase::Loaded(setting) = std::mem::replace(phase, Phase::Greeted(at)) else {
+                let Phase::Loaded(loaded) = std::mem::replace(phase, Phase::Greeted(at)) else {
                     return Err(WireError::Invalid("welcome"));
                 };
                 events.push_back(ClientEvent::Entered(player));
-                let mut presence = Box::new(Presence::new(setting, player, tick, at, &self.shared));
+                let mut presence = Box::new(Presence::new(loaded, player, tick, at, &self.shared));
                 presence.timeline = std::mem::take(&mut self.missed);
                 self.phase = Phase::Playing(presence);
                 self.player = Some(player);

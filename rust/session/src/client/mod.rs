@@ -246,7 +246,7 @@ impl Client {
 
     /// The game, the level and the rate that the server set.
     pub fn stage(&self) -> Option<Stage<'_>> {
-        Some(self.presence()?.setting.stage())
+        Some(self.presence()?.loaded.stage())
     }
 
     /// The clock's tick, and how far it is into the next.
@@ -283,7 +283,7 @@ impl Client {
     pub fn round_seconds_left(&self) -> f32 {
         let left = || {
             let (presence, (tick, fraction)) = (self.presence()?, self.time()?);
-            Some(((presence.round_end? - tick) as f32 - fraction).max(0.0) * presence.setting.rate.seconds())
+            Some(((presence.round_end? - tick) as f32 - fraction).max(0.0) * presence.loaded.rate.seconds())
         };
         left().unwrap_or(0.0)
     }
@@ -310,23 +310,23 @@ impl Client {
 
     /// Where to draw one of the level's platforms.
     pub fn platform(&self, index: usize) -> Option<Placement> {
-        let presence = self.presence().filter(|presence| index < presence.setting.level.platforms.len())?;
-        let platform = presence.received.moment(presence.view).find(presence.setting.level.platform_id(index))?;
-        Some(platform.placement(presence.setting.stage()))
+        let presence = self.presence().filter(|presence| index < presence.loaded.level.platforms.len())?;
+        let platform = presence.received.moment(presence.view).find(presence.loaded.level.platform_id(index))?;
+        Some(platform.placement(presence.loaded.stage()))
     }
 
     /// Whether one of the level's platforms or pieces is switched on, at the moment that is drawn.
     pub fn is_platform_enabled(&self, index: usize) -> Option<bool> {
-        let presence = self.presence().filter(|presence| index < presence.setting.level.platforms.len())?;
-        Some(presence.received.moment(presence.view).find(presence.setting.level.platform_id(index))?.is_alive())
+        let presence = self.presence().filter(|presence| index < presence.loaded.level.platforms.len())?;
+        Some(presence.received.moment(presence.view).find(presence.loaded.level.platform_id(index))?.is_alive())
     }
 
     /// Whether one of the level's triggers is enabled. A pickup is not, from the moment that the player seems to take it.
     pub fn is_trigger_enabled(&self, index: usize) -> bool {
-        self.presence().filter(|presence| index < presence.setting.level.triggers.len()).is_some_and(|presence| {
-            let id = presence.setting.level.trigger_id(index);
+        self.presence().filter(|presence| index < presence.loaded.level.triggers.len()).is_some_and(|presence| {
+            let id = presence.loaded.level.trigger_id(index);
             let is_on = |view| presence.received.moment(view).find(id).is_some_and(|trigger| trigger.is_alive());
-            if !matches!(presence.setting.level.triggers[index].action, TriggerAction::PickUp(_)) {
+            if !matches!(presence.loaded.level.triggers[index].action, TriggerAction::PickUp(_)) {
                 return is_on(presence.view);
             }
             let newest = presence.received.newest().map_or(presence.view, |newest| ViewTime::at(newest.tick()));
@@ -354,17 +354,14 @@ impl Client {
         let Phase::Playing(presence) = &mut self.phase else { return None };
         let own = [presence.own, focus];
         let lacks = |seen: &Seen| own.contains(&seen.identity.id) || query.exclude.contains(&seen.identity.id);
-        Some(ask(
-            &mut presence.tracer,
-            presence.received.world(presence.setting.stage(), presence.view).without(&lacks),
-        ))
+        Some(ask(&mut presence.tracer, presence.received.world(presence.loaded.stage(), presence.view).without(&lacks)))
     }
 
     /// A ghost's hitboxes, as it is drawn.
     pub fn hitboxes(&mut self, id: EntityId) -> &[Shape] {
         let Phase::Playing(presence) = &mut self.phase else { return &[] };
         let seen = presence.time.as_ref().and_then(|_| presence.received.moment(presence.view).find(id));
-        seen.map_or(&[], |seen| presence.tracer.hitboxes(presence.setting.stage(), &seen))
+        seen.map_or(&[], |seen| presence.tracer.hitboxes(presence.loaded.stage(), &seen))
     }
 
     /// The bits that snapshots have spent, by entity type and by field.

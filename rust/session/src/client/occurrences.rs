@@ -12,7 +12,7 @@ use super::{ClientEvent, Shared, ShotView};
 use crate::checked;
 use crate::moment::Seen;
 use crate::settings::{IMPACT_PATIENCE, OCCURRENCE_TOLERANCE};
-use crate::step::Deed;
+use crate::step::Output;
 use crate::world::miss;
 
 /// For how many ticks an occurrence waits for its entity to spawn.
@@ -21,11 +21,11 @@ const SPAWN_PATIENCE: i32 = 120;
 const MAX_DRAWN_HITBOXES: usize = 64;
 
 impl Presence {
-    pub(super) fn predict_deed(&mut self, shared: &mut Shared, own: Identity, source: Source, deed: Deed) {
-        let stage = self.setting.stage();
-        let firing = match deed {
-            Deed::Fired(firing) => firing,
-            Deed::Effect(effect, position) => {
+    pub(super) fn predict_outputs(&mut self, shared: &mut Shared, own: Identity, source: Source, output: Output) {
+        let stage = self.loaded.stage();
+        let firing = match output {
+            Output::Fired(firing) => firing,
+            Output::Effect(effect, position) => {
                 self.ledger.predict(source, Guess::Effect(own, effect));
                 return shared.events.push_back(ClientEvent::Effect(own, effect, position));
             }
@@ -52,7 +52,7 @@ impl Presence {
 
     pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
         let is_own = |seen: &Seen| seen.identity.id == self.own;
-        let world = self.received.world(self.setting.stage(), view).without(&is_own);
+        let world = self.received.world(self.loaded.stage(), view).without(&is_own);
         let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
         let meets = |ray: Ray, mask| self.tracer.trace_things(world, ray.into(), mask).is_some();
         self.projectiles.fly_own(world.stage, patience, meets);
@@ -79,7 +79,7 @@ impl Presence {
         if is_launched || source.entity != self.player && Some(source.entity) != steered {
             return self.timeline.add(tick, Timed::Occurrence(occurrence));
         }
-        let guess = self.ledger.confirm(source, &kind, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
+        let guess = self.ledger.confirm(source, &kind, self.loaded.rate.scale(OCCURRENCE_TOLERANCE));
         match (guess, kind) {
             (
                 Some(Entry { guess: Guess::Shot(shot), .. }),
@@ -92,7 +92,7 @@ impl Presence {
                 shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { origin, contact, capped, ..shot }));
             }
             (Some(Entry { guess: Guess::Shot(shot), .. }), OccurrenceKind::Launch { origin, velocity, .. }) => {
-                self.projectiles.confirm(self.setting.stage(), shot, source, Flight::new(origin, velocity));
+                self.projectiles.confirm(self.loaded.stage(), shot, source, Flight::new(origin, velocity));
             }
             (Some(_), _) => {}
             (None, _) => self.timeline.add(tick, Timed::Occurrence(occurrence)),
@@ -100,7 +100,7 @@ impl Presence {
     }
 
     pub(super) fn cancel_wrong_guesses(&mut self, shared: &mut Shared) {
-        let (header, tolerance) = (self.received.header, self.setting.rate.scale(OCCURRENCE_TOLERANCE));
+        let (header, tolerance) = (self.received.header, self.loaded.rate.scale(OCCURRENCE_TOLERANCE));
         let Some(applied) = header.last_command else { return };
         while let Some(Entry { source, guess, is_void }) =
             self.ledger.next_wrong(applied, header.own_occurrences, tolerance)
@@ -138,7 +138,7 @@ impl Presence {
 
     /// Plays all that the view has reached. An occurrence waits a while for its entity to spawn.
     pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
-        let patience = self.setting.rate.scale(SPAWN_PATIENCE);
+        let patience = self.loaded.rate.scale(SPAWN_PATIENCE);
         self.timeline.release(reached, |tick, event| {
             let Timed::Occurrence(Occurrence { source, .. }) = *event else { return true };
             self.views.identity(source.entity, tick).is_some()
@@ -174,7 +174,7 @@ impl Presence {
         {
             return;
         }
-        let (game, Some(shooter)) = (&self.setting.game, self.views.identity(source.entity, tick)) else { return };
+        let (game, Some(shooter)) = (&self.loaded.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
             OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, .. }
                 if game.weapon(shooter, weapon).is_some() =>
@@ -192,7 +192,7 @@ impl Presence {
                 self.projectiles.launch(shot, ballistics, Flight { age, ..Flight::new(origin, velocity) }, Some(tick));
                 shared.events.extend((age == 0).then_some(ClientEvent::Fired(shot)));
             }
-            OccurrenceKind::Effect { effect, position } if self.setting.stage().has_effect(shooter, effect) => {
+            OccurrenceKind::Effect { effect, position } if self.loaded.stage().has_effect(shooter, effect) => {
                 shared.events.push_back(ClientEvent::Effect(shooter, effect, position))
             }
             _ => {}

@@ -82,7 +82,7 @@ impl Prediction {
         self.newest
     }
 
-    /// Runs the next command, and returns the metres moved. The stepper then holds its deeds.
+    /// Runs the next command, and returns the metres moved. The stepper then holds its outputs.
     pub fn run(&mut self, world: &mut Surroundings, command: &Command) -> f32 {
         self.newest = command.number;
         self.kept[slot(command.number)].command = Some(command.clone());

@@ -25,20 +25,20 @@ use crate::step::Abilities;
 use crate::world::Tracer;
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
-pub(super) struct Setting {
+pub(super) struct Loaded {
     pub game: Arc<Game>,
     pub level: Arc<Level>,
     pub rate: TickRate,
 }
 
-impl Setting {
+impl Loaded {
     pub fn stage(&self) -> Stage<'_> {
         Stage { game: &self.game, level: &self.level, rate: self.rate }
     }
 }
 
 pub(super) struct Presence {
-    pub setting: Setting,
+    pub loaded: Loaded,
     pub player: EntityId,
     /// The entity that the player steers: its character, unless the newest snapshot names another.
     pub own: EntityId,
@@ -63,11 +63,11 @@ pub(super) struct Presence {
 }
 
 impl Presence {
-    pub fn new(setting: Setting, player: EntityId, since: Tick, now: Duration, shared: &Shared) -> Self {
+    pub fn new(loaded: Loaded, player: EntityId, since: Tick, now: Duration, shared: &Shared) -> Self {
         Self {
-            received: Received::new(&setting.game, setting.rate, player, since),
-            sender: CommandSender::new(setting.rate, now),
-            setting,
+            received: Received::new(&loaded.game, loaded.rate, player, since),
+            sender: CommandSender::new(loaded.rate, now),
+            loaded,
             player,
             own: player,
             time: None,
@@ -86,8 +86,8 @@ impl Presence {
     }
 
     pub fn take_snapshot(&mut self, shared: &mut Shared, at: Duration, packet: &[u8]) -> Result<(), WireError> {
-        let (rate, newest_command) = (self.setting.rate, self.prediction.newest_command());
-        let Some((tick, gap)) = self.received.take(&self.setting.game, at, packet, newest_command)? else {
+        let (rate, newest_command) = (self.loaded.rate, self.prediction.newest_command());
+        let Some((tick, gap)) = self.received.take(&self.loaded.game, at, packet, newest_command)? else {
             return Ok(());
         };
         shared.stats.snapshots += 1;
@@ -117,7 +117,7 @@ impl Presence {
         let advance = clock.advance(now);
         let (time, played) = (clock.time(), playback.advance(advance.elapsed, clock.heard(now), newest));
         shared.stats.seconds += advance.elapsed.as_secs_f64();
-        shared.stats.interpolation_delay = playback.delay() * f64::from(self.setting.rate.seconds());
+        shared.stats.interpolation_delay = playback.delay() * f64::from(self.loaded.rate.seconds());
         (shared.stats.drift, shared.stats.redundancy) = (clock.drift(), self.sender.redundancy());
 
         self.prediction.smoothing.advance(advance.elapsed);
@@ -127,7 +127,7 @@ impl Presence {
         self.cancel_wrong_guesses(shared);
         if let Some(autopilot) = &mut shared.autopilot {
             let seconds = advance.elapsed.as_secs_f32().min(0.25);
-            let world = self.received.world(self.setting.stage(), self.view);
+            let world = self.received.world(self.loaded.stage(), self.view);
             autopilot.steer(
                 world.stage,
                 world.space(ALL_LAYERS),
@@ -160,7 +160,7 @@ impl Presence {
             self.draw(shared, fraction, abilities);
         }
         self.play_timeline(shared, flown.0);
-        self.projectiles.draw(self.setting.stage(), now, flown, fraction, &mut shared.events);
+        self.projectiles.draw(self.loaded.stage(), now, flown, fraction, &mut shared.events);
     }
 
     fn reconcile(&mut self, shared: &mut Shared, abilities: &mut dyn Abilities) {
@@ -176,8 +176,8 @@ impl Presence {
             self.ledger.void_all();
         }
         let (was_predicting, interval) = (self.prediction.identity.is_some(), shared.stats.feedback.interval.into());
-        let mut world = Surroundings { stage: self.setting.stage(), received: &self.received, abilities };
-        let outcome = self.prediction.reconcile(&mut world, own, self.setting.rate.duration(interval));
+        let mut world = Surroundings { stage: self.loaded.stage(), received: &self.received, abilities };
+        let outcome = self.prediction.reconcile(&mut world, own, self.loaded.rate.duration(interval));
         if let Some(own) = own.filter(|_| outcome.was_placed) {
             // A character that comes back from the AI looks where the AI left it looking.
             let is_handed_back =
@@ -201,15 +201,15 @@ impl Presence {
 
         self.fly_own_projectiles(shared, now, command.view);
         let teleports = self.prediction.identity.map(|_| self.prediction.current.teleports());
-        let mut world = Surroundings { stage: self.setting.stage(), received: &self.received, abilities };
+        let mut world = Surroundings { stage: self.loaded.stage(), received: &self.received, abilities };
         shared.stats.metres_moved += f64::from(self.prediction.run(&mut world, &command));
         if let Some(identity) = self.prediction.identity {
             if teleports != Some(self.prediction.current.teleports()) {
                 shared.input.set_aim(self.facing().yaw(), 0.0);
             }
             for index in 0.. {
-                let Some((source, deed)) = self.prediction.stepper.deed(index, identity, &command) else { break };
-                self.predict_deed(shared, identity, source, deed);
+                let Some((source, output)) = self.prediction.stepper.output(index, identity, &command) else { break };
+                self.predict_outputs(shared, identity, source, output);
             }
         }
         self.sender.add(command);
@@ -217,14 +217,14 @@ impl Presence {
 
     /// The direction that the last teleport faced.
     fn facing(&self) -> Aim {
-        self.prediction.part(&self.setting.game, |parts| parts.facing).0
+        self.prediction.part(&self.loaded.game, |parts| parts.facing).0
     }
 
     /// Turns the player's aim with the platform that it stands on.
     fn turn_with_platform(&mut self, shared: &mut Shared) {
-        let ride = self.prediction.part(&self.setting.game, |parts| parts.ride);
+        let ride = self.prediction.part(&self.loaded.game, |parts| parts.ride);
         let solid = ride.and_then(|ride| self.received.moment(self.view).find(ride.solid).filter(|it| ride.is_on(it)));
-        let now = solid.map(|solid| (solid.identity.id, solid.placement(self.setting.stage()).yaw()));
+        let now = solid.map(|solid| (solid.identity.id, solid.placement(self.loaded.stage()).yaw()));
         if let Some(((was_on, before), (is_on, yaw))) = std::mem::replace(&mut self.turntable, now).zip(now)
             && was_on == is_on
         {

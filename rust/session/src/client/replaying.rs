@@ -15,7 +15,7 @@ use super::playback::Playback;
 use super::presence::Presence;
 use super::{Client, ClientEvent, ClientOptions};
 use crate::game::Game;
-use crate::journal::{Happening, Page, Standing};
+use crate::journal::{JournalEntry, Page, Standing};
 use crate::step::NoAbilities;
 
 /// The player of a replay. No entity has this id, or this owner.
@@ -87,22 +87,22 @@ impl Client {
         let heard = shared.events.len();
         presence.projectiles = Default::default();
         standing.flying.iter().for_each(|&(launched, launch)| presence.play_occurrence(shared, launched, launch));
-        presence.projectiles.draw(presence.setting.stage(), Duration::ZERO, (tick, 0.0), 0.0, &mut shared.events);
+        presence.projectiles.draw(presence.loaded.stage(), Duration::ZERO, (tick, 0.0), 0.0, &mut shared.events);
         shared.events.truncate(heard);
         true
     }
 
     fn enter_recorded_level(&mut self, level: &LevelInfo, rate: TickRate, tick: Tick) -> bool {
         match std::mem::replace(&mut self.phase, Phase::Closed) {
-            Phase::Loaded(setting) if setting.level.name == level.name => {
+            Phase::Loaded(loaded) if loaded.level.name == level.name => {
                 self.phase =
-                    Phase::Playing(Box::new(Presence::new(setting, NOBODY, tick, Duration::ZERO, &self.shared)));
+                    Phase::Playing(Box::new(Presence::new(loaded, NOBODY, tick, Duration::ZERO, &self.shared)));
                 self.shared.events.push_back(ClientEvent::Entered(NOBODY));
             }
             phase => self.phase = phase,
         }
         match &self.phase {
-            Phase::Playing(presence) if presence.setting.level.name == level.name => return true,
+            Phase::Playing(presence) if presence.loaded.level.name == level.name => return true,
             Phase::Loading | Phase::Closed => {}
             _ => self.load_level(0, rate, level.clone()),
         }
@@ -121,28 +121,27 @@ impl Client {
     pub fn replay_events(&mut self, page: &Page, surfaces: &[String]) {
         let (tick, viewer) =
             (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched(), ..Viewer::default() });
-        for happening in &page.happenings {
+        for entry in &page.entries {
             let seen = |each: &FieldValues| as_seen(&self.game, viewer, each.entity, &each.values);
-            let message = match happening {
-                Happening::Message { sender, to, message } if to.is_none() || *to == viewer.watched => {
+            let message = match entry {
+                JournalEntry::Message { sender, to, message } if to.is_none() || *to == viewer.watched => {
                     ToClient::Message(tick, *sender, message.clone())
                 }
-                Happening::Message { .. } | Happening::Marked(..) => continue,
+                JournalEntry::Message { .. } | JournalEntry::Marked(..) => continue,
                 _ if page.is_cut => continue,
-                Happening::Joined(info) => ToClient::PlayerJoined(info.clone()),
-                Happening::Left(id, reason) => ToClient::PlayerLeft(*id, reason.clone()),
-                Happening::Spawned(values) => ToClient::Spawned(tick, seen(values)),
-                Happening::Changed(values) => ToClient::Changed(tick, seen(values)),
-                Happening::Despawned(entity) => ToClient::Despawned(tick, *entity),
-                Happening::RoundEnd(end) => ToClient::RoundEnd(*end),
+                JournalEntry::Joined(info) => ToClient::PlayerJoined(info.clone()),
+                JournalEntry::Left(id, reason) => ToClient::PlayerLeft(*id, reason.clone()),
+                JournalEntry::Spawned(values) => ToClient::Spawned(tick, seen(values)),
+                JournalEntry::Changed(values) => ToClient::Changed(tick, seen(values)),
+                JournalEntry::Despawned(entity) => ToClient::Despawned(tick, *entity),
+                JournalEntry::RoundEnd(end) => ToClient::RoundEnd(*end),
             };
             self.shared.stats.packets_dropped += u64::from(self.take_control(Duration::ZERO, message).is_err());
         }
         if let (Phase::Playing(presence), false) = (&mut self.phase, page.is_cut) {
             for mut occurrence in page.occurrences.iter().copied() {
                 if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact(contact) = &mut occurrence.kind {
-                    contact.surface =
-                        renumber(contact.surface, surfaces, &presence.setting.level.surfaces).unwrap_or(0);
+                    contact.surface = renumber(contact.surface, surfaces, &presence.loaded.level.surfaces).unwrap_or(0);
                 }
                 presence.take_occurrence(&mut self.shared, tick, None, occurrence);
             }

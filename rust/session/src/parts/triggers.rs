@@ -9,7 +9,7 @@ use tickwire_wire::{Audience, Coding, Effect};
 use super::Part;
 use crate::level::{MAX_TRIGGERS, Trigger, TriggerAction};
 use crate::moment::HeldSnapshot;
-use crate::step::{Deed, Pawn};
+use crate::step::{Output, Pawn};
 use crate::world::World;
 
 /// The most triggers that one command enters. The rest of those that it ends in wait for the next.
@@ -84,7 +84,7 @@ impl Way {
     }
 }
 
-pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl HeldSnapshot<'a>>, deeds: &mut Vec<Deed>) {
+pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl HeldSnapshot<'a>>, outputs: &mut Vec<Output>) {
     let level = pawn.stage.level;
     if level.triggers.is_empty() {
         return;
@@ -115,7 +115,7 @@ pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl HeldSnapshot<'a>
         entered.iter().filter(|(index, _)| matches!(level.triggers[*index].action, TriggerAction::Teleport(_)));
     let furthest = teleporters.map(|(_, along)| along + DOORWAY).fold(f32::INFINITY, f32::min);
     for (index, _) in entered.into_iter().filter(|&(_, along)| along <= furthest) {
-        deeds.push(Deed::Effect(Effect::Trigger(index as u16), pawn.body.position));
+        outputs.push(Output::Effect(Effect::Trigger(index as u16), pawn.body.position));
         match level.triggers[index].action {
             TriggerAction::Launch(velocity) => {
                 pawn.body.push(velocity - pawn.body.velocity);

@@ -6,7 +6,7 @@ use tickwire_wire::{Aim, Audience, Button, Coding, SELECTIONS, SUB_TICKS, Value,
 use super::{Column, Part, blasts};
 use crate::buttons::BuiltInButtons;
 use crate::game::{Ammo, Weapon};
-use crate::step::{Deed, Firing, Pawn};
+use crate::step::{Firing, Output, Pawn};
 
 /// How many weapon slots there are.
 pub const WEAPON_SLOTS: usize = SELECTIONS;
@@ -76,7 +76,7 @@ impl Part for Readiness {
     }
 }
 
-pub(crate) fn operate(pawn: &mut Pawn, deeds: &mut Vec<Deed>) {
+pub(crate) fn operate(pawn: &mut Pawn, outputs: &mut Vec<Output>) {
     let weapons = &pawn.kind.weapons;
     if weapons.is_empty() {
         return;
@@ -94,7 +94,7 @@ pub(crate) fn operate(pawn: &mut Pawn, deeds: &mut Vec<Deed>) {
     for (trigger, ready_at) in TRIGGERS.into_iter().zip(&mut cooldowns) {
         let is_in_hand = |weapon: &Weapon| weapon.trigger == trigger && weapon.slot.is_none_or(|own| own == slot);
         if let Some((index, weapon)) = (0..).zip(weapons).find(|(_, weapon)| is_in_hand(weapon)) {
-            let mut grip = Grip { pawn, deeds, index, weapon, ready_at, reload: &mut reload };
+            let mut grip = Grip { pawn, outputs, index, weapon, ready_at, reload: &mut reload };
             grip.pull();
             grip.reload_if_wanted();
         }
@@ -137,7 +137,7 @@ fn advance_reload(pawn: &mut Pawn, reload: Reload) -> Option<Reload> {
 /// One weapon during one command. Times are in 256ths of the tick.
 struct Grip<'a, 'b> {
     pawn: &'a mut Pawn<'b>,
-    deeds: &'a mut Vec<Deed>,
+    outputs: &'a mut Vec<Output>,
     index: u8,
     weapon: &'b Weapon,
     ready_at: &'a mut u32,
@@ -186,7 +186,7 @@ impl Grip<'_, '_> {
             blasts::schedule(pawn, self.index, ballistics, Flight::new(origin, direction * ballistics.speed))
         });
         let player = pawn.parts.control.get(pawn.record.as_ref()).player().unwrap_or(pawn.identity.id);
-        self.deeds.push(Deed::Fired(Firing { weapon: self.index, origin, direction, player, view, own_blast }));
+        self.outputs.push(Output::Fired(Firing { weapon: self.index, origin, direction, player, view, own_blast }));
         true
     }
 

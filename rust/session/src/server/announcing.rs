@@ -11,7 +11,7 @@ use super::peer::Peer;
 use super::relevance::Onlooker;
 use super::replication::Truth;
 use crate::game::Game;
-use crate::journal::Happening;
+use crate::journal::JournalEntry;
 use crate::moment::Stage;
 
 /// How much of an entity's low-frequency fields a client gets.
@@ -63,7 +63,7 @@ fn follows_changes(peer: &Peer) -> bool {
 impl Announcing {
     pub fn announce(&mut self, truth: Truth, despawned: &[ServerEntity], post: &mut Post, journal: &mut Journal) {
         for identity in despawned.iter().filter(|entity| entity.announced).map(ServerEntity::identity) {
-            journal.tell(|| Happening::Despawned(identity));
+            journal.tell(|| JournalEntry::Despawned(identity));
             post.send_to_members(Channel::Control, &ToClient::Despawned(truth.tick, identity), follows_changes);
         }
         let limited = truth.entities.0.iter().enumerate().filter(|(_, entity)| entity.exposure.is_limited());
@@ -122,7 +122,7 @@ fn announce_entity(truth: Truth, entity: &ServerEntity, post: &mut Post, journal
         };
         let values = allowed.values(truth.stage.game, entity, wanted);
         if allowed == Access::Detail {
-            journal.tell(|| if is_new { Happening::Spawned } else { Happening::Changed }(values.clone()));
+            journal.tell(|| if is_new { JournalEntry::Spawned } else { JournalEntry::Changed }(values.clone()));
         }
         let message = match is_new {
             true => ToClient::Spawned(truth.tick, values),

@@ -64,7 +64,7 @@ impl Server {
             Some(mode) => {
                 self.drive(index, mode);
                 // The mesh is built on first use, which should not be in the middle of a fight.
-                self.setting.level.nav(&self.setting.game);
+                self.config.level.nav(&self.config.game);
             }
         }
         Ok(())
@@ -87,7 +87,7 @@ impl Server {
 
     pub(super) fn think(&mut self) {
         self.forget_idle_brains();
-        let stage = self.setting.stage();
+        let stage = self.config.stage();
         if thinkers(&mut self.roster.players, &mut self.brains, &self.entities)
             .any(|(_, bot)| bot.mode == BotMode::Fight)
         {

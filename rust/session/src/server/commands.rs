@@ -10,7 +10,7 @@ use super::input_buffer::Ration;
 use super::{Crush, Server, ServerEvent};
 use crate::level::TriggerAction;
 use crate::moment::{Seen, Stage};
-use crate::step::{Abilities, Deed};
+use crate::step::{Abilities, Output};
 
 impl Server {
     pub(super) fn run_commands(&mut self, abilities: &mut dyn Abilities) {
@@ -58,7 +58,7 @@ impl Server {
         let Some(seat) = self.roster.peers[peer].seat_mut() else { return };
         seat.is_handed_over = subject.is_none();
         seat.steered = subject.filter(|&subject| subject != id);
-        seat.lag = Lag::after(seat, self.setting.options.rate, self.tick);
+        seat.lag = Lag::after(seat, self.config.options.rate, self.tick);
         let dropped = seat.input.dropped;
         let ration = seat.input.ration(ticks_behind);
         self.stats.commands_dropped += seat.input.dropped - dropped;
@@ -91,9 +91,9 @@ impl Server {
             entity.set_angles(command.aim.into());
         }
         let (identity, mut record, stage) =
-            (entity.identity(), std::mem::take(&mut entity.record), self.setting.stage());
+            (entity.identity(), std::mem::take(&mut entity.record), self.config.stage());
         let world = match peer.and_then(|peer| self.roster.peers[peer].seat()) {
-            Some(seat) => self.history.seen_by(stage, &self.setting.options, seat, command.view).0,
+            Some(seat) => self.history.seen_by(stage, &self.config.options, seat, command.view).0,
             None => self.history.latest(stage),
         };
         let is_overruled = |seen: &Seen| is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen);
@@ -109,14 +109,14 @@ impl Server {
         }
 
         for index in 0.. {
-            let Some((source, deed)) = self.stepper.deed(index, identity, command) else { break };
-            match deed {
-                Deed::Fired(firing) if firing.ballistics(self.game(), identity).is_some() => {
+            let Some((source, output)) = self.stepper.output(index, identity, command) else { break };
+            match output {
+                Output::Fired(firing) if firing.ballistics(self.game(), identity).is_some() => {
                     self.launch(identity, source, firing);
                 }
-                Deed::Fired(firing) => self.pending.push_back(Pending::Shot(identity, source, firing)),
-                Deed::Effect(Effect::Trigger(trigger), _) if !self.enter_trigger(trigger.into(), id) => {}
-                Deed::Effect(effect, position) => {
+                Output::Fired(firing) => self.pending.push_back(Pending::Shot(identity, source, firing)),
+                Output::Effect(Effect::Trigger(trigger), _) if !self.enter_trigger(trigger.into(), id) => {}
+                Output::Effect(effect, position) => {
                     self.replication
                         .news
                         .occurrences

@@ -103,7 +103,7 @@ impl Server {
             live.set_control(if had_brain { Control::Nobody } else { Control::Brain });
         }
         let Some(mode) = mode else { return Ok(()) };
-        let new = || (entity, Bot::new(self.setting.options.seed, entity, mode));
+        let new = || (entity, Bot::new(self.config.options.seed, entity, mode));
         match self.brains.place(entity) {
             Ok(place) if had_brain => self.brains.0[place].1.set_mode(mode),
             Ok(place) => self.brains.0[place] = new(),

@@ -52,7 +52,7 @@ impl Server {
     }
 
     pub(super) fn post(&mut self) -> Post<'_> {
-        let schema = self.setting.game.schema();
+        let schema = self.config.game.schema();
         Post { schema, roster: &mut self.roster, outbox: &mut self.outbox, writer: &mut self.writer }
     }
 
@@ -67,7 +67,7 @@ impl Server {
     /// Tells the players of the roster that the level has changed, in step with their calls: those made before find
     /// the old level's nodes, and those made after find the new one's.
     pub(super) fn send_change_of_level(&mut self, offer: &ToClient) {
-        offer.write(self.setting.game.schema(), self.writer.clear());
+        offer.write(self.config.game.schema(), self.writer.clear());
         let everyone = self.roster.everyone();
         for peer in everyone.filter(|peer| peer.is_member) {
             let Some(stream) = self.outbox.stream(peer.connection) else { continue };
@@ -78,7 +78,7 @@ impl Server {
     }
 
     pub(super) fn send_goodbye(&mut self, connection: ConnectionId, reason: &Reason) {
-        ToClient::Goodbye(reason.clone()).write(self.setting.game.schema(), self.writer.clear());
+        ToClient::Goodbye(reason.clone()).write(self.config.game.schema(), self.writer.clear());
         self.outbox.send_last(connection, self.writer.finish());
     }
 

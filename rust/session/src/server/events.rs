@@ -6,7 +6,7 @@ use glam::Vec3;
 use tickwire_wire::{Call, Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
 
 use super::Server;
-use crate::journal::Happening;
+use crate::journal::JournalEntry;
 use crate::settings::MAX_BOTS;
 use crate::step::{Abilities, Firing};
 
@@ -202,8 +202,8 @@ pub enum RulesError {
 impl Server {
     pub(super) fn raise(&mut self, event: ServerEvent) {
         match &event {
-            ServerEvent::PlayerJoined(info) => self.journal.tell(|| Happening::Joined(info.clone())),
-            ServerEvent::PlayerLeft(info, why) => self.journal.tell(|| Happening::Left(info.id, why.clone())),
+            ServerEvent::PlayerJoined(info) => self.journal.tell(|| JournalEntry::Joined(info.clone())),
+            ServerEvent::PlayerLeft(info, why) => self.journal.tell(|| JournalEntry::Left(info.id, why.clone())),
             ServerEvent::LevelChanged => self.journal.note(|notes| notes.changed_level = true),
             _ => {}
         }

@@ -16,7 +16,7 @@ pub(super) struct Fixtures {
 
 impl Server {
     pub(super) fn spawn_fixtures(&mut self) {
-        let (game, level) = (&self.setting.game, &self.setting.level);
+        let (game, level) = (&self.config.game, &self.config.level);
         self.fixtures = Fixtures {
             platforms: vec![(0.0, false); level.platforms.len()],
             returns: vec![None; level.triggers.len()],
@@ -31,7 +31,7 @@ impl Server {
     }
 
     pub(super) fn advance_fixtures(&mut self) {
-        let stage = self.setting.stage();
+        let stage = self.config.stage();
         for (index, (progress, is_open)) in self.fixtures.platforms.iter_mut().enumerate() {
             let platform = &stage.level.platforms[index];
             let step = 1.0 / f64::from(platform.cycle_seconds() * stage.rate.per_second() as f32);
@@ -74,7 +74,7 @@ impl Server {
     pub fn set_trigger_enabled(&mut self, trigger: usize, enabled: bool) {
         let Some(returns) = self.fixtures.returns.get_mut(trigger) else { return };
         *returns = None;
-        if let Some(entity) = self.entities.get_mut(self.setting.level.trigger_id(trigger)) {
+        if let Some(entity) = self.entities.get_mut(self.config.level.trigger_id(trigger)) {
             entity.set_alive(enabled);
         }
     }

@@ -3,11 +3,11 @@
 use tickwire_wire::{Command, EntityId, MAX_NAME_BYTES, Occurrence, printable};
 
 use super::Server;
-use crate::journal::{Death, Happening, Page, Secrecy, Standing};
+use crate::journal::{Death, JournalEntry, Page, Secrecy, Standing};
 
 #[derive(Default)]
 pub(super) struct Notes {
-    pub happenings: Vec<Happening>,
+    pub entries: Vec<JournalEntry>,
     pub occurrences: Vec<Occurrence>,
     pub commands: Vec<(EntityId, Command)>,
     pub changed_level: bool,
@@ -30,14 +30,14 @@ impl Journal {
         }
     }
 
-    pub fn tell(&mut self, happening: impl FnOnce() -> Happening) {
-        self.note(|notes| notes.happenings.push(happening()));
+    pub fn tell(&mut self, entry: impl FnOnce() -> JournalEntry) {
+        self.note(|notes| notes.entries.push(entry()));
     }
 
     pub fn end_tick(&mut self) {
         std::mem::swap(&mut self.open, &mut self.closed);
-        let Notes { happenings, occurrences, commands, changed_level, deaths } = &mut self.open;
-        happenings.clear();
+        let Notes { entries, occurrences, commands, changed_level, deaths } = &mut self.open;
+        entries.clear();
         occurrences.clear();
         commands.clear();
         deaths.clear();
@@ -48,7 +48,7 @@ impl Journal {
 impl Server {
     /// Marks this moment in the match's recording, if it has one.
     pub fn add_marker(&mut self, label: &str, player: Option<EntityId>) {
-        self.journal.tell(|| Happening::Marked(printable(label, MAX_NAME_BYTES), player));
+        self.journal.tell(|| JournalEntry::Marked(printable(label, MAX_NAME_BYTES), player));
     }
 
     /// Asks for a kill cam, if the match has them. A bot gets none, and a human one a tick.
@@ -69,7 +69,7 @@ impl Server {
         page.is_cut = is_cut || notes.changed_level;
         page.standing = (with_standing || page.is_cut).then(|| self.standing());
         page.frame.copy_from(self.history.frames.get(self.history.recorded).expect("the newest tick is in history"));
-        page.happenings.clone_from(&notes.happenings);
+        page.entries.clone_from(&notes.entries);
         page.occurrences.clone_from(&notes.occurrences);
     }
 

@@ -28,7 +28,7 @@ impl Server {
         self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
         self.replication.news.clear();
         self.projectiles.clear();
-        (self.setting.level, self.offer) = (level, self.offer.wrapping_add(1));
+        (self.config.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();
         self.raise(ServerEvent::LevelChanged);
         self.send_change_of_level(&self.level_offer());

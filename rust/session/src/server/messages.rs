@@ -6,7 +6,7 @@ use tickwire_wire::{Channel, EntityId, FieldValues, Life, Message, Route, Tick, 
 
 use super::conduct::Fault;
 use super::{RulesError, Server, ServerEvent};
-use crate::journal::Happening;
+use crate::journal::JournalEntry;
 use crate::pacing::take_paced;
 use crate::settings::MAX_OWNER_WRITES_PER_SECOND;
 
@@ -39,10 +39,10 @@ impl Server {
         let theirs =
             self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
         for Queued { message, .. } in theirs {
-            ToClient::Message(self.tick, None, message.clone()).write(self.setting.game.schema(), self.writer.clear());
+            ToClient::Message(self.tick, None, message.clone()).write(self.config.game.schema(), self.writer.clear());
             self.outbox.send(
                 peer.connection,
-                self.setting.game.channel_of(message),
+                self.config.game.channel_of(message),
                 Life::Lasting,
                 self.writer.finish(),
             );
@@ -51,7 +51,7 @@ impl Server {
 
     fn deliver(&mut self, sender: Option<EntityId>, to: Option<EntityId>, message: Message) {
         if to.is_none() || self.game().spec().messages[message.kind].records_private {
-            self.journal.tell(|| Happening::Message { sender, to, message: message.clone() });
+            self.journal.tell(|| JournalEntry::Message { sender, to, message: message.clone() });
         }
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
@@ -66,7 +66,7 @@ impl Server {
         channel: Channel,
         message: Message,
     ) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
+        let (game, peer) = (&self.config.game, &mut self.roster.peers[index]);
         let kind = &game.spec().messages[message.kind];
         if !(peer.is_member && kind.route.is_from_clients() && channel == game.channel_of(&message)) {
             return Err(Fault::Forbidden);
@@ -84,7 +84,7 @@ impl Server {
     }
 
     pub(super) fn take_write(&mut self, index: usize, at: Duration, write: FieldValues) -> Result<(), Fault> {
-        let (game, peer) = (&self.setting.game, &mut self.roster.peers[index]);
+        let (game, peer) = (&self.config.game, &mut self.roster.peers[index]);
         let fields = game.layout_of(write.entity).fields();
         if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
@@ -122,7 +122,7 @@ impl Server {
     /// Starts the round clock or, with none, stops it. It is kept as its last tick, so it cannot drift.
     pub fn set_round_clock(&mut self, seconds: Option<f32>) {
         self.round_end = seconds.map(|seconds| self.tick_after(seconds));
-        self.journal.tell(|| Happening::RoundEnd(self.round_end));
+        self.journal.tell(|| JournalEntry::RoundEnd(self.round_end));
         self.send_to_all(&ToClient::RoundEnd(self.round_end));
     }
 

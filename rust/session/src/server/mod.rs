@@ -69,13 +69,13 @@ use crate::step::Stepper;
 use crate::world::Tracer;
 
 /// The game and the level, kept apart from the rest so that they can be borrowed beside it.
-struct Setting {
+struct Config {
     game: Arc<Game>,
     level: Arc<Level>,
     options: ServerOptions,
 }
 
-impl Setting {
+impl Config {
     fn stage(&self) -> Stage<'_> {
         Stage { game: &self.game, level: &self.level, rate: self.options.rate }
     }
@@ -88,7 +88,7 @@ impl Setting {
 ///    use the other methods to change the match.
 /// 3. It hands what is in [`Self::outbox`] to the transport.
 pub struct Server {
-    setting: Setting,
+    config: Config,
     /// The tick that is running, or that ran last.
     tick: Tick,
     /// When the schedule began, and how many ticks it has had since.
@@ -160,7 +160,7 @@ impl Server {
             targets: Default::default(),
             writer: BitWriter::default(),
             record: Vec::new(),
-            setting: Setting { game, level, options },
+            config: Config { game, level, options },
         };
         server.set_up_level();
         server
@@ -243,22 +243,22 @@ impl Server {
 
     /// Ticks a second.
     pub fn rate(&self) -> TickRate {
-        self.setting.options.rate
+        self.config.options.rate
     }
 
     /// How it runs.
     pub fn options(&self) -> &ServerOptions {
-        &self.setting.options
+        &self.config.options
     }
 
     /// The game.
     pub fn game(&self) -> &Arc<Game> {
-        &self.setting.game
+        &self.config.game
     }
 
     /// The level.
     pub fn level(&self) -> &Arc<Level> {
-        &self.setting.level
+        &self.config.level
     }
 
     /// The roster, in the order of ids.

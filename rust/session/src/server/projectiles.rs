@@ -60,7 +60,7 @@ impl Server {
     /// Returns whether it flies on.
     fn fly(&mut self, projectile: &mut Projectile) -> bool {
         let was_moved = projectile.ballistics.bounce > 0.0 && self.move_with_solids(projectile);
-        let (stage, from, ballistics) = (self.setting.stage(), projectile.flight.position, projectile.ballistics);
+        let (stage, from, ballistics) = (self.config.stage(), projectile.flight.position, projectile.ballistics);
         let lacks = |seen: &Seen, with_hitboxes: bool| {
             let has_hitboxes =
                 stage.game.type_of(seen.identity).is_some_and(|kind| kind.rig.is_some() || kind.movement.is_some());
@@ -96,7 +96,7 @@ impl Server {
 
     /// Lets the solids that moved in the last tick carry or shove a projectile. Says whether any did.
     fn move_with_solids(&self, Projectile { flight, ballistics, shooter, .. }: &mut Projectile) -> bool {
-        let Some(world) = self.history.last_step(self.setting.stage()) else { return false };
+        let Some(world) = self.history.last_step(self.config.stage()) else { return false };
         let mut was_moved = false;
         world.each_near(Region::Within(Bounds::around(flight.position, ballistics.radius + 0.1)), |seen| {
             if seen.older == seen.newer || seen.identity.id == shooter.id {
@@ -134,7 +134,7 @@ impl Server {
     /// The characters and the structures that a blast reaches, and that nothing solid shelters.
     fn splashes(&self, ballistics: &Ballistics, point: Vec3) -> Vec<(EntityId, Splash)> {
         let is_gone = |seen: &Seen| !self.entities.stands(seen);
-        let (stage, mut splashes) = (self.setting.stage(), Vec::new());
+        let (stage, mut splashes) = (self.config.stage(), Vec::new());
         let world = self.history.latest(stage).without(&is_gone);
         world.each_near(Region::Within(Bounds::around(point, ballistics.splash_radius)), |seen| {
             let id = seen.identity.id;

@@ -143,7 +143,7 @@ impl Server {
             if !(was_sent(command.view) && command.events.iter().all(|event| was_sent(event.view))) {
                 return Err(Fault::ForgedView);
             }
-            self.setting.game.read_command_data(&command.data)?;
+            self.config.game.read_command_data(&command.data)?;
         }
         seat.sender.log.acknowledge(packet.acknowledgement, at, recorded);
         let newest = packet.commands.iter().fold(Arrival::Duplicate, |_, command| seat.input.push(command, now));

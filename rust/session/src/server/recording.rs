@@ -15,7 +15,7 @@ const RIDE_EASE: f32 = 0.12;
 impl Server {
     pub(super) fn record(&mut self) {
         self.settle_control();
-        let stage = self.setting.stage();
+        let stage = self.config.stage();
         let gets_no_commands =
             |entity: &ServerEntity| !entity.identity().id.is_player() && entity.control() == Control::Nobody;
         for entity in self.entities.0.iter_mut().filter(|entity| gets_no_commands(entity)) {
@@ -43,7 +43,7 @@ impl Server {
     /// A rider stands where its own screen shows the platform, which is a round trip ago. Everyone else should see it
     /// on the platform as it is now, so its public position is taken from there.
     fn show_riders_in_the_present(&mut self) {
-        let stage = self.setting.stage();
+        let stage = self.config.stage();
         for index in 0..self.entities.0.len() {
             let entity = &self.entities.0[index];
             let ride = entity.parts.ride.get(entity.record.as_ref());

@@ -90,15 +90,15 @@ impl Server {
 
     fn replicate(&mut self, step: impl FnOnce(&mut Replication, Truth, &mut Post, &mut Journal, &mut ServerStats)) {
         let truth = Truth {
-            stage: self.setting.stage(),
-            options: &self.setting.options,
+            stage: self.config.stage(),
+            options: &self.config.options,
             entities: &self.entities,
             projectiles: &self.projectiles,
             history: &self.history.frames,
             tick: self.tick,
             now: self.now,
         };
-        let schema = self.setting.game.schema();
+        let schema = self.config.game.schema();
         let mut post = Post { schema, roster: &mut self.roster, outbox: &mut self.outbox, writer: &mut self.writer };
         step(&mut self.replication, truth, &mut post, &mut self.journal, &mut self.stats);
     }

@@ -24,11 +24,11 @@ impl Server {
     /// What a player saw at the shot that the rules are hearing of, or else at its latest command. Anyone who is not a
     /// connected human sees the last completed tick.
     fn hindsight(&mut self, viewer: Option<EntityId>) -> Hindsight<'_> {
-        let (stage, peer) = (self.setting.stage(), viewer.and_then(|id| self.roster.peer_index(id)));
+        let (stage, peer) = (self.config.stage(), viewer.and_then(|id| self.roster.peer_index(id)));
         let seat = peer.and_then(|index| self.roster.peers[index].seat()).filter(|seat| !seat.is_handed_over);
         let (world, is_capped) = seat.map_or((self.history.latest(stage), false), |seat| {
             let shot = self.shot_view.filter(|&(shooter, _)| Some(shooter) == viewer);
-            self.history.seen_by(stage, &self.setting.options, seat, shot.map_or(seat.last.view, |(_, view)| view))
+            self.history.seen_by(stage, &self.config.options, seat, shot.map_or(seat.last.view, |(_, view)| view))
         });
         Hindsight { tracer: &mut self.tracer, world, is_capped, entities: &self.entities }
     }

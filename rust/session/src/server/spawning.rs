@@ -45,7 +45,7 @@ impl Server {
         if self.entities.0.len() >= MAX_ENTITIES {
             return Err(RulesError::TooManyEntities);
         }
-        self.entities.insert(ServerEntity::new(identity, &self.setting.game, at));
+        self.entities.insert(ServerEntity::new(identity, &self.config.game, at));
         Ok(identity)
     }
 
@@ -70,7 +70,7 @@ impl Server {
 
     /// An entity that the rules have spawned, to change.
     pub fn entity_mut(&mut self, id: EntityId) -> Option<&mut ServerEntity> {
-        self.entities.get_mut(id).filter(|entity| self.setting.game.type_of(entity.identity()).is_some())
+        self.entities.get_mut(id).filter(|entity| self.config.game.type_of(entity.identity()).is_some())
     }
 
     /// Has every view of an entity play one of its type's effects.

@@ -4,14 +4,14 @@ use glam::Vec3;
 use tickwire_sim::{Body, Convex, Filter, Met, Mover, Placement, Space, Sweep, Thing};
 use tickwire_wire::{Command, Contact, Effect, EntityId, Frequency, Identity, Value, ValueError};
 
-use super::{Deed, Pawn, Stepper};
+use super::{Output, Pawn, Stepper};
 use crate::game::Game;
 use crate::level::Level;
 use crate::parts::triggers::Way;
 use crate::world::{Query, contact_of};
 
 /// The most shots and effects of one command.
-const MAX_DEEDS: usize = 64;
+const MAX_OUTPUTS: usize = 64;
 
 /// Runs a game's abilities. The same ones must run on the server and on the owner's machine.
 pub trait Abilities {
@@ -41,7 +41,7 @@ impl Abilities for NoAbilities {
 pub struct Turn<'a, 'b> {
     pawn: &'a mut Pawn<'b>,
     mover: &'a mut Mover,
-    deeds: &'a mut Vec<Deed>,
+    outputs: &'a mut Vec<Output>,
 }
 
 impl Turn<'_, '_> {
@@ -159,8 +159,8 @@ impl Turn<'_, '_> {
 
     /// Emits one of the type's effects. Each view hears of it once, however often the command is replayed.
     pub fn emit(&mut self, effect: u8, position: Vec3) {
-        if self.deeds.len() < MAX_DEEDS && usize::from(effect) < self.pawn.kind.effects.len() {
-            self.deeds.push(Deed::Effect(Effect::Named(effect), position));
+        if self.outputs.len() < MAX_OUTPUTS && usize::from(effect) < self.pawn.kind.effects.len() {
+            self.outputs.push(Output::Effect(Effect::Named(effect), position));
         }
     }
 
@@ -171,25 +171,25 @@ impl Turn<'_, '_> {
 }
 
 pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dyn Abilities) {
-    let Stepper { mover, deeds, check_abilities, .. } = stepper;
+    let Stepper { mover, outputs, check_abilities, .. } = stepper;
     for ability in 0..pawn.kind.abilities.len() {
         if !abilities.wants(pawn.identity, ability, pawn.command) {
             continue;
         }
         let trial = check_abilities.then(|| {
-            let (mut record, mut deeds) = (pawn.record.clone(), Vec::new());
+            let (mut record, mut outputs) = (pawn.record.clone(), Vec::new());
             let mut twin = Pawn { record: &mut record, ..*pawn };
-            abilities.run(ability, &mut Turn { pawn: &mut twin, mover, deeds: &mut deeds });
+            abilities.run(ability, &mut Turn { pawn: &mut twin, mover, outputs: &mut outputs });
             pawn.parts.store_body(twin.record, &twin.body);
-            (record, deeds.len())
+            (record, outputs.len())
         });
-        let deeds_before = deeds.len();
-        abilities.run(ability, &mut Turn { pawn, mover, deeds });
+        let outputs_before = outputs.len();
+        abilities.run(ability, &mut Turn { pawn, mover, outputs });
         if let Some((record, effects)) = trial {
             pawn.parts.store_body(pawn.record, &pawn.body);
             let field =
                 pawn.stage.game.layout_of(pawn.identity).first_difference(record.as_ref(), pawn.record.as_ref());
-            if let Some(field) = field.or((deeds.len() - deeds_before != effects).then_some("effects")) {
+            if let Some(field) = field.or((outputs.len() - outputs_before != effects).then_some("effects")) {
                 abilities.report_mismatch(pawn.identity, ability, field);
             }
         }

@@ -54,7 +54,7 @@ impl Firing {
 
 /// What a command did besides changing its character.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Deed {
+pub(crate) enum Output {
     Fired(Firing),
     Effect(Effect, Vec3),
 }
@@ -78,7 +78,7 @@ pub(crate) struct Pawn<'a> {
 #[derive(Default)]
 pub(crate) struct Stepper {
     mover: Mover,
-    deeds: Vec<Deed>,
+    outputs: Vec<Output>,
     /// Runs each ability twice, and reports one whose two runs differ.
     check_abilities: bool,
     /// Skips weapons, for a step that is only drawn.
@@ -100,7 +100,7 @@ impl Stepper {
         abilities: &mut dyn Abilities,
     ) -> f32 {
         let stage = world.stage;
-        self.deeds.clear();
+        self.outputs.clear();
         self.mover.take_squeeze();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
         let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else { return 0.0 };
@@ -123,7 +123,7 @@ impl Stepper {
         count_down(&mut pawn);
         blasts::apply_due(&mut pawn);
         if !self.hold_fire {
-            weapons::operate(&mut pawn, &mut self.deeds);
+            weapons::operate(&mut pawn, &mut self.outputs);
         }
         let carried = ride::carry(&mut self.mover, &mut pawn, &world);
         pawn.way.reach(pawn.body.position);
@@ -136,7 +136,7 @@ impl Stepper {
         }
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
         ride::update(&mut pawn, &world, carried, body.grounded);
-        triggers::enter(&mut pawn, &world, &mut self.deeds);
+        triggers::enter(&mut pawn, &world, &mut self.outputs);
         stance::ease(&mut pawn);
         parts.store_body(pawn.record, &pawn.body);
         moved
@@ -148,8 +148,8 @@ impl Stepper {
     }
 
     /// One of the things that the last step did, with the name that every machine gives it.
-    pub fn deed(&self, index: u8, identity: Identity, command: &Command) -> Option<(Source, Deed)> {
-        Some((Source { entity: identity.id, command: command.number, index }, *self.deeds.get(usize::from(index))?))
+    pub fn output(&self, index: u8, identity: Identity, command: &Command) -> Option<(Source, Output)> {
+        Some((Source { entity: identity.id, command: command.number, index }, *self.outputs.get(usize::from(index))?))
     }
 
     /// Moves the character, and starts a jump at the very moment in the tick that it was pressed.
