@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use arrayvec::ArrayVec;
 use glam::{Vec3, Vec4};
+use prefetch_index::prefetch_index;
 
 use crate::bounds::{Bounds, RAY_PADDING, Ray, inverse_of};
 
@@ -43,7 +44,8 @@ impl Child {
     }
 }
 
-/// The bounds of up to four children, one in each lane.
+/// The bounds of up to four children, one in each lane. It fills two cache lines.
+#[repr(align(64))]
 struct Node {
     min: [Vec4; 3],
     max: [Vec4; 3],
@@ -133,6 +135,20 @@ impl<T: Bounded> Bvh<T> {
         (Child::new(index, 0), whole)
     }
 
+    /// A level has left the processor's cache since the last tick. Asking for a child early overlaps the waits for
+    /// its lines, and for its siblings'.
+    #[inline]
+    fn prefetch(&self, child: Child) {
+        match child.leaf() {
+            Some(leaf) => leaf.for_each(|item| prefetch_index(&self.items, item)),
+            None => {
+                let node = &self.nodes[child.index()];
+                prefetch_index(node.min.as_slice(), 0);
+                prefetch_index(node.children.as_slice(), 0);
+            }
+        }
+    }
+
     /// Visits each item whose bounds touch `bounds`.
     pub fn within(&self, bounds: Bounds, mut visit: impl FnMut(&T)) {
         let (min, max) = (bounds.min.to_array().map(Vec4::splat), bounds.max.to_array().map(Vec4::splat));
@@ -146,6 +162,7 @@ impl<T: Bounded> Bvh<T> {
             let node = &self.nodes[child.index()];
             let touching = |axis: usize| node.min[axis].cmple(max[axis]) & node.max[axis].cmpge(min[axis]);
             for lane in lanes((touching(0) & touching(1) & touching(2)).bitmask() & node.used_lanes) {
+                self.prefetch(node.children[lane]);
                 stack.push(node.children[lane]);
             }
         }
@@ -182,6 +199,7 @@ impl<T: Bounded> Bvh<T> {
             }
             let siblings = stack.len();
             for lane in lanes(enter.cmple(leave).bitmask() & node.used_lanes) {
+                self.prefetch(node.children[lane]);
                 stack.push((node.children[lane], enter[lane]));
                 let top = stack.len() - 1;
                 if top > siblings && stack[top].1 > stack[top - 1].1 {

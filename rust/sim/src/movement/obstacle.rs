@@ -1,6 +1,6 @@
 //! One convex thing near a moving capsule: how far away it is, and when a move would reach it.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 
 use crate::capsule::Capsule;
 use crate::collider::Surface;
@@ -13,6 +13,8 @@ pub(super) const SKIN: f64 = 0.005;
 pub(super) const GRAZE: f64 = SKIN / 2.0;
 /// How much closer a move may come to an obstacle that it already grazes; it absorbs rounding in a slide.
 const ROUNDING: f64 = 1e-6;
+/// Covers the rounding of a test in `f32` at the edge of the world.
+const PADDING: f64 = 0.0015;
 
 /// The moving capsule, measured from its feet.
 #[derive(Clone, Copy, Default)]
@@ -24,6 +26,26 @@ pub(super) struct Stance {
 impl Stance {
     fn axis(self, feet: DVec3) -> (DVec3, DVec3) {
         (feet.with_y(feet.y + self.radius), feet.with_y(feet.y + self.height - self.radius))
+    }
+}
+
+/// All that lies within a distance of a box. It rules obstacles out at a fraction of the cost of a [`Contact`].
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    min: Vec3A,
+    max: Vec3A,
+    distance_squared: f32,
+}
+
+impl Reach {
+    pub fn new(min: DVec3, max: DVec3, distance: f64) -> Self {
+        let distance = (distance + PADDING) as f32;
+        Self { min: min.as_vec3a(), max: max.as_vec3a(), distance_squared: distance * distance }
+    }
+
+    /// What a capsule may graze between two places.
+    pub fn of_move(stance: Stance, from: DVec3, to: DVec3) -> Self {
+        Self::new(stance.axis(from.min(to)).0, stance.axis(from.max(to)).1, stance.radius + GRAZE)
     }
 }
 
@@ -46,8 +68,8 @@ enum Shape {
 
 #[derive(Clone, Copy)]
 pub(super) struct Obstacle {
-    pub min: DVec3,
-    pub max: DVec3,
+    min: Vec3A,
+    max: Vec3A,
     /// The thing that it is part of, or none for the level.
     pub id: Option<u32>,
     pub surface: Surface,
@@ -56,23 +78,23 @@ pub(super) struct Obstacle {
 
 impl Obstacle {
     pub fn triangle(corners: &[Vec3; 3], id: Option<u32>, surface: Surface) -> Self {
-        let triangle = Triangle::new(corners);
-        let [a, b, c] = triangle.corners;
-        Self { min: a.min(b).min(c), max: a.max(b).max(c), id, surface, shape: Shape::Triangle(triangle) }
+        let [a, b, c] = corners.map(Vec3::to_vec3a);
+        Self { min: a.min(b).min(c), max: a.max(b).max(c), id, surface, shape: Shape::Triangle(Triangle::new(corners)) }
     }
 
     pub fn character(id: u32, capsule: &Capsule) -> Self {
         let (a, b, radius) = (capsule.a.as_dvec3(), capsule.b.as_dvec3(), f64::from(capsule.radius));
-        let (min, max) = (a.min(b) - radius, a.max(b) + radius);
+        let (min, max) = ((a.min(b) - radius).as_vec3a(), (a.max(b) + radius).as_vec3a());
         Self { min, max, id: Some(id), surface: Surface::default(), shape: Shape::Character { a, b, radius } }
     }
 
-    pub fn touches_box(&self, min: DVec3, max: DVec3) -> bool {
-        (self.min.cmple(max) & self.max.cmpge(min)).all()
+    #[inline]
+    pub fn may_be_in(&self, reach: Reach) -> bool {
+        (self.min - reach.max).max(reach.min - self.max).max(Vec3A::ZERO).length_squared() <= reach.distance_squared
     }
 
     pub fn touches_sphere(&self, centre: DVec3, reach: f64) -> bool {
-        self.touches_box(centre - reach, centre + reach)
+        self.may_be_in(Reach::new(centre, centre, reach))
             && self.closest(centre).distance_squared(centre) < reach * reach
     }
 

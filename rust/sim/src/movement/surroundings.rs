@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::obstacle::{Contact, GRAZE, Obstacle, SKIN, Stance};
+use super::obstacle::{Contact, GRAZE, Obstacle, Reach, SKIN, Stance};
 use crate::bounds::{Bounds, Region};
 use crate::capsule::Capsule;
 use crate::collider::Surface;
@@ -13,6 +13,9 @@ const TOO_CLOSE: f64 = GRAZE / 2.0;
 
 /// A capsule this near its stopping place stays put, which makes rest an exact fixed point.
 const ARRIVED: f64 = 0.0005;
+
+/// The ground is usually this near below a capsule that looks for it.
+const UNDERFOOT: f64 = 0.01;
 
 /// Room for this many is made at once, so that the buffer does not grow in the middle of a match.
 const USUAL_OBSTACLES: usize = 1024;
@@ -113,7 +116,7 @@ impl Surroundings {
         let (min, max) = self.span(feet - reach, feet + reach);
         let (mut overlaps, mut shallow) = (0, None);
         let others = self.characters.iter().map(|(id, capsule)| Obstacle::character(*id, capsule));
-        for obstacle in others.filter(|other| other.touches_box(min, max)) {
+        for obstacle in others.filter(|other| other.may_be_in(Reach::new(min, max, 0.0))) {
             let gap = obstacle.contact(self.stance, feet).gap;
             if gap >= 0.0 {
                 self.obstacles.push(obstacle);
@@ -137,18 +140,11 @@ impl Surroundings {
 
     /// Moves `feet` along `motion` as far as it is free.
     pub fn advance(&self, feet: &mut DVec3, motion: DVec3) -> Option<Block> {
-        let (mut min, mut max) = self.span(*feet, *feet + motion);
-        let (mut limit, mut first) = (1.0, None);
-        for obstacle in &self.obstacles {
-            if obstacle.touches_box(min, max)
-                && !obstacle.is_surely_clear(self.stance, *feet, motion * limit, GRAZE)
-                && let Some((fraction, contact)) = obstacle.block(self.stance, *feet, motion, limit)
-            {
-                (limit, first) = (fraction, Some((contact, obstacle)));
-                (min, max) = self.span(*feet, *feet + motion * limit);
-            }
-        }
-        let Some((Contact { gap, normal, point }, &Obstacle { id, surface, .. })) = first else {
+        // A short look that meets something has the answer of the whole one, and has ruled out far more by their boxes.
+        let is_a_drop = motion.y < -2.0 * UNDERFOOT && motion.x == 0.0 && motion.z == 0.0;
+        let underfoot = is_a_drop.then(|| self.first_met(*feet, motion, UNDERFOOT / -motion.y)).flatten();
+        let first = underfoot.or_else(|| self.first_met(*feet, motion, 1.0));
+        let Some((limit, Contact { gap, normal, point }, &Obstacle { id, surface, .. })) = first else {
             *feet += motion;
             return None;
         };
@@ -161,16 +157,33 @@ impl Surroundings {
         Some(Block { fraction, normal, point, id, surface })
     }
 
+    /// The first obstacle within a share `limit` of a motion, with the share at which it is met.
+    fn first_met(&self, feet: DVec3, motion: DVec3, mut limit: f64) -> Option<(f64, Contact, &Obstacle)> {
+        let mut reach = Reach::of_move(self.stance, feet, feet + motion * limit);
+        let mut first = None;
+        for obstacle in &self.obstacles {
+            if obstacle.may_be_in(reach)
+                && !obstacle.is_surely_clear(self.stance, feet, motion * limit, GRAZE)
+                && let Some((fraction, contact)) = obstacle.block(self.stance, feet, motion, limit)
+            {
+                first = Some((fraction, contact, obstacle));
+                limit = fraction;
+                reach = Reach::of_move(self.stance, feet, feet + motion * limit);
+            }
+        }
+        first
+    }
+
     pub fn touching(&self, centre: DVec3, radius: f64) -> impl Iterator<Item = &Obstacle> {
         self.obstacles.iter().filter(move |obstacle| obstacle.touches_sphere(centre, radius))
     }
 
     /// The deepest contact with the level that is too close to move from.
     pub fn intrusion(&self, feet: DVec3) -> Option<Contact> {
-        let (min, max) = self.span(feet, feet);
+        let reach = Reach::of_move(self.stance, feet, feet);
         self.obstacles[..self.triangles]
             .iter()
-            .filter(|obstacle| obstacle.touches_box(min, max))
+            .filter(|obstacle| obstacle.may_be_in(reach))
             .filter(|obstacle| !obstacle.is_surely_clear(self.stance, feet, DVec3::ZERO, TOO_CLOSE))
             .map(|obstacle| obstacle.contact(self.stance, feet))
             .filter(|contact| contact.gap < TOO_CLOSE)
