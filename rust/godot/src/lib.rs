@@ -31,6 +31,7 @@ mod steam;
 mod swarm;
 mod test_match;
 mod transport;
+mod unbound;
 mod voice;
 
 // The attribute writes the entry point, and drops any lint attribute of its own item.

@@ -10,6 +10,7 @@ use crate::convert::{self, finite, placement, variant, vector3};
 use crate::names;
 use crate::query::{self, Filter, QueryOptions, Volume};
 use crate::refusal::OrReport;
+use crate::unbound::{self, HasUnbound, Unbound};
 
 /// Hides a turn's lifetimes, so that it can be lent to whatever a script calls.
 trait Lend {
@@ -73,36 +74,61 @@ fn overlap(call: &str, volume: Result<Volume, String>, options: QueryOptions) ->
 #[class(no_init, base = RefCounted)]
 pub struct NetCharacter {
     /// The character's id.
-    #[var(no_set, get = get_entity_id)]
+    #[var(no_set, get = entity_id_getter)]
     entity_id: PhantomVar<i64>,
     /// Where its feet are. Move it with [method slide] or [method teleport].
-    #[var(no_set, get = get_position)]
+    #[var(no_set, get = position_getter)]
     position: PhantomVar<Vector3>,
     /// Its velocity. One that points upward takes it off the ground.
-    #[var(get = get_velocity, set = set_velocity)]
+    #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
     /// Whether it stands on something.
-    #[var(no_set, get = is_grounded)]
+    #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching.
-    #[var(no_set, get = is_crouched)]
+    #[var(no_set, get = crouched_getter)]
     crouched: PhantomVar<bool>,
     /// Where its eye is.
-    #[var(no_set, get = get_eye_position)]
+    #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
     /// The names of each type's fields.
-    fields: Vec<Vec<StringName>>,
+    fields: Unbound<Vec<Vec<StringName>>>,
+}
+
+unbound::accessors! {
+    NetCharacter, __godot_NetCharacter_Funcs,
+    get {
+        entity_id_getter: get_entity_id,
+        position_getter: get_position,
+        velocity_getter: get_velocity,
+        grounded_getter: is_grounded,
+        crouched_getter: is_crouched,
+        eye_position_getter: get_eye_position,
+    }
+    set {
+        velocity_setter: set_velocity,
+    }
+}
+
+impl HasUnbound for NetCharacter {
+    type State = Vec<Vec<StringName>>;
+
+    fn unbound(&self) -> &Unbound<Self::State> {
+        &self.fields
+    }
 }
 
 #[godot_api]
 impl IRefCounted for NetCharacter {
-    fn on_get(&self, property: StringName) -> Option<Variant> {
-        let field = self.find(&property)?;
+    #[func(gd_self)]
+    fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
+        let field = NetCharacter::find(&this, &property)?;
         Some(on_turn("NetCharacter", |turn| Ok(variant(&turn.field(field).ok_or_else(|| not_predicted(&property))?))))
     }
 
-    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        let Some(field) = self.find(&property) else { return false };
+    #[func(gd_self)]
+    fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
+        let Some(field) = NetCharacter::find(&this, &property) else { return false };
         on_turn("NetCharacter", |turn| {
             let value_type = turn.game().layout_of(turn.identity()).fields()[field].value_type;
             let value = convert::value(value_type, &value).map_err(|problem| format!("\"{property}\": {problem}"))?;
@@ -119,16 +145,20 @@ fn not_predicted(field: &StringName) -> String {
 #[godot_api]
 impl NetCharacter {
     /// Adds to the velocity.
-    #[func]
-    fn push(&self, impulse: Vector3) {
+    #[func(gd_self)]
+    fn push(_this: Gd<Self>, impulse: Vector3) {
         on_turn("NetCharacter.push", |turn| finite(impulse).map(|impulse| turn.push(impulse)));
     }
 
     /// Moves the character by at most 128 m, along whatever it meets, and leaves its velocity alone. Returns the first
     /// thing that it met as `position`, `normal`, `distance`, `surface` and `entity_id` (0 for the level), or an empty
     /// dictionary. Without a `mask`, it meets [member NetMovement.collision_mask].
-    #[func]
-    fn slide(&self, motion: Vector3, #[opt(default = QueryOptions::none())] options: QueryOptions) -> VarDictionary {
+    #[func(gd_self)]
+    fn slide(
+        _this: Gd<Self>,
+        motion: Vector3,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
         meet(
             "NetCharacter.slide",
             options,
@@ -137,8 +167,12 @@ impl NetCharacter {
     }
 
     /// The first thing that the character would meet on a straight move, as [method slide] gives it. Nothing moves.
-    #[func]
-    fn sweep(&self, motion: Vector3, #[opt(default = QueryOptions::none())] options: QueryOptions) -> VarDictionary {
+    #[func(gd_self)]
+    fn sweep(
+        _this: Gd<Self>,
+        motion: Vector3,
+        #[opt(default = QueryOptions::none())] options: QueryOptions,
+    ) -> VarDictionary {
         meet(
             "NetCharacter.sweep",
             options,
@@ -148,9 +182,9 @@ impl NetCharacter {
 
     /// The first surface of the level, or of a platform or structure, as [method slide] gives it. Without a `mask`, it
     /// meets every layer.
-    #[func]
+    #[func(gd_self)]
     fn intersect_ray(
-        &self,
+        _this: Gd<Self>,
         from: Vector3,
         to: Vector3,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
@@ -161,9 +195,9 @@ impl NetCharacter {
     }
 
     /// As [method intersect_ray], for a sphere.
-    #[func]
+    #[func(gd_self)]
     fn sweep_sphere(
-        &self,
+        _this: Gd<Self>,
         from: Vector3,
         to: Vector3,
         radius: f32,
@@ -175,9 +209,9 @@ impl NetCharacter {
     }
 
     /// As [method intersect_ray], for a box, sphere, capsule, cylinder or convex polygon on a straight move.
-    #[func]
+    #[func(gd_self)]
     fn sweep_shape(
-        &self,
+        _this: Gd<Self>,
         shape: Option<Gd<Shape3D>>,
         from: Transform3D,
         motion: Vector3,
@@ -189,9 +223,9 @@ impl NetCharacter {
     }
 
     /// The ids of the other entities whose capsule or shape a sphere touches, where the character's player saw them.
-    #[func]
+    #[func(gd_self)]
     fn overlap_sphere(
-        &self,
+        _this: Gd<Self>,
         center: Vector3,
         radius: f32,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
@@ -200,9 +234,9 @@ impl NetCharacter {
     }
 
     /// As [method overlap_sphere], for any shape that [method sweep_shape] takes.
-    #[func]
+    #[func(gd_self)]
     fn overlap_shape(
-        &self,
+        _this: Gd<Self>,
         shape: Option<Gd<Shape3D>>,
         at: Transform3D,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
@@ -211,77 +245,79 @@ impl NetCharacter {
     }
 
     /// Puts the character elsewhere, at rest, facing the transform's -Z. No view blends across.
-    #[func]
-    fn teleport(&self, to: Transform3D) {
+    #[func(gd_self)]
+    fn teleport(_this: Gd<Self>, to: Transform3D) {
         on_turn("NetCharacter.teleport", |turn| placement(to).map(|to| turn.teleport(to)));
     }
 
     /// Has every view of the character emit [signal NetView3D.effect] once, however often the command is replayed.
     /// The name must be among [member NetEntityType.effects].
-    #[func]
-    fn emit_effect(&self, name: StringName) {
+    #[func(gd_self)]
+    fn emit_effect(_this: Gd<Self>, name: StringName) {
         on_turn("NetCharacter.emit_effect", |turn| {
             names::effect(turn.game(), turn.identity(), &name).map(|effect| turn.emit(effect, turn.body().position))
         });
     }
 
     /// Starts one of [member NetRig.gestures].
-    #[func]
-    fn play_gesture(&self, name: StringName) {
+    #[func(gd_self)]
+    fn play_gesture(_this: Gd<Self>, name: StringName) {
         on_turn("NetCharacter.play_gesture", |turn| {
             names::gesture(turn.game(), turn.identity(), &name).map(|gesture| turn.play_gesture(gesture))
         });
     }
 
+    // An accessor needs no object at all, since the turn is the thread's.
     #[func]
-    fn get_entity_id(&self) -> i64 {
+    fn get_entity_id() -> i64 {
         on_turn("NetCharacter.entity_id", |turn| Ok(turn.identity().id.0.into()))
     }
 
     #[func]
-    fn get_position(&self) -> Vector3 {
+    fn get_position() -> Vector3 {
         on_turn("NetCharacter.position", |turn| Ok(vector3(turn.body().position)))
     }
 
     #[func]
-    fn get_velocity(&self) -> Vector3 {
+    fn get_velocity() -> Vector3 {
         on_turn("NetCharacter.velocity", |turn| Ok(vector3(turn.body().velocity)))
     }
 
     #[func]
-    fn set_velocity(&mut self, velocity: Vector3) {
+    fn set_velocity(velocity: Vector3) {
         on_turn("NetCharacter.velocity", |turn| finite(velocity).map(|wanted| turn.set_velocity(wanted)));
     }
 
     #[func]
-    fn is_grounded(&self) -> bool {
+    fn is_grounded() -> bool {
         on_turn("NetCharacter.grounded", |turn| Ok(turn.body().grounded))
     }
 
     #[func]
-    fn is_crouched(&self) -> bool {
+    fn is_crouched() -> bool {
         on_turn("NetCharacter.crouched", |turn| Ok(turn.body().crouched))
     }
 
     #[func]
-    fn get_eye_position(&self) -> Vector3 {
+    fn get_eye_position() -> Vector3 {
         on_turn("NetCharacter.eye_position", |turn| Ok(vector3(turn.eye())))
     }
 
     pub(super) fn create(game: &Game) -> Gd<Self> {
-        Gd::from_object(Self {
+        let fields: Vec<_> = game.schema().layouts.iter().map(names::field_names).collect();
+        Unbound::create(fields, |fields| Self {
             entity_id: PhantomVar::default(),
             position: PhantomVar::default(),
             velocity: PhantomVar::default(),
             grounded: PhantomVar::default(),
             crouched: PhantomVar::default(),
             eye_position: PhantomVar::default(),
-            fields: game.schema().layouts.iter().map(names::field_names).collect(),
+            fields,
         })
     }
 
-    fn find(&self, property: &StringName) -> Option<usize> {
+    fn find(this: &Gd<Self>, property: &StringName) -> Option<usize> {
         let kind = TURN.is_set().then(|| on_turn("NetCharacter", |turn| Ok(turn.identity().kind)))?;
-        self.fields.get(usize::from(kind))?.iter().position(|name| name == property)
+        unbound::with(this, |fields| fields.get(usize::from(kind))?.iter().position(|name| name == property))
     }
 }

@@ -1,16 +1,18 @@
 //! One command, as scripts see it.
 
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use godot::prelude::*;
 use tickwire_session::{Game, WEAPON_SLOTS};
 use tickwire_sim::{Placement, aim_direction};
-use tickwire_wire::{Aim, Command, Stick};
+use tickwire_wire::{Aim, Button, Command, Stick};
 
 use crate::convert::{self, variant, vector3};
 use crate::names;
 use crate::refusal::OrReport;
+use crate::unbound::{self, HasUnbound, Unbound};
 
 /// One tick of a player's input.
 ///
@@ -20,45 +22,85 @@ use crate::refusal::OrReport;
 #[class(no_init, base = RefCounted)]
 pub struct NetCommand {
     /// The length of the tick, in seconds.
-    #[var(no_set)]
-    delta: f32,
+    #[var(no_set, get = delta_getter)]
+    delta: PhantomVar<f32>,
     /// Radians counter-clockwise from -Z, seen from above.
-    #[var(get = get_yaw, set = set_yaw)]
+    #[var(get = yaw_getter, set = yaw_setter)]
     yaw: PhantomVar<f32>,
     /// Radians above the horizon.
-    #[var(get = get_pitch, set = set_pitch)]
+    #[var(get = pitch_getter, set = pitch_setter)]
     pitch: PhantomVar<f32>,
     /// The direction of movement, with x to the right and y forward. It is never longer than 1.
-    #[var(get = get_direction, set = set_direction)]
+    #[var(get = direction_getter, set = direction_setter)]
     direction: PhantomVar<Vector2>,
     /// The weapon slot that is asked for.
-    #[var(get = get_weapon_slot, set = set_weapon_slot)]
+    #[var(get = weapon_slot_getter, set = weapon_slot_setter)]
     weapon_slot: PhantomVar<i64>,
     /// The aim, as a unit vector.
-    #[var(no_set, get = get_aim_direction)]
+    #[var(no_set, get = aim_direction_getter)]
     aim_direction: PhantomVar<Vector3>,
     /// [member direction] in the level's frame.
-    #[var(no_set, get = get_move_direction)]
+    #[var(no_set, get = move_direction_getter)]
     move_direction: PhantomVar<Vector3>,
-    pub command: Command,
+    state: Unbound<State>,
+}
+
+unbound::accessors! {
+    NetCommand, __godot_NetCommand_Funcs,
+    get {
+        delta_getter: get_delta,
+        yaw_getter: get_yaw,
+        pitch_getter: get_pitch,
+        direction_getter: get_direction,
+        weapon_slot_getter: get_weapon_slot,
+        aim_direction_getter: get_aim_direction,
+        move_direction_getter: get_move_direction,
+    }
+    set {
+        yaw_setter: set_yaw,
+        pitch_setter: set_pitch,
+        direction_setter: set_direction,
+        weapon_slot_setter: set_weapon_slot,
+    }
+}
+
+pub struct State {
+    command: RefCell<Command>,
+    seconds: Cell<f32>,
     game: Arc<Game>,
+    /// The name of each button, by number.
+    actions: Vec<StringName>,
     fields: Vec<StringName>,
     is_writable: bool,
 }
 
+impl HasUnbound for NetCommand {
+    type State = State;
+
+    fn unbound(&self) -> &Unbound<State> {
+        &self.state
+    }
+}
+
 #[godot_api]
 impl IRefCounted for NetCommand {
-    fn on_get(&self, property: StringName) -> Option<Variant> {
-        let field = self.fields.iter().position(|name| *name == property)?;
-        Some(variant(&self.game.read_command_data(&self.command.data).ok()?[field]))
+    #[func(gd_self)]
+    fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
+        unbound::with(&this, |state| {
+            let field = state.fields.iter().position(|name| *name == property)?;
+            Some(variant(&state.game.read_command_data(&state.command.borrow().data).ok()?[field]))
+        })
     }
 
-    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        let Some(field) = self.fields.iter().position(|name| *name == property) else { return false };
-        self.change(|command, game| {
-            Self::set_field(game, &command.data, field, &value).map(|data| command.data = data)
-        });
-        true
+    #[func(gd_self)]
+    fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
+        unbound::with(&this, |state| {
+            let Some(field) = state.fields.iter().position(|name| *name == property) else { return false };
+            state.change(|command| {
+                NetCommand::set_field(&state.game, &command.data, field, &value).map(|data| command.data = data)
+            });
+            true
+        })
     }
 }
 
@@ -67,98 +109,119 @@ type Data = arrayvec::ArrayVec<u8, { tickwire_wire::MAX_COMMAND_DATA }>;
 #[godot_api]
 impl NetCommand {
     /// Whether the action went down during this tick, however briefly.
-    #[func]
-    fn is_pressed(&self, action: StringName) -> bool {
-        names::button(&self.game, &action)
-            .map(|button| self.command.pressed.has(button))
-            .or_report("NetCommand.is_pressed")
+    #[func(gd_self)]
+    fn is_pressed(this: Gd<Self>, action: StringName) -> bool {
+        let is_pressed = |state: &State| Ok(state.command.borrow().pressed.has(state.button(&action)?));
+        unbound::with(&this, is_pressed).or_report("NetCommand.is_pressed")
     }
 
     /// Whether the action is down at the end of this tick.
-    #[func]
-    fn is_held(&self, action: StringName) -> bool {
-        names::button(&self.game, &action).map(|button| self.command.held.has(button)).or_report("NetCommand.is_held")
+    #[func(gd_self)]
+    fn is_held(this: Gd<Self>, action: StringName) -> bool {
+        let is_held = |state: &State| Ok(state.command.borrow().held.has(state.button(&action)?));
+        unbound::with(&this, is_held).or_report("NetCommand.is_held")
     }
 
     /// Makes a bot press and hold an action for this tick, or not.
-    #[func]
-    fn set_button(&mut self, action: StringName, down: bool) {
-        self.change(|command, game| {
-            let button = names::button(game, &action)?;
-            [&mut command.held, &mut command.pressed].into_iter().for_each(|buttons| buttons.set(button, down));
-            Ok(())
+    #[func(gd_self)]
+    fn set_button(this: Gd<Self>, action: StringName, down: bool) {
+        unbound::with(&this, |state| {
+            state.change(|command| {
+                let button = state.button(&action)?;
+                [&mut command.held, &mut command.pressed].into_iter().for_each(|buttons| buttons.set(button, down));
+                Ok(())
+            })
         });
     }
 
-    #[func]
-    fn get_yaw(&self) -> f32 {
-        self.command.aim.yaw()
+    #[func(gd_self)]
+    fn get_delta(this: Gd<Self>) -> f32 {
+        unbound::with(&this, |state| state.seconds.get())
     }
 
-    #[func]
-    fn set_yaw(&mut self, yaw: f32) {
-        self.assign(|command| command.aim = Aim::new(yaw, command.aim.pitch()));
+    #[func(gd_self)]
+    fn get_yaw(this: Gd<Self>) -> f32 {
+        Self::read(&this, |command| command.aim.yaw())
     }
 
-    #[func]
-    fn get_pitch(&self) -> f32 {
-        self.command.aim.pitch()
+    #[func(gd_self)]
+    fn set_yaw(this: Gd<Self>, yaw: f32) {
+        Self::assign(&this, |command| command.aim = Aim::new(yaw, command.aim.pitch()));
     }
 
-    #[func]
-    fn set_pitch(&mut self, pitch: f32) {
-        self.assign(|command| command.aim = Aim::new(command.aim.yaw(), pitch));
+    #[func(gd_self)]
+    fn get_pitch(this: Gd<Self>) -> f32 {
+        Self::read(&this, |command| command.aim.pitch())
     }
 
-    #[func]
-    fn get_direction(&self) -> Vector2 {
-        Vector2::from_array(self.command.stick.vector().to_array())
+    #[func(gd_self)]
+    fn set_pitch(this: Gd<Self>, pitch: f32) {
+        Self::assign(&this, |command| command.aim = Aim::new(command.aim.yaw(), pitch));
     }
 
-    #[func]
-    fn set_direction(&mut self, direction: Vector2) {
-        self.assign(|command| command.stick = Stick::new(Vec2::from_array(direction.to_array())));
+    #[func(gd_self)]
+    fn get_direction(this: Gd<Self>) -> Vector2 {
+        Self::read(&this, |command| Vector2::from_array(command.stick.vector().to_array()))
     }
 
-    #[func]
-    fn get_weapon_slot(&self) -> i64 {
-        self.command.selection.into()
+    #[func(gd_self)]
+    fn set_direction(this: Gd<Self>, direction: Vector2) {
+        Self::assign(&this, |command| command.stick = Stick::new(Vec2::from_array(direction.to_array())));
     }
 
-    #[func]
-    fn set_weapon_slot(&mut self, slot: i64) {
-        self.assign(|command| command.selection = slot.clamp(0, WEAPON_SLOTS as i64 - 1) as u8);
+    #[func(gd_self)]
+    fn get_weapon_slot(this: Gd<Self>) -> i64 {
+        Self::read(&this, |command| command.selection.into())
     }
 
-    #[func]
-    fn get_aim_direction(&self) -> Vector3 {
-        vector3(aim_direction(self.get_yaw(), self.get_pitch()))
+    #[func(gd_self)]
+    fn set_weapon_slot(this: Gd<Self>, slot: i64) {
+        Self::assign(&this, |command| command.selection = slot.clamp(0, WEAPON_SLOTS as i64 - 1) as u8);
     }
 
-    #[func]
-    fn get_move_direction(&self) -> Vector3 {
-        let stick = self.command.stick.vector();
-        vector3(Placement::new(Vec3::ZERO, self.get_yaw()).direction_to_world(Vec3::new(stick.x, 0.0, -stick.y)))
+    #[func(gd_self)]
+    fn get_aim_direction(this: Gd<Self>) -> Vector3 {
+        Self::read(&this, |command| vector3(aim_direction(command.aim.yaw(), command.aim.pitch())))
+    }
+
+    #[func(gd_self)]
+    fn get_move_direction(this: Gd<Self>) -> Vector3 {
+        Self::read(&this, |command| {
+            let (stick, frame) = (command.stick.vector(), Placement::new(Vec3::ZERO, command.aim.yaw()));
+            vector3(frame.direction_to_world(Vec3::new(stick.x, 0.0, -stick.y)))
+        })
     }
 
     pub fn create(game: Arc<Game>, is_writable: bool) -> Gd<Self> {
-        Gd::from_object(Self {
-            delta: 0.0,
+        let state = State {
+            command: RefCell::default(),
+            seconds: Cell::default(),
+            actions: game.actions().map(StringName::from).collect(),
+            fields: game.spec().command_fields.iter().map(|field| StringName::from(&field.name)).collect(),
+            game,
+            is_writable,
+        };
+        Unbound::create(state, |state| Self {
+            delta: PhantomVar::default(),
             yaw: PhantomVar::default(),
             pitch: PhantomVar::default(),
             direction: PhantomVar::default(),
             weapon_slot: PhantomVar::default(),
             aim_direction: PhantomVar::default(),
             move_direction: PhantomVar::default(),
-            command: Command::default(),
-            fields: game.spec().command_fields.iter().map(|field| StringName::from(&field.name)).collect(),
-            game,
-            is_writable,
+            state,
         })
     }
 
-    pub fn load(&mut self, command: &Command, seconds: f32) {
-        (self.command, self.delta) = (command.clone(), seconds);
+    pub fn load(this: &Gd<Self>, command: &Command, seconds: f32) {
+        unbound::with(this, |state| {
+            state.command.borrow_mut().clone_from(command);
+            state.seconds.set(seconds);
+        });
+    }
+
+    pub fn read<T>(this: &Gd<Self>, read: impl FnOnce(&Command) -> T) -> T {
+        unbound::with(this, |state| read(&state.command.borrow()))
     }
 
     /// A command's data, with one field set to a script's value.
@@ -170,15 +233,25 @@ impl NetCommand {
         Ok(game.write_command_data(&values))
     }
 
-    fn assign(&mut self, assign: impl FnOnce(&mut Command)) {
-        self.change(|command, _| {
-            assign(command);
-            Ok(())
+    fn assign(this: &Gd<Self>, assign: impl FnOnce(&mut Command)) {
+        unbound::with(this, |state| {
+            state.change(|command| {
+                assign(command);
+                Ok(())
+            })
         });
     }
+}
 
-    fn change(&mut self, change: impl FnOnce(&mut Command, &Game) -> Result<(), String>) {
+impl State {
+    fn button(&self, action: &StringName) -> Result<Button, String> {
+        let known = self.actions.iter().position(|name| name == action).and_then(Button::new);
+        known.map_or_else(|| names::button(&self.game, action), Ok)
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Command) -> Result<(), String>) {
         let refusal = || Err("an ability may not change its command".into());
-        if self.is_writable { change(&mut self.command, &self.game) } else { refusal() }.or_report("NetCommand");
+        let changed = if self.is_writable { change(&mut self.command.borrow_mut()) } else { refusal() };
+        changed.or_report("NetCommand");
     }
 }

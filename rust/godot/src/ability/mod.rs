@@ -88,7 +88,7 @@ impl Abilities for ScriptAbilities {
     fn run(&mut self, ability: usize, turn: &mut Turn) {
         let (ability, command) = (&mut self.types[usize::from(turn.identity().kind)][ability], turn.command());
         if ability.resource.has_method(&self.method) {
-            self.command.bind_mut().load(command, turn.seconds());
+            NetCommand::load(&self.command, command, turn.seconds());
             let arguments = [self.character.clone(), self.command.to_variant()];
             let callback = Callback { name: "_command", script: ability.script };
             let call = || drop(ability.resource.try_call(&self.method, &arguments));

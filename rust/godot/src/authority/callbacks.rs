@@ -123,16 +123,16 @@ impl Rules for ScriptRules {
     }
 
     fn steer_bots(&mut self, server: &RefCell<Server>) {
-        let Some(mut command) = self.bot_command.clone() else { return };
+        let Some(command) = self.bot_command.clone() else { return };
         let is_playing = |id: &EntityId| server.borrow().entity(*id).is_some_and(|entity| entity.is_alive());
         let driven: Vec<_> = server.borrow_mut().steered_by_ai().collect();
         let seconds = server.borrow().rate().seconds();
         for id in driven.into_iter().filter(is_playing) {
             let Ok(chosen) = server.borrow_mut().bot_command(id).cloned() else { continue };
-            command.bind_mut().load(&chosen, seconds);
+            NetCommand::load(&command, &chosen, seconds);
             self.call("_bot_command", || Some([self.authority.entity(id)?.to_variant(), command.to_variant()]));
             if let Ok(chosen) = server.borrow_mut().bot_command(id) {
-                chosen.clone_from(&command.bind().command);
+                NetCommand::read(&command, |changed| chosen.clone_from(changed));
             }
         }
     }

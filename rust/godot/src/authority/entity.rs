@@ -10,6 +10,7 @@ use super::{Handle, NetRules};
 use crate::convert::{self, finite, placement_of, variant, vector3};
 use crate::names;
 use crate::player::NetPlayer;
+use crate::unbound::{self, HasUnbound, Unbound};
 
 /// The server's copy of an entity: the truth that every [NetView3D] follows.
 ///
@@ -21,7 +22,7 @@ use crate::player::NetPlayer;
 #[class(init, base = Node)]
 pub struct NetEntity {
     /// The match's rules.
-    #[var(no_set, get = get_rules)]
+    #[var(no_set, get = rules_getter)]
     rules: PhantomVar<Option<Gd<NetRules>>>,
     /// The entity's id. A character has the id of its player.
     #[var(no_set)]
@@ -33,29 +34,29 @@ pub struct NetEntity {
     #[var(no_set, get = get_player)]
     player: PhantomVar<Option<Gd<NetPlayer>>>,
     /// While false, it neither moves, fires, blocks nor can be hit. A despawned entity is not alive.
-    #[var(get = is_alive, set = set_alive)]
+    #[var(get = alive_getter, set = set_alive)]
     alive: PhantomVar<bool>,
     /// Entities with the same number from 1 to 255 are on one side, and 0 is no side. Bots spare their own side, and
     /// a player always gets the entities of its own.
-    #[var(get = get_team, set = set_team)]
+    #[var(get = team_getter, set = set_team)]
     team: PhantomVar<i64>,
     /// Whether only the players of its [member team] get it. The others' views of it get no fields, shots or effects.
     #[var(get = is_team_only, set = set_team_only)]
     team_only: PhantomVar<bool>,
     /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.
-    #[var(get = get_position, set = set_position)]
+    #[var(get = position_getter, set = position_setter)]
     position: PhantomVar<Vector3>,
     /// Its velocity. Only a character moves by it.
-    #[var(get = get_velocity, set = set_velocity)]
+    #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
     /// Radians counter-clockwise from -Z, seen from above. A character's next command turns it back.
-    #[var(get = get_yaw, set = set_yaw)]
+    #[var(get = yaw_getter, set = yaw_setter)]
     yaw: PhantomVar<f64>,
     /// Radians above the horizon.
-    #[var(get = get_pitch, set = set_pitch)]
+    #[var(get = pitch_getter, set = pitch_setter)]
     pitch: PhantomVar<f64>,
     /// Whether it stands on something.
-    #[var(no_set, get = is_grounded)]
+    #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching.
     #[var(no_set, get = is_crouched)]
@@ -64,18 +65,55 @@ pub struct NetEntity {
     #[var(no_set, get = get_weapon_slot)]
     weapon_slot: PhantomVar<i64>,
     /// Where its eye is, if it is a character.
-    #[var(no_set, get = get_eye_position)]
+    #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
     /// Its position and yaw, or its whole orientation if its type has [member NetEntityType.free_rotation]. It has no
     /// scale. Views blend to a new one.
-    #[var(get = get_transform, set = set_transform)]
+    #[var(get = transform_getter, set = transform_setter)]
     transform: PhantomVar<Transform3D>,
-    handle: Handle,
-    identity: Identity,
-    fields: Vec<StringName>,
+    link: Unbound<Link>,
     /// The node's own id, which can no longer be asked for as it is freed.
     node: Option<InstanceId>,
     base: Base<Node>,
+}
+
+unbound::accessors! {
+    NetEntity, __godot_NetEntity_Funcs,
+    get {
+        rules_getter: get_rules,
+        alive_getter: is_alive,
+        team_getter: get_team,
+        position_getter: get_position,
+        velocity_getter: get_velocity,
+        yaw_getter: get_yaw,
+        pitch_getter: get_pitch,
+        grounded_getter: is_grounded,
+        eye_position_getter: get_eye_position,
+        transform_getter: get_transform,
+    }
+    set {
+        position_setter: set_position,
+        velocity_setter: set_velocity,
+        yaw_setter: set_yaw,
+        pitch_setter: set_pitch,
+        transform_setter: set_transform,
+    }
+}
+
+/// How a node finds its entity.
+#[derive(Default)]
+pub struct Link {
+    pub(super) handle: Handle,
+    pub(super) identity: Identity,
+    fields: Vec<StringName>,
+}
+
+impl HasUnbound for NetEntity {
+    type State = Link;
+
+    fn unbound(&self) -> &Unbound<Link> {
+        &self.link
+    }
 }
 
 fn rotates_freely(entity: &ServerEntity, game: &Game) -> bool {
@@ -93,28 +131,34 @@ fn angles_of(entity: &ServerEntity, game: &Game) -> (Angles, Option<f64>) {
 
 impl Drop for NetEntity {
     fn drop(&mut self) {
-        if let Some((authority, node)) = self.handle.authority().zip(self.node) {
-            authority.disembody(self.identity, node);
+        if let Some((authority, node)) = self.link.handle.authority().zip(self.node) {
+            authority.disembody(self.link.identity, node);
         }
     }
 }
 
 #[godot_api]
 impl INode for NetEntity {
-    fn on_get(&self, property: StringName) -> Option<Variant> {
-        let field = self.fields.iter().position(|name| *name == property)?;
-        Some(self.act(|entity, game| Ok(variant(&entity.field(game, field)))))
+    #[func(gd_self)]
+    fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
+        unbound::with(&this, |link| {
+            let field = link.fields.iter().position(|name| *name == property)?;
+            Some(link.act(|entity, game| Ok(variant(&entity.field(game, field)))))
+        })
     }
 
-    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        let Some(field) = self.fields.iter().position(|name| *name == property) else { return false };
-        self.act(|entity, game| {
-            let value = convert::value(game.layout_of(self.identity).fields()[field].value_type, &value);
-            let stored =
-                value.and_then(|value| entity.set_field(game, field, &value).map_err(|error| error.to_string()));
-            stored.map_err(|problem| format!("\"{property}\": {problem}"))
-        });
-        true
+    #[func(gd_self)]
+    fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
+        unbound::with(&this, |link| {
+            let Some(field) = link.fields.iter().position(|name| *name == property) else { return false };
+            link.act(|entity, game| {
+                let value = convert::value(game.layout_of(link.identity).fields()[field].value_type, &value);
+                let stored =
+                    value.and_then(|value| entity.set_field(game, field, &value).map_err(|error| error.to_string()));
+                stored.map_err(|problem| format!("\"{property}\": {problem}"))
+            });
+            true
+        })
     }
 }
 
@@ -130,8 +174,8 @@ impl NetEntity {
     /// With [member NetEntityType.free_rotation], it takes the whole orientation.
     #[func]
     fn teleport(&self, to: Transform3D) {
-        self.act(|entity, game| placement_of(game.type_of(self.identity), to).map(|to| entity.teleport(to)));
-        self.check_limit("position", to.origin, WORLD_EXTENT);
+        self.act(|entity, game| placement_of(game.type_of(self.link.identity), to).map(|to| entity.teleport(to)));
+        self.link.check_limit("position", to.origin, WORLD_EXTENT);
     }
 
     /// Adds to a character's velocity. An upward push takes it off the ground.
@@ -143,11 +187,11 @@ impl NetEntity {
     /// Has every view of it emit [signal NetView3D.effect]. The name must be among [member NetEntityType.effects].
     #[func]
     fn emit_effect(&self, name: StringName) {
-        let found =
-            self.act(|entity, game| Ok(Some((names::effect(game, self.identity, &name)?, entity.body().position))));
+        let found = self
+            .act(|entity, game| Ok(Some((names::effect(game, self.link.identity, &name)?, entity.body().position))));
         if let Some((effect, position)) = found {
-            self.handle.on_server("NetEntity.emit_effect", |server| {
-                server.emit_effect(self.identity.id, effect, position);
+            self.link.handle.on_server("NetEntity.emit_effect", |server| {
+                server.emit_effect(self.link.identity.id, effect, position);
                 Ok(())
             });
         }
@@ -156,7 +200,9 @@ impl NetEntity {
     /// Starts one of [member NetRig.gestures].
     #[func]
     fn play_gesture(&self, name: StringName) {
-        self.act(|entity, game| names::gesture(game, self.identity, &name).map(|gesture| entity.play_gesture(gesture)));
+        self.act(|entity, game| {
+            names::gesture(game, self.link.identity, &name).map(|gesture| entity.play_gesture(gesture))
+        });
     }
 
     /// Has a player always get it, or never, whatever team, distance and line of sight say. Its owner always gets it.
@@ -174,33 +220,36 @@ impl NetEntity {
     /// Removes it from the match. The node is freed by the end of the tick. Calling this twice does no harm.
     #[func]
     fn despawn(&self) {
-        self.handle.with("NetEntity.despawn", |authority| {
+        self.link.handle.with("NetEntity.despawn", |authority| {
             let mut server = authority.server()?;
-            if server.entity(self.identity.id).is_some_and(|entity| entity.identity() == self.identity) {
-                server.despawn(self.identity.id);
+            if server.entity(self.link.identity.id).is_some_and(|entity| entity.identity() == self.link.identity) {
+                server.despawn(self.link.identity.id);
             }
-            authority.retire(self.identity);
+            authority.retire(self.link.identity);
             Ok(())
         });
     }
 
-    #[func]
-    fn get_rules(&self) -> Option<Gd<NetRules>> {
-        self.handle.with("NetEntity.rules", |authority| Ok(authority.rules()))
+    #[func(gd_self)]
+    fn get_rules(this: Gd<Self>) -> Option<Gd<NetRules>> {
+        unbound::with(&this, |link| link.handle.with("NetEntity.rules", |authority| Ok(authority.rules())))
     }
 
     #[func]
     fn get_player(&self) -> Option<Gd<NetPlayer>> {
-        self.handle
-            .with("NetEntity.player", |authority| Ok(self.identity.owner.and_then(|owner| authority.player(owner))))
+        self.link.handle.with("NetEntity.player", |authority| {
+            Ok(self.link.identity.owner.and_then(|owner| authority.player(owner)))
+        })
     }
 
-    #[func]
-    fn is_alive(&self) -> bool {
-        self.handle.on_server("NetEntity.alive", |server| {
-            Ok(server
-                .entity(self.identity.id)
-                .is_some_and(|entity| entity.identity() == self.identity && entity.is_alive()))
+    #[func(gd_self)]
+    fn is_alive(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| {
+            link.handle.on_server("NetEntity.alive", |server| {
+                Ok(server
+                    .entity(link.identity.id)
+                    .is_some_and(|entity| entity.identity() == link.identity && entity.is_alive()))
+            })
         })
     }
 
@@ -209,9 +258,9 @@ impl NetEntity {
         self.read(|entity| entity.set_alive(alive));
     }
 
-    #[func]
-    fn get_team(&self) -> i64 {
-        self.read(|entity| entity.team.into())
+    #[func(gd_self)]
+    fn get_team(this: Gd<Self>) -> i64 {
+        unbound::with(&this, |link| link.read(|entity| entity.team.into()))
     }
 
     #[func]
@@ -230,51 +279,59 @@ impl NetEntity {
         self.read(|entity| entity.exposure.team_only = team_only);
     }
 
-    #[func]
-    fn get_position(&self) -> Vector3 {
-        self.read(|entity| vector3(entity.body().position))
+    #[func(gd_self)]
+    fn get_position(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, |link| link.read(|entity| vector3(entity.body().position)))
     }
 
-    #[func]
-    fn set_position(&mut self, position: Vector3) {
-        self.act(|entity, _| finite(position).map(|position| entity.set_position(position)));
-        self.check_limit("position", position, WORLD_EXTENT);
+    #[func(gd_self)]
+    fn set_position(this: Gd<Self>, position: Vector3) {
+        unbound::with(&this, |link| {
+            link.act(|entity, _| finite(position).map(|position| entity.set_position(position)));
+            link.check_limit("position", position, WORLD_EXTENT);
+        })
     }
 
-    #[func]
-    fn get_velocity(&self) -> Vector3 {
-        self.read(|entity| vector3(entity.body().velocity))
+    #[func(gd_self)]
+    fn get_velocity(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, |link| link.read(|entity| vector3(entity.body().velocity)))
     }
 
-    #[func]
-    fn set_velocity(&mut self, velocity: Vector3) {
-        self.act(|entity, _| finite(velocity).map(|wanted| entity.set_velocity(wanted)));
-        self.check_limit("velocity", velocity, MAX_SPEED);
+    #[func(gd_self)]
+    fn set_velocity(this: Gd<Self>, velocity: Vector3) {
+        unbound::with(&this, |link| {
+            link.act(|entity, _| finite(velocity).map(|wanted| entity.set_velocity(wanted)));
+            link.check_limit("velocity", velocity, MAX_SPEED);
+        })
     }
 
-    #[func]
-    fn get_yaw(&self) -> f64 {
-        self.act(|entity, game| Ok(angles_of(entity, game).0.yaw()))
+    #[func(gd_self)]
+    fn get_yaw(this: Gd<Self>) -> f64 {
+        unbound::with(&this, |link| link.act(|entity, game| Ok(angles_of(entity, game).0.yaw())))
     }
 
-    #[func]
-    fn set_yaw(&mut self, yaw: f64) {
-        self.turn(|angles| Angles::new(yaw, angles.pitch()));
+    #[func(gd_self)]
+    fn set_yaw(this: Gd<Self>, yaw: f64) {
+        unbound::with(&this, |link| {
+            link.turn(|angles| Angles::new(yaw, angles.pitch()));
+        })
     }
 
-    #[func]
-    fn get_pitch(&self) -> f64 {
-        self.act(|entity, game| Ok(angles_of(entity, game).0.pitch()))
+    #[func(gd_self)]
+    fn get_pitch(this: Gd<Self>) -> f64 {
+        unbound::with(&this, |link| link.act(|entity, game| Ok(angles_of(entity, game).0.pitch())))
     }
 
-    #[func]
-    fn set_pitch(&mut self, pitch: f64) {
-        self.turn(|angles| Angles::new(angles.yaw(), pitch));
+    #[func(gd_self)]
+    fn set_pitch(this: Gd<Self>, pitch: f64) {
+        unbound::with(&this, |link| {
+            link.turn(|angles| Angles::new(angles.yaw(), pitch));
+        })
     }
 
-    #[func]
-    fn is_grounded(&self) -> bool {
-        self.read(|entity| entity.body().grounded)
+    #[func(gd_self)]
+    fn is_grounded(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|entity| entity.body().grounded))
     }
 
     #[func]
@@ -287,39 +344,68 @@ impl NetEntity {
         self.read(|entity| entity.weapon_slot().into())
     }
 
-    #[func]
-    fn get_eye_position(&self) -> Vector3 {
-        self.act(|entity, game| {
-            let (body, movement) = (entity.body(), game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()));
-            Ok(vector3(movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched))))
+    #[func(gd_self)]
+    fn get_eye_position(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, |link| {
+            link.act(|entity, game| {
+                let (body, movement) =
+                    (entity.body(), game.type_of(link.identity).and_then(|kind| kind.movement.as_ref()));
+                Ok(vector3(movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched))))
+            })
         })
     }
 
-    #[func]
-    pub(super) fn get_transform(&self) -> Transform3D {
-        self.act(|entity, game| {
-            let placement = match rotates_freely(entity, game) {
-                true => Placement::oriented(entity.body().position, entity.rotation()),
-                false => Placement::new(entity.body().position, entity.angles().yaw() as f32),
-            };
-            Ok(convert::transform(placement.affine()))
+    #[func(gd_self)]
+    pub(super) fn get_transform(this: Gd<Self>) -> Transform3D {
+        unbound::with(&this, |link| {
+            link.act(|entity, game| {
+                let placement = match rotates_freely(entity, game) {
+                    true => Placement::oriented(entity.body().position, entity.rotation()),
+                    false => Placement::new(entity.body().position, entity.angles().yaw() as f32),
+                };
+                Ok(convert::transform(placement.affine()))
+            })
         })
     }
 
-    #[func]
-    fn set_transform(&mut self, transform: Transform3D) {
-        self.act(|entity, game| {
-            let to = placement_of(game.type_of(self.identity), transform)?;
-            entity.set_position(to.position);
-            match rotates_freely(entity, game) {
-                true => entity.set_rotation(to.rotation()),
-                false => entity.set_angles(Angles::new(to.yaw().into(), entity.angles().pitch())),
-            }
-            Ok(())
-        });
-        self.check_limit("position", transform.origin, WORLD_EXTENT);
+    #[func(gd_self)]
+    fn set_transform(this: Gd<Self>, transform: Transform3D) {
+        unbound::with(&this, |link| {
+            link.act(|entity, game| {
+                let to = placement_of(game.type_of(link.identity), transform)?;
+                entity.set_position(to.position);
+                match rotates_freely(entity, game) {
+                    true => entity.set_rotation(to.rotation()),
+                    false => entity.set_angles(Angles::new(to.yaw().into(), entity.angles().pitch())),
+                }
+                Ok(())
+            });
+            link.check_limit("position", transform.origin, WORLD_EXTENT);
+        })
     }
 
+    pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {
+        let layout = game.layout_of(identity);
+        let node = self.to_gd().instance_id();
+        self.node = Some(node);
+        self.link = Unbound::of(node, Link { handle, identity, fields: names::field_names(layout) });
+        (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        self.link.identity
+    }
+
+    fn act<T: Default>(&self, act: impl FnOnce(&mut ServerEntity, &Game) -> Result<T, String>) -> T {
+        self.link.act(act)
+    }
+
+    fn read<T: Default>(&self, read: impl FnOnce(&mut ServerEntity) -> T) -> T {
+        self.link.read(read)
+    }
+}
+
+impl Link {
     /// Changes its yaw or its pitch, and keeps its roll.
     fn turn(&self, change: impl FnOnce(Angles) -> Angles) {
         self.act(|entity, game| {
@@ -335,17 +421,6 @@ impl NetEntity {
         });
     }
 
-    pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {
-        let layout = game.layout_of(identity);
-        self.node = Some(self.to_gd().instance_id());
-        (self.handle, self.identity, self.fields) = (handle, identity, names::field_names(layout));
-        (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
-    }
-
-    pub(super) fn identity(&self) -> Identity {
-        self.identity
-    }
-
     /// Says once in a match that a property was held to its limit, since a script may pass that on every tick.
     fn check_limit(&self, property: &'static str, wanted: Vector3, limit: f32) {
         if wanted.is_finite()
@@ -359,7 +434,7 @@ impl NetEntity {
         }
     }
 
-    fn act<T: Default>(&self, act: impl FnOnce(&mut ServerEntity, &Game) -> Result<T, String>) -> T {
+    pub(super) fn act<T: Default>(&self, act: impl FnOnce(&mut ServerEntity, &Game) -> Result<T, String>) -> T {
         self.handle.with("NetEntity", |authority| {
             let mut server = authority.server()?;
             let entity = server.entity_mut(self.identity.id).filter(|entity| entity.identity() == self.identity);
@@ -368,7 +443,7 @@ impl NetEntity {
     }
 
     /// As [`Self::act`], for what cannot fail.
-    fn read<T: Default>(&self, read: impl FnOnce(&mut ServerEntity) -> T) -> T {
+    pub(super) fn read<T: Default>(&self, read: impl FnOnce(&mut ServerEntity) -> T) -> T {
         self.act(|entity, _| Ok(read(entity)))
     }
 }

@@ -1,7 +1,5 @@
 //! Queries against the past, for the rules.
 
-use std::cell::Cell;
-
 use godot::classes::Shape3D;
 use godot::prelude::*;
 use tickwire_sim::Sweep;
@@ -10,6 +8,7 @@ use super::{Authority, Handle, NetEntity};
 use crate::or_null::OrNull;
 use crate::player::NetPlayer;
 use crate::query::{self, QueryOptions, Volume};
+use crate::unbound::{self, HasUnbound, Unbound};
 use crate::{hitbox, names};
 
 /// Ray, sweep and overlap queries against the past. The rules have one, as [member NetRules.history].
@@ -25,19 +24,15 @@ use crate::{hitbox, names};
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct LagCompHistory {
-    pub(super) handle: Handle,
+    handle: Unbound<Handle>,
 }
 
-/// A history's match. The last answer is kept, since binding the object costs a system call for each ray.
-fn handle_of(history: &Gd<LagCompHistory>) -> Handle {
-    thread_local! {
-        static LAST: Cell<Option<(InstanceId, Handle)>> = const { Cell::new(None) };
+impl HasUnbound for LagCompHistory {
+    type State = Handle;
+
+    fn unbound(&self) -> &Unbound<Handle> {
+        &self.handle
     }
-    let id = history.instance_id_unchecked();
-    let last = LAST.get().filter(|&(last, _)| last == id);
-    let handle = last.map_or_else(|| history.bind().handle, |(_, handle)| handle);
-    LAST.set(Some((id, handle)));
-    handle
 }
 
 fn cast(
@@ -71,6 +66,10 @@ fn overlap(
 
 #[godot_api]
 impl LagCompHistory {
+    pub(super) fn create(handle: Handle) -> Gd<Self> {
+        Unbound::create(handle, |handle| Self { handle })
+    }
+
     /// The first thing between two points, as `position`, `normal`, `distance`, `surface`, `entity` (null for the
     /// level), `entity_id` and `hitbox`, or an empty dictionary.
     #[func(gd_self)]
@@ -81,7 +80,7 @@ impl LagCompHistory {
         #[opt(default = OrNull::NULL)] viewer: OrNull<NetPlayer>,
         #[opt(default = QueryOptions::none())] options: QueryOptions,
     ) -> VarDictionary {
-        handle_of(&this).with("LagCompHistory.intersect_ray", |authority| {
+        unbound::with(&this, |&handle| handle).with("LagCompHistory.intersect_ray", |authority| {
             cast(authority, query::path(from, to, 0.0)?, viewer, options)
         })
     }

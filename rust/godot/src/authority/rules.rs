@@ -486,7 +486,7 @@ impl NetRules {
         let mut total = Transform3D::IDENTITY;
         for link in std::iter::successors(Some(node), |link| link.get_parent()) {
             match link.try_cast::<NetEntity>() {
-                Ok(entity) => return entity.bind().get_transform() * total,
+                Ok(entity) => return NetEntity::get_transform(entity) * total,
                 Err(link) => total = link.try_cast::<Node3D>().map_or(total, |link| link.get_transform() * total),
             }
         }
@@ -511,7 +511,7 @@ impl NetRules {
         this.add_child_ex(&clock).internal(godot::classes::node::InternalMode::FRONT).done();
         let rules = &mut *this.bind_mut();
         (rules.handle, rules.settings) = (handle, settings);
-        (rules.clock, rules.history) = (Some(clock), Some(Gd::from_object(LagCompHistory { handle })));
+        (rules.clock, rules.history) = (Some(clock), Some(LagCompHistory::create(handle)));
     }
 
     fn for_player(

@@ -1,5 +1,6 @@
 //! The visible copy of an entity, as a node.
 
+use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
@@ -11,6 +12,7 @@ use crate::convert::{self, variant, vector3};
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
 use crate::session::{NetSession, Running};
+use crate::unbound::{self, HasUnbound, Unbound};
 use crate::{hitbox, names};
 
 /// The visible copy of an entity. The [NetSession] makes it, moves it and poses its skeleton, before any `_process`.
@@ -35,61 +37,100 @@ pub struct NetView3D {
     #[var(no_set)]
     player: Option<Gd<NetPlayer>>,
     /// Whether this machine's own commands drive it, ahead of the server. Otherwise it is a ghost.
-    #[var(no_set, get = is_predictive)]
+    #[var(no_set, get = predictive_getter)]
     predictive: PhantomVar<bool>,
     /// Whether the server is sending it to this player. While it is not, the view is hidden and keeps its last state,
     /// but low-frequency fields stay current, and its shots and effects are still heard nearby.
-    #[var(no_set, get = is_relevant)]
+    #[var(no_set, get = relevant_getter)]
     relevant: PhantomVar<bool>,
     /// Whether it can move, fire and be hit. A dead entity stays visible unless its script hides it.
-    #[var(no_set, get = is_alive)]
+    #[var(no_set, get = alive_getter)]
     alive: PhantomVar<bool>,
     /// Its velocity.
-    #[var(no_set, get = get_velocity)]
+    #[var(no_set, get = velocity_getter)]
     velocity: PhantomVar<Vector3>,
     /// How far above the horizon it aims, in radians.
-    #[var(no_set, get = get_pitch)]
+    #[var(no_set, get = pitch_getter)]
     pitch: PhantomVar<f32>,
     /// Whether it stands on something.
-    #[var(no_set, get = is_grounded)]
+    #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching.
-    #[var(no_set, get = is_crouched)]
+    #[var(no_set, get = crouched_getter)]
     crouched: PhantomVar<bool>,
     /// Whether it is reloading.
-    #[var(no_set, get = is_reloading)]
+    #[var(no_set, get = reloading_getter)]
     reloading: PhantomVar<bool>,
     /// The weapon slot in hand.
-    #[var(no_set, get = get_weapon_slot)]
+    #[var(no_set, get = weapon_slot_getter)]
     weapon_slot: PhantomVar<i64>,
     /// Where its eye is, if it is a character.
-    #[var(no_set, get = get_eye_position)]
+    #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
-    running: Weak<Running>,
+    link: Unbound<Link>,
     /// While it is hidden for not being relevant, whether it was visible before.
     was_visible: Option<bool>,
+    base: Base<Node3D>,
+}
+
+unbound::accessors! {
+    NetView3D, __godot_NetView3D_Funcs,
+    get {
+        predictive_getter: is_predictive,
+        relevant_getter: is_relevant,
+        alive_getter: is_alive,
+        velocity_getter: get_velocity,
+        pitch_getter: get_pitch,
+        grounded_getter: is_grounded,
+        crouched_getter: is_crouched,
+        reloading_getter: is_reloading,
+        weapon_slot_getter: get_weapon_slot,
+        eye_position_getter: get_eye_position,
+    }
+    set {}
+}
+
+/// How a node finds its entity.
+#[derive(Default)]
+pub struct Link {
+    running: Weak<Running>,
     identity: Identity,
     /// Each field's name, and the value that it was last seen with, which still reads after the entity has gone.
-    fields: Vec<(StringName, Variant)>,
-    base: Base<Node3D>,
+    fields: Vec<(StringName, RefCell<Variant>)>,
+}
+
+impl HasUnbound for NetView3D {
+    type State = Link;
+
+    fn unbound(&self) -> &Unbound<Link> {
+        &self.link
+    }
 }
 
 #[godot_api]
 impl INode3D for NetView3D {
-    fn on_get(&self, property: StringName) -> Option<Variant> {
-        let field = self.fields.iter().position(|(name, _)| *name == property)?;
-        let live = self.read(|client, view| client.field(view.identity.id, field));
-        Some(live.as_ref().map_or_else(|| self.fields[field].1.clone(), variant))
+    #[func(gd_self)]
+    fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
+        unbound::with(&this, |link| {
+            let field = link.fields.iter().position(|(name, _)| *name == property)?;
+            let live = link.read(|client, view| client.field(view.identity.id, field));
+            Some(live.as_ref().map_or_else(|| link.fields[field].1.borrow().clone(), variant))
+        })
     }
 
-    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        let Some(field) = self.fields.iter().position(|(name, _)| *name == property) else { return false };
-        let write = |client: &mut Client| {
-            let value = convert::value(client.game().layout_of(self.identity).fields()[field].value_type, &value);
-            client.write_field(self.identity.id, field, &value.map_err(|problem| format!("\"{property}\": {problem}"))?)
-        };
-        self.running.upgrade().and_then(|running| running.with_client(write)).unwrap_or(Ok(())).or_report("NetView3D");
-        true
+    #[func(gd_self)]
+    fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
+        unbound::with(&this, |link| {
+            let Some(field) = link.fields.iter().position(|(name, _)| *name == property) else { return false };
+            let write = |client: &mut Client| {
+                let value = convert::value(client.game().layout_of(link.identity).fields()[field].value_type, &value);
+                let value = value.map_err(|problem| format!("\"{property}\": {problem}"))?;
+                client.write_field(link.identity.id, field, &value)
+            };
+            let written = link.running.upgrade().and_then(|running| running.with_client(write));
+            written.unwrap_or(Ok(())).or_report("NetView3D");
+            true
+        })
     }
 }
 
@@ -127,70 +168,68 @@ impl NetView3D {
     /// a box or else a `radius` and a `height`.
     #[func]
     fn get_hitboxes(&self) -> Array<VarDictionary> {
-        let describe = |client: &mut Client| hitbox::describe_all(client.hitboxes(self.identity.id));
-        self.running.upgrade().and_then(|running| running.with_client(describe)).unwrap_or_default()
+        let describe = |client: &mut Client| hitbox::describe_all(client.hitboxes(self.link.identity.id));
+        self.link.running.upgrade().and_then(|running| running.with_client(describe)).unwrap_or_default()
     }
 
-    #[func]
-    fn is_predictive(&self) -> bool {
-        self.read(|_, view| view.role == Role::Predictive)
+    #[func(gd_self)]
+    fn is_predictive(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|_, view| view.role == Role::Predictive))
     }
 
-    #[func]
-    pub fn is_relevant(&self) -> bool {
-        self.read(|_, view| view.is_relevant)
+    #[func(gd_self)]
+    pub fn is_relevant(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|_, view| view.is_relevant))
     }
 
-    #[func]
-    fn is_alive(&self) -> bool {
-        self.read(|_, view| view.seen().is_alive())
+    #[func(gd_self)]
+    fn is_alive(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|_, view| view.seen().is_alive()))
     }
 
-    #[func]
-    fn get_velocity(&self) -> Vector3 {
-        self.read(|client, view| vector3(view.velocity(client.game())))
+    #[func(gd_self)]
+    fn get_velocity(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, |link| link.read(|client, view| vector3(view.velocity(client.game()))))
     }
 
-    #[func]
-    fn get_pitch(&self) -> f32 {
-        self.read(|_, view| view.pitch)
+    #[func(gd_self)]
+    fn get_pitch(this: Gd<Self>) -> f32 {
+        unbound::with(&this, |link| link.read(|_, view| view.pitch))
     }
 
-    #[func]
-    fn is_grounded(&self) -> bool {
-        self.read(|client, view| view.seen().stance(client.game()).grounded)
+    #[func(gd_self)]
+    fn is_grounded(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|client, view| view.seen().stance(client.game()).grounded))
     }
 
-    #[func]
-    fn is_crouched(&self) -> bool {
-        self.read(|client, view| view.seen().stance(client.game()).crouched)
+    #[func(gd_self)]
+    fn is_crouched(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|client, view| view.seen().stance(client.game()).crouched))
     }
 
-    #[func]
-    fn is_reloading(&self) -> bool {
-        self.read(|client, view| view.hand(client.game()).is_reloading)
+    #[func(gd_self)]
+    fn is_reloading(this: Gd<Self>) -> bool {
+        unbound::with(&this, |link| link.read(|client, view| view.hand(client.game()).is_reloading))
     }
 
-    #[func]
-    fn get_weapon_slot(&self) -> i64 {
-        self.read(|client, view| view.hand(client.game()).slot.into())
+    #[func(gd_self)]
+    fn get_weapon_slot(this: Gd<Self>) -> i64 {
+        unbound::with(&this, |link| link.read(|client, view| view.hand(client.game()).slot.into()))
     }
 
-    #[func]
-    fn get_eye_position(&self) -> Vector3 {
-        self.read(|client, view| vector3(view.eye(client.game())))
+    #[func(gd_self)]
+    fn get_eye_position(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, |link| link.read(|client, view| vector3(view.eye(client.game()))))
     }
 
     pub fn attach(&mut self, running: &Rc<Running>, identity: Identity, player: Option<Gd<NetPlayer>>) {
         let layout = running.game.core.layout_of(identity);
-        (self.running, self.identity, self.session, self.player) =
-            (Rc::downgrade(running), identity, Some(running.session.clone()), player);
+        (self.session, self.player) = (Some(running.session.clone()), player);
         (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
-        self.fields = names::field_names(layout)
-            .into_iter()
-            .zip(layout.fields().iter().map(|each| variant(&each.default)))
-            .collect();
-        (0..self.fields.len()).for_each(|field| drop(self.refresh(field)));
+        let defaults = layout.fields().iter().map(|each| RefCell::new(variant(&each.default)));
+        let fields = names::field_names(layout).into_iter().zip(defaults).collect();
+        self.link = Unbound::of(self.to_gd().instance_id(), Link { running: Rc::downgrade(running), identity, fields });
+        (0..layout.fields().len()).for_each(|field| drop(self.refresh(field)));
     }
 
     /// Hides a view that is not relevant, or makes one that is as visible as its script had it.
@@ -203,12 +242,15 @@ impl NetView3D {
 
     /// Notes a field's value, and returns it with its name.
     pub fn refresh(&mut self, field: usize) -> (StringName, Variant) {
-        if let Some(value) = self.read(|client, view| client.field(view.identity.id, field)) {
-            self.fields[field].1 = variant(&value);
+        let (name, last) = &self.link.fields[field];
+        if let Some(value) = self.link.read(|client, view| client.field(view.identity.id, field)) {
+            last.replace(variant(&value));
         }
-        self.fields[field].clone()
+        (name.clone(), last.borrow().clone())
     }
+}
 
+impl Link {
     /// Reads the entity's state. Once it has gone, the answer is false or zero.
     fn read<T: Default>(&self, read: impl FnOnce(&Client, &View) -> T) -> T {
         let found = |client: &mut Client| {

@@ -153,7 +153,7 @@ impl Running {
         self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);
-        if node.is_instance_valid() && !node.bind().is_relevant() {
+        if node.is_instance_valid() && !NetView3D::is_relevant(node.clone()) {
             NetView3D::follow_relevance(node.clone(), false);
         }
         node.is_instance_valid().then_some(node)
