@@ -18,6 +18,10 @@ pub(super) fn value<'a>(written: &'a str, kind: &Kind) -> Result<&'a str, &'stat
     if let Some(value) = quoted(written)? {
         return Ok(value);
     }
+    // Base64 ends with this sign, but only a slip of the finger starts with it.
+    if written.starts_with('=') {
+        return Err("follows a doubled =; write one, or put the value in quotes");
+    }
     let before = |mark: usize| written[..mark].trim_end();
     let mut marks = written.char_indices().map(|(index, _)| index).filter(|&index| is_comment(&written[index..]));
     match kind {

@@ -95,6 +95,7 @@ fn what_has_two_readings_is_refused_and_not_repeated() {
         ("#sword later", "may end in a comment"),
         ("\"a\" sword # staff", "may end in a comment"),
         ("\"sword\" # was \"fish\"", "has a comment that ends in a quote"),
+        ("= sword", "follows a doubled ="),
         ("“sword”", "is in curly quotes"),
         ("\"sword", "has a quote that is not closed"),
         ("'sword\"", "has a quote that is not closed"),
