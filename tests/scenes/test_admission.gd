@@ -97,6 +97,15 @@ func test_credentials_are_made_for_the_server_that_asks():
 	guest.credentials_callback = func(_key): return null
 	print("expect-error: credentials_callback must")
 	assert_string_contains(await _outcome(guest, server.listening_address), "could not sign in")
+	guest.credentials_callback = func(_key) -> String:
+		await get_tree().process_frame
+		return {}.ticket
+	print("expect-error: Invalid access")
+	print("expect-error: credentials_callback must")
+	assert_string_contains(await _outcome(guest, server.listening_address), "could not sign in")
+	guest.credentials_callback = func(_key: int): return "ticket"
+	print("expect-error: must take one String")
+	assert_string_contains(await _outcome(guest, server.listening_address), "could not sign in")
 
 
 func test_a_key_file_keeps_the_key_that_a_player_pins():

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use godot::classes::Expression;
 use godot::prelude::*;
 
 use super::parcel::Parcel;
@@ -18,6 +19,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Calls a game's function with one text.
+    pub fn of_callable(function: &Callable, text: &str) -> Self {
+        // A callable drops a call that does not fit it, and says nothing. An expression tells.
+        let mut call = Expression::new_gd();
+        call.parse_ex("function.call(text)").input_names(&["function".into(), "text".into()].into()).done();
+        Self::of(|| {
+            if !function.is_valid() {
+                return Err("its function has been freed".into());
+            }
+            let result = call.execute_ex().inputs(&varray![function, text]).show_error(false).done();
+            if call.has_execute_failed() { Err("its function must take one String".into()) } else { Ok(result) }
+        })
+    }
+
     /// Makes a call. A script's error in it fails it, since what it returns then is not to be trusted.
     pub fn of(call: impl FnOnce() -> Result<Variant, String>) -> Self {
         let (returned, has_succeeded) = script_errors::succeeds(call);
@@ -32,9 +47,10 @@ impl Outcome {
         let (shared, before) = (result.clone(), errors_before.clone());
         // A function that meets an error completes too, with its type's default, and the engine does not say which did.
         let complete = Callable::from_sync_fn("complete", move |values: &[&Variant]| {
-            shared.get_or_init(|| match script_errors::raised() == before.load(Ordering::Relaxed) {
-                true => Parcel::pack("result", values[0]),
-                false => Err("a script met an error in the frame in which it ended".into()),
+            let may_have_failed = !values[0].booleanize() && script_errors::raised() != before.load(Ordering::Relaxed);
+            shared.get_or_init(|| match may_have_failed {
+                true => Err("a script met an error in the frame in which it ended".into()),
+                false => Parcel::pack("result", values[0]),
             });
         });
         coroutine.connect("completed", &complete);

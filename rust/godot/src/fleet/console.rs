@@ -126,8 +126,7 @@ impl NetDedicated {
                 return Err(format!("{MAX_WAITING} commands have yet to finish"));
             }
             (_, Some(handler)) => {
-                let call = || handler.is_valid().then(|| handler.call(&[text.to_variant()]));
-                let outcome = Outcome::of(|| call().ok_or("its handler has been freed".into()));
+                let outcome = Outcome::of_callable(&handler, text);
                 if !answer(console, &name, &outcome) && this.is_instance_valid() {
                     this.bind_mut().commands.suspended.push((name, outcome));
                 }

@@ -1,40 +1,30 @@
 //! Asks the game for its credentials, once the server's key is known.
 
-use std::rc::Rc;
-
-use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 use tickwire_wire::Reason;
 
 use super::Running;
-use crate::script_errors;
+use crate::bridge::Outcome;
 
 impl Running {
-    pub(super) fn make_credentials(self: &Rc<Self>, server_key: &str) {
+    pub(super) fn make_credentials(&self, server_key: &str) {
         let callback = self.session.bind().credentials_callback.clone();
-        let (answer, has_succeeded) =
-            script_errors::succeeds(|| callback.is_valid().then(|| callback.call(&[server_key.to_variant()])));
-        let answer = answer.filter(|_| has_succeeded).unwrap_or_default();
-        // A function that awaits returns its suspended state, which later gives the real result.
-        match answer.try_to::<Gd<Object>>().ok().filter(|state| state.is_class("GDScriptFunctionState")) {
-            Some(mut state) => {
-                let running = Rc::downgrade(self);
-                let on_completed = Callable::from_linked_fn("credentials", &self.session, move |results| {
-                    if let Some(running) = running.upgrade() {
-                        running.give_credentials(results.first().copied().unwrap_or(&Variant::nil()));
-                    }
-                });
-                state.connect_flags("completed", &on_completed, ConnectFlags::ONE_SHOT);
-            }
-            None => self.give_credentials(&answer),
-        }
+        let outcome = Outcome::of_callable(&callback, server_key);
+        self.signing_in.replace(Some(outcome));
+        self.follow_credentials();
     }
 
-    fn give_credentials(&self, answer: &Variant) {
-        self.with_client(|client| match answer.try_to::<String>() {
+    /// Hands the client the callback's result, once it has one.
+    pub(super) fn follow_credentials(&self) {
+        let Some(result) = self.signing_in.borrow().as_ref().and_then(Outcome::result) else { return };
+        self.signing_in.take();
+        let credentials = result.and_then(|result| result.open().try_to().map_err(|_| "it did not".to_owned()));
+        self.with_client(|client| match credentials {
             Ok(credentials) => client.give_credentials(self.now(), credentials),
-            Err(_) => {
-                godot_error!("NetSession.credentials_callback must take the server's key and return a String.");
+            Err(problem) => {
+                godot_error!(
+                    "NetSession.credentials_callback must take the server's key and return a String: {problem}."
+                );
                 client.leave(Reason::new("The game could not sign in to this server."));
             }
         });

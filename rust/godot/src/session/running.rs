@@ -17,6 +17,7 @@ use super::own_server::OwnServer;
 use super::scenery::Scenery;
 use super::{NetSession, Playback, State};
 use crate::ability::ScriptAbilities;
+use crate::bridge::Outcome;
 use crate::bridge::{Bridge, MainThread};
 use crate::client::PredictionDriver;
 use crate::clock::Reading;
@@ -43,6 +44,8 @@ pub struct Running {
     pub(super) last_frame: Cell<Duration>,
     /// Whom the game was last told that it spectates.
     pub(super) watched: Cell<Option<EntityId>>,
+    /// The game's `credentials_callback`, while it awaits something.
+    pub(super) signing_in: RefCell<Option<Outcome>>,
     pub(super) is_over: Cell<bool>,
     pub seed: u64,
     pub game: BakedGame,
@@ -127,6 +130,7 @@ impl Running {
         let now = self.now();
         let seconds = now.saturating_sub(self.last_frame.replace(now)).as_secs_f32();
         self.follow_loading();
+        self.follow_credentials();
         self.with_level(|level, baked| level.is_inside_tree().then(|| baked.watch.check_some(&baked.core.name)));
         self.hear_own_server();
         // A host's own player would give up on a server that has yet to start.

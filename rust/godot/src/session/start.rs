@@ -172,6 +172,7 @@ impl NetSession {
             last_frame: Cell::new(virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())),
             virtual_time,
             watched: Cell::new(None),
+            signing_in: RefCell::new(None),
             is_over: Cell::new(false),
             seed,
             game,
