@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use tickwire_session::{ClientEvent, Role, ServerEvent};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::SCORE;
@@ -33,6 +33,21 @@ fn mend(game: &mut Match, player: Player) -> Duration {
 
 fn heard(game: &mut Match, is_wanted: impl Fn(&ServerEvent) -> bool) -> usize {
     game.referee().events.iter().filter(|event| is_wanted(event)).count()
+}
+
+#[test]
+fn a_door_that_was_switched_off_during_an_outage_is_gone_for_the_player_who_returns() {
+    let mut game = Match::on(levels::furnished("door", vec![levels::door()], vec![])).link(LINK);
+    let anna = game.join();
+    game.place(anna, Vec3::Z * 3.0);
+    cut(&mut game, anna, seconds(12));
+    game.server().set_platform_enabled(0, false);
+    mend(&mut game, anna);
+    let corrections = game.settle().stats(anna).corrections;
+    game.input(anna).set_direction(Vec2::Y);
+    game.run(seconds(2));
+    assert!(game.position(anna).z < -3.0);
+    assert_eq!(game.stats(anna).corrections, corrections);
 }
 
 #[test]

@@ -67,6 +67,26 @@ func test_a_guest_sees_its_death_through_the_killers_eyes_while_the_match_runs_o
 	assert_eq(server.get_server_stats().kill_cams_sent, 1.0)
 
 
+func test_a_clip_shows_each_piece_as_it_was_then():
+	var yard = Duel.level().instantiate()
+	for settings in [{"name": "Wall"}, {"name": "Force", "hide_when_disabled": false}]:
+		var piece = Duel.add(yard, NetPiece.new(), settings.merged({"position": Vector3(20, 1, 20)}))
+		Duel.add(piece, CollisionShape3D.new(), {"shape": BoxShape3D.new()})
+	var game = Duel.game(Rules)
+	game.levels.assign({"yard": Duel.pack(yard)})
+	var cam = _kill_cam(game)
+	var host = cam.get_parent()
+	host.host_private()
+	await wait_until(func(): return host.local_view != null and host.clock.tick > 200, PATIENCE_SECONDS)
+	host.send_message("do", {"what": "demolish"})
+	await wait_until(func(): return not host.level.get_node("Wall").visible, PATIENCE_SECONDS)
+	await _die(cam)
+	var copies = cam.session.level.get_children().filter(func(node): return node is NetPlatform)
+	assert_eq(copies.map(func(copy): return copy.visible), [true, true])
+	await wait_until(func(): return not copies[0].visible, PATIENCE_SECONDS)
+	assert_eq(copies.map(func(copy): return [copy.is_enabled(), copy.visible]), [[false, false], [false, true]])
+
+
 func test_a_host_skips_one_sees_another_and_leaves_in_the_middle_of_it():
 	var cam = _kill_cam()
 	var host = cam.get_parent()

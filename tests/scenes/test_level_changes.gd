@@ -61,6 +61,8 @@ func test_a_piece_may_stay_in_sight_and_lose_its_nodes_while_it_is_off():
 	assert_eq([wall.visible, wall.get_child_count()], [true, 0])
 	print("expect-error: no piece")
 	test_match.rules.set_piece_enabled("Wal", false)
+	print("expect-error: use `set_piece_enabled()`")
+	test_match.rules.set_platform_open("Wall", true)
 
 
 func test_a_piece_that_the_game_has_freed_is_still_switched():

@@ -344,8 +344,13 @@ impl NetRules {
         self.handle.on_server("NetRules.set_platform_open", |server| {
             let index =
                 index_of("platform", &platform, server.level().platforms.iter().map(|each| each.name.as_str()))?;
-            if server.level().platforms[index].motion != PlatformMotion::OnDemand {
+            let described = &server.level().platforms[index];
+            if described.motion != PlatformMotion::OnDemand {
                 return Err(format!("\"{platform}\" moves by itself: set its `motion` to on demand"));
+            } else if described.travel == glam::Vec3::ZERO && described.turn == 0.0 {
+                return Err(format!(
+                    "\"{platform}\" has no `travel` or `turn`: to switch it, use `set_piece_enabled()`"
+                ));
             }
             server.set_platform_open(index, open);
             Ok(())

@@ -135,7 +135,9 @@ impl Backdrop {
             holder.set_basis(
                 Basis::from_axis_angle(Vector3::UP, -yaw) * live.clone().cast::<Node3D>().get_global_basis(),
             );
-            self.platforms[index].1.node.add_child(&holder);
+            let copy = &mut self.platforms[index].1.node;
+            copy.set("hide_when_disabled", &live.get("hide_when_disabled"));
+            copy.add_child(&holder);
             holder.upcast()
         } else if let Some(mut copy) = trigger.map(|(_, copy)| copy.clone()) {
             copy.set_global_transform(live.clone().cast::<Node3D>().get_global_transform());
