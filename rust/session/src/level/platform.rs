@@ -83,12 +83,6 @@ impl Platform {
         bounds.swept(self.start, self.start + self.travel)
     }
 
-    /// Whether any part of it can ever come within `distance` of a point.
-    pub(crate) fn may_reach(&self, point: Vec3, distance: f32) -> bool {
-        let reach = self.shape.radius() + self.travel.length() / 2.0 + distance;
-        point.distance_squared(self.start + self.travel / 2.0) <= reach * reach
-    }
-
     /// Its fastest velocity on the way out, and the most speed that turning adds at its rim.
     pub(crate) fn top_speeds(&self) -> (Vec3, f32) {
         if self.motion == PlatformMotion::Spin {

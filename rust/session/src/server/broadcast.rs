@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tickwire_wire::{Channel, EntityId, Feedback, SharedDeltas, SnapshotHeader, Tick, split_in_parts};
 
 use super::delivery::Post;
-use super::peer::Peer;
+use super::peer::{Peer, Seat};
 use super::replication::Truth;
 use super::snapshots::SnapshotSource;
 use super::{RulesError, Server, ServerOptions, ServerStats};
@@ -51,7 +51,14 @@ impl Broadcast {
         let Truth { stage, options, history, entities, tick, now, .. } = truth;
         let Self { baselines, shared, workers } = self;
         let peers = &mut post.roster.peers;
+        let history = &history.frames;
         let Some(frame) = history.get(tick) else { return };
+        for peer in peers.iter_mut() {
+            let viewer = peer.viewer();
+            let Some(seat) = peer.seat_mut() else { continue };
+            let buffered = buffered(seat);
+            seat.sender.plan(truth, viewer, buffered);
+        }
 
         // Clients on like links acknowledge the same tick, so a handful of baselines serves them all.
         baselines.clear();
@@ -88,10 +95,13 @@ impl Broadcast {
     }
 }
 
+fn buffered(seat: &Seat) -> u8 {
+    seat.input.depth().min(u8::MAX.into()) as u8
+}
+
 fn write_snapshot(peer: &mut Peer, source: SnapshotSource) {
     let (viewer, budget) = (peer.viewer(), peer.budget);
     let Some(seat) = peer.seat_mut() else { return };
-    let (starvations, buffered) = (seat.input.starvations as u8, seat.input.depth().min(u8::MAX.into()) as u8);
     let header = SnapshotHeader {
         baseline: None,
         last_command: seat.input.last_taken(),
@@ -100,7 +110,11 @@ fn write_snapshot(peer: &mut Peer, source: SnapshotSource) {
         watched: viewer.watched,
         steered: viewer.steered,
         followed: viewer.followed,
-        feedback: Some(Feedback { starvations, buffered, ..Feedback::default() }),
+        feedback: Some(Feedback {
+            starvations: seat.input.starvations as u8,
+            buffered: buffered(seat),
+            ..Feedback::default()
+        }),
     };
     seat.sender.write(source, viewer, header, budget);
 }

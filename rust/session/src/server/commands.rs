@@ -14,7 +14,7 @@ use crate::step::{Abilities, Output};
 
 impl Server {
     pub(super) fn run_commands(&mut self, abilities: &mut dyn Abilities) {
-        let ticks_behind = self.ticks_owed(self.now);
+        let ticks_behind = self.schedule.owed(self.now);
         // Whoever goes first wins a tie for a kill or a pickup, so that place goes round.
         for turn in 0..self.roster.players.len() {
             let index = (turn + self.tick.0 as usize) % self.roster.players.len();

@@ -91,6 +91,7 @@ impl Listener<'_> {
         if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, options)) {
             return false;
         }
+        let history = &history.frames;
         let past = Past { history, log: Some(&self.seat.sender.log) };
         let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| past.world(tick - age));
         let mut worlds = self.seat.sender.last_world(history).into_iter().chain(recent);

@@ -35,6 +35,7 @@ mod relevance;
 mod replication;
 mod rewind;
 mod roster;
+mod schedule;
 mod sent;
 mod sight;
 mod snapshot_rate;
@@ -57,6 +58,7 @@ pub use events::{Applicant, Blast, Crush, Phase, Rules, RulesError, ServerEvent,
 pub use options::ServerOptions;
 pub use peer::Player;
 pub use relevance::Exposure;
+use schedule::Schedule;
 pub use stats::{ConnectionStats, ServerStats};
 use tickwire_wire::{BitWriter, EntityId, Tick, TickRate, ViewTime};
 
@@ -91,8 +93,7 @@ pub struct Server {
     config: Config,
     /// The tick that is running, or that ran last.
     tick: Tick,
-    /// When the schedule began, and how many ticks it has had since.
-    schedule: (Duration, u64),
+    schedule: Schedule,
     now: Duration,
     /// Counts the levels that have been offered.
     offer: u8,
@@ -134,7 +135,7 @@ impl Server {
         options.snapshot_interval = options.snapshot_interval.clamp(1, MAX_SNAPSHOT_INTERVAL);
         let mut server = Self {
             tick: options.first_tick,
-            schedule: (now, 0),
+            schedule: Schedule::new(options.rate, now),
             now,
             offer: 0,
             round_end: None,
@@ -201,9 +202,9 @@ impl Server {
     }
 
     fn begin_tick(&mut self, now: Duration) {
-        let late_by = now.saturating_sub(self.next_tick_due());
-        self.schedule = if late_by > MAX_SERVER_DEBT { (now, 0) } else { (self.schedule.0, self.schedule.1 + 1) };
-        (self.tick, self.now) = (self.tick + 1, now);
+        let late_by = self.schedule.begin(now);
+        self.tick = self.tick + 1;
+        self.now = now;
         self.stats.ticks += 1;
         self.stats.late_ticks += u64::from(late_by > self.rate().duration(1));
         if late_by > MAX_SERVER_DEBT {
@@ -218,17 +219,13 @@ impl Server {
 
     /// Counts ticks from `now`, so that the time which setting up took makes none of them late.
     pub fn start_schedule(&mut self, now: Duration) {
-        (self.schedule, self.now) = ((now, 0), now);
+        self.schedule = Schedule::new(self.rate(), now);
+        self.now = now;
     }
 
     /// When the next tick should run.
     pub fn next_tick_due(&self) -> Duration {
-        self.schedule.0 + self.rate().duration(self.schedule.1 + 1)
-    }
-
-    /// How many ticks are due at `now` and have not begun.
-    fn ticks_owed(&self, now: Duration) -> usize {
-        self.rate().ticks_in(now.saturating_sub(self.schedule.0)).saturating_sub(self.schedule.1) as usize
+        self.schedule.next_due()
     }
 
     /// The tick that is running, or that ran last.

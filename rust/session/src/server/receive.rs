@@ -129,7 +129,7 @@ impl Server {
     }
 
     fn take_commands(&mut self, index: usize, at: Duration, packet: &CommandPacket) -> Result<(), Fault> {
-        let (recorded, now) = (self.history.recorded, self.tick + self.ticks_owed(at) as i32);
+        let (recorded, now) = (self.history.recorded, self.tick + self.schedule.owed(at) as i32);
         // Commands are still on their way when the level changes.
         let seat = self.roster.peers[index].seat_mut();
         let Some(seat) = seat.filter(|seat| !seat.sender.log.predates(packet.acknowledgement.newest, recorded)) else {

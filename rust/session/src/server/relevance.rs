@@ -3,6 +3,7 @@
 use glam::Vec3;
 use tickwire_wire::{Entity, EntityId, Selection, SentWorld, Viewer};
 
+use super::replication::Truth;
 use super::sight::{Looker, Sight};
 use super::snapshots::SnapshotSource;
 use super::{Server, ServerEntity, ServerOptions};
@@ -111,16 +112,31 @@ impl Server {
     }
 }
 
+/// For each snapshot, call [`Self::look`] and then [`Self::select`]. Only the second may run beside other clients'.
 #[derive(Default)]
-pub(super) struct Relevance(Sight);
+pub(super) struct Relevance {
+    sight: Sight,
+    eye: Option<Vec3>,
+}
 
 impl Relevance {
-    /// Chooses among the entities of this tick. The client will draw them `lead` seconds after its state on the server.
+    /// Finds where the client looks from. It will draw the snapshot `lead` seconds after its state on the server.
+    pub fn look(&mut self, truth: Truth, viewer: Viewer, lead: f32) {
+        let looker = truth.entities.get(viewer.focus()).and_then(|character| {
+            let (identity, body) = (character.identity(), character.body());
+            Some(Looker { identity, body, movement: truth.stage.game.type_of(identity)?.movement.as_ref()?, lead })
+        });
+        self.eye = looker.as_ref().map(Looker::eye);
+        if let Some(looker) = looker.filter(|_| truth.options.cull_hidden) {
+            self.sight.look(truth.history.latest(truth.stage), &looker);
+        }
+    }
+
+    /// Chooses among the entities of this tick.
     pub fn select(
         &mut self,
         source: SnapshotSource,
         viewer: Viewer,
-        lead: f32,
         previous: Option<SentWorld>,
         selection: &mut Selection,
     ) {
@@ -130,13 +146,6 @@ impl Relevance {
             return;
         }
         let onlooker = Onlooker::new(entities, viewer);
-        let looker = onlooker.eyes.and_then(|character| {
-            let (identity, body) = (character.identity(), character.body());
-            Some(Looker { identity, body, movement: stage.game.type_of(identity)?.movement.as_ref()?, lead })
-        });
-        if let Some(looker) = looker.as_ref().filter(|_| options.cull_hidden) {
-            self.0.look(stage, frame, looker);
-        }
         for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
             let Entity { identity, record } = entity;
             let Some(kind) = stage.game.type_of(identity) else { continue };
@@ -148,11 +157,11 @@ impl Relevance {
                 };
                 kind.relevance_distance.is_none_or(|distance| record.position().distance(eye) <= distance * slack)
             };
-            let is_relevant = match (onlooker.ruling(live), &looker) {
+            let is_relevant = match (onlooker.ruling(live), self.eye) {
                 (Ruling::Always, _) => true,
                 (Ruling::Never, _) => false,
-                (Ruling::IfInView, Some(looker)) => {
-                    is_in_range(looker.eye()) && (!walls_can_hide(kind, options) || self.0.may_see(stage, entity))
+                (Ruling::IfInView, Some(eye)) => {
+                    is_in_range(eye) && (!walls_can_hide(kind, options) || self.sight.may_see(stage, entity))
                 }
                 // With no place to look from, nothing is near and nothing is in sight.
                 (Ruling::IfInView, None) => !can_be_culled(kind, options),

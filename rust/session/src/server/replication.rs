@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Frame, Occurrence, Tick};
+use tickwire_wire::{Occurrence, Tick};
 
 use super::announcing::Announcing;
 use super::broadcast::Broadcast;
 use super::delivery::Post;
 use super::entities::Entities;
 use super::hearing::Hearing;
+use super::history::History;
 use super::journal::Journal;
 use super::projectiles::Projectile;
 use super::{Server, ServerEntity, ServerOptions, ServerStats};
 use crate::moment::Stage;
-use crate::ring::Ring;
 
 /// The match, at the end of a tick.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub(super) struct Truth<'a> {
     pub options: &'a ServerOptions,
     pub entities: &'a Entities,
     pub projectiles: &'a [Projectile],
-    pub history: &'a Ring<Frame>,
+    pub history: &'a History,
     pub tick: Tick,
     pub now: Duration,
 }
@@ -94,7 +94,7 @@ impl Server {
             options: &self.config.options,
             entities: &self.entities,
             projectiles: &self.projectiles,
-            history: &self.history.frames,
+            history: &self.history,
             tick: self.tick,
             now: self.now,
         };

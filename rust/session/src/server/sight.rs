@@ -1,12 +1,13 @@
 //! Whether one client may be about to see an entity.
 
 use glam::Vec3;
-use tickwire_sim::{Body, Capsule, Extent, MovementSettings, Moving, Watch};
-use tickwire_wire::{Entity, EntityId, Frame, Identity, Tick};
+use tickwire_sim::{Body, Bounds, Capsule, Extent, MovementSettings, Moving, Region, Watch};
+use tickwire_wire::{Entity, EntityId, Identity, Tick};
 
-use crate::level::TriggerAction;
-use crate::moment::Stage;
+use crate::level::{Platform, TriggerAction};
+use crate::moment::{HeldSnapshot, Stage};
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
+use crate::world::World;
 
 /// Whatever is within this many metres of the eye is sent, since it may be heard or bumped into.
 const NEAR: f32 = 6.0;
@@ -30,33 +31,37 @@ impl Looker<'_> {
     }
 
     /// Everywhere that the eye can be when the snapshot is drawn. There is no telling beside a teleporter.
-    fn reach(&self, stage: Stage, frame: &Frame) -> Option<Extent> {
+    fn reach<'a>(&self, world: World<'a, impl HeldSnapshot<'a>>) -> Option<Extent> {
         let Self { body, movement, lead, .. } = *self;
-        let (eye, height) = (self.eye(), self.eye().y - body.position.y);
+        let (level, eye) = (world.stage.level, self.eye());
+        let height = eye.y - body.position.y;
         let stances = Extent::column(eye, 0.0, height - movement.crouch_eye_height, movement.eye_height - height);
-        let mut reach = stances.moved(movement, body.velocity, self.may_bump(stage, frame), lead, stage.rate.seconds());
+        let mut reach = stances.moved(movement, body.velocity, self.may_bump(world), lead, world.stage.rate.seconds());
 
         // The client predicts triggers and platforms, so they move its eye before the server's.
         let range = body.velocity.length().max(movement.speed) * lead;
         let around = Capsule { radius: movement.radius + range, ..movement.capsule(body.position, false) };
-        for trigger in &stage.level.triggers {
+        let mut may_teleport = false;
+        level.trigger_index.near(Region::Within(around.bounds()), |index| {
+            let trigger = &level.triggers[index as usize];
             match trigger.action {
-                TriggerAction::Teleport(_) if trigger.touches(&around) => return None,
+                TriggerAction::Teleport(_) => may_teleport |= trigger.touches(&around),
                 TriggerAction::Launch(velocity) if trigger.touches(&around) => {
                     reach = reach.swept(velocity * lead, 0.0)
                 }
                 _ => {}
             }
-        }
-        for platform in stage.level.platforms.iter().filter(|each| each.may_reach(eye, movement.height + range)) {
-            let (slide, swing) = platform.top_speeds();
-            reach = reach.swept(slide * lead, swing * lead).swept(-slide * lead, 0.0);
-        }
-        Some(reach)
+        });
+        world.each_near(Region::Within(Bounds::around(eye, movement.height + range)), |seen| {
+            if let Some((slide, swing)) = level.platform(seen.identity.id).map(Platform::top_speeds) {
+                reach = reach.swept(slide * lead, swing * lead).swept(-slide * lead, 0.0);
+            }
+        });
+        (!may_teleport).then_some(reach)
     }
 
     /// Whether something may stop or deflect the character sooner than it could stop by itself.
-    fn may_bump(&self, stage: Stage, frame: &Frame) -> bool {
+    fn may_bump<'a>(&self, world: World<'a, impl HeldSnapshot<'a>>) -> bool {
         let Self { body, movement, lead, identity } = *self;
         let level = body.velocity.with_y(0.0);
         let way = level * (level.length() / movement.acceleration).min(lead);
@@ -64,18 +69,12 @@ impl Looker<'_> {
         let radius = movement.radius + SKIN;
         let waist = body.position + Vec3::Y * (movement.step_height + radius + SKIN);
         let probe = Capsule { a: waist, b: waist + way, radius };
-        let is_in_the_way = |other: Entity| {
-            let Some(kind) = stage.game.type_of(other.identity) else { return false };
-            let size = kind.solid.as_ref().map(|shape| shape.radius()).or(kind.movement.as_ref().map(|it| it.radius));
-            // The other may be coming the opposite way.
-            let range = size.map_or(0.0, |size| size + radius + 2.0 * way.length());
-            other.record.position().distance_squared(body.position) < range * range
-                && other.identity != identity
-                && other.record.is_alive()
-        };
-        frame.iter().any(is_in_the_way)
-            || stage.level.platforms.iter().any(|platform| platform.may_reach(waist, radius + way.length()))
-            || stage.level.world.overlaps(&probe, movement.mask)
+        let space = world.space(movement.mask);
+        let mut is_met = false;
+        // Another may be coming the opposite way.
+        let range = Region::Within(Bounds::around(waist, radius + 2.0 * way.length()));
+        space.near(range, |thing| is_met |= thing.id != identity.id.0);
+        is_met || space.level.overlaps(&probe, movement.mask)
     }
 }
 
@@ -102,11 +101,12 @@ pub(crate) struct Sight {
 
 impl Sight {
     /// Begins a snapshot.
-    pub fn look(&mut self, stage: Stage, frame: &Frame, looker: &Looker) {
+    pub fn look<'a>(&mut self, world: World<'a, impl HeldSnapshot<'a>>, looker: &Looker) {
+        let (stage, frame) = (world.stage, world.moment.older.frame());
         let teleports = frame.index_of_id(looker.identity.id).map_or(0, |index| frame.at(index).record.teleports());
         let (owner, before) = ((looker.identity, teleports), self.tick);
         self.watched.retain(|watched| watched.asked == before && owner == self.owner);
-        self.eye = looker.reach(stage, frame).map(|reach| (reach, looker.body.velocity));
+        self.eye = looker.reach(world).map(|reach| (reach, looker.body.velocity));
         self.interval = (frame.tick() - before).clamp(1, MAX_SNAPSHOT_INTERVAL) as f32 * stage.rate.seconds();
         (self.tick, self.owner, self.next) = (frame.tick(), owner, 0);
     }

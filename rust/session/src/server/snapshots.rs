@@ -10,6 +10,7 @@ use tickwire_wire::{
 
 use super::priority::Priorities;
 use super::relevance::Relevance;
+use super::replication::Truth;
 use super::sent::{Past, SentLog};
 use super::snapshot_rate::SnapshotRate;
 use super::{ServerEntity, ServerOptions};
@@ -35,6 +36,8 @@ pub(crate) struct SnapshotSource<'a> {
 pub(crate) struct SnapshotSender {
     pub log: SentLog,
     pub rate: SnapshotRate,
+    /// The most bytes of the snapshot that is planned.
+    allowance: Option<usize>,
     relevance: Relevance,
     priorities: Priorities,
     last_sent: Option<Tick>,
@@ -49,6 +52,7 @@ impl SnapshotSender {
         Self {
             log: SentLog::new(rate, since),
             rate: SnapshotRate::new(rate),
+            allowance: None,
             relevance: Relevance::default(),
             priorities: Priorities::default(),
             last_sent: None,
@@ -69,7 +73,18 @@ impl SnapshotSender {
         (self.last_sent == Some(tick)).then(|| self.out.finish())
     }
 
-    /// Writes this tick's snapshot, if one is due. `header` lacks its baseline, and offers feedback.
+    /// Decides whether a snapshot is due in this tick, and does the part of it that needs the space.
+    pub(super) fn plan(&mut self, truth: Truth, viewer: Viewer, buffered: u8) {
+        self.allowance = self.rate.allowance(truth.now, self.log.quality(truth.tick), truth.options.snapshot_interval);
+        if self.allowance.is_some() {
+            // A snapshot is drawn until the next one has played, and interpolation keeps an interval and a tick in hand.
+            let ticks_behind = i32::from(buffered) + 2 * self.rate.interval() + 2;
+            let lead = self.log.round_trip.as_secs_f32() + ticks_behind as f32 * truth.stage.rate.seconds();
+            self.relevance.look(truth, viewer, lead);
+        }
+    }
+
+    /// Writes this tick's snapshot, if one is planned. `header` lacks its baseline, and offers feedback.
     pub fn write(
         &mut self,
         source: SnapshotSource,
@@ -78,11 +93,8 @@ impl SnapshotSender {
         bytes_per_second: Option<u32>,
     ) {
         let (SnapshotSource { stage, history, frame, .. }, tick) = (source, source.frame.tick());
-        let Some(allowance) = self.rate.allowance(source.now, self.log.quality(tick), source.options.snapshot_interval)
-        else {
-            return;
-        };
-        let (interval, buffered) = (self.rate.interval(), header.feedback.map_or(0, |feedback| feedback.buffered));
+        let Some(allowance) = self.allowance.take() else { return };
+        let interval = self.rate.interval();
         header.feedback =
             header.feedback.filter(|_| tick - self.last_feedback >= stage.rate.scale(FEEDBACK_TICKS)).map(|rest| {
                 self.last_feedback = tick;
@@ -109,10 +121,7 @@ impl SnapshotSender {
             shared: source.shared.iter().find(|shared| Some(shared.baseline()) == header.baseline),
         };
 
-        // A snapshot is drawn until the next one has played, and interpolation keeps an interval and a tick in hand.
-        let ticks_behind = i32::from(buffered) + 2 * interval + 2;
-        let lead = self.log.round_trip.as_secs_f32() + ticks_behind as f32 * stage.rate.seconds();
-        self.relevance.select(source, viewer, lead, previous, &mut self.wanted);
+        self.relevance.select(source, viewer, previous, &mut self.wanted);
         let wanted = SentWorld { frame, selection: &self.wanted, viewer };
         header.write(tick, self.out.clear());
         let header_bits = self.out.len_bits();
