@@ -27,7 +27,7 @@ fn main() {
     let game = Arc::new(Game::new(skirmish::spec()).expect("the test game is valid"));
     let table_top = |clients, round_trip_ms| TableTop::new(&game, &level, CHARACTERS, clients, round_trip_ms);
     let rows = [
-        ("Move one character for one tick", moving(&game, &level)),
+        ("Move one character for one tick", moving(&level)),
         ("Encode a snapshot of 24 characters", writing(table_top(1, 100))),
         ("Decode and store that snapshot", decoding(table_top(1, 100))),
         ("Rewind query: one ray at a character, 100 ms back", rewinding(table_top(1, 100))),
@@ -47,19 +47,19 @@ fn median(round: impl FnMut() -> Duration) -> Duration {
 }
 
 /// Records the moves of roaming characters, then times the mover alone on them.
-fn moving(game: &Game, level: &Level) -> Duration {
+fn moving(level: &Level) -> Duration {
+    let nav = Default::default();
     let (settings, space) = (MovementSettings::default(), Space::of(&level.world));
     let (mut mover, mut moves) = (Mover::default(), Vec::new());
     for (seed, marker) in (0..).zip(level.markers.iter().take(CHARACTERS)) {
         let (mut brain, mut body) = (Brain::new(seed, BotMode::Roam), Body::at(marker.placement.position));
         for _ in 0..5 * TICKS_PER_ROUND {
-            let nav = level.nav(game);
             let intent = brain.think(&Senses {
                 body: &body,
                 settings: &settings,
                 space,
                 cover: space,
-                nav,
+                nav: &nav,
                 targets: &[],
                 dt: TICK_SECONDS,
             });

@@ -38,4 +38,5 @@ mod snapshots;
 mod solids;
 mod steering;
 mod triggers;
+mod walkers;
 mod weapons;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3};
 use tickwire_session::{ClientEvent, Level, LevelSpec, Marker, Trigger, TriggerAction};
-use tickwire_sim::{BotMode, Collider, MovementSettings, NavMesh, Placement};
+use tickwire_sim::{BotMode, Collider, MovementSettings, Navigation, Placement};
 use tickwire_testkit::skirmish::BARRICADE;
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_wire::EntityId;
@@ -228,9 +228,10 @@ fn real_map() -> Arc<Level> {
     let world = maps::load_glb(&setting::<String>("TICKWIRE_SOAK_MAP").expect("set TICKWIRE_SOAK_MAP"));
     let spawn = setting::<String>("TICKWIRE_SOAK_SPAWN").expect("set TICKWIRE_SOAK_SPAWN");
     let spawn: Vec<f32> = spawn.split(',').map(|part| part.trim().parse().expect("x,y,z")).collect();
-    let nav = NavMesh::build(&world, &MovementSettings::default(), &[Vec3::from_slice(&spawn)]);
+    let points =
+        Navigation::default().spread_points(&world, &MovementSettings::default(), &[Vec3::from_slice(&spawn)], 128);
     let marker = |at: Vec3| Marker { groups: Vec::new(), placement: Placement::new(at, 0.0) };
-    let markers = nav.spread_points(128).into_iter().map(marker).collect();
+    let markers = points.into_iter().map(marker).collect();
     Arc::new(Level::new(LevelSpec { name: "map".into(), world, markers, ..Default::default() }).unwrap())
 }
 

@@ -87,8 +87,6 @@ impl Swarm {
 
     /// Gives this level to every client that wants it.
     pub fn level_loaded(&mut self, level: Arc<Level>) {
-        // Surveying takes a while, which would otherwise count against the first client's rate of snapshots.
-        level.nav(&self.game);
         self.levels.push(level);
     }
 

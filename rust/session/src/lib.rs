@@ -34,8 +34,8 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Columns, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
-    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Exposure, Fault, Phase, Player, Rules, RulesError, Server,
-    ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
+    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Rules, RulesError,
+    Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, NoAbilities, Turn};
 pub use tickwire_sim::Ray;

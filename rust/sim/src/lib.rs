@@ -22,6 +22,7 @@ mod placement;
 mod projectile;
 mod shape;
 mod space;
+mod walker;
 
 pub use aim::{aim_angles, aim_direction, wrap_angle};
 pub use bot::{BotMode, Brain, Intent, Senses, Target};
@@ -34,9 +35,10 @@ pub use collider::{
 pub use convex::Convex;
 pub use index::Index;
 pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, SettingsError, Squeeze};
-pub use nav::{MAX_NAV_NODES, NavMesh};
+pub use nav::{Legs, MAX_NAV_LINKS, NavGuide, Navigation, StillSolid};
 pub use occlusion::{Extent, Moving, Occlusion, Watch};
 pub use placement::Placement;
 pub use projectile::{Ballistics, Flight, Splash, Stretch};
 pub use shape::{Shape, box_corners};
 pub use space::{ALL_LAYERS, Filter, Form, Met, Solid, Space, Sweep, Thing, Things};
+pub use walker::{Crowd, Goal, Neighbour, Report, Walker};

@@ -74,6 +74,12 @@ impl Placement {
         Bounds { min: centre - half, max: centre + half }
     }
 
+    /// A box in the level's frame that holds one of its own.
+    pub fn bounds_to_world(self, local: Bounds) -> Bounds {
+        let (centre, half) = (self.to_world(local.centre()), self.axes.abs() * local.half_size());
+        Bounds { min: centre - half, max: centre + half }
+    }
+
     pub(crate) fn ray_to_local(self, world: Ray) -> Ray {
         Ray { origin: self.to_local(world.origin), direction: self.direction_to_local(world.direction), ..world }
     }

@@ -12,23 +12,24 @@ use std::time::Instant;
 use audit::{Audit, Faults};
 use crowd::{Crowd, Driver};
 use glam::{Affine3A, Vec3};
-use tickwire_sim::{BotMode, Collider, ColliderBuilder, MovementSettings, NavMesh};
+use tickwire_sim::{BotMode, Collider, ColliderBuilder, MovementSettings, Navigation};
 
 const CHARACTERS: usize = 24;
 
 struct Level {
     world: Collider,
-    nav: NavMesh,
+    spawns: Vec<Vec3>,
     audit: Audit,
 }
 
 impl Level {
     fn new(world: Collider, seed_point: Vec3) -> Self {
         let started = Instant::now();
-        let nav = NavMesh::build(&world, &MovementSettings::default(), &[seed_point]);
-        println!("{world:?}: {} nav nodes in {:.0?}", nav.points().len(), started.elapsed());
-        assert!(!nav.is_empty(), "there is no floor under {seed_point}");
-        Self { audit: Audit::new(&world.triangles()), world, nav }
+        let spawns =
+            Navigation::default().spread_points(&world, &MovementSettings::default(), &[seed_point], CHARACTERS);
+        println!("{world:?}: surveyed in {:.0?}", started.elapsed());
+        assert!(!spawns.is_empty(), "there is no floor under {seed_point}");
+        Self { audit: Audit::new(&world.triangles()), world, spawns }
     }
 
     fn nasty(seed: u64, origin: Vec3) -> Self {

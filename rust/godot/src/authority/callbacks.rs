@@ -6,6 +6,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use tickwire_runtime::HostedRules;
 use tickwire_session::{Abilities, Applicant, Rules, Server, ServerEvent};
+use tickwire_sim::Report;
 use tickwire_wire::EntityId;
 
 use super::hit::NetHit;
@@ -105,6 +106,12 @@ impl Rules for ScriptRules {
                 described.set("entity", &crush.entity.and_then(|id| authority.entity(id)).to_variant());
                 Some([authority.entity(crush.character)?.to_variant(), described.to_variant()])
             }),
+            ServerEvent::Walker(identity, report) => {
+                let signal = if report == Report::Arrived { "arrived" } else { "goal_unreachable" };
+                if let Some(mut node) = authority.entity(identity.id).filter(|it| it.bind().identity() == identity) {
+                    authority.stepping.runner.run(signal, script_of(&node), || node.emit_signal(signal, &[]));
+                }
+            }
             ServerEvent::Message(sender, message) => self.call("_message", || {
                 let (name, data) = authority.messages.decode(&message);
                 Some([player(sender)?, name.to_variant(), data.to_variant()])

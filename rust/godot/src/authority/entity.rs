@@ -46,7 +46,7 @@ pub struct NetEntity {
     /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.
     #[var(get = position_getter, set = position_setter)]
     position: PhantomVar<Vector3>,
-    /// Its velocity. Only a character moves by it.
+    /// Its velocity. Only an entity whose type has a movement moves by it.
     #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
     /// Radians counter-clockwise from -Z, seen from above. A character's next command turns it back.
@@ -164,6 +164,16 @@ impl INode for NetEntity {
 
 #[godot_api]
 impl NetEntity {
+    /// It has got to where [method walk_to] sent it, or has joined a crowd that has. After [method walk_after], it has
+    /// caught up.
+    #[signal]
+    fn arrived();
+
+    /// There is no way to where it was sent, so it goes as near as it can, and goes on if a way opens. It also comes
+    /// when the entity that it follows is despawned.
+    #[signal]
+    fn goal_unreachable();
+
     /// Runs once a tick, after every command. Each call costs about a microsecond, so leave it out where a callback of
     /// the rules will do.
     #[func(virtual, gd_self)]

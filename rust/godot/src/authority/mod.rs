@@ -15,6 +15,7 @@ mod second_tree;
 mod shipment;
 mod steering;
 mod tree;
+mod walking;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};

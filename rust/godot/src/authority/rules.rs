@@ -325,7 +325,7 @@ impl NetRules {
     fn get_walkable_points(&self, count: i64) -> PackedVector3Array {
         self.handle.on_server("NetRules.get_walkable_points", |server| {
             let count = count.clamp(0, tickwire_wire::MAX_ENTITIES as i64) as usize;
-            Ok(server.level().nav(server.game()).spread_points(count).into_iter().map(vector3).collect())
+            Ok(server.walkable_points(count).into_iter().map(vector3).collect())
         })
     }
 

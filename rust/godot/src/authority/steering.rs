@@ -58,7 +58,7 @@ impl NetRules {
         });
     }
 
-    /// Ends what [method set_entity_ai] began. The entity then stays where it is.
+    /// Ends what [method set_entity_ai] began. The entity then stops, and can be sent with [method NetEntity.walk_to].
     #[func]
     fn clear_entity_ai(&self, entity: Option<Gd<NetEntity>>) {
         self.handle.on_server("NetRules.clear_entity_ai", |server| {
@@ -76,7 +76,7 @@ impl NetRules {
     }
 }
 
-fn id_of(server: &Server, entity: Option<Gd<NetEntity>>) -> Result<EntityId, String> {
+pub(super) fn id_of(server: &Server, entity: Option<Gd<NetEntity>>) -> Result<EntityId, String> {
     let identity = entity.ok_or("the entity is null")?.bind().identity();
     let is_there = server.entity(identity.id).is_some_and(|entity| entity.identity() == identity);
     if is_there { Ok(identity.id) } else { Err("the entity has been despawned".into()) }

@@ -10,6 +10,7 @@ use tickwire_sim::ColliderBuilder;
 
 use super::baking::Baking;
 use super::colliders::{Colliders, Options};
+use super::navigation::Guidance;
 use super::surfaces::Surfaces;
 use super::watch::Watch;
 use super::{NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
@@ -67,6 +68,7 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
         platform_shapes: Vec::new(),
         triggers: Vec::new(),
         watch: Watch::default(),
+        guidance: Guidance::default(),
     };
     let mut fixed = Colliders::around(Vector3::ZERO, options);
     fixed.open_places = open_places(level);
@@ -78,7 +80,8 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
         fixed.add_scripted(addition).map_err(|fault| format!("level \"{name}\", {caller}: {fault}"))?;
     }
 
-    let Walk { mut spec, platforms, platform_shapes, triggers, watch, .. } = walk;
+    let Walk { mut spec, platforms, platform_shapes, triggers, watch, guidance, .. } = walk;
+    spec.guide = Arc::new(guidance.finish().map_err(|fault| format!("level \"{name}\": {fault}"))?);
     spec.surfaces = std::mem::take(&mut fixed.surfaces.0);
     let outline = Level::new(spec).map_err(|error| {
         let (place, error) = (format!("level \"{name}\": "), error.to_string());
@@ -116,6 +119,7 @@ struct Walk {
     platform_shapes: Vec<ColliderBuilder>,
     triggers: Vec<Gd<NetTrigger>>,
     watch: Watch,
+    guidance: Guidance,
 }
 
 impl Walk {
@@ -139,6 +143,7 @@ impl Walk {
             godot_warn!("{}", self.at(node, &format!("it is left out of the collision: {skipped}")));
             within.moving_body |= node.clone().try_cast::<PhysicsBody3D>().is_ok();
         }
+        self.guidance.add(node).map_err(|fault| self.at(node, &fault))?;
         if let Some(solid) = node.clone().try_cast().ok().filter(|_| colliders.met > met_before) {
             let owner = self.platforms.last().filter(|_| within.platform).cloned();
             self.watch.add(solid, self.path_of(node), owner);

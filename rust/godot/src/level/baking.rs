@@ -89,6 +89,7 @@ fn build(outline: &LevelSpec, world: ColliderBuilder, shapes: Vec<ColliderBuilde
         platforms,
         triggers: outline.triggers.clone(),
         markers: outline.markers.clone(),
+        guide: outline.guide.clone(),
         surfaces: outline.surfaces.clone(),
     };
     Level::new(spec).expect("its outline passed the same checks")

@@ -5,6 +5,7 @@ mod bake;
 mod baking;
 mod colliders;
 mod kept_faces;
+mod navigation;
 mod piece;
 mod platform;
 mod shapes;

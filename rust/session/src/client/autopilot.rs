@@ -1,7 +1,9 @@
 //! Plays the local character with a bot's brain, through the same [`Input`] as a keyboard, from what is drawn.
 
+use std::cell::RefCell;
+
 use glam::Vec3;
-use tickwire_sim::{BotMode, Brain, Senses, Space, Target};
+use tickwire_sim::{BotMode, Brain, Navigation, Senses, Space, Target};
 use tickwire_wire::Button;
 
 use super::input::Input;
@@ -16,13 +18,16 @@ pub(crate) struct Autopilot {
     mode: BotMode,
     teleports: Option<u32>,
     targets: Vec<Target>,
+    nav: RefCell<Navigation>,
+    /// The hash of the level that `nav` is for.
+    level: Option<u64>,
 }
 
 impl Autopilot {
     pub fn new(seed: u64, mode: BotMode) -> Self {
         let mut brain = Brain::new(seed, mode);
         brain.set_skill(1.0);
-        Self { brain, mode, teleports: None, targets: Vec::new() }
+        Self { brain, mode, teleports: None, targets: Vec::new(), nav: RefCell::default(), level: None }
     }
 
     pub fn steer(
@@ -52,7 +57,12 @@ impl Autopilot {
             let position = view.placement.position + Vec3::Y * height * CHEST;
             Some(Target { id: view.identity.id.0, position, velocity: view.seen().velocity() })
         }));
-        let (body, nav) = (stage.game.parts_of(own).body_of(prediction.current.as_ref()), stage.level.nav(stage.game));
+        if self.level.replace(stage.level.whole_hash) != Some(stage.level.whole_hash) {
+            self.nav = Navigation::new(stage.level.guide.clone()).into();
+            self.brain.reset(input.aim().0);
+        }
+        self.nav.get_mut().begin_tick(seconds);
+        let (body, nav) = (stage.game.parts_of(own).body_of(prediction.current.as_ref()), &self.nav);
         let (cover, space) = (space.masked(stage.game.sight_mask()), space.masked(settings.mask));
         let senses = Senses { body: &body, settings, space, cover, nav, targets: &self.targets, dt: seconds };
         let intent = self.brain.think(&senses);

@@ -236,8 +236,8 @@ impl Game {
         self.spec.types.len() as u8
     }
 
-    /// The movement that bots find their paths for: that of the first character type.
-    pub(crate) fn navigator(&self) -> MovementSettings {
+    /// The movement that paths are for unless another is named: that of the first character type.
+    pub fn navigator(&self) -> MovementSettings {
         self.spec.types.iter().find_map(|kind| kind.movement.clone()).unwrap_or_default()
     }
 

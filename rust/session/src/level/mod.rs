@@ -3,11 +3,11 @@
 mod platform;
 mod trigger;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 pub use platform::{Platform, PlatformMotion};
-use tickwire_sim::{Collider, Index, NavMesh, Occlusion, Placement};
+use tickwire_sim::{Collider, Index, NavGuide, Occlusion, Placement};
 use tickwire_wire::{EntityId, Field, LevelInfo, SchemaError, ValueType, check_names};
 pub use trigger::{Trigger, TriggerAction};
 
@@ -50,8 +50,10 @@ pub struct LevelSpec {
     pub platforms: Vec<Platform>,
     /// Volumes that notice characters.
     pub triggers: Vec<Trigger>,
-    /// Places for the rules. Bots can walk wherever these lead.
+    /// Places for the rules.
     pub markers: Vec<Marker>,
+    /// The regions that paths keep to, and the links that they may take.
+    pub guide: Arc<NavGuide>,
     /// The names of its surfaces, from number 1 on.
     pub surfaces: Vec<String>,
 }
@@ -64,7 +66,6 @@ pub struct Level {
     /// Covers its layers and surfaces too, which both ends must agree on, and a recording need not.
     pub(crate) whole_hash: u64,
     pub(crate) trigger_index: Index,
-    nav: OnceLock<NavMesh>,
     occlusion: OnceLock<Occlusion>,
 }
 
@@ -114,15 +115,7 @@ impl Level {
         let mut trigger_index = Index::default();
         trigger_index.refill((0..).zip(spec.triggers.iter().map(Trigger::bounds)));
         trigger_index.prepare();
-        Ok(Self { spec, hash, whole_hash, trigger_index, nav: OnceLock::new(), occlusion: OnceLock::new() })
-    }
-
-    /// Where the game's characters can walk. It is built on first use.
-    pub fn nav(&self, game: &Game) -> &NavMesh {
-        self.nav.get_or_init(|| {
-            let seeds: Vec<_> = self.markers.iter().map(|marker| marker.placement.position).collect();
-            NavMesh::build(&self.world, &game.navigator(), &seeds)
-        })
+        Ok(Self { spec, hash, whole_hash, trigger_index, occlusion: OnceLock::new() })
     }
 
     /// What the static world hides. It is built on first use, around the markers if the level is too large for it.

@@ -61,11 +61,7 @@ impl Server {
                 self.drive(index, BotMode::Idle);
             }
             None => self.roster.players[index].bot = None,
-            Some(mode) => {
-                self.drive(index, mode);
-                // The mesh is built on first use, which should not be in the middle of a fight.
-                self.config.level.nav(&self.config.game);
-            }
+            Some(mode) => self.drive(index, mode),
         }
         Ok(())
     }
@@ -87,6 +83,9 @@ impl Server {
 
     pub(super) fn think(&mut self) {
         self.forget_idle_brains();
+        if self.steered_by_ai().next().is_some() {
+            self.prepare_paths();
+        }
         let stage = self.config.stage();
         if thinkers(&mut self.roster.players, &mut self.brains, &self.entities)
             .any(|(_, bot)| bot.mode == BotMode::Fight)
@@ -107,7 +106,6 @@ impl Server {
                 bot.teleports = None;
                 continue;
             };
-            // Standing still needs no navigation mesh, which a game without bots should never wait for.
             if bot.mode == BotMode::Idle && bot.brain.goal().is_none() {
                 let (number, selection) = (bot.command.number + 1, bot.command.selection);
                 let (tick, aim, view) = (self.tick, entity.aim(), ViewTime::at(self.history.recorded));
@@ -118,7 +116,7 @@ impl Server {
             if bot.teleports.replace((id, entity.record.teleports())) != Some((id, entity.record.teleports())) {
                 bot.brain.reset(entity.aim().yaw());
             }
-            let (body, nav, dt) = (entity.body(), stage.level.nav(stage.game), stage.rate.seconds());
+            let (body, nav, dt) = (entity.body(), &self.paths.nav, stage.rate.seconds());
             let targets = match bot.mode {
                 BotMode::Fight => self.targets.enemies_of(entity.identity().id.0, entity.team, body.position),
                 _ => &[],

@@ -100,6 +100,12 @@ impl Server {
         let moved = self.stepper.step(world.without(&is_overruled), identity, &mut record, command, abilities);
         self.entities.get_mut(id).expect("a step removes no entity").record = record;
         self.stats.metres_moved += f64::from(moved);
+        self.report_step(identity, command);
+    }
+
+    /// Passes on what the last step did besides moving its character.
+    pub(super) fn report_step(&mut self, identity: Identity, command: &Command) {
+        let id = identity.id;
         if let Some(Squeeze { by, was_put_out }) =
             self.stepper.take_squeeze().filter(|it| it.by.is_some() || !it.was_put_out)
         {

@@ -57,8 +57,12 @@ impl ServerEntity {
     fn set_control(&mut self, control: Control) {
         self.parts.control.set(&mut self.record, control);
         self.keep_facing();
+        if let Some(walking) = &mut self.walking {
+            walking.errand = None;
+            walking.walker.reset();
+        }
         if control == Control::Nobody {
-            // Nothing will move it any more, and its ghosts should not seem to run.
+            // It stops where it is, and its ghosts should not seem to run.
             self.set_velocity(Vec3::ZERO);
         }
     }
@@ -112,7 +116,7 @@ impl Server {
         Ok(())
     }
 
-    fn steerable(&self, id: EntityId) -> Result<(), RulesError> {
+    pub(super) fn steerable(&self, id: EntityId) -> Result<(), RulesError> {
         let identity = self.entity(id).ok_or(RulesError::NoEntity(id))?.identity();
         match self.game().type_of(identity) {
             _ if id.is_player() => Err(RulesError::IsCharacter(id)),

@@ -7,6 +7,8 @@ use tickwire_wire::{
 };
 
 use super::Exposure;
+use super::paths::Stillness;
+use super::walking::Walking;
 use crate::game::Game;
 use crate::moment::Seen;
 use crate::parts::{Orientation, Parts};
@@ -50,11 +52,16 @@ pub struct ServerEntity {
     pub(crate) placed_since: Option<Tick>,
     rotation: Quat,
     pub(crate) shown: Displacement,
+    /// It has this if it has a movement and is nobody's character.
+    pub(super) walking: Option<Box<Walking>>,
+    /// It has this once navigation has seen it as a solid.
+    pub(super) stillness: Option<Box<Stillness>>,
 }
 
 impl ServerEntity {
     pub(crate) fn new(identity: Identity, game: &Game, at: Placement) -> Self {
         let layout = game.layout_of(identity);
+        let walks = !identity.id.is_player() && game.type_of(identity).is_some_and(|kind| kind.movement.is_some());
         let mut entity = Self {
             identity,
             team: 0,
@@ -70,6 +77,8 @@ impl ServerEntity {
             placed_since: None,
             rotation: Quat::IDENTITY,
             shown: Default::default(),
+            walking: walks.then(|| Box::new(Walking::new(identity.id))),
+            stillness: None,
         };
         entity.teleport(at);
         entity
@@ -129,6 +138,7 @@ impl ServerEntity {
         }
         self.change_body(|body| body.position = Body::at(position).position);
         self.parts.ride.clear(&mut self.record);
+        self.walking.iter_mut().for_each(|walking| walking.placing.is_placed = true);
     }
 
     /// Turns it. A character's next command turns it back.

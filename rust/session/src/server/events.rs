@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use glam::Vec3;
+use tickwire_sim::Report;
 use tickwire_wire::{Call, Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
 
 use super::Server;
@@ -137,6 +138,8 @@ pub enum ServerEvent {
     TriggerEntered(usize, EntityId),
     /// A solid closed on a character, or it is stuck in the level.
     Crushed(Crush),
+    /// A walker has arrived, or has found that it cannot.
+    Walker(Identity, Report),
     /// A player sent a message.
     Message(EntityId, Message),
     /// The round clock reached zero.
@@ -179,6 +182,9 @@ pub enum RulesError {
     /// The type cannot be steered.
     #[error("the entity type \"{0}\" takes no commands: give it a movement")]
     TakesNoCommands(String),
+    /// The entity gets commands, and the request is for walkers.
+    #[error("entity {} is steered by a player or the AI, so it cannot be sent anywhere: end that first", .0.0)]
+    IsSteered(EntityId),
     /// No brain steers the entity.
     #[error("entity {} is not driven by the AI", .0.0)]
     HasNoBrain(EntityId),

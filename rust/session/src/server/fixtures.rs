@@ -4,7 +4,7 @@ use tickwire_sim::Placement;
 use tickwire_wire::{EntityId, Identity, Tick, Value};
 
 use super::{Server, ServerEntity, ServerEvent};
-use crate::level::{PROGRESS_FIELD, PROGRESS_STEPS, PlatformMotion, TriggerAction};
+use crate::level::{Level, PROGRESS_FIELD, PROGRESS_STEPS, PlatformMotion, TriggerAction};
 
 #[derive(Debug, Default)]
 pub(super) struct Fixtures {
@@ -12,6 +12,14 @@ pub(super) struct Fixtures {
     platforms: Vec<(f64, bool)>,
     /// For each trigger, the tick on which it is enabled again.
     returns: Vec<Option<Tick>>,
+}
+
+impl Fixtures {
+    /// Whether a platform stays where it is until the rules say otherwise.
+    pub fn is_at_rest(&self, level: &Level, platform: usize) -> bool {
+        let (progress, is_open) = self.platforms[platform];
+        !level.platforms[platform].has_cycle() && progress == f64::from(u8::from(is_open))
+    }
 }
 
 impl Server {

@@ -48,6 +48,7 @@ impl Server {
         if self.options().cull_hidden {
             self.level().occlusion(self.game());
         }
+        self.paths = super::paths::Paths::of(self.level());
         self.history.clear();
         self.spawn_fixtures();
         self.record_as(self.history.recorded);

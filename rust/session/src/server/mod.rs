@@ -26,6 +26,7 @@ mod messages;
 mod newcomers;
 mod options;
 mod passes;
+mod paths;
 mod peer;
 mod priority;
 mod projectiles;
@@ -43,6 +44,8 @@ mod snapshots;
 mod spawning;
 mod stats;
 mod targets;
+mod walkers;
+mod walking;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -61,6 +64,7 @@ pub use relevance::Exposure;
 use schedule::Schedule;
 pub use stats::{ConnectionStats, ServerStats};
 use tickwire_wire::{BitWriter, EntityId, Tick, TickRate, ViewTime};
+pub use walking::Errand;
 
 use crate::game::Game;
 use crate::level::Level;
@@ -105,6 +109,8 @@ pub struct Server {
     object_ids: ids::Ids,
     entities: Entities,
     brains: control::Brains,
+    walkers: walkers::Walkers,
+    paths: paths::Paths,
     fixtures: fixtures::Fixtures,
     projectiles: Vec<projectiles::Projectile>,
     history: history::History,
@@ -145,6 +151,8 @@ impl Server {
             object_ids: Default::default(),
             entities: Entities::default(),
             brains: Default::default(),
+            walkers: Default::default(),
+            paths: Default::default(),
             fixtures: Default::default(),
             projectiles: Vec::new(),
             history: history::History::new(options.rate, options.first_tick),
@@ -179,6 +187,7 @@ impl Server {
 
         cell.borrow_mut().fly_projectiles();
         cell.borrow_mut().run_commands(rules.abilities());
+        cell.borrow_mut().move_walkers();
         rules.phase_ended(Phase::Commands);
 
         Self::tell_rules(cell, rules);

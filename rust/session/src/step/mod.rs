@@ -1,11 +1,13 @@
 //! Runs one command on one character. The server, prediction and replay all come through [`Stepper::step`].
 
 mod ability;
+mod unsteered;
 
 pub use ability::{Abilities, NoAbilities, Turn};
 use glam::Vec3;
 use tickwire_sim::{Ballistics, Body, Filter, MoveInput, MovementSettings, Mover, Ray, Space, Squeeze, Thing};
 use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
+pub(crate) use unsteered::Stride;
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};

@@ -24,7 +24,7 @@ const HASTE: [f32; 2] = [0.2, 0.0];
 const RANGE: [f32; 2] = [4.0, 12.0];
 /// Metres that must be free in the direction of a dodge.
 const DODGE_ROOM: f32 = 1.0;
-/// Seconds spent heading elsewhere after finding no way to the nearest enemy.
+/// Seconds spent roaming after finding no way to the nearest enemy.
 const DETOUR: f32 = 5.0;
 
 fn at_skill([worst, best]: [f32; 2], skill: f32) -> f32 {
@@ -85,28 +85,25 @@ impl Fighter {
             let seconds = random(rng, 0.4..1.0);
             let wanted = (senses.settings.speed * seconds).max(DODGE_ROOM);
             let choices = [side + advance, advance - side, side, -side, ahead, -ahead].into_iter().map(Vec3::normalize);
-            let mut runs = choices.map(|direction| (direction, senses.free_run(direction, wanted)));
+            let mut runs = choices.map(|direction| (direction, senses.legs().free_run(direction, wanted)));
             let (direction, room) = runs.find(|&(_, room)| room >= DODGE_ROOM).unwrap_or((side, DODGE_ROOM));
             self.until_dodge = seconds * room / wanted;
-            self.dodge = Gait { direction, jump: room >= wanted && rng.f32() < 0.12 };
+            self.dodge = Gait { direction, jump: room >= wanted && rng.f32() < 0.12, leap: None };
         }
         self.dodge
     }
 
-    /// Where to look for a fight: at the nearest enemy, as if by sound, or else anywhere. There is nowhere to path to
-    /// without a mesh.
+    /// Where to look for a fight: at the nearest enemy, as if by sound, or nowhere if it should roam.
     pub fn hunt(&mut self, senses: &Senses, dead_end: bool, rng: &mut Rng) -> Option<Vec3> {
         self.until_dodge = 0.0;
-        if senses.nav.is_empty() {
-            return None;
-        }
         let arrived = self.quarry.is_some_and(|quarry| has_reached(senses, quarry));
         if expired(&mut self.until_quarry, senses.dt) || arrived || dead_end {
             let distance = |place: &Vec3| place.distance_squared(senses.body.position);
             let enemies = senses.targets.iter().map(|target| target.position).filter(|place| place.is_finite());
             (self.quarry, self.until_quarry) = match enemies.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
                 Some(nearest) if !dead_end => (Some(nearest), random(rng, 1.0..2.0)),
-                _ => (senses.nav.random_haven(rng), DETOUR),
+                Some(_) => (None, DETOUR),
+                None => (None, 0.0),
             };
         }
         self.quarry

@@ -3,9 +3,9 @@
 mod fight;
 mod gaze;
 mod roam;
-mod route;
 mod sight;
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use fastrand::Rng;
@@ -13,12 +13,10 @@ use fight::Fighter;
 use gaze::Gaze;
 use glam::{Vec2, Vec3};
 use roam::Roamer;
-use route::Route;
 
 use crate::aim::{level, world_to_stick};
-use crate::bounds::Ray;
 use crate::movement::{Body, MovementSettings};
-use crate::nav::NavMesh;
+use crate::nav::{Gait, Legs, Navigation, Route};
 use crate::space::Space;
 
 /// Seconds for which jump is held, so that a press outlasts a tick even when the brain runs every frame.
@@ -56,8 +54,8 @@ pub struct Senses<'a> {
     pub space: Space<'a>,
     /// What stops its shots.
     pub cover: Space<'a>,
-    /// The level's navigation mesh, which may be empty.
-    pub nav: &'a NavMesh,
+    /// Finds its paths.
+    pub nav: &'a RefCell<Navigation>,
     /// The living enemies nearest to it, seen or not. The brain does the seeing.
     pub targets: &'a [Target],
     /// Seconds since the last call.
@@ -69,16 +67,8 @@ impl Senses<'_> {
         self.settings.eye(self.body.position, self.body.crouched)
     }
 
-    /// How far, up to `limit`, the character can run in a level unit direction.
-    fn free_run(&self, direction: Vec3, limit: f32) -> f32 {
-        if let Some(node) = self.nav.locate(self.body.position) {
-            return self.nav.free_run(node, direction, limit);
-        }
-        let waist = self.body.position + Vec3::Y * (self.settings.height / 2.0);
-        let wall = self.space.cast(Ray { origin: waist, direction, length: limit + self.settings.radius, radius: 0.0 });
-        let wall = wall.map(|met| met.hit);
-        let wall = wall.filter(|hit| hit.normal.y < libm::cosf(self.settings.max_slope));
-        wall.map_or(limit, |hit| hit.distance - self.settings.radius)
+    fn legs(&self) -> Legs<'_> {
+        Legs { body: self.body, settings: self.settings, space: self.space, nav: self.nav, dt: self.dt }
     }
 }
 
@@ -97,13 +87,6 @@ pub struct Intent {
     pub crouch: bool,
     /// Whether fire is held.
     pub fire: bool,
-}
-
-/// What the legs should do, in world space.
-#[derive(Clone, Copy, Default)]
-struct Gait {
-    direction: Vec3,
-    jump: bool,
 }
 
 /// One bot's mind. The same seed and senses always give the same intents.
@@ -200,12 +183,12 @@ impl Brain {
     fn choose_gait(&mut self, senses: &Senses, enemy: Option<Target>) -> Gait {
         let rng = &mut self.rng;
         match (self.goal, self.mode, enemy) {
-            (Some(goal), ..) => self.route.follow(senses, goal, rng),
+            (Some(goal), ..) => self.route.follow(&senses.legs(), goal, rng),
             (None, BotMode::Idle, _) => Gait::default(),
             (None, BotMode::Roam, _) => self.roamer.run(senses, self.gaze.yaw, rng),
             (None, BotMode::Fight, Some(enemy)) => self.fighter.dodge(senses, &enemy, rng),
             (None, BotMode::Fight, None) => match self.fighter.hunt(senses, self.route.take_dead_end(), rng) {
-                Some(place) => self.route.follow(senses, place, rng),
+                Some(place) => self.route.follow(&senses.legs(), place, rng),
                 None => {
                     let gait = self.roamer.run(senses, self.gaze.yaw, rng);
                     self.roamer.look(&mut self.gaze, None, senses.dt);

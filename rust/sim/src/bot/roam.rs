@@ -36,9 +36,9 @@ pub(super) struct Roamer {
 
 impl Roamer {
     pub fn run(&mut self, senses: &Senses, yaw: f32, rng: &mut Rng) -> Gait {
-        let free_seconds = |yaw: f32| {
+        let free_seconds = |yaw: f32, most: f32| {
             let speed = senses.settings.speed.max(1.0);
-            senses.free_run(aim_direction(yaw, 0.0), speed * ROOMY * 1.01) / speed
+            senses.legs().free_run(aim_direction(yaw, 0.0), speed * most * 1.01) / speed
         };
         let mut turn = expired(&mut self.until_heading, senses.dt).then_some(PI / 2.0);
         if expired(&mut self.until_look, senses.dt) {
@@ -46,8 +46,8 @@ impl Roamer {
             let slow = senses.body.grounded && level(senses.body.velocity).length() < senses.settings.speed * 0.4;
             self.slow_looks = if slow { self.slow_looks % 2 + 1 } else { 0 };
             let held_back = self.slow_looks == 2;
-            self.sidestepping = held_back || free_seconds(yaw) < CRAMPED;
-            if held_back || self.sidestepping && free_seconds(self.heading) < CRAMPED {
+            self.sidestepping = held_back || free_seconds(yaw, CRAMPED) < CRAMPED;
+            if held_back || self.sidestepping && free_seconds(self.heading, CRAMPED) < CRAMPED {
                 turn = Some(PI);
             }
         }
@@ -56,7 +56,7 @@ impl Roamer {
             let mut best = f32::NEG_INFINITY;
             for _ in 0..HEADING_TRIES {
                 let heading = wrap_angle(yaw + random(rng, -widest..widest));
-                let room = free_seconds(heading);
+                let room = free_seconds(heading, ROOMY);
                 if room > best {
                     (best, self.heading) = (room, heading);
                 }
@@ -69,7 +69,7 @@ impl Roamer {
         if jump && senses.body.grounded {
             self.until_jump = None;
         }
-        Gait { direction: aim_direction(if self.sidestepping { self.heading } else { yaw }, 0.0), jump }
+        Gait { direction: aim_direction(if self.sidestepping { self.heading } else { yaw }, 0.0), jump, leap: None }
     }
 
     /// Turns toward the heading, or along `course` when a goal steers the legs.

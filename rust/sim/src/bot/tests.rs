@@ -10,7 +10,7 @@ const DT: f32 = 1.0 / 60.0;
 
 struct Bot {
     world: Collider,
-    nav: NavMesh,
+    nav: RefCell<Navigation>,
     brain: Brain,
     body: Body,
     targets: Vec<Target>,
@@ -20,7 +20,7 @@ struct Bot {
 impl Bot {
     fn new(level: Level, mode: BotMode) -> Self {
         let world = level.build();
-        let nav = NavMesh::build(&world, &MovementSettings::default(), &[Vec3::ZERO]);
+        let nav = RefCell::default();
         Self { world, nav, brain: Brain::new(5, mode), body: Body::default(), targets: Vec::new(), jump_held: false }
     }
 
@@ -31,6 +31,7 @@ impl Bot {
     /// The intent, and the body that it was made for.
     fn tick(&mut self, dt: f32) -> (Intent, Body) {
         let (settings, body) = (&MovementSettings::default(), self.body);
+        self.nav.get_mut().begin_tick(dt);
         let (space, nav, targets) = (Space::of(&self.world), &self.nav, &self.targets);
         let intent = self.brain.think(&Senses { body: &body, settings, space, cover: space, nav, targets, dt });
         let jump = !std::mem::replace(&mut self.jump_held, intent.jump) && intent.jump;
@@ -54,22 +55,15 @@ fn divided_room() -> Level {
 }
 
 #[test]
-fn a_roamer_keeps_running_turning_swaying_and_jumping_with_or_without_a_mesh() {
-    for meshed in [true, false] {
-        let mut bot = Bot::new(room(), BotMode::Roam).against([0.0, 1.0, -3.0]);
-        if !meshed {
-            bot.nav = NavMesh::default();
-        }
-        let trace = bot.play(120.0);
-        assert!(trace.iter().all(|(intent, _)| !intent.fire && intent.direction.length() > 0.999));
-        assert!(trace.windows(2).all(|pair| wrap_angle(pair[1].0.yaw - pair[0].0.yaw).abs() < 2.501 * DT));
-        assert!(
-            trace.iter().any(|(intent, _)| intent.pitch > 0.2) && trace.iter().any(|(intent, _)| intent.pitch < -0.2)
-        );
-        let jumps = trace.windows(2).filter(|pair| pair[1].0.jump && !pair[0].0.jump).count();
-        let speed = trace.iter().map(|(_, body)| level(body.velocity).length()).sum::<f32>() / trace.len() as f32;
-        assert!((34..46).contains(&jumps) && speed > 5.5, "{jumps} jumps at {speed} m/s");
-    }
+fn a_roamer_keeps_running_turning_swaying_and_jumping() {
+    let mut bot = Bot::new(room(), BotMode::Roam).against([0.0, 1.0, -3.0]);
+    let trace = bot.play(120.0);
+    assert!(trace.iter().all(|(intent, _)| !intent.fire && intent.direction.length() > 0.999));
+    assert!(trace.windows(2).all(|pair| wrap_angle(pair[1].0.yaw - pair[0].0.yaw).abs() < 2.501 * DT));
+    assert!(trace.iter().any(|(intent, _)| intent.pitch > 0.2) && trace.iter().any(|(intent, _)| intent.pitch < -0.2));
+    let jumps = trace.windows(2).filter(|pair| pair[1].0.jump && !pair[0].0.jump).count();
+    let speed = trace.iter().map(|(_, body)| level(body.velocity).length()).sum::<f32>() / trace.len() as f32;
+    assert!((34..46).contains(&jumps) && speed > 5.5, "{jumps} jumps at {speed} m/s");
 }
 
 #[test]
@@ -96,6 +90,7 @@ fn a_bot_jumps_a_kerb_just_above_its_step_wherever_the_grid_falls() {
 #[test]
 fn a_bot_works_its_way_around_something_that_the_mesh_does_not_show() {
     let mut bot = Bot::new(room(), BotMode::Idle);
+    bot.nav.get_mut().spread_points(&bot.world, &MovementSettings::default(), &[Vec3::ZERO], 1);
     bot.world = room().block([3.0, 0.0, -0.5], [4.0, 3.0, 0.5]).build();
     bot.brain.set_goal(Some(Vec3::X * 9.0));
     bot.play(10.0);
@@ -112,16 +107,15 @@ fn a_fighter_hunts_a_hidden_enemy_and_fires_only_once_it_sees_it() {
 }
 
 #[test]
-fn a_fighter_reacts_after_a_delay_and_not_to_an_enemy_behind_it() {
+fn a_fighter_reacts_after_a_delay_and_later_to_an_enemy_behind_it() {
     let first_shot = |chest, skill| {
         let mut bot = Bot::new(Level::floor(), BotMode::Fight).against(chest);
-        bot.nav = NavMesh::default();
         bot.brain.set_skill(skill);
         bot.play(0.5).iter().position(|(intent, _)| intent.fire)
     };
     assert!(matches!(first_shot([0.0, 1.2, -9.0], 0.5), Some(23..=26)));
     assert!(matches!(first_shot([0.0, 1.2, -9.0], 1.0), Some(5..=8)));
-    assert_eq!(first_shot([0.0, 1.2, 19.0], 1.0), None);
+    assert!(matches!(first_shot([0.0, 1.2, 19.0], 1.0), Some(12..)), "it must first turn to hunt");
 }
 
 #[test]

@@ -18,6 +18,8 @@ const AXIS_GRID: f64 = (1 << 20) as f64;
 struct Tier {
     across: usize,
     ranges: Vec<[f32; 2]>,
+    /// The most that [`steepness`] gives for a cell of each tile.
+    steepest: Vec<f32>,
 }
 
 /// A square of the grid: which tier it is a tile of, and which tile.
@@ -40,11 +42,26 @@ pub(super) struct HeightMap {
     pub material: u16,
 }
 
+/// A height map within a column.
+pub(crate) struct Relief {
+    pub low: f32,
+    pub high: f32,
+    /// Whether it fills the column with no hole, and with no slope above a given gradient.
+    pub is_gentle: bool,
+}
+
 const NO_HEIGHTS: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
 
 /// `min` and `max` pass over the NaN of a hole.
 fn widen([low, high]: [f32; 2], [other_low, other_high]: [f32; 2]) -> [f32; 2] {
     [low.min(other_low), high.max(other_high)]
+}
+
+/// The square of the greater gradient of a cell's two triangles, in the grid's frame. That of a hole is infinite.
+fn steepness(heights: &[f32], width: usize, x: usize, z: usize) -> f32 {
+    let [a, b, c, d] = [1, width + 1, width, 0].map(|offset| heights[z * width + x + offset]);
+    let [first, second] = [(b - c, b - a), (a - d, c - d)].map(|(across, down)| across * across + down * down);
+    if (first + second).is_nan() { f32::INFINITY } else { first.max(second) }
 }
 
 impl HeightMap {
@@ -64,15 +81,24 @@ impl HeightMap {
             let rows = heights.chunks(width).skip(z).take(TILE + 1);
             rows.flat_map(|row| &row[x..width.min(x + TILE + 1)]).fold(NO_HEIGHTS, |all, &at| widen(all, [at, at]))
         };
-        let mut tiers = vec![Tier { across, ranges: (0..across * down).map(range_of).collect() }];
+        let mut steepest = vec![0.0f32; across * down];
+        for z in 0..depth - 1 {
+            for x in 0..width - 1 {
+                let tile = &mut steepest[z / TILE * across + x / TILE];
+                *tile = tile.max(steepness(&heights, width, x, z));
+            }
+        }
+        let mut tiers = vec![Tier { across, ranges: (0..across * down).map(range_of).collect(), steepest }];
         while let Some(finer) = tiers.last().filter(|tier| tier.ranges.len() > 1) {
             (across, down) = (across.div_ceil(2), down.div_ceil(2));
             let mut ranges = vec![NO_HEIGHTS; across * down];
+            let mut steepest = vec![0.0f32; across * down];
             for (tile, &range) in finer.ranges.iter().enumerate() {
-                let coarse = &mut ranges[tile / finer.across / 2 * across + tile % finer.across / 2];
-                *coarse = widen(*coarse, range);
+                let coarse = tile / finer.across / 2 * across + tile % finer.across / 2;
+                ranges[coarse] = widen(ranges[coarse], range);
+                steepest[coarse] = steepest[coarse].max(finer.steepest[tile]);
             }
-            tiers.push(Tier { across, ranges });
+            tiers.push(Tier { across, ranges, steepest });
         }
         Some(Self { width, depth, heights, to_frame, to_grid, tiers, material })
     }
@@ -83,7 +109,7 @@ impl HeightMap {
 
     /// A tile's box in the grid's frame, unless it is off the grid or all holes.
     fn box_of(&self, Tile { tier, x, z }: Tile) -> Option<Bounds> {
-        let (Tier { across, ranges }, side) = (&self.tiers[tier], TILE << tier);
+        let (Tier { across, ranges, .. }, side) = (&self.tiers[tier], TILE << tier);
         let &[low, high] = ranges.get(z * across + x).filter(|[low, high]| x < *across && low <= high)?;
         let (far_x, far_z) = (((x + 1) * side).min(self.width - 1), ((z + 1) * side).min(self.depth - 1));
         let min = Vec3::new((x * side) as f32, low, (z * side) as f32);
@@ -149,6 +175,46 @@ impl HeightMap {
                 _ => stack.extend(self.quarters(tile)),
             }
         }
+    }
+
+    /// What it is like in an upright column, if it is there at all. This costs little however wide the column is.
+    pub fn relief(&self, column: Bounds, gradient: f32) -> Option<Relief> {
+        let (wanted, whole) = (turned(column, self.to_grid), self.box_of(self.whole())?);
+        let DMat3 { x_axis, y_axis, z_axis } = self.to_frame.matrix3;
+        let is_upright = x_axis.y == 0.0 && z_axis.y == 0.0 && y_axis.x == 0.0 && y_axis.z == 0.0;
+        let limit = gradient * (x_axis.length().min(z_axis.length()) / y_axis.length()) as f32;
+        let mut is_gentle = is_upright && whole.swept(Vec3::NEG_Y * f32::MAX, Vec3::Y * f32::MAX).holds(wanted);
+        let (mut found, mut stack) = (Bounds::EMPTY, ArrayVec::<_, 64>::from_iter([(self.whole(), whole)]));
+        while let Some((tile, grid)) = stack.pop() {
+            if !grid.touches(wanted) {
+                continue;
+            }
+            let Tier { across, steepest, .. } = &self.tiers[tile.tier];
+            let is_steep = is_gentle && steepest[tile.z * across + tile.x] > limit * limit;
+            if tile.tier > 0 && (is_steep || grid.half_size().x > wanted.half_size().x / 2.0) {
+                // A quarter that is all holes has no box, so its parent must speak for it.
+                let has_void = |(dx, dz): (usize, usize)| {
+                    let (finer, x, z) = (&self.tiers[tile.tier - 1], 2 * tile.x + dx, 2 * tile.z + dz);
+                    x < finer.across && finer.ranges.get(z * finer.across + x) == Some(&NO_HEIGHTS) && {
+                        let side = (TILE << (tile.tier - 1)) as f32;
+                        let min = Vec3::new(x as f32 * side, wanted.min.y, z as f32 * side);
+                        wanted.touches(Bounds { min, max: min + side })
+                    }
+                };
+                is_gentle &= !(is_steep && [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().any(has_void));
+                stack.extend(self.quarters(tile));
+                continue;
+            }
+            found = found.union(grid);
+            if is_steep {
+                let (from, to) = (grid.min.max(wanted.min), grid.max.min(wanted.max.ceil()));
+                let mut cells = (from.z as usize..to.z as usize)
+                    .flat_map(|z| (from.x as usize..to.x as usize).map(move |x| (x, z)));
+                is_gentle = cells.all(|(x, z)| steepness(&self.heights, self.width, x, z) <= limit * limit);
+            }
+        }
+        let Bounds { min, max } = turned(Some(found).filter(|&found| found != Bounds::EMPTY)?, self.to_frame);
+        Some(Relief { low: min.y, high: max.y, is_gentle })
     }
 
     /// Visits the triangles that a ray may meet, roughly nearest first. `visit` returns how far it still needs to look.

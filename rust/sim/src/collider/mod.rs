@@ -1,6 +1,7 @@
 //! Baked collision that never changes: a level's, a platform's or a structure's.
 
 mod builder;
+mod column;
 mod enclosure;
 mod height_map;
 mod hull;

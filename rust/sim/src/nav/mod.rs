@@ -1,175 +1,170 @@
-//! Where a character can go: a layered grid of standing places, linked by moves that the mover has really made.
+//! Finds the way, over a graph that exists only where somebody has asked.
+//!
+//! Its nodes are standing places on a grid. Among walls and edges they are a cell apart, and linked by moves that the
+//! mover has really made. In a clearing they are as far apart as the clearing is wide. Work is counted, never timed, so
+//! each tick does a bounded share and a seeded match repeats.
 
-mod region;
+mod clearing;
+mod graph;
+mod guide;
+mod legs;
+mod path;
+mod planner;
+mod route;
 mod search;
+mod solids;
+mod spread;
 mod survey;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use glam::{IVec2, Vec3};
-pub(crate) use search::{Progress, Search};
+use glam::Vec3;
+pub use guide::{MAX_NAV_LINKS, NavGuide};
+pub use legs::Legs;
+use path::Waypoint;
+use planner::{Plan, Planner, Reach, Request};
+pub(crate) use route::{Gait, Route};
+use solids::Solids;
+pub use solids::StillSolid;
+use survey::Ground;
 
+use crate::bounds::Bounds;
 use crate::collider::Collider;
 use crate::movement::MovementSettings;
 
-/// The most standing places in a mesh: about 16,000 m² of floor at the default radius.
-pub const MAX_NAV_NODES: usize = u16::MAX as usize;
+/// With more standing places than this, for all sizes of walker together, the largest graph is forgotten.
+const MAX_NODES: usize = 1 << 17;
 
-pub(crate) type NodeId = u16;
-const NO_NODE: NodeId = NodeId::MAX;
-
-/// The cell that each link leads to, as (x, z). Even links are straight, and link `n + 4` is opposite to link `n`.
-const STEPS: [[i32; 2]; 8] = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
-
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub position: Vec3,
-    links: [NodeId; 8],
-    /// A bit for each link that needs a jump.
-    jumps: u8,
-    /// Whether it can be left and re-entered on foot in all eight directions, so is clear of walls and drops.
-    pub open: bool,
-    /// Whether the capsule rests on something to one side of its feet.
-    on_edge: bool,
-    /// Whether it is in the largest region whose places can all reach one another on foot.
-    in_main_region: bool,
+/// Effort, in units that each take about a microsecond.
+#[derive(Clone, Copy, Debug, Default)]
+struct Work {
+    left: f32,
 }
 
-impl Node {
-    fn links(&self) -> impl Iterator<Item = (usize, NodeId)> {
-        self.links.into_iter().enumerate().filter(|&(_, to)| to != NO_NODE)
+impl Work {
+    fn spend(&mut self, amount: f32) {
+        self.left -= amount;
     }
 
-    fn walks(&self) -> impl Iterator<Item = NodeId> {
-        (0..STEPS.len()).filter_map(|link| self.walk(link))
-    }
-
-    fn needs_jump(&self, link: usize) -> bool {
-        self.jumps >> link & 1 != 0
-    }
-
-    pub fn jumps_to(&self, to: NodeId) -> bool {
-        self.links().any(|(link, other)| other == to && self.needs_jump(link))
-    }
-
-    fn walk(&self, link: usize) -> Option<NodeId> {
-        Some(self.links[link]).filter(|&to| to != NO_NODE && !self.needs_jump(link))
+    fn is_spent(self) -> bool {
+        self.left <= 0.0
     }
 }
 
-/// The places that can be reached from some seed points by walking, dropping and jumping onto ledges.
-#[derive(Clone, Debug, Default)]
-pub struct NavMesh {
-    cell_size: f32,
-    nodes: Vec<Node>,
-    /// The nodes of each cell, one for each storey.
-    columns: BTreeMap<[i32; 2], Vec<NodeId>>,
-    /// The nodes that suit a spawn or a destination.
-    havens: Vec<NodeId>,
+/// What one tick may spend on each kind of search.
+#[derive(Clone, Copy, Debug)]
+struct Budget {
+    /// For first tries and shared searches.
+    quick: Work,
+    /// For the searches that take several ticks.
+    long: Work,
 }
 
-impl NavMesh {
-    /// Explores outward from the seeds, each dropped to its floor, until it runs out of floor or reaches
-    /// [`MAX_NAV_NODES`].
-    pub fn build(world: &Collider, settings: &MovementSettings, seeds: &[Vec3]) -> Self {
-        let mut mesh = survey::survey(world, settings, seeds);
-        region::mark_main_region(&mut mesh.nodes);
-        let main = || (0..mesh.nodes.len() as NodeId).filter(|&id| mesh.node(id).in_main_region);
-        let is_roomy = |&id: &NodeId| mesh.node(id).open && mesh.node(id).links().all(|(_, to)| mesh.node(to).open);
-        let is_open = |&id: &NodeId| mesh.node(id).open;
-        let choices: [Vec<_>; 3] =
-            [main().filter(is_roomy).collect(), main().filter(is_open).collect(), main().collect()];
-        // A level of corridors has few roomy places, and spawns must not crowd into them.
-        let enough = choices[2].len() / 8;
-        mesh.havens = choices.into_iter().find(|choice| choice.len() > enough).unwrap_or_default();
-        mesh
+impl Budget {
+    const TICK: Self = Self { quick: Work { left: 700.0 }, long: Work { left: 700.0 } };
+}
+
+/// The paths of one level. Call [`Self::begin_tick`] before each round of walkers, and always give it the same collider.
+pub struct Navigation {
+    guide: Arc<NavGuide>,
+    solids: Solids,
+    /// One for each size of walker.
+    planners: Vec<Planner>,
+    budget: Budget,
+    /// Seconds since it was made.
+    now: f64,
+    /// Counts the changes that may have opened or closed a way.
+    revision: u32,
+}
+
+impl Default for Navigation {
+    fn default() -> Self {
+        Self::new(Arc::default())
+    }
+}
+
+impl Navigation {
+    /// Knows nothing yet, and costs nothing until it is asked.
+    pub fn new(guide: Arc<NavGuide>) -> Self {
+        Self { guide, solids: Solids::default(), planners: Vec::new(), budget: Budget::TICK, now: 0.0, revision: 0 }
     }
 
-    /// Whether no seed had a floor under it.
-    pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
+    /// Grants another tick's work, less what the last one overspent.
+    pub fn begin_tick(&mut self, seconds: f32) {
+        let renewed = |old: Work, full: Work| Work { left: full.left + old.left.min(0.0) };
+        self.budget.quick = renewed(self.budget.quick, Budget::TICK.quick);
+        self.budget.long = renewed(self.budget.long, Budget::TICK.long);
+        self.now += f64::from(seconds);
+        self.bound_memory();
     }
 
-    /// Every standing place, for debug drawing.
-    pub fn points(&self) -> impl ExactSizeIterator<Item = Vec3> {
-        self.nodes.iter().map(|node| node.position)
-    }
-
-    /// Up to `count` standing places that are clear of walls and can all reach one another on foot. The first is near
-    /// the first seed, and each later one is as far as can be from those before it.
-    pub fn spread_points(&self, count: usize) -> Vec<Vec3> {
-        let mut candidates: Vec<_> = self.havens.iter().map(|&id| (self.node(id).position, f32::INFINITY)).collect();
-        let mut points = Vec::new();
-        let mut next = 0;
-        while points.len() < count && !candidates.is_empty() {
-            let (chosen, _) = candidates.swap_remove(next);
-            points.push(chosen);
-            for (position, room) in &mut candidates {
-                *room = room.min(position.distance_squared(chosen));
-            }
-            next = (0..candidates.len()).max_by(|&a, &b| candidates[a].1.total_cmp(&candidates[b].1)).unwrap_or(0);
+    fn bound_memory(&mut self) {
+        if self.planners.iter().map(|planner| planner.graph.nodes.len()).sum::<usize>() > MAX_NODES {
+            self.planners
+                .iter_mut()
+                .max_by_key(|planner| planner.graph.nodes.len())
+                .into_iter()
+                .for_each(Planner::clear);
         }
-        points
     }
 
-    pub(crate) fn node(&self, id: NodeId) -> &Node {
-        &self.nodes[usize::from(id)]
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub(crate) fn random_haven(&self, rng: &mut fastrand::Rng) -> Option<Vec3> {
-        let index = (!self.havens.is_empty()).then(|| rng.u32(..self.havens.len() as u32))?;
-        Some(self.node(self.havens[index as usize]).position)
-    }
-
-    /// Whether a node hangs on an edge with no open floor beside it, as on trim.
-    fn is_perch(&self, id: NodeId) -> bool {
-        let adjoins = |beside: &Node| beside.open && beside.links.contains(&id);
-        let node = self.node(id);
-        node.on_edge && !node.open && !node.walks().any(|beside| adjoins(self.node(beside)))
-    }
-
-    fn cell_of(&self, point: Vec3) -> IVec2 {
-        // The clamp leaves room to add an offset, wherever a game puts a goal.
-        IVec2::from([point.x, point.z].map(|part| libm::roundf(part / self.cell_size).clamp(-1e6, 1e6) as i32))
-    }
-
-    fn column(&self, cell: IVec2) -> impl Iterator<Item = NodeId> {
-        self.columns.get(&cell.to_array()).into_iter().flatten().copied()
-    }
-
-    /// The node that a point stands on, hangs over or is beside.
-    pub(crate) fn locate(&self, point: Vec3) -> Option<NodeId> {
-        let cell = self.cell_of(point);
-        // A floor far below is likelier to be the point's own than one a little above.
-        let misfit = |id: NodeId| {
-            let offset = point - self.node(id).position;
-            offset.with_y(offset.y * if offset.y > 0.0 { 0.3 } else { 1.0 }).length_squared()
-        };
-        let best_within = |reach: i32| {
-            let cells = (-reach..=reach).flat_map(|x| (-reach..=reach).map(move |z| cell + IVec2::new(x, z)));
-            cells.flat_map(|cell| self.column(cell)).min_by(|&a, &b| misfit(a).total_cmp(&misfit(b)))
-        };
-        best_within(0).filter(|&id| misfit(id) < self.cell_size * self.cell_size).or_else(|| best_within(2))
-    }
-
-    /// How far, up to `limit`, a straight level walk goes before a wall, a void or a drop with no way back on foot.
-    pub(crate) fn free_run(&self, from: NodeId, direction: Vec3, limit: f32) -> f32 {
-        let stride = self.cell_size / direction.x.abs().max(direction.z.abs());
-        let (mut node, mut cell, mut run) = (self.node(from), IVec2::ZERO, 0.0);
-        while run < limit {
-            let next_cell = self.cell_of(direction * (run + stride));
-            let link = STEPS.iter().position(|&step| cell + IVec2::from(step) == next_cell);
-            match link.and_then(|link| node.walk(link)).map(|next| self.node(next)) {
-                Some(next) if next.in_main_region || !node.in_main_region => (node, cell) = (next, next_cell),
-                _ => return run,
-            }
-            run += stride;
+    /// Takes the solids that stand still, in the order of their ids. What was known around any change is forgotten,
+    /// and the boxes around the changes are returned.
+    pub fn set_solids<'a>(&mut self, solids: impl Iterator<Item = StillSolid<'a>>) -> &[Bounds] {
+        let changes = self.solids.replace(solids);
+        if !changes.is_empty() {
+            self.revision = self.revision.wrapping_add(1);
+            self.planners.iter_mut().for_each(|planner| planner.forget(changes));
         }
-        limit
+        changes
+    }
+
+    /// The corners of a way between two points, and whether it gets there. If not, it ends as near as it can. There are
+    /// none if `from` has no floor. This takes as long as it needs.
+    pub fn find_path(
+        &mut self,
+        level: &Collider,
+        settings: &MovementSettings,
+        from: Vec3,
+        to: Vec3,
+    ) -> (Vec<Vec3>, bool) {
+        self.bound_memory();
+        let (planner, ground, _) = self.planner(level, settings);
+        let mut path = Vec::new();
+        let reach = planner.plan_now(ground, from, to, &mut path);
+        (path.iter().map(|waypoint| waypoint.position).collect(), reach == Some(Reach::Whole))
+    }
+
+    /// Up to `count` standing places that are clear of walls, can be reached from the seeds, and can all reach one
+    /// another on foot. The first is near the first seed, and each later one is as far as can be from those before it.
+    pub fn spread_points(
+        &mut self,
+        level: &Collider,
+        settings: &MovementSettings,
+        seeds: &[Vec3],
+        count: usize,
+    ) -> Vec<Vec3> {
+        self.bound_memory();
+        let (planner, ground, _) = self.planner(level, settings);
+        spread::spread(&mut planner.graph, ground, seeds, count)
+    }
+
+    fn plan(&mut self, legs: &Legs, request: Request, path: &mut Vec<Waypoint>) -> Plan {
+        let now = self.now;
+        let (planner, ground, budget) = self.planner(legs.space.level, legs.settings);
+        planner.plan(ground, request, now, budget, path)
+    }
+
+    fn planner<'a>(
+        &'a mut self,
+        level: &'a Collider,
+        settings: &MovementSettings,
+    ) -> (&'a mut Planner, Ground<'a>, &'a mut Budget) {
+        let index = self.planners.iter().position(|planner| planner.graph.suits(settings)).unwrap_or_else(|| {
+            self.planners.push(Planner::new(settings));
+            self.planners.len() - 1
+        });
+        (&mut self.planners[index], Ground { level, solids: &self.solids, guide: &self.guide }, &mut self.budget)
     }
 }
 

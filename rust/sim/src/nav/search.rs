@@ -1,99 +1,201 @@
-//! An A* search that is spread over several calls, so that no tick pays for a whole path.
+//! Two searches that can be left and taken up again: A* from one walker, and Dijkstra's back from a goal that many share.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{NO_NODE, NavMesh, NodeId};
+use glam::{IVec2, Vec3};
 
-/// The most nodes taken from the queue in one call.
-const BUDGET: usize = 128;
-/// Room for this many is made at once, so that later searches seldom allocate.
-const USUAL_QUEUE: usize = 2048;
+use super::Work;
+use super::graph::{Graph, LinkId, MAX_SCALE, NONE, NodeId, USUAL_NODES};
+use super::survey::Surveyor;
 
-// Costs are small so that a visit fits in four bytes: every bot holds one for each node.
-const STRAIGHT: u16 = 5;
-const DIAGONAL: u16 = 7;
-const NEAR_WALL: u16 = 6;
-const JUMP: u16 = 40;
-/// Bots fall off trim, so a place on it is worth a detour of 10 m.
-const PERCH: u16 = 100;
-/// The estimate for one cell. It is a little above the true cost, which trades slightly longer paths for far less work.
-const ESTIMATE: f32 = 6.5;
+/// A search gives up after this many nodes that bring it no nearer, or after far fewer if nobody can stand at the goal.
+const PATIENCE: u32 = 16_384;
+const PATIENCE_WITHOUT_PLACE: u32 = 2048;
+/// After this many nodes in all it stops, and the walker asks again from further on.
+const MAX_STEPS: u32 = 40_000;
+/// What taking one node from the queue costs.
+const STEP: f32 = 0.25;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Visit {
-    cost: u16,
-    parent: NodeId,
+    /// The search that it belongs to, so that a new one need not clear them all.
+    round: u32,
+    cost: f32,
+    /// The link toward where the search began.
+    link: LinkId,
+    is_closed: bool,
+}
+
+/// The nodes that a search has reached, and those that it will take next.
+#[derive(Default)]
+pub(super) struct Frontier {
+    visits: Vec<Visit>,
+    round: u32,
+    /// The bits of a positive priority, which sort as it does, and a node.
+    queue: BinaryHeap<Reverse<(u32, NodeId)>>,
+}
+
+impl Frontier {
+    fn restart(&mut self) {
+        self.round += 1;
+        self.queue.clear();
+        self.queue.reserve(USUAL_NODES);
+        self.visits.reserve(USUAL_NODES.saturating_sub(self.visits.len()));
+    }
+
+    fn visit(&self, id: NodeId) -> Option<&Visit> {
+        self.visits.get(id as usize).filter(|visit| visit.round == self.round)
+    }
+
+    /// The cost of the best way, once that is settled.
+    pub fn cost(&self, id: NodeId) -> Option<f32> {
+        self.visit(id).filter(|visit| visit.is_closed).map(|visit| visit.cost)
+    }
+
+    pub fn link(&self, id: NodeId) -> Option<LinkId> {
+        self.visit(id).map(|visit| visit.link).filter(|&link| link != NONE)
+    }
+
+    fn offer(&mut self, id: NodeId, link: LinkId, cost: f32, estimate: impl FnOnce() -> f32) {
+        if self.visit(id).is_none_or(|known| !known.is_closed && cost < known.cost) {
+            if self.visits.len() <= id as usize {
+                self.visits.resize(id as usize + 1, Visit::default());
+            }
+            self.visits[id as usize] = Visit { round: self.round, cost, link, is_closed: false };
+            self.queue.push(Reverse(((cost + estimate()).to_bits(), id)));
+        }
+    }
+
+    fn next(&mut self) -> Option<NodeId> {
+        while let Some(&Reverse((_, id))) = self.queue.peek() {
+            if !self.visits[id as usize].is_closed {
+                return Some(id);
+            }
+            self.queue.pop();
+        }
+        None
+    }
+
+    fn close(&mut self, id: NodeId) -> f32 {
+        self.visits[id as usize].is_closed = true;
+        self.visits[id as usize].cost
+    }
+}
+
+/// Where a search is headed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Destination {
+    /// The point that was asked for.
+    pub goal: Vec3,
+    /// The standing place at it, or the nearest one.
+    pub place: Option<Vec3>,
+    /// Whether that place is too far from the goal to count as reaching it.
+    pub falls_short: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Progress {
-    Searching,
+pub(super) enum Outcome {
     Found,
-    /// The path leads as near to the goal as can be reached.
-    Unreachable,
+    /// There is no way, and the search has ended as near as it could.
+    DeadEnd,
+    /// It was still getting nearer when it had taken all the nodes that it may.
+    Unfinished,
 }
 
 #[derive(Default)]
-pub(crate) struct Search {
-    visits: Vec<Visit>,
-    /// Estimated total, cost so far and node. No two entries are equal, so their order is the same everywhere.
-    queue: BinaryHeap<Reverse<(u32, u16, NodeId)>>,
-    goal: NodeId,
-    /// The least estimate of the remaining cost so far, and its node.
-    nearest: (u32, NodeId),
+pub(super) struct Search {
+    pub frontier: Frontier,
+    pub destination: Destination,
+    /// The node where it has ended, or else the nearest to the goal so far.
+    pub end: NodeId,
+    nearest: f32,
+    steps: u32,
+    last_gain: u32,
 }
 
 impl Search {
-    pub fn begin(&mut self, mesh: &NavMesh, from: NodeId, goal: NodeId) {
-        self.visits.clear();
-        self.visits.resize(mesh.len(), Visit { cost: u16::MAX, parent: NO_NODE });
-        self.visits[usize::from(from)].cost = 0;
-        self.queue.clear();
-        self.queue.reserve(USUAL_QUEUE);
-        self.queue.push(Reverse((0, 0, from)));
-        (self.goal, self.nearest) = (goal, (u32::MAX, from));
+    pub fn begin(&mut self, from: NodeId, destination: Destination) {
+        self.frontier.restart();
+        self.frontier.offer(from, NONE, 0.0, || 0.0);
+        (self.destination, self.end, self.nearest) = (destination, from, f32::INFINITY);
+        (self.steps, self.last_gain) = (0, 0);
     }
 
-    /// Whether the last search began on a mesh of this size, so that its node ids are valid there.
-    pub fn fits(&self, mesh: &NavMesh) -> bool {
-        self.visits.len() == mesh.len()
-    }
-
-    pub fn advance(&mut self, mesh: &NavMesh) -> Progress {
-        let (goal, per_metre) = (mesh.node(self.goal).position, ESTIMATE / mesh.cell_size);
-        for _ in 0..BUDGET {
-            let Some(Reverse((_, cost, id))) = self.queue.pop() else { return Progress::Unreachable };
-            if id == self.goal {
-                self.nearest = (0, id);
-                return Progress::Found;
+    /// Goes on until it has an outcome, or the work is spent.
+    pub fn advance(&mut self, surveyor: &mut Surveyor) -> Option<Outcome> {
+        let Destination { goal, place, .. } = self.destination;
+        let (target, patience) = place.map_or((goal, PATIENCE_WITHOUT_PLACE), |place| (place, PATIENCE));
+        while !surveyor.work.is_spent() {
+            let Some(id) = self.frontier.next().filter(|_| self.steps - self.last_gain < patience) else {
+                return Some(Outcome::DeadEnd);
+            };
+            if self.steps == MAX_STEPS {
+                return Some(Outcome::Unfinished);
+            } else if !surveyor.survey(id) {
+                break;
             }
-            if cost > self.visits[usize::from(id)].cost {
+            surveyor.work.spend(STEP);
+            self.steps += 1;
+            let (graph, cost) = (&*surveyor.graph, self.frontier.close(id));
+            let node = graph.node(id);
+            if node.is_gone {
                 continue;
+            } else if place.is_some_and(|place| graph.reaches(id, place)) {
+                self.end = id;
+                return Some(Outcome::Found);
             }
-            let node = mesh.node(id);
-            // A cost of zero closes the node: with a generous estimate, reopening would repeat much of the search.
-            self.visits[usize::from(id)].cost = 0;
-            for (link, to) in node.links() {
-                let next = mesh.node(to);
-                let length = if link % 2 == 0 { STRAIGHT } else { DIAGONAL };
-                let place = if mesh.is_perch(to) { PERCH } else { u16::from(!next.open) * NEAR_WALL };
-                let extra = place + u16::from(node.needs_jump(link)) * JUMP;
-                let cost = cost.saturating_add(length + extra);
-                if cost < self.visits[usize::from(to)].cost {
-                    self.visits[usize::from(to)] = Visit { cost, parent: id };
-                    let remaining = (next.position.distance(goal) * per_metre) as u32;
-                    self.nearest = self.nearest.min((remaining, to));
-                    self.queue.push(Reverse((u32::from(cost) + remaining, cost, to)));
-                }
+            let distance = node.position.distance(target);
+            if distance < self.nearest {
+                (self.end, self.nearest, self.last_gain) = (id, distance, self.steps);
+            }
+            // The estimate is above the truth, which trades slightly longer paths for far less work. It is highest
+            // among walls, where nodes are many and dear, so that a way round in the open is tried first.
+            let greed = 1.1 + 0.4 / f32::from(1 + node.scale);
+            for (link, step) in graph.outbound(id) {
+                let estimate = || graph.node(step.to).position.distance(target) * greed;
+                self.frontier.offer(step.to, link, cost + step.cost, estimate);
             }
         }
-        Progress::Searching
+        None
+    }
+}
+
+/// The best way to one place from each node, over the links that are known.
+#[derive(Default)]
+pub(super) struct Flow {
+    pub frontier: Frontier,
+    pub destination: Destination,
+}
+
+impl Flow {
+    pub fn begin(&mut self, graph: &Graph, destination: Destination, work: &mut Work) {
+        self.frontier.restart();
+        self.destination = destination;
+        let Some(place) = destination.place else { return };
+        work.spend(5.0);
+        for scale in 0..=i32::from(MAX_SCALE) {
+            let near = (graph.cell_of(place) + (1 << scale >> 1)) >> scale;
+            let cells = (0..9).map(|index| (near + IVec2::new(index % 3 - 1, index / 3 - 1)) << scale);
+            for id in cells.flat_map(|cell| graph.column(cell)).filter(|&id| graph.reaches(id, place)) {
+                self.frontier.offer(id, NONE, graph.node(id).position.distance(place), || 0.0);
+            }
+        }
     }
 
-    /// The finished path, from its end back to its start.
-    pub fn path(&self) -> impl Iterator<Item = NodeId> {
-        let parent = |&id: &NodeId| Some(self.visits[usize::from(id)].parent).filter(|&parent| parent != NO_NODE);
-        std::iter::successors(Some(self.nearest.1), parent)
+    /// Spreads until it has settled a node, and says whether it did. It gives none if the work runs out first.
+    pub fn spread_to(&mut self, graph: &Graph, wanted: NodeId, work: &mut Work) -> Option<bool> {
+        while self.frontier.cost(wanted).is_none() {
+            let Some(id) = self.frontier.next() else { return Some(false) };
+            if work.is_spent() {
+                return None;
+            }
+            work.spend(STEP);
+            let cost = self.frontier.close(id);
+            for (link, step) in graph.inbound(id) {
+                self.frontier.offer(step.from, link, cost + step.cost, || 0.0);
+            }
+        }
+        Some(true)
     }
 }

@@ -36,6 +36,7 @@ struct Character {
 
 pub struct Crowd<'a> {
     level: &'a Level,
+    nav: std::cell::RefCell<tickwire_sim::Navigation>,
     settings: MovementSettings,
     driver: Driver,
     dt: f32,
@@ -57,7 +58,7 @@ pub struct Crowd<'a> {
 impl<'a> Crowd<'a> {
     pub fn new(level: &'a Level, driver: Driver, seed: u64, rate: u16, solid: bool) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let spawns = level.nav.spread_points(CHARACTERS);
+        let spawns = level.spawns.clone();
         let mode = if let Driver::Bot(mode) = driver { mode } else { BotMode::Idle };
         let character = |&anchor: &Vec3| Character {
             body: Body::at(anchor),
@@ -71,6 +72,7 @@ impl<'a> Crowd<'a> {
         Self {
             characters: spawns.iter().map(character).collect(),
             level,
+            nav: Default::default(),
             settings: MovementSettings::default(),
             driver,
             dt: 1.0 / f32::from(rate),
@@ -131,7 +133,10 @@ impl<'a> Crowd<'a> {
             velocity: body.velocity,
         };
         let targets: Vec<_> = self.others(index).map(target).collect();
-        let (Level { world, nav, .. }, me) = (self.level, &mut self.characters[index]);
+        if index == 0 {
+            self.nav.get_mut().begin_tick(self.dt);
+        }
+        let (world, nav, me) = (&self.level.world, &self.nav, &mut self.characters[index]);
         let started = Instant::now();
         let intent = me.brain.think(&Senses {
             body: &me.body,

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
 mod duel;
+mod enemies;
 mod growth;
 mod load;
 mod plot;
@@ -18,7 +19,7 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 6] = ["micro", "bytes", "cpu", "load", "scale", "growth"];
+const NAMES: [&str; 7] = ["micro", "bytes", "cpu", "load", "scale", "growth", "enemies"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -74,6 +75,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("growth") {
         println!("## Growth\n\n{}", growth::measure(&workbench)?);
     }
+    if request.wants("enemies") {
+        println!("## Enemies\n\n{}", enemies::measure(&workbench)?);
+    }
     Ok(true)
 }
 
@@ -93,7 +97,7 @@ mod tests {
     #[test]
     fn names_choose_benchmarks_and_none_means_all() {
         let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
-        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false]);
+        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false, false]);
         assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
         assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
     }

@@ -70,7 +70,17 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn script(&self, name: &str) -> Command {
+        self.script_with(&[], name)
+    }
+
+    /// The engine then runs its physics ticks one after another, without waiting for their time.
+    pub fn script_at_fixed_rate(&self, name: &str) -> Command {
+        self.script_with(&["--fixed-fps", "60"], name)
+    }
+
+    fn script_with(&self, flags: &[&str], name: &str) -> Command {
         let mut command = self.godot.in_project(self.project, Profile::Release);
+        command.args(flags);
         command.args(["--headless", "--no-header", "--script", &format!("res://benches/{name}.gd"), "--"]);
         command
     }

@@ -1,0 +1,110 @@
+//! Keeps navigation in step with the doors, pieces and structures, and answers the rules' questions about paths.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use glam::Vec3;
+use tickwire_sim::{Bounds, Collider, Index, MovementSettings, Navigation, Placement, Region, StillSolid};
+use tickwire_wire::{Tick, ViewTime};
+
+use super::{Server, ServerEntity};
+use crate::level::Level;
+use crate::moment::{Seen, Stage};
+
+/// A solid that has moved counts for paths again once it has stood still for this many seconds.
+const SETTLING: f32 = 0.25;
+
+/// Where a solid was last seen, and when it last moved.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stillness {
+    placement: Placement,
+    moved: Option<Tick>,
+}
+
+#[derive(Default)]
+pub(super) struct Paths {
+    pub nav: RefCell<Navigation>,
+    /// The tick whose budget navigation has.
+    tick: Option<Tick>,
+    /// The boxes around the solids that have moved, come or gone since walkers were last told.
+    stirred: Vec<Bounds>,
+    index: Index,
+}
+
+impl Paths {
+    pub fn of(level: &Level) -> Self {
+        Self { nav: Navigation::new(level.guide.clone()).into(), ..Self::default() }
+    }
+
+    /// Takes the changes since the last call, for [`Self::is_stirred`].
+    pub fn gather_stirring(&mut self) {
+        self.index.refill((0..).zip(self.stirred.drain(..)));
+        self.index.prepare();
+    }
+
+    /// Whether a solid has changed in a box, so that whoever rests there must look again.
+    pub fn is_stirred(&self, bounds: Bounds) -> bool {
+        let mut is_stirred = false;
+        self.index.near(Region::Within(bounds), |_| is_stirred = true);
+        is_stirred
+    }
+}
+
+fn shape_of<'a>(stage: Stage<'a>, entity: &ServerEntity) -> Option<&'a Arc<Collider>> {
+    match stage.game.type_of(entity.identity()) {
+        Some(kind) => kind.solid.as_ref().filter(|_| kind.movement.is_none()),
+        None => stage.level.platform(entity.identity().id).map(|platform| &platform.shape),
+    }
+}
+
+impl Server {
+    /// Gives navigation this tick's budget and solids, once. A match in which nothing walks never calls it.
+    pub(super) fn prepare_paths(&mut self) {
+        if self.paths.tick.replace(self.tick) != Some(self.tick) {
+            self.paths.nav.get_mut().begin_tick(self.config.options.rate.seconds());
+            self.survey_solids();
+        }
+    }
+
+    fn survey_solids(&mut self) {
+        let (stage, tick, Paths { nav, stirred, .. }) = (self.config.stage(), self.tick, &mut self.paths);
+        let settling = (SETTLING * stage.rate.per_second() as f32) as i32;
+        let solids = self.entities.0.iter_mut().filter_map(|entity| {
+            let (collider, identity) = (shape_of(stage, entity).filter(|_| entity.is_alive())?, entity.identity());
+            let record = entity.record.as_ref();
+            let placement = Seen { identity, older: record, newer: record, view: ViewTime::default() }.placement(stage);
+            let seen = entity.stillness.get_or_insert_with(|| Box::new(Stillness { placement, moved: None }));
+            // A platform that moves by itself is never part of the ground, and a door is not once it has been sent.
+            let platform = stage.level.platform_index(identity.id);
+            let is_on_its_way = platform.is_some_and(|index| !self.fixtures.is_at_rest(stage.level, index));
+            let has_moved = std::mem::replace(&mut seen.placement, placement) != placement;
+            seen.moved = if has_moved { Some(tick) } else { seen.moved.filter(|&moved| tick - moved < settling) };
+            if is_on_its_way || seen.moved.is_some() {
+                stirred.push(placement.bounds_to_world(collider.bounds()));
+            }
+            let is_still = if platform.is_some() { !is_on_its_way } else { seen.moved.is_none() };
+            is_still.then_some(StillSolid { id: identity.id.0, collider, placement })
+        });
+        let changes = nav.get_mut().set_solids(solids);
+        stirred.extend_from_slice(changes);
+        // Where there are no walkers, nothing takes them.
+        if stirred.len() > 2 * self.entities.0.len() + 16 {
+            let whole = stirred.drain(..).fold(Bounds::EMPTY, Bounds::union);
+            stirred.push(whole);
+        }
+    }
+
+    /// The corners of a way between two points for a walker of some size, and whether it gets there.
+    pub fn find_path(&mut self, movement: &MovementSettings, from: Vec3, to: Vec3) -> (Vec<Vec3>, bool) {
+        self.survey_solids();
+        self.paths.nav.get_mut().find_path(&self.config.level.world, movement, from, to)
+    }
+
+    /// Up to so many places to stand, spread over all that can be walked to from the level's markers.
+    pub fn walkable_points(&mut self, count: usize) -> Vec<Vec3> {
+        self.survey_solids();
+        let (level, movement) = (&self.config.level, self.config.game.navigator());
+        let seeds: Vec<_> = level.markers.iter().map(|marker| marker.placement.position).collect();
+        self.paths.nav.get_mut().spread_points(&level.world, &movement, &seeds, count)
+    }
+}

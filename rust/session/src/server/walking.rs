@@ -1,0 +1,102 @@
+//! What the rules tell an entity that has a movement and gets no commands.
+
+use glam::Vec3;
+use tickwire_sim::{Body, Walker};
+use tickwire_wire::{EntityId, Identity};
+
+use super::{RulesError, Server, ServerEntity};
+use crate::parts::Control;
+
+/// Where a walker has been sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Errand {
+    /// To a point. It ends there.
+    To(Vec3),
+    /// After an entity, until the two's capsules are this many metres apart, and again whenever it moves away.
+    After(Identity, f32),
+}
+
+pub(super) struct Walking {
+    pub walker: Walker,
+    pub errand: Option<Errand>,
+    /// In place of its type's.
+    pub speed: Option<f32>,
+    /// Only one that has been sent somewhere enters triggers or is crushed. The rules of a game that has none expect
+    /// a player behind each of those.
+    pub was_sent: bool,
+    pub placing: Placing,
+    pub teleports: u32,
+    /// Its body after its last step, and for how many steps nothing has changed.
+    pub rest: (Body, u8),
+}
+
+impl std::fmt::Debug for Walking {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "Walking({:?})", self.errand)
+    }
+}
+
+impl Walking {
+    pub fn new(id: EntityId) -> Self {
+        let (walker, placing) = (Walker::new(id.0.into()), Placing::default());
+        Self { walker, errand: None, speed: None, was_sent: false, placing, teleports: 0, rest: Default::default() }
+    }
+}
+
+/// Tells a script that moves an entity by setting its position, tick after tick, from one that puts it somewhere once.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Placing {
+    pub is_placed: bool,
+    was_placed: bool,
+    is_carried: bool,
+}
+
+impl Placing {
+    /// Ends a tick, and says whether the entity is the script's to move.
+    pub fn take(&mut self) -> bool {
+        self.is_carried |= self.is_placed && self.was_placed;
+        self.was_placed = std::mem::take(&mut self.is_placed);
+        self.is_carried || self.was_placed
+    }
+}
+
+impl ServerEntity {
+    /// Where it has been sent, until it arrives at a point or is stopped.
+    pub fn errand(&self) -> Option<Errand> {
+        self.walking.as_ref()?.errand
+    }
+
+    /// The corner of its path that it is heading for, or its own position while it has none to go to.
+    pub fn next_path_position(&self) -> Vec3 {
+        let walking = self.walking.as_ref().filter(|walking| walking.errand.is_some());
+        walking.and_then(|walking| walking.walker.next_position()).unwrap_or(self.body().position)
+    }
+}
+
+impl Server {
+    /// Sends a walker somewhere or, with none, stops it.
+    pub fn send_walker(&mut self, id: EntityId, errand: Option<Errand>) -> Result<(), RulesError> {
+        let walking = self.walking(id)?;
+        let is_same_chase = matches!(errand, Some(Errand::After(..))) && errand == walking.errand;
+        match errand {
+            Some(_) if is_same_chase => {}
+            Some(_) => walking.walker.expect_order(),
+            None => walking.walker.reset(),
+        }
+        walking.errand = errand;
+        walking.was_sent |= errand.is_some();
+        walking.placing.is_carried &= errand.is_none();
+        Ok(())
+    }
+
+    /// Gives a walker a speed of its own or, with none, its type's again.
+    pub fn set_walking_speed(&mut self, id: EntityId, speed: Option<f32>) -> Result<(), RulesError> {
+        self.walking(id).map(|walking| walking.speed = speed)
+    }
+
+    fn walking(&mut self, id: EntityId) -> Result<&mut Walking, RulesError> {
+        self.steerable(id)?;
+        let entity = self.entities.get_mut(id).filter(|entity| entity.control() == Control::Nobody);
+        entity.and_then(|entity| entity.walking.as_deref_mut()).ok_or(RulesError::IsSteered(id))
+    }
+}
