@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickwire_session::{Output, Page, Server};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{BARRICADE, DRONE, MOTTO, RAW, WHOOSH, chat, notice};
-use tickwire_wire::{Call, Channel, ConnectionId, Data, Delivery, Handshake, Message, Reason, Value};
+use tickwire_wire::{Call, Channel, ConnectionId, Delivery, Handshake, Message, Reason, Value};
 
 use super::script::Script;
 use super::table::{LEVELS, Seat, Table};
@@ -60,7 +60,7 @@ pub fn play(variation: u8) -> Transcript {
         pages.push(page);
         rule(server, tick, variation & 0b10_0000 != 0);
         if let Some(id) = guest.client.player().filter(|_| tick == 12) {
-            let raw = Message { kind: RAW, body: Data::Bytes(vec![1, 2, 3]) };
+            let raw = Message { kind: RAW, body: Value::Bytes(vec![1, 2, 3]) };
             [chat("hello", &[Vec3::ONE]), raw].into_iter().for_each(|each| drop(guest.client.send_message(now, each)));
             guest.client.write_field(id, MOTTO, &Value::Text("onward".into())).expect("it owns its character");
             for delivery in [Delivery::Reliable, Delivery::Ordered] {

@@ -84,6 +84,8 @@ fn an_effect_of_the_rules_plays_once_for_its_owner_too() {
 fn an_entitys_first_effect_follows_its_view_and_its_last_comes_before_the_view_goes() {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
     let watcher = game.join();
+    // Its ping comes meanwhile.
+    game.run(seconds(5));
     let id = game.spawn(SOLDIER, Vec3::ZERO);
     let dummy = game.server().entity(id).unwrap().identity();
     let born = game.server().tick() + 1;

@@ -6,9 +6,9 @@ use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{MOTTO, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Fate, Link, Match, Packet, Player, levels, ms, seconds};
 use tickwire_wire::{
-    BitWriter, Button, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues, Life,
-    Occurrence, OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime, split_in_parts,
-    write_occurrences,
+    BitWriter, Button, Changes, Channel, Command, CommandPacket, ConnectionId, Effect, EntityId, Entry, FieldValues,
+    Holder, Life, Occurrence, OccurrenceKind, ReliablePacket, Source, Tick, ToClient, ToServer, Value, ViewTime,
+    split_in_parts, write_occurrences,
 };
 
 /// A match with a cheat, and an honest player who keeps running.
@@ -194,7 +194,7 @@ fn a_write_to_anothers_field_or_to_one_that_is_not_owner_written() {
     let write = |game: &Match, of: Player, claimed_by: Player, field, value| {
         let mut entity = game.server().entity(game.id(of)).unwrap().identity();
         entity.owner = Some(game.id(claimed_by));
-        control(game, ToServer::Write(FieldValues { entity, values: vec![(field, value)] }))
+        control(game, ToServer::Write(Changes::setting(Holder::Entity(entity), vec![(field, value)])))
     };
     let rude = || Value::Text("rude".into());
     assert_refused(Fault::Forbidden, "may not", |game, _, honest| write(game, honest, honest, MOTTO, rude()));

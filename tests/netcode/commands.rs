@@ -31,6 +31,9 @@ fn a_client_that_sends_at_double_rate_gains_no_more_than_the_catch_up_credit() {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(200).jitter_ms(30).loss(0.05));
     let cheat = game.join();
     game[cheat].up.filter(|packet| {
+        if packet.channel != Channel::State {
+            return Fate::Pass;
+        }
         let CommandPacket { acknowledgement, commands } = CommandPacket::read(&packet.bytes).unwrap();
         let twice = |command: &Command| {
             [0, 1].map(|half| Command { number: command.number + command.number.0 as i32 + half, ..command.clone() })

@@ -6,7 +6,7 @@ use glam::Vec3;
 use tickwire_session::{ClientEvent, Game, GameSpec};
 use tickwire_sim::Placement;
 use tickwire_testkit::{Guest, Link, Match, descriptions, levels, seconds};
-use tickwire_wire::{Data, Field, MAX_FIELDS, MAX_TEXT_BYTES, Message, Value, ValueType};
+use tickwire_wire::{Field, MAX_FIELDS, MAX_TEXT_BYTES, Message, Value, ValueType};
 
 const LAST: usize = 254;
 
@@ -32,7 +32,7 @@ fn the_largest_game_is_joined_cheaply_and_played() {
         game.set_field(entity, field, far.clone());
         game.set_field(entity, field + 2, text.clone());
     }
-    let message = Message { kind: LAST, body: Data::List(vec![Data::Value(Value::Int(i64::MIN)); MAX_FIELDS]) };
+    let message = Message { kind: LAST, body: Value::List(vec![Value::Int(i64::MIN); MAX_FIELDS].into()) };
     let now = game.now();
     assert_eq!(game.client(player).send_message(now, message.clone()), Ok(true));
     game.run(seconds(2));

@@ -16,6 +16,7 @@ mod crowded_snapshots;
 mod descriptions;
 mod details;
 mod exact_state;
+mod fields;
 mod first_match;
 mod hitboxes;
 mod interpolation;

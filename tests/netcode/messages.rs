@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickwire_session::{ClientEvent, RulesError, ServerEvent};
 use tickwire_testkit::skirmish::{CHAT, MOTTO, RAW, SCORE, VOTE, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
-use tickwire_wire::{Channel, Data, EntityId, Message, Value};
+use tickwire_wire::{Channel, EntityId, Message, Value};
 
 fn heard(game: &Match, player: Player) -> Vec<(Option<EntityId>, Message)> {
     let messages = game[player].events.iter().filter_map(|event| match event {
@@ -28,7 +28,7 @@ fn say(game: &mut Match, player: Player, message: Message) -> Result<bool, Strin
 }
 
 fn vote(number: i64) -> Message {
-    Message { kind: VOTE, body: Data::Value(Value::Int(number)) }
+    Message { kind: VOTE, body: Value::Int(number) }
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_message_of_the_wrong_direction_shape_size_or_rate_is_refused_where_it_is_se
 fn raw_bytes_may_go_unreliably_both_ways() {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100).loss(0.2));
     let player = game.join();
-    let raw = |byte: u8| Message { kind: RAW, body: Data::Bytes(vec![byte; 200]) };
+    let raw = |byte: u8| Message { kind: RAW, body: Value::Bytes(vec![byte; 200]) };
     for byte in 0..100 {
         say(&mut game, player, raw(byte)).unwrap();
         game.server().send_message(None, raw(byte)).unwrap();

@@ -8,9 +8,10 @@ use tickwire_replay::{Recording, Replay};
 use tickwire_session::settings::MAX_BOTS;
 use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec, Level, LevelSpec};
 use tickwire_sim::{BotMode, ColliderBuilder};
+use tickwire_testkit::rich::{self, BAG, FACING, FRIENDS, STICK, WAVE, naming, numbers};
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
 use tickwire_testkit::{Match, descriptions, levels, ms};
-use tickwire_wire::{Button, Data, DataType, EntityId, Field, Frequency, MAX_ENTITIES, Scale, Value, ValueType};
+use tickwire_wire::{Button, EntityId, Field, Frequency, Holder, MAX_ENTITIES, Scale, Value, ValueType};
 
 use crate::studio::{Tape, Viewer, skirmish_game};
 
@@ -83,6 +84,39 @@ fn the_stored_version_2_recording_plays() {
     let viewer = play_stored(VERSION_2, Arc::new(Game::new(descriptions::unranged(Frequency::Snapshot)).unwrap()));
     let (client, drone) = (&viewer.replay.client, viewer.replay.client.views()[2].identity.id);
     assert_eq!([1, 2, 3].map(|field| client.field(drone, CHARGE + field).unwrap()), vast_values());
+}
+
+#[test]
+fn every_kind_of_field_is_recorded_and_so_are_those_of_players_and_the_match() {
+    let (mut game, tape) = (Match::on(levels::flat()).playing(rich::spec()), Tape::default());
+    tape.record(&mut game, None);
+    let (anna, drone) = (game.join(), game.spawn(DRONE, Vec3::Y));
+    let (player, friend) = (Holder::Player(game.id(anna)), naming(&game.server(), Some(game.id(anna))));
+    let entity = Holder::Entity(game.server().entity(drone).unwrap().identity());
+    let values = [
+        (entity, BAG, numbers(0..900)),
+        (entity, FRIENDS, Value::List([friend].into())),
+        (entity, FACING, ValueType::Rotation.round(&Value::Rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 0.0)))),
+        (entity, STICK, Value::Vector2(glam::Vec2::new(0.5, -1.0))),
+        (player, rich::SCORE, Value::Int(-3)),
+        (Holder::Match, WAVE, Value::Int(12)),
+    ];
+    game.run(ms(1500));
+    values.iter().for_each(|(holder, field, value)| game.server().set_field(*holder, *field, value).unwrap());
+    game.run(ms(2500));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), game.server().game().clone());
+    let shows_all = |viewer: &Viewer| {
+        values
+            .iter()
+            .all(|(holder, field, value)| viewer.replay.client.field_of(*holder, *field).as_ref() == Some(value))
+    };
+    viewer.play_to_end(1.0);
+    assert!(shows_all(&viewer));
+    let end = viewer.replay.recording().last_position();
+    viewer.seek(0);
+    assert_eq!(viewer.replay.client.field_of(Holder::Match, WAVE), Some(Value::Int(0)));
+    viewer.seek(end - 2);
+    assert!(shows_all(&viewer));
 }
 
 #[test]
@@ -162,8 +196,8 @@ fn fields_types_weapons_and_messages_are_matched_by_name() {
     soldier.fields.reverse();
     spec.types.pop();
     spec.types.reverse();
-    let (text, loud) = (DataType::Value(ValueType::Text { max_bytes: 3 }), DataType::Value(ValueType::Bool));
-    spec.messages[0].body = DataType::Record(vec![("loud".into(), loud), ("text".into(), text)]);
+    let (text, loud) = (ValueType::Text { max_bytes: 3 }, ValueType::Bool);
+    spec.messages[0].body = ValueType::Record(vec![Field::new("loud", loud), Field::new("text", text)]);
     spec.messages.reverse();
 
     let viewer = play_stored(VERSION_1, Arc::new(Game::new(spec).unwrap()));
@@ -175,7 +209,7 @@ fn fields_types_weapons_and_messages_are_matched_by_name() {
     );
     assert_eq!(client.views().iter().map(|view| view.identity.kind).collect::<Vec<_>>(), [1, 1]);
     assert_eq!(weapons_fired(&viewer), ["rifle", "rocket"]);
-    let body = Data::List([Value::Bool(false), Value::Text("got".into())].map(Data::Value).into());
+    let body = Value::List([Value::Bool(false), Value::Text("got".into())].into());
     assert!(viewer.events.contains(&ClientEvent::Message(Some(HUMAN), tickwire_wire::Message { kind: 3, body })));
 }
 

@@ -8,10 +8,11 @@ use glam::Vec3;
 use tickwire_replay::{ClipDesk, ClipFeed, ClipInbox, Recording};
 use tickwire_session::{Death, JournalEntry, Page};
 use tickwire_sim::BotMode;
+use tickwire_testkit::rich::{self, FRIENDS, HAND, SCORE, naming, numbers};
 use tickwire_testkit::skirmish::{AMMO, DRONE, MOTTO, ORDERS, ROCKET, SOLDIER, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_transport::{Service, SideDoor, SideListener};
-use tickwire_wire::{EntityId, SidePorts, Token, Value};
+use tickwire_wire::{EntityId, Holder, SidePorts, Token, Value};
 
 use crate::studio::{Tape, Viewer, core_of, figure};
 
@@ -147,6 +148,32 @@ fn a_clip_holds_neither_fields_nor_projectiles_of_a_hidden_entity_until_it_is_re
     assert!(!all.contains("secret") && !all.contains("Launch"));
     assert!(pages.iter().any(|page| format!("{:?}", page.entries).contains("revealed")));
     assert!(!format!("{:?}", &pages[..230]).contains("revealed"));
+}
+
+#[test]
+fn a_clip_has_the_players_fields_but_no_detail_of_others_and_names_nothing_hidden() {
+    let mut cinema = Cinema::new(Match::on(levels::flat()).playing(rich::spec()));
+    let [victim, spy] = cinema.seat(2)[..].try_into().unwrap();
+    let (killer, spy) = (cinema.game.add_bots(1, BotMode::Idle)[0], cinema.game.id(spy));
+    let drone = cinema.game.spawn(DRONE, Vec3::Y);
+    cinema.run(seconds(1));
+    cinema.game.server().entity_mut(spy).unwrap().exposure.team_only = true;
+    let named = |ids: [_; 2]| Value::List(ids.map(|id| naming(&cinema.game.server(), id)).into());
+    let (friends, censored) = (named([Some(spy), Some(killer)]), named([None, Some(killer)]));
+    cinema.run(seconds(5));
+    cinema.game.set_field(drone, FRIENDS, friends);
+    for id in [spy, killer] {
+        cinema.game.server().set_field(Holder::Player(id), SCORE, &Value::Int(5)).unwrap();
+        cinema.game.server().set_field(Holder::Player(id), HAND, &numbers(0..3)).unwrap();
+    }
+    cinema.kill(victim, killer);
+    cinema.run(seconds(2));
+    let pages = cinema.pages();
+    let mut last = pages[0].standing.clone().unwrap();
+    pages[1..].iter().for_each(|page| last.advance(page));
+    assert!(last.entities.values().flatten().any(|held| *held == (FRIENDS, censored.clone())));
+    let has = |id, held| last.lasting[&Holder::Player(id)].contains(&held);
+    assert!(has(spy, (SCORE, Value::Int(5))) && has(killer, (HAND, numbers(0..3))) && !has(spy, (HAND, numbers(0..3))));
 }
 
 #[test]

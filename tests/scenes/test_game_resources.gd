@@ -57,7 +57,7 @@ func test_the_inspector_shows_what_fits_a_fields_kind():
 		NetField.KIND_VECTOR3: ["has_min", "precision", "default_value"],
 		NetField.KIND_STRING: ["max_length", "default_value"],
 		NetField.KIND_ENUM: ["options", "default_value"],
-		NetField.KIND_LIST: ["max_length", "children"],
+		NetField.KIND_LIST: ["max_length", "children", "default_value"],
 	}
 	for kind: int in expected:
 		var shown := _shown(Parts.field("any", kind))
@@ -113,7 +113,7 @@ func test_a_bad_field_is_named():
 	assert_refused(_with_field("hp", NetField.KIND_BOOL, {default_value = "yes"}), "it takes a bool")
 	assert_refused(_with_field("hp", NetField.KIND_FLOAT, {precision = 0.0}), "precision (0)")
 	assert_refused(_with_field("hp", NetField.KIND_ENUM), "at least two `options`")
-	assert_refused(_with_field("hp", NetField.KIND_LIST), "only a message can hold")
+	assert_refused(_with_field("hp", NetField.KIND_LIST), "a list needs one child")
 
 
 func test_what_the_inspector_hides_is_ignored():

@@ -4,7 +4,8 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use godot::prelude::*;
 use tickwire_session::EntityType;
 use tickwire_sim::{Placement, aim_angles};
-use tickwire_wire::{Value, ValueType};
+
+pub use crate::fields::{value, variant};
 
 /// A vector for the core.
 pub fn vec3(vector: Vector3) -> Vec3 {
@@ -54,44 +55,6 @@ pub fn placement_of(kind: Option<&EntityType>, transform: Transform3D) -> Result
 /// A vector for the simulation, which takes only finite ones.
 pub fn finite(vector: Vector3) -> Result<Vec3, String> {
     if vector.is_finite() { Ok(vec3(vector)) } else { Err(format!("{vector} is not finite")) }
-}
-
-/// A field's value for Godot.
-pub fn variant(value: &Value) -> Variant {
-    match value {
-        Value::Bool(value) => value.to_variant(),
-        Value::Int(value) => value.to_variant(),
-        Value::Float(value) => value.to_variant(),
-        Value::Vector(value) => vector3(*value).to_variant(),
-        &Value::Color([r, g, b, a]) => Color::from_rgba(r, g, b, a).to_variant(),
-        Value::Text(value) => value.to_variant(),
-    }
-}
-
-/// A script's value for a field. Numbers convert as they do in GDScript; anything else must have the field's type.
-pub fn value(value_type: ValueType, given: &Variant) -> Result<Value, String> {
-    let number = || given.try_to::<f64>().ok().or(given.try_to::<i64>().ok().map(|whole| whole as f64));
-    let (value, wanted) = match value_type {
-        ValueType::Bool => (given.try_to().ok().map(Value::Bool), "a bool"),
-        ValueType::Int { .. } => {
-            let truncated = || number().filter(|number| number.is_finite()).map(|number| number as i64);
-            (given.try_to().ok().or_else(truncated).map(Value::Int), "a finite number")
-        }
-        ValueType::Float(_) => (number().filter(|number| number.is_finite()).map(Value::Float), "a finite number"),
-        ValueType::Vector(_) => {
-            (given.try_to().ok().and_then(|vector| finite(vector).ok()).map(Value::Vector), "a finite Vector3")
-        }
-        ValueType::Color => {
-            let channels = |Color { r, g, b, a }| [r, g, b, a];
-            let is_finite = |channels: &[f32; 4]| channels.iter().all(|channel| channel.is_finite());
-            (given.try_to().ok().map(channels).filter(is_finite).map(Value::Color), "a Color")
-        }
-        ValueType::Text { .. } => {
-            let is_text = matches!(given.get_type(), VariantType::STRING | VariantType::STRING_NAME);
-            (is_text.then(|| Value::Text(given.stringify().to_string())), "a String")
-        }
-    };
-    value.ok_or_else(|| format!("it takes {wanted}, and got {given:?}"))
 }
 
 /// The system's path for one of Godot's, which may start with `res://` or `user://`.

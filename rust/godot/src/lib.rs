@@ -10,6 +10,7 @@ mod clock;
 mod convert;
 mod editor;
 mod engine_log;
+mod fields;
 mod files;
 mod fleet;
 mod game;

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use tickwire_session::{Game, Level};
-use tickwire_wire::{Button, Contact, EntityId, Identity, Layout};
+use tickwire_wire::{Button, Contact, EntityId, Field, Identity};
 
 use crate::refusal::index_of;
 
@@ -16,8 +16,31 @@ pub fn entity_id(number: i64) -> EntityId {
     EntityId(number.try_into().unwrap_or(0))
 }
 
-pub fn field_names(layout: &Layout) -> Vec<StringName> {
-    layout.fields().iter().map(|field| StringName::from(&field.name)).collect()
+/// The properties by which scripts reach fields.
+#[derive(Default)]
+pub struct FieldNames {
+    /// Each field's name, and then each again as a typed class asks for it, since that has a property of the name.
+    properties: Vec<StringName>,
+}
+
+impl FieldNames {
+    pub fn new(fields: &[Field]) -> Self {
+        let own = fields.iter().map(|field| StringName::from(&field.name));
+        Self { properties: own.chain(fields.iter().map(|field| (&Self::behind(&field.name)).into())).collect() }
+    }
+
+    /// The property that reaches a field from behind a typed class's variable.
+    pub fn behind(name: &str) -> String {
+        format!("fields/{name}")
+    }
+
+    pub fn find(&self, property: &StringName) -> Option<usize> {
+        Some(self.properties.iter().position(|name| name == property)? % (self.properties.len() / 2))
+    }
+
+    pub fn name(&self, field: usize) -> &StringName {
+        &self.properties[field]
+    }
 }
 
 pub fn weapon_name(game: &Game, shooter: Identity, weapon: u8) -> StringName {

@@ -31,3 +31,11 @@ pub fn index_of<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str>
         format!("there is no {what} \"{name}\" (there is: {choices})")
     })
 }
+
+/// A script's value, for an error. The bindings' own wording aborts the process on a typed dictionary.
+pub fn shown(given: &Variant) -> String {
+    match given.get_type() {
+        VariantType::DICTIONARY => given.to_string(),
+        _ => format!("{given:?}"),
+    }
+}

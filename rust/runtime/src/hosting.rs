@@ -284,6 +284,10 @@ impl<R: Rules> Rules for Noticing<'_, R> {
         self.rules.abilities()
     }
 
+    fn settle_fields(&mut self, server: &RefCell<Server>) {
+        self.rules.settle_fields(server);
+    }
+
     fn phase_ended(&mut self, phase: Phase) {
         self.phases.end(phase);
     }

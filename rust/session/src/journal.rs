@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use tickwire_wire::{
-    Command, EntityId, FieldValues, Frame, Identity, LevelInfo, Message, Occurrence, OccurrenceKind, PlayerInfo,
-    Reason, Tick, Value,
+    Command, EntityId, FieldValues, Frame, Holder, Identity, LevelInfo, Message, Occurrence, OccurrenceKind,
+    PlayerInfo, Reason, Tick, Value,
 };
 
 /// Something slower than a tick.
@@ -16,8 +16,8 @@ pub enum JournalEntry {
     Left(EntityId, Reason),
     /// An entity appeared, with all of its low-frequency fields.
     Spawned(FieldValues),
-    /// Low-frequency fields changed.
-    Changed(FieldValues),
+    /// Low-frequency fields changed, to these values.
+    Changed(Holder, Vec<(usize, Value)>),
     /// An entity was removed.
     Despawned(Identity),
     /// One of the game's messages went out.
@@ -46,6 +46,8 @@ pub struct Standing {
     pub players: BTreeMap<EntityId, PlayerInfo>,
     /// Each entity's low-frequency fields.
     pub entities: BTreeMap<Identity, Vec<(usize, Value)>>,
+    /// The fields of each player, and those of the match.
+    pub lasting: BTreeMap<Holder, Vec<(usize, Value)>>,
     /// The tick at which the round clock ends.
     pub round_end: Option<Tick>,
     /// Launches from which to fly projectiles on, each with its tick. The level may have ended some since.
@@ -58,10 +60,18 @@ impl Standing {
         for entry in &page.entries {
             match entry {
                 JournalEntry::Joined(info) => drop(self.players.insert(info.id, info.clone())),
-                JournalEntry::Left(id, _) => drop(self.players.remove(id)),
+                JournalEntry::Left(id, _) => {
+                    self.players.remove(id);
+                    self.lasting.remove(&Holder::Player(*id));
+                }
                 JournalEntry::Spawned(spawned) => drop(self.entities.insert(spawned.entity, spawned.values.clone())),
-                JournalEntry::Changed(FieldValues { entity, values }) => {
-                    if let Some(held) = self.entities.get_mut(entity) {
+                JournalEntry::Changed(holder, values) => {
+                    let held = match holder {
+                        Holder::Entity(entity) => self.entities.get_mut(entity),
+                        Holder::Player(player) if !self.players.contains_key(player) => None,
+                        _ => Some(self.lasting.entry(*holder).or_default()),
+                    };
+                    if let Some(held) = held {
                         held.retain(|(field, _)| values.iter().all(|(changed, _)| changed != field));
                         held.extend_from_slice(values);
                     }

@@ -24,7 +24,7 @@ pub use buttons::BuiltInButtons;
 pub use client::{
     Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View,
 };
-pub use game::{Ammo, EntityType, Game, GameSpec, Layers, Weapon};
+pub use game::{Ammo, EntityType, Game, GameSpec, Layers, PING_FIELD, TEAM_FIELD, Weapon};
 pub use journal::{Death, JournalEntry, Page, Secrecy, Standing};
 pub use level::{
     Level, LevelSpec, MAX_PLATFORMS, MAX_SURFACES, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger,

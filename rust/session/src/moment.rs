@@ -176,6 +176,12 @@ impl Seen<'_> {
             (Blend::Linear, &Value::Vector(older), Value::Vector(newer)) => {
                 Value::Vector(self.mix_vector(older, newer))
             }
+            (Blend::Linear, &Value::Vector2(older), Value::Vector2(newer)) => {
+                Value::Vector2(older.lerp(newer, self.view.blend()))
+            }
+            (Blend::Linear | Blend::Angle, &Value::Rotation(older), Value::Rotation(newer)) if older != newer => {
+                Value::Rotation(older.slerp(newer, self.view.blend()).normalize())
+            }
             _ => older,
         }
     }

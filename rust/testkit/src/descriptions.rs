@@ -2,7 +2,7 @@
 
 use tickwire_session::{BuiltInButtons, GameSpec, Weapon};
 use tickwire_wire::{
-    Audience, Button, DataType, Field, Frequency, MAX_ENTITY_TYPES, MAX_FIELDS, MAX_MESSAGE_TYPES, MAX_NAME_BYTES,
+    Audience, Button, Field, Frequency, MAX_ENTITY_TYPES, MAX_FIELDS, MAX_MESSAGE_TYPES, MAX_NAME_BYTES,
     MAX_TEXT_BYTES, MessageType, Scale, ValueType,
 };
 
@@ -15,7 +15,8 @@ pub const UNRANGED: [&str; 4] = ["serial", "wealth", "home", "tint"];
 pub fn unranged(frequency: Frequency) -> GameSpec {
     let any = Scale::unlimited(0.01);
     let types = [ValueType::ANY_INT, ValueType::Float(any), ValueType::Vector(any), ValueType::Color];
-    let fields = || UNRANGED.into_iter().zip(types).map(|(name, each)| Field { frequency, ..Field::new(name, each) });
+    let fields =
+        || UNRANGED.into_iter().zip(types.clone()).map(|(name, each)| Field { frequency, ..Field::new(name, each) });
     let mut spec = skirmish::spec();
     spec.types.iter_mut().for_each(|kind| kind.fields.extend(fields()));
     spec
@@ -50,8 +51,8 @@ pub fn largest() -> GameSpec {
     let switches =
         (spec.command_fields.len()..MAX_FIELDS).map(|index| Field::new(&name("switch", index), ValueType::Bool));
     spec.command_fields.extend(switches);
-    let parts = (0..MAX_FIELDS).map(|index| (name("part", index), DataType::Value(ValueType::ANY_INT)));
-    let message = MessageType { body: DataType::Record(parts.collect()), ..spec.messages[skirmish::CHAT].clone() };
+    let parts = (0..MAX_FIELDS).map(|index| Field::new(&name("part", index), ValueType::ANY_INT));
+    let message = MessageType { body: ValueType::Record(parts.collect()), ..spec.messages[skirmish::CHAT].clone() };
     let messages = spec.messages.len()..MAX_MESSAGE_TYPES;
     spec.messages.extend(messages.map(|index| MessageType { name: name("message", index), ..message.clone() }));
     spec

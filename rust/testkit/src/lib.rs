@@ -9,6 +9,7 @@ mod game;
 pub mod levels;
 mod machine;
 mod referee;
+pub mod rich;
 pub mod skirmish;
 mod tap;
 

@@ -7,8 +7,8 @@ use tickwire_rig::{Rig, sample_rig};
 use tickwire_session::{Abilities, Ammo, BuiltInButtons, EntityType, GameSpec, Turn, Weapon};
 use tickwire_sim::{Ballistics, MovementSettings, aim_direction};
 use tickwire_wire::{
-    Audience, Blend, Button, Command, Data, DataType, EntityId, Field, Frequency, Identity, Message, MessageType,
-    Route, Scale, Value, ValueType,
+    Audience, Blend, Button, Command, EntityId, Field, Frequency, Identity, Message, MessageType, Route, Scale, Value,
+    ValueType,
 };
 
 use crate::levels::block;
@@ -101,7 +101,7 @@ fn soldier() -> EntityType {
             detail(full("ammo", 30)),
             detail(full("reserve", 9000)),
             detail(Field { counts_down: true, ..cooldown }),
-            Field { owner_writes: true, ..low("motto", text) },
+            Field { owner_writes: true, ..low("motto", text.clone()) },
             low("score", int(1000)),
             detail(low("orders", text)),
         ],
@@ -134,27 +134,27 @@ fn messages() -> Vec<MessageType> {
         max_per_second,
         records_private: false,
     };
-    let text = || DataType::Value(ValueType::Text { max_bytes: 64 });
-    let place = DataType::Value(ValueType::Vector(Scale { min: -64.0, max: 64.0, precision: 0.25 }));
-    let places = DataType::List { item: Box::new(place), max: 4 };
-    let chat = DataType::Record(vec![("text".into(), text()), ("places".into(), places)]);
+    let text = || ValueType::Text { max_bytes: 64 };
+    let place = ValueType::Vector(Scale { min: -64.0, max: 64.0, precision: 0.25 });
+    let places = ValueType::List { item: Box::new(place), max: 4 };
+    let chat = ValueType::Record(vec![Field::new("text", text()), Field::new("places", places)]);
     vec![
         message("chat", chat, Route::PassedOn, 5.0),
-        message("vote", DataType::Value(int(9)), Route::ToServer, 5.0),
+        message("vote", int(9), Route::ToServer, 5.0),
         message("notice", text(), Route::ToClients, 5.0),
-        MessageType { reliable: false, ..message("raw", DataType::Bytes { max: 200 }, Route::Both, 100.0) },
+        MessageType { reliable: false, ..message("raw", ValueType::Bytes { max: 200 }, Route::Both, 100.0) },
     ]
 }
 
 /// A [`CHAT`] message.
 pub fn chat(text: &str, places: &[Vec3]) -> Message {
-    let places = places.iter().map(|&place| Data::Value(Value::Vector(place))).collect();
-    Message { kind: CHAT, body: Data::List(vec![Data::Value(Value::Text(text.into())), Data::List(places)]) }
+    let places = places.iter().map(|&place| Value::Vector(place)).collect();
+    Message { kind: CHAT, body: Value::List([Value::Text(text.into()), Value::List(places)].into()) }
 }
 
 /// A [`NOTICE`] message.
 pub fn notice(text: &str) -> Message {
-    Message { kind: NOTICE, body: Data::Value(Value::Text(text.into())) }
+    Message { kind: NOTICE, body: Value::Text(text.into()) }
 }
 
 /// The button that dashes.

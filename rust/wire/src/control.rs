@@ -4,18 +4,17 @@
 //! versions can tell a player why they do not match.
 
 use crate::bits::{BitReader, BitWriter};
-use crate::entity::{EntityId, Identity};
+use crate::changes::{Changes, FieldValues};
+use crate::entity::{EntityId, Identity, Reference};
 use crate::error::{Result, WireError, ensure};
-use crate::field::Frequency;
 use crate::greeting::{Greeting, Introduction, Pass, PasswordShare, Refusal};
 use crate::message::Message;
 use crate::occurrence::Source;
-use crate::schema::{Layout, MAX_FIELDS, MAX_NAME_BYTES, Schema};
+use crate::schema::{MAX_NAME_BYTES, Schema};
 use crate::stream::Life;
 use crate::text::{MAX_PLAYER_NAME_BYTES, MAX_PLAYER_NAME_CHARS, printable, visible_name};
 use crate::time::{Tick, TickRate};
 use crate::token::Token;
-use crate::value::Value;
 
 /// The version of the wire format. Two ends must have the same.
 pub const PROTOCOL_VERSION: u16 = 3;
@@ -125,37 +124,6 @@ pub struct LevelInfo {
     pub hash: u64,
 }
 
-/// New values for some of an entity's low-frequency fields.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FieldValues {
-    /// The entity.
-    pub entity: Identity,
-    /// Each field's index and value.
-    pub values: Vec<(usize, Value)>,
-}
-
-impl FieldValues {
-    fn write(&self, layouts: &[Layout], out: &mut BitWriter) {
-        self.entity.write(out);
-        out.count(self.values.len());
-        for (field, value) in &self.values {
-            out.count(*field);
-            layouts[usize::from(self.entity.kind)].fields()[*field].value_type.write_exact(value, out);
-        }
-    }
-
-    fn read(layouts: &[Layout], input: &mut BitReader) -> Result<Self> {
-        let entity = Identity::read(input, layouts.len())?;
-        let fields = layouts[usize::from(entity.kind)].fields();
-        let values = (0..input.count(MAX_FIELDS, "count of fields")?).map(|_| {
-            let field = input.index(fields.len(), "field")?;
-            ensure(fields[field].frequency == Frequency::Low, "field")?;
-            Ok((field, fields[field].value_type.read_exact(input)?))
-        });
-        Ok(Self { entity, values: values.collect::<Result<_>>()? })
-    }
-}
-
 /// What a client tells the server reliably.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToServer {
@@ -189,7 +157,7 @@ pub enum ToServer {
         lines: Vec<String>,
     },
     /// New values for owner-written fields.
-    Write(FieldValues),
+    Write(Changes),
     /// One of the game's messages.
     Message(Message),
     /// Whether the client wants [`ToClient::Checked`] for its shots.
@@ -231,7 +199,7 @@ impl ToServer {
             }
             Self::Write(values) => {
                 out.bits(to_server::WRITE, 8);
-                values.write(&schema.layouts, out);
+                values.write(schema, out);
             }
             Self::Message(message) => {
                 out.bits(to_server::MESSAGE, 8);
@@ -274,7 +242,7 @@ impl ToServer {
                     .map(|_| input.text(MAX_OUTLINE_LINE_BYTES, "outline"))
                     .collect::<Result<_>>()?,
             },
-            to_server::WRITE => Self::Write(FieldValues::read(&schema.layouts, input)?),
+            to_server::WRITE => Self::Write(Changes::read(schema, input)?),
             to_server::MESSAGE => Self::Message(Message::read(&schema.messages, input)?),
             to_server::WANT_CHECKED => Self::WantChecked(input.flag()?),
             _ => return Err(WireError::Invalid("message type")),
@@ -321,7 +289,7 @@ pub enum ToClient {
     /// An entity exists from a tick on, with these low-frequency fields.
     Spawned(Tick, FieldValues),
     /// Low-frequency fields changed on a tick.
-    Changed(Tick, FieldValues),
+    Changed(Tick, Changes),
     /// An entity was removed on a tick.
     Despawned(Tick, Identity),
     /// One of the game's messages, sent on a tick by the server or passed on from a player.
@@ -343,9 +311,28 @@ impl ToClient {
         }
     }
 
+    /// As [`crate::Value::mentions`], for the game's values in it.
+    pub fn mentions(&self, test: &mut dyn FnMut(Reference) -> bool) -> bool {
+        match self {
+            Self::Spawned(_, spawned) => spawned.values.iter().any(|(_, value)| value.mentions(test)),
+            Self::Changed(_, changes) => changes.edits.iter().any(|(_, edit)| edit.mentions(test)),
+            Self::Message(.., message) => message.body.mentions(test),
+            _ => false,
+        }
+    }
+
+    /// As [`crate::Value::forget`], for the game's values in it.
+    pub fn forget(&mut self, test: &mut dyn FnMut(Reference) -> bool) {
+        match self {
+            Self::Spawned(_, spawned) => spawned.values.iter_mut().for_each(|(_, value)| value.forget(test)),
+            Self::Changed(_, changes) => changes.edits.iter_mut().for_each(|(_, edit)| edit.forget(test)),
+            Self::Message(.., message) => message.body.forget(test),
+            _ => {}
+        }
+    }
+
     /// Writes the message.
     pub fn write(&self, schema: &Schema, out: &mut BitWriter) {
-        let layouts = &schema.layouts;
         match self {
             Self::Goodbye(Reason { sentence, refusal: None }) => {
                 out.bits(to_client::GOODBYE, 8);
@@ -391,12 +378,12 @@ impl ToClient {
             Self::Spawned(tick, values) => {
                 out.bits(to_client::SPAWNED, 8);
                 out.bits(tick.0, 32);
-                values.write(layouts, out);
+                values.write(schema, out);
             }
             Self::Changed(tick, values) => {
                 out.bits(to_client::CHANGED, 8);
                 out.bits(tick.0, 32);
-                values.write(layouts, out);
+                values.write(schema, out);
             }
             Self::Despawned(tick, entity) => {
                 out.bits(to_client::DESPAWNED, 8);
@@ -450,8 +437,8 @@ impl ToClient {
                 Self::PlayerJoined(PlayerInfo { id: EntityId::read(input)?, name: read_player_name(input)? })
             }
             to_client::PLAYER_LEFT => Self::PlayerLeft(EntityId::read(input)?, Reason::read(input)?),
-            to_client::SPAWNED => Self::Spawned(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
-            to_client::CHANGED => Self::Changed(Tick(input.bits(32)?), FieldValues::read(layouts, input)?),
+            to_client::SPAWNED => Self::Spawned(Tick(input.bits(32)?), FieldValues::read(schema, input)?),
+            to_client::CHANGED => Self::Changed(Tick(input.bits(32)?), Changes::read(schema, input)?),
             to_client::DESPAWNED => Self::Despawned(Tick(input.bits(32)?), Identity::read(input, layouts.len())?),
             to_client::MESSAGE => Self::Message(
                 Tick(input.bits(32)?),

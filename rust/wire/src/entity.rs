@@ -57,10 +57,73 @@ pub struct Identity {
     pub owner: Option<EntityId>,
 }
 
-impl Identity {
+/// An entity, as a value names it. It does not pass to another that takes the id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reference {
+    /// The entity's id.
+    pub id: EntityId,
+    /// Its [`Identity::generation`].
+    pub generation: u8,
+}
+
+impl Reference {
+    pub(crate) const MAX_BITS: usize = 79;
+
     pub(crate) fn write(self, out: &mut BitWriter) {
         self.id.write(out);
         out.count(self.generation.into());
+    }
+
+    pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+        Ok(Self { id: EntityId::read(input)?, generation: input.count(u8::MAX.into(), "generation")? as u8 })
+    }
+}
+
+/// What has fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    /// An entity.
+    Entity(Identity),
+    /// A player, whose fields outlast its characters.
+    Player(EntityId),
+    /// The match, whose fields outlast its levels.
+    Match,
+}
+
+impl Holder {
+    /// The player who gets its detail fields, and may set its owner-written ones.
+    pub fn owner(self) -> Option<EntityId> {
+        match self {
+            Self::Entity(entity) => entity.owner,
+            Self::Player(player) => Some(player),
+            Self::Match => None,
+        }
+    }
+
+    pub(crate) fn write(self, out: &mut BitWriter) {
+        out.flag(matches!(self, Self::Entity(_)));
+        match self {
+            Self::Entity(entity) => entity.write(out),
+            _ => out.optional(self.owner(), |out, player| player.write(out)),
+        }
+    }
+
+    pub(crate) fn read(input: &mut BitReader, kinds: usize) -> Result<Self> {
+        match input.flag()? {
+            true => Identity::read(input, kinds).map(Self::Entity),
+            false => Ok(input.optional(EntityId::read)?.map_or(Self::Match, Self::Player)),
+        }
+    }
+}
+
+impl Identity {
+    /// How a value names it.
+    pub fn reference(self) -> Reference {
+        Reference { id: self.id, generation: self.generation }
+    }
+
+    pub(crate) fn write(self, out: &mut BitWriter) {
+        self.reference().write(out);
         out.count(self.kind.into());
         if !out.flag(self.owner == Some(self.id)) {
             out.optional(self.owner, |out, owner| owner.write(out));
@@ -68,8 +131,7 @@ impl Identity {
     }
 
     pub(crate) fn read(input: &mut BitReader, kinds: usize) -> Result<Self> {
-        let id = EntityId::read(input)?;
-        let generation = input.count(u8::MAX.into(), "generation")? as u8;
+        let Reference { id, generation } = Reference::read(input)?;
         let kind = input.index(kinds, "entity type")? as u8;
         let owner = if input.flag()? { Some(id) } else { input.optional(EntityId::read)? };
         Ok(Self { id, generation, kind, owner })
@@ -98,6 +160,15 @@ impl Viewer {
     /// The entity whose eyes it looks through.
     pub fn focus(self) -> EntityId {
         self.followed.or(self.watched).unwrap_or(self.own())
+    }
+
+    /// Whether the viewer gets the detail fields of an entity or a player.
+    pub fn sees_detail_of(self, holder: Holder) -> bool {
+        match holder {
+            Holder::Entity(entity) => self.sees_detail(entity),
+            Holder::Player(player) => player == self.player || Some(player) == self.watched,
+            Holder::Match => false,
+        }
     }
 
     /// Whether the viewer gets the entity's detail fields.

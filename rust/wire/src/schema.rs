@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::field::{Audience, Field, Frequency};
+use crate::entity::Holder;
+use crate::field::{Audience, Field, Frequency, check_fields};
 use crate::message::MessageType;
 use crate::record::{Coding, HEAD, MOTION_GROUPS, RecordBuf, RecordRef};
 use crate::value::{Value, ValueError, ValueType};
@@ -60,6 +61,21 @@ pub struct Schema {
     pub layouts: Vec<Layout>,
     /// The game's messages.
     pub messages: Vec<MessageType>,
+    /// The fields of each player, all of low frequency.
+    pub player_fields: Vec<Field>,
+    /// Those of the match.
+    pub match_fields: Vec<Field>,
+}
+
+impl Schema {
+    /// The fields that something has.
+    pub fn fields_of(&self, holder: Holder) -> &[Field] {
+        match holder {
+            Holder::Entity(entity) => self.layouts[usize::from(entity.kind)].fields(),
+            Holder::Player(_) => &self.player_fields,
+            Holder::Match => &self.match_fields,
+        }
+    }
 }
 
 /// Words of a record that change together, and where they lie.
@@ -104,23 +120,7 @@ pub struct Layout {
 impl Layout {
     /// Checks the fields and lays them out.
     pub fn new(name: &str, built_in: &BuiltIn, mut fields: Vec<Field>) -> Result<Self, SchemaError> {
-        check_names(&format!("entity type \"{name}\", field"), fields.iter().map(|f| f.name.as_str()), MAX_FIELDS)?;
-        for field in &mut fields {
-            let place = format!("entity type \"{name}\", field \"{}\"", field.name);
-            field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
-            if matches!((field.value_type, field.frequency), (ValueType::Text { .. }, Frequency::Snapshot)) {
-                return Err(SchemaError::new(place, "text must be a low-frequency field"));
-            }
-            if field.owner_writes && field.frequency == Frequency::Snapshot {
-                return Err(SchemaError::new(place, "only a low-frequency field can be written by its owner"));
-            }
-            let is_number = matches!(field.value_type, ValueType::Int { .. } | ValueType::Float(_));
-            if field.counts_down && !(is_number && field.frequency == Frequency::Snapshot) {
-                return Err(SchemaError::new(place, "only a number that travels in snapshots can count down"));
-            }
-            let default = field.value_type.conform(&field.default);
-            field.default = default.map_err(|error| SchemaError::new(format!("{place}, default"), error))?;
-        }
+        check_fields(&format!("entity type \"{name}\", field"), &mut fields)?;
 
         let mut layout =
             Self { name: name.to_owned(), field_words: vec![FieldWords::default(); fields.len()], ..Self::default() };
@@ -213,7 +213,7 @@ impl Layout {
 
     /// Sets a snapshot field, clamped to its range.
     pub fn set(&self, field: usize, record: &mut RecordBuf, value: &Value) -> Result<(), ValueError> {
-        let (value_type, words) = (self.fields[field].value_type, &self.field_words[field]);
+        let (value_type, words) = (&self.fields[field].value_type, &self.field_words[field]);
         let value = value_type.conform(value)?;
         if !words.rounded.is_empty() {
             value_type.pack_rounded(&value, &mut record.0[words.rounded.clone()]);

@@ -1,20 +1,20 @@
-//! A game's own values: their types and ranges, and their two forms.
-//!
-//! The *exact* form is what the server and the owner keep. The *rounded* form, a few whole steps, is what ghosts get.
+//! A game's own values, whether of a field, a command or a message: their types and their limits.
 
-use glam::Vec3;
+use std::sync::Arc;
 
-use crate::bits::{BitReader, BitWriter};
-use crate::error::{Result, ensure};
-use crate::record::Coding;
+use glam::{Quat, Vec2, Vec3};
+
+use crate::entity::Reference;
+use crate::field::Field;
 use crate::scale::Scale;
+use crate::schema::{MAX_FIELDS, SchemaError, check_names};
 
 /// The longest text in a field or a message, in bytes of UTF-8.
 pub const MAX_TEXT_BYTES: usize = 1024;
-/// The most words of either form.
-const MAX_WORDS: usize = 6;
+/// How deep lists and records may nest.
+pub const MAX_DEPTH: usize = 6;
 
-/// A value of a field.
+/// A value of some [`ValueType`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     /// True or false.
@@ -23,12 +23,22 @@ pub enum Value {
     Int(i64),
     /// A fractional number.
     Float(f64),
+    /// Two fractional numbers.
+    Vector2(Vec2),
     /// Three fractional numbers.
     Vector(Vec3),
+    /// A unit quaternion.
+    Rotation(Quat),
     /// Red, green, blue and alpha.
     Color([f32; 4]),
     /// Text.
     Text(String),
+    /// The game's own bytes.
+    Bytes(Vec<u8>),
+    /// An entity, or none.
+    Entity(Option<Reference>),
+    /// The items of a list, or the members of a record. Copies share them.
+    List(Arc<[Value]>),
 }
 
 impl Value {
@@ -41,10 +51,40 @@ impl Value {
     pub fn pack_color(channels: [f32; 4]) -> u32 {
         u32::from_le_bytes(channels.map(|channel| (channel * 255.0).round() as u8))
     }
+
+    /// The numbers of a vector, a rotation or a colour. Any other value has none.
+    pub fn axes(&self) -> &[f32] {
+        match self {
+            Self::Vector2(vector) => vector.as_ref(),
+            Self::Vector(vector) => vector.as_ref(),
+            Self::Rotation(rotation) => rotation.as_ref(),
+            Self::Color(channels) => channels,
+            _ => &[],
+        }
+    }
+
+    /// Whether it holds a reference that passes a test, at any depth.
+    pub fn mentions(&self, test: &mut dyn FnMut(Reference) -> bool) -> bool {
+        match self {
+            Self::Entity(entity) => entity.is_some_and(test),
+            Self::List(items) => items.iter().any(|item| item.mentions(test)),
+            _ => false,
+        }
+    }
+
+    /// Puts none in place of each reference that passes a test.
+    pub fn forget(&mut self, test: &mut dyn FnMut(Reference) -> bool) {
+        if self.mentions(test) {
+            match self {
+                Self::List(items) => Arc::make_mut(items).iter_mut().for_each(|item| item.forget(test)),
+                _ => *self = Self::Entity(None),
+            }
+        }
+    }
 }
 
 /// The type of a value, with its limits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ValueType {
     /// True or false.
     Bool,
@@ -57,15 +97,35 @@ pub enum ValueType {
     },
     /// A fractional number.
     Float(Scale),
+    /// Two fractional numbers on one scale.
+    Vector2(Scale),
     /// Three fractional numbers on one scale.
     Vector(Scale),
+    /// A rotation, which is rounded to a thirtieth of a degree.
+    Rotation,
     /// A colour, which is rounded to 8 bits a channel.
     Color,
-    /// Text. It has no words, so it cannot be part of a snapshot.
+    /// Text.
     Text {
         /// The longest text, in bytes of UTF-8.
         max_bytes: usize,
     },
+    /// The game's own bytes.
+    Bytes {
+        /// The most bytes.
+        max: usize,
+    },
+    /// A reference to an entity.
+    Entity,
+    /// Items of one type.
+    List {
+        /// Their type.
+        item: Box<ValueType>,
+        /// The most items.
+        max: usize,
+    },
+    /// Members, in order. Only the name, the type and the default of each count.
+    Record(Vec<Field>),
 }
 
 /// A value that a field cannot take.
@@ -74,7 +134,7 @@ pub enum ValueError {
     /// It is of another type.
     #[error("the value is of another type")]
     WrongType,
-    /// It is NaN or infinite.
+    /// It is NaN or infinite, or a rotation of no length.
     #[error("the value is not finite")]
     NotFinite,
     /// It is text that is too long.
@@ -85,296 +145,160 @@ pub enum ValueError {
         /// The most that the field takes.
         max: usize,
     },
+    /// It has too many items or bytes.
+    #[error("it takes up to {max} {what}, and got {count}; remove some, or raise `max_length`")]
+    TooMany {
+        /// What there are too many of.
+        what: &'static str,
+        /// How many there are.
+        count: usize,
+        /// The most that the field takes.
+        max: usize,
+    },
 }
 
 impl ValueType {
     /// Any whole number.
     pub const ANY_INT: Self = Self::Int { min: i64::MIN, max: i64::MAX };
 
-    /// Says what is wrong with the limits, if anything.
-    pub fn validate(self) -> std::result::Result<(), String> {
-        match self {
-            Self::Int { min, max } if min >= max => Err(format!("min ({min}) must be below max ({max})")),
-            Self::Float(scale) | Self::Vector(scale) => scale.validate(),
-            Self::Text { max_bytes } if !(1..=MAX_TEXT_BYTES).contains(&max_bytes) => {
-                Err(format!("text may be 1 to {MAX_TEXT_BYTES} bytes long; send more as a message of bytes"))
+    /// Checks the limits of a type that lies `depth` lists or records deep.
+    pub fn validate(&self, place: &str, depth: usize) -> Result<(), SchemaError> {
+        let problem = match self {
+            _ if depth > MAX_DEPTH => format!("lists and records may nest {MAX_DEPTH} deep"),
+            Self::Int { min, max } if min >= max => format!("min ({min}) must be below max ({max})"),
+            Self::Float(scale) | Self::Vector2(scale) | Self::Vector(scale) => {
+                return scale.validate().map_err(|problem| SchemaError::new(place, problem));
             }
-            _ => Ok(()),
+            Self::Text { max_bytes } if !(1..=MAX_TEXT_BYTES).contains(max_bytes) => {
+                format!("text may be 1 to {MAX_TEXT_BYTES} bytes long; send more as bytes")
+            }
+            Self::List { item, .. } => return item.validate(place, depth + 1),
+            Self::Record(members) => {
+                check_names(&format!("{place}, field"), members.iter().map(|each| each.name.as_str()), MAX_FIELDS)?;
+                let place = |member: &Field| format!("{place}, field \"{}\"", member.name);
+                return members.iter().try_for_each(|member| member.value_type.validate(&place(member), depth + 1));
+            }
+            _ => return Ok(()),
+        };
+        Err(SchemaError::new(place, problem))
+    }
+
+    /// Whether its values fit a few words, as those of snapshots and commands must.
+    pub fn is_plain(&self) -> bool {
+        !matches!(self, Self::Text { .. } | Self::Bytes { .. } | Self::Entity | Self::List { .. } | Self::Record(_))
+    }
+
+    /// Whether its values can refer to entities.
+    pub fn has_references(&self) -> bool {
+        match self {
+            Self::Entity => true,
+            Self::List { item, .. } => item.has_references(),
+            Self::Record(members) => members.iter().any(|member| member.value_type.has_references()),
+            _ => false,
         }
     }
 
-    /// False, zero or empty.
-    pub fn zero(self) -> Value {
+    /// The type of a list's items, or of one of a record's members.
+    pub fn item(&self, index: usize) -> Option<&Self> {
+        match self {
+            Self::List { item, .. } => Some(item),
+            Self::Record(members) => Some(&members.get(index)?.value_type),
+            _ => None,
+        }
+    }
+
+    /// Each item of a list or a record of this type, with its own type.
+    pub fn typed<'a>(&'a self, items: &'a [Value]) -> impl Iterator<Item = (&'a Self, &'a Value)> {
+        items.iter().enumerate().map_while(|(index, item)| Some((self.item(index)?, item)))
+    }
+
+    /// The value whose [`Value::axes`] these are. The type must have axes.
+    pub fn with_axes(&self, mut axis: impl FnMut(usize) -> f32) -> Value {
+        match self {
+            Self::Vector2(_) => Value::Vector2(Vec2::new(axis(0), axis(1))),
+            Self::Vector(_) => Value::Vector(Vec3::from_array([0, 1, 2].map(axis))),
+            Self::Rotation => Value::Rotation(Quat::from_array([0, 1, 2, 3].map(axis))),
+            _ => Value::Color([0, 1, 2, 3].map(axis)),
+        }
+    }
+
+    /// False, empty, black, unturned, none, the number that is nearest to zero, or a record of defaults.
+    pub fn zero(&self) -> Value {
         match self {
             Self::Bool => Value::Bool(false),
-            Self::Int { .. } => Value::Int(0),
-            Self::Float(_) => Value::Float(0.0),
-            Self::Vector(_) => Value::Vector(Vec3::ZERO),
-            Self::Color => Value::Color([0.0, 0.0, 0.0, 1.0]),
+            &Self::Int { min, max } => Value::Int(0.max(min).min(max)),
+            Self::Float(scale) => Value::Float(scale.limit(0.0)),
+            Self::Vector2(scale) | Self::Vector(scale) => self.with_axes(|_| scale.limit(0.0) as f32),
+            Self::Rotation | Self::Color => self.with_axes(|axis| f32::from(axis == 3)),
             Self::Text { .. } => Value::Text(String::new()),
+            Self::Bytes { .. } => Value::Bytes(Vec::new()),
+            Self::Entity => Value::Entity(None),
+            Self::List { .. } => Value::List(Arc::default()),
+            Self::Record(members) => Value::List(members.iter().map(|member| member.default.clone()).collect()),
         }
     }
 
     /// Whether the value is of this type and within its limits.
-    pub fn contains(self, value: &Value) -> bool {
+    pub fn contains(&self, value: &Value) -> bool {
         match (self, value) {
-            (Self::Text { max_bytes }, Value::Text(text)) => text.len() <= max_bytes,
             // A bound that came from a vector or another `f32` is met by the number that its author wrote.
             (Self::Float(scale), &Value::Float(value)) => {
                 value.is_finite() && scale.limit(value) as f32 == value as f32
+            }
+            (_, Value::List(items)) => {
+                self.check_length(items.len()).is_ok() && self.typed(items).all(|(each, item)| each.contains(item))
             }
             _ => self.conform(value).is_ok_and(|conformed| conformed == *value),
         }
     }
 
-    /// The value as a field keeps it: exact, but clamped to the range.
-    pub fn conform(self, value: &Value) -> std::result::Result<Value, ValueError> {
-        match (self, value) {
-            (Self::Bool, Value::Bool(_)) => Ok(value.clone()),
-            (Self::Int { min, max }, &Value::Int(value)) => Ok(Value::Int(value.clamp(min, max))),
-            (Self::Float(scale), &Value::Float(value)) if value.is_finite() => Ok(Value::Float(scale.limit(value))),
-            (Self::Vector(scale), Value::Vector(value)) if value.is_finite() => {
-                Ok(Value::Vector(value.map(|axis| scale.limit(axis.into()) as f32)))
-            }
-            (Self::Color, Value::Color(channels)) if channels.iter().all(|each| each.is_finite()) => Ok(value.clone()),
-            (Self::Float(_), Value::Float(_))
-            | (Self::Vector(_), Value::Vector(_))
-            | (Self::Color, Value::Color(_)) => Err(ValueError::NotFinite),
-            (Self::Text { max_bytes }, Value::Text(text)) if text.len() > max_bytes => {
-                Err(ValueError::TooLong { bytes: text.len(), max: max_bytes })
-            }
-            (Self::Text { .. }, Value::Text(_)) => Ok(value.clone()),
+    /// Checks that a list or a record of this type may have so many items.
+    pub fn check_length(&self, count: usize) -> Result<(), ValueError> {
+        match self {
+            &Self::List { max, .. } if count > max => Err(ValueError::TooMany { what: "items", count, max }),
+            Self::List { .. } => Ok(()),
+            Self::Record(members) if members.len() == count => Ok(()),
             _ => Err(ValueError::WrongType),
         }
     }
 
-    /// A conformed value, as ghosts get it.
-    pub fn round(self, value: &Value) -> Value {
-        if self.exact_coding().is_none() {
-            return value.clone();
-        }
-        let mut words = [0; MAX_WORDS];
-        self.pack_rounded(value, &mut words);
-        self.unpack_rounded(&words)
-    }
-
-    /// The highest step, if the range is narrow. A step of a wide one takes two words.
-    fn last_step(self) -> Option<u32> {
-        match self {
-            Self::Bool | Self::Text { .. } => Some(1),
-            Self::Int { min, max } => max.abs_diff(min).try_into().ok(),
-            Self::Float(scale) | Self::Vector(scale) => scale.last_step(),
-            Self::Color => Some(u32::MAX),
-        }
-    }
-
-    fn axes(self) -> usize {
-        if matches!(self, Self::Vector(_)) { 3 } else { 1 }
-    }
-
-    pub(crate) fn rounded_coding(self) -> Coding {
-        match self.last_step().map(|last| last.max(1).ilog2() + 1) {
-            Some(bits) if bits <= 8 || self == Self::Color => Coding::whole(self.axes(), bits),
-            Some(bits) => Coding::changes(self.axes(), bits, bits / 3),
-            None => Coding::changes(2 * self.axes(), 32, 2),
-        }
-    }
-
-    /// There is none where rounding loses nothing.
-    pub(crate) fn exact_coding(self) -> Option<Coding> {
-        match self {
-            Self::Float(_) => Some(Coding::whole(2, 32)),
-            Self::Vector(_) => Some(Coding::whole(3, 32)),
-            Self::Color => Some(Coding::whole(4, 32)),
-            Self::Bool | Self::Int { .. } | Self::Text { .. } => None,
-        }
-    }
-
-    /// Stores the steps of a value of this type.
-    pub(crate) fn pack_rounded(self, value: &Value, words: &mut [u32]) {
-        let is_narrow = self.last_step().is_some();
-        let mut store = |axis: usize, step: i64| match is_narrow {
-            true => words[axis] = step as u32,
-            false => words[2 * axis..][..2].copy_from_slice(&[step as u32, (step >> 32) as u32]),
-        };
+    /// The value as a field keeps it: exact, but clamped to the range.
+    pub fn conform(&self, value: &Value) -> Result<Value, ValueError> {
         match (self, value) {
-            (_, &Value::Bool(value)) => store(0, value.into()),
-            (Self::Int { min, max }, &Value::Int(value)) => {
-                store(0, value.clamp(min, max) - if is_narrow { min } else { 0 });
+            (&Self::Int { min, max }, &Value::Int(value)) => Ok(Value::Int(value.clamp(min, max))),
+            (Self::Float(scale), &Value::Float(value)) if value.is_finite() => Ok(Value::Float(scale.limit(value))),
+            (Self::Float(_), Value::Float(_)) => Err(ValueError::NotFinite),
+            _ if !value.axes().iter().all(|axis| axis.is_finite()) => Err(ValueError::NotFinite),
+            (Self::Vector2(scale), Value::Vector2(_)) | (Self::Vector(scale), Value::Vector(_)) => {
+                Ok(self.with_axes(|axis| scale.limit(value.axes()[axis].into()) as f32))
             }
-            (Self::Float(scale), &Value::Float(value)) => store(0, scale.step_of(value)),
-            (Self::Vector(scale), Value::Vector(value)) => {
-                (0..3).for_each(|axis| store(axis, scale.step_of(value[axis].into())));
+            (Self::Rotation, &Value::Rotation(rotation)) => unit(rotation).map(Value::Rotation),
+            (&Self::Text { max_bytes }, Value::Text(text)) if text.len() > max_bytes => {
+                Err(ValueError::TooLong { bytes: text.len(), max: max_bytes })
             }
-            (_, &Value::Color(channels)) => store(0, Value::pack_color(channels).into()),
-            _ => debug_assert!(false, "the value is not of its type"),
-        }
-    }
-
-    /// The value that steps stand for. Whatever they are, it is within the range.
-    pub(crate) fn unpack_rounded(self, words: &[u32]) -> Value {
-        let is_narrow = self.last_step().is_some();
-        let step = |axis: usize| match is_narrow {
-            true => i64::from(words[axis]),
-            false => i64::from(words[2 * axis]) | i64::from(words[2 * axis + 1]) << 32,
-        };
-        match self {
-            Self::Bool => Value::Bool(words[0] != 0),
-            Self::Int { min, max } => {
-                Value::Int(step(0).saturating_add(if is_narrow { min } else { 0 }).clamp(min, max))
+            (&Self::Bytes { max }, Value::Bytes(bytes)) if bytes.len() > max => {
+                Err(ValueError::TooMany { what: "bytes", count: bytes.len(), max })
             }
-            Self::Float(scale) => Value::Float(scale.value_at(step(0))),
-            Self::Vector(scale) => {
-                let axes = Vec3::from_array([0, 1, 2].map(|axis| scale.value_at(step(axis)) as f32));
-                Value::Vector(axes.clamp(Vec3::MIN, Vec3::MAX))
+            (Self::Bool, Value::Bool(_))
+            | (Self::Color, Value::Color(_))
+            | (Self::Text { .. }, Value::Text(_))
+            | (Self::Bytes { .. }, Value::Bytes(_))
+            | (Self::Entity, Value::Entity(_)) => Ok(value.clone()),
+            (_, Value::List(items)) => {
+                self.check_length(items.len())?;
+                self.typed(items).map(|(each, item)| each.conform(item)).collect::<Result<_, _>>().map(Value::List)
             }
-            Self::Color => Value::unpacked_color(words[0]),
-            Self::Text { .. } => self.zero(),
+            _ => Err(ValueError::WrongType),
         }
-    }
-
-    /// Stores the bits of a value that has an [`Self::exact_coding`].
-    pub(crate) fn pack_exact(value: &Value, words: &mut [u32]) {
-        match value {
-            Value::Float(value) => words.copy_from_slice(&[value.to_bits() as u32, (value.to_bits() >> 32) as u32]),
-            Value::Vector(value) => words.copy_from_slice(&value.to_array().map(f32::to_bits)),
-            Value::Color(channels) => words.copy_from_slice(&channels.map(f32::to_bits)),
-            Value::Bool(_) | Value::Int(_) | Value::Text(_) => {}
-        }
-    }
-
-    /// The value that has these bits, if it is finite.
-    pub(crate) fn unpack_exact(self, words: &[u32]) -> Option<Value> {
-        let value = match *words {
-            [low, high] => Value::Float(f64::from_bits(u64::from(low) | u64::from(high) << 32)),
-            [x, y, z] => Value::Vector([x, y, z].map(f32::from_bits).into()),
-            [r, g, b, a] => Value::Color([r, g, b, a].map(f32::from_bits)),
-            _ => return None,
-        };
-        self.conform(&value).ok()
-    }
-
-    /// The exact coding, if that is how messages and commands carry a value: only a range makes them round.
-    fn carried_exactly(self) -> Option<Coding> {
-        self.exact_coding().filter(|_| self.last_step().is_none())
-    }
-
-    /// The most bits that [`Self::write`] takes for a value other than text.
-    pub fn max_bits(self) -> usize {
-        let Coding { words, bits, .. } = self.carried_exactly().unwrap_or(self.rounded_coding());
-        words * bits as usize
-    }
-
-    /// Writes a value of this type for a message or a command.
-    pub fn write(self, value: &Value, out: &mut BitWriter) {
-        match (value, self.carried_exactly()) {
-            (Value::Text(text), _) => out.text(text),
-            (_, Some(coding)) => write_words(coding, out, |words| Self::pack_exact(value, words)),
-            (_, None) => write_words(self.rounded_coding(), out, |words| self.pack_rounded(value, words)),
-        }
-    }
-
-    /// Reads what [`Self::write`] wrote, and refuses a value that is out of range.
-    pub fn read(self, input: &mut BitReader) -> Result<Value> {
-        if let Self::Text { max_bytes } = self {
-            return input.text(max_bytes, "text").map(Value::Text);
-        } else if let Some(coding) = self.carried_exactly() {
-            return self.read_bits(coding, input);
-        }
-        let words = read_words(self.rounded_coding(), input)?;
-        ensure(self.last_step().is_none_or(|last| words.iter().all(|&word| word <= last)), "value")?;
-        Ok(self.unpack_rounded(&words))
-    }
-
-    /// Writes a conformed value so that it comes back as it is.
-    pub(crate) fn write_exact(self, value: &Value, out: &mut BitWriter) {
-        match self.exact_coding() {
-            Some(coding) if out.flag(self.round(value) != *value) => {
-                write_words(coding, out, |words| Self::pack_exact(value, words));
-            }
-            _ => self.write(value, out),
-        }
-    }
-
-    pub(crate) fn read_exact(self, input: &mut BitReader) -> Result<Value> {
-        match self.exact_coding() {
-            Some(coding) if input.flag()? => self.read_bits(coding, input),
-            _ => self.read(input),
-        }
-    }
-
-    fn read_bits(self, coding: Coding, input: &mut BitReader) -> Result<Value> {
-        self.unpack_exact(&read_words(coding, input)?[..coding.words]).ok_or(crate::WireError::Invalid("value"))
     }
 }
 
-fn write_words(coding: Coding, out: &mut BitWriter, pack: impl FnOnce(&mut [u32])) {
-    let words = &mut [0; MAX_WORDS][..coding.words];
-    pack(words);
-    words.iter().for_each(|&word| out.bits(word, coding.bits));
-}
-
-fn read_words(coding: Coding, input: &mut BitReader) -> Result<[u32; MAX_WORDS]> {
-    let mut words = [0; MAX_WORDS];
-    for word in &mut words[..coding.words] {
-        *word = input.bits(coding.bits)?;
-    }
-    Ok(words)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::WireError;
-
-    const UNIT: Scale = Scale { min: 0.0, max: 1.0, precision: 0.1 };
-
-    proptest! {
-        #[test]
-        fn a_value_with_no_range_is_carried_as_it_is(
-            whole: i64, fraction in prop::num::f64::NORMAL, vector in prop::array::uniform3(prop::num::f32::NORMAL),
-        ) {
-            let any = Scale::unlimited(0.01);
-            for (value_type, value) in [
-                (ValueType::ANY_INT, Value::Int(whole)),
-                (ValueType::Float(any), Value::Float(fraction)),
-                (ValueType::Vector(any), Value::Vector(vector.into())),
-            ] {
-                let mut out = BitWriter::default();
-                value_type.write(&value, &mut out);
-                prop_assert_eq!(out.len_bits(), value_type.max_bits());
-                prop_assert_eq!(value_type.read(&mut BitReader::new(out.finish())), Ok(value));
-            }
-        }
-
-        #[test]
-        fn a_slow_field_is_carried_as_it_is_whatever_its_range(share in 0.0..1.0f32) {
-            for (value_type, value) in [
-                (ValueType::Float(UNIT), Value::Float(share.into())),
-                (ValueType::Vector(UNIT), Value::Vector(Vec3::splat(share))),
-                (ValueType::Color, Value::Color([share * 4.0; 4])),
-            ] {
-                for value in [value_type.round(&value), value] {
-                    let mut out = BitWriter::default();
-                    value_type.write_exact(&value, &mut out);
-                    prop_assert_eq!(value_type.read_exact(&mut BitReader::new(out.finish())), Ok(value));
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn numbers_are_clamped_to_a_range_and_bad_values_are_refused() {
-        let percent = ValueType::Int { min: 0, max: 100 };
-        assert_eq!(percent.conform(&Value::Int(-20)), Ok(Value::Int(0)));
-        assert_eq!(percent.conform(&Value::Bool(true)), Err(ValueError::WrongType));
-        assert_eq!(ValueType::Float(UNIT).conform(&Value::Float(f64::NAN)), Err(ValueError::NotFinite));
-        let too_long = ValueType::Text { max_bytes: 3 }.conform(&Value::Text("éé".into()));
-        assert_eq!(too_long, Err(ValueError::TooLong { bytes: 4, max: 3 }));
-        assert_eq!(percent.read(&mut BitReader::new(&[101])), Err(WireError::Invalid("value")));
-        let nan = f64::NAN.to_le_bytes();
-        assert!(ValueType::Float(Scale::unlimited(1.0)).read(&mut BitReader::new(&nan)).is_err());
+/// One that is of unit length already keeps its bits.
+pub(crate) fn unit(rotation: Quat) -> Result<Quat, ValueError> {
+    let exact = rotation.as_dquat();
+    match exact.length() {
+        0.0 => Err(ValueError::NotFinite),
+        length if (length - 1.0).abs() < 1e-6 => Ok(rotation),
+        length => Ok((exact / length).as_quat()),
     }
 }

@@ -11,11 +11,9 @@ fn schema() -> Schema {
     let tag = Field { frequency: Frequency::Low, ..Field::new("tag", ValueType::Text { max_bytes: 16 }) };
     let layouts =
         vec![Layout::new("soldier", &BuiltIn::default(), vec![Field::new("armed", ValueType::Bool), tag]).unwrap()];
-    let entry = DataType::Record(vec![
-        ("ready".into(), DataType::Value(ValueType::Bool)),
-        ("key".into(), DataType::Bytes { max: 4 }),
-    ]);
-    let body = DataType::List { item: Box::new(entry), max: 3 };
+    let entry =
+        ValueType::Record(vec![Field::new("ready", ValueType::Bool), Field::new("key", ValueType::Bytes { max: 4 })]);
+    let body = ValueType::List { item: Box::new(entry), max: 3 };
     let lobby = MessageType {
         name: "lobby".into(),
         body,
@@ -24,7 +22,7 @@ fn schema() -> Schema {
         max_per_second: 1.0,
         records_private: false,
     };
-    Schema { layouts, messages: vec![lobby] }
+    Schema { layouts, messages: vec![lobby], ..Schema::default() }
 }
 
 fn bytes_of(write: impl FnOnce(&mut BitWriter)) -> Vec<u8> {
@@ -110,7 +108,7 @@ fn control_messages_come_back() {
     let (schema, entity) = (schema(), Identity { id: EntityId(7), generation: 2, kind: 0, owner: None });
     let values = FieldValues { entity, values: vec![(1, Value::Text("red".into()))] };
     let level = LevelInfo { name: "yard".into(), hash: u64::MAX - 5 };
-    let entry = Data::List(vec![Data::Value(Value::Bool(true)), Data::Bytes(vec![1, 2])]);
+    let entry = Value::List([Value::Bool(true), Value::Bytes(vec![1, 2])].into());
     for message in [
         ToClient::Goodbye(Reason::new("The server is full.")),
         ToClient::Goodbye(Reason::refused(tickwire_wire::Refusal::Declined, "Sign in again.")),
@@ -121,9 +119,9 @@ fn control_messages_come_back() {
         ToClient::PlayerJoined(PlayerInfo { id: EntityId::FIRST_BOT, name: "Bot 1".into() }),
         ToClient::PlayerLeft(EntityId(9), Reason::new("Left.")),
         ToClient::Spawned(Tick(3), values.clone()),
-        ToClient::Changed(Tick(4), values),
+        ToClient::Changed(Tick(4), Changes::setting(Holder::Entity(entity), values.values)),
         ToClient::Despawned(Tick(5), entity),
-        ToClient::Message(Tick(6), Some(EntityId(2)), Message { kind: 0, body: Data::List(vec![entry]) }),
+        ToClient::Message(Tick(6), Some(EntityId(2)), Message { kind: 0, body: Value::List([entry].into()) }),
         ToClient::RoundEnd(Some(Tick(7))),
     ] {
         assert_eq!(ToClient::read(&schema, &bytes_of(|out| message.write(&schema, out))), Ok(message));

@@ -7,7 +7,7 @@ use tickwire_session::{Game, Turn};
 use tickwire_wire::Contact;
 
 use crate::convert::{self, finite, placement, variant, vector3};
-use crate::names;
+use crate::names::{self, FieldNames};
 use crate::query::{self, Filter, QueryOptions, Volume};
 use crate::refusal::OrReport;
 use crate::unbound::{self, HasUnbound, Unbound};
@@ -92,7 +92,7 @@ pub struct NetCharacter {
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
     /// The names of each type's fields.
-    fields: Unbound<Vec<Vec<StringName>>>,
+    fields: Unbound<Vec<FieldNames>>,
 }
 
 unbound::accessors! {
@@ -111,7 +111,7 @@ unbound::accessors! {
 }
 
 impl HasUnbound for NetCharacter {
-    type State = Vec<Vec<StringName>>;
+    type State = Vec<FieldNames>;
 
     fn unbound(&self) -> &Unbound<Self::State> {
         &self.fields
@@ -130,7 +130,7 @@ impl IRefCounted for NetCharacter {
     fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
         let Some(field) = NetCharacter::find(&this, &property) else { return false };
         on_turn("NetCharacter", |turn| {
-            let value_type = turn.game().layout_of(turn.identity()).fields()[field].value_type;
+            let value_type = &turn.game().layout_of(turn.identity()).fields()[field].value_type;
             let value = convert::value(value_type, &value).map_err(|problem| format!("\"{property}\": {problem}"))?;
             turn.set_field(field, &value).map_err(|_| not_predicted(&property))
         });
@@ -304,7 +304,7 @@ impl NetCharacter {
     }
 
     pub(super) fn create(game: &Game) -> Gd<Self> {
-        let fields: Vec<_> = game.schema().layouts.iter().map(names::field_names).collect();
+        let fields: Vec<_> = game.schema().layouts.iter().map(|layout| FieldNames::new(layout.fields())).collect();
         Unbound::create(fields, |fields| Self {
             entity_id: PhantomVar::default(),
             position: PhantomVar::default(),
@@ -318,6 +318,6 @@ impl NetCharacter {
 
     fn find(this: &Gd<Self>, property: &StringName) -> Option<usize> {
         let kind = TURN.is_set().then(|| on_turn("NetCharacter", |turn| Ok(turn.identity().kind)))?;
-        unbound::with(this, |fields| fields.get(usize::from(kind))?.iter().position(|name| name == property))
+        unbound::with(this, |fields| fields.get(usize::from(kind))?.find(property))
     }
 }

@@ -229,7 +229,7 @@ impl NetCommand {
         let spec = &game.spec().command_fields[field];
         let mut values = game.read_command_data(data).map_err(|error| error.to_string())?;
         values[field] =
-            convert::value(spec.value_type, value).map_err(|problem| format!("\"{}\": {problem}", spec.name))?;
+            convert::value(&spec.value_type, value).map_err(|problem| format!("\"{}\": {problem}", spec.name))?;
         Ok(game.write_command_data(&values))
     }
 

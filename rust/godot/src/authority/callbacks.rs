@@ -13,7 +13,7 @@ use super::hit::NetHit;
 use super::join_request::NetJoinRequest;
 use super::{AUTHORITIES, Authority, NetRules, script_of};
 use crate::ability::{NetCommand, ScriptAbilities};
-use crate::player::NetPlayer;
+use crate::fields::decode_message;
 use crate::script_errors;
 
 /// A game's rules, as scripts. Dropping it frees every server-side node.
@@ -75,18 +75,14 @@ impl Rules for ScriptRules {
             ServerEvent::PlayerResumed(id) => self.call("_player_resumed", || Some([player(id)?])),
             ServerEvent::PlayerJoined(info) => {
                 let origin = server.borrow().player(info.id).map(|player| player.origin.clone()).unwrap_or_default();
-                let player = authority
-                    .players
-                    .borrow_mut()
-                    .entry(info.id)
-                    .or_insert_with(|| NetPlayer::create(&info, &origin))
-                    .clone();
+                let player = authority.enrol(&info, &origin);
                 self.call("_player_joined", || Some([player.to_variant()]));
             }
             ServerEvent::PlayerReady(id) => self.call("_player_ready", || Some([player(id)?])),
             ServerEvent::PlayerLeft(info, reason) => {
                 self.call("_player_left", || Some([player(info.id)?, reason.as_str().to_variant()]));
-                authority.players.borrow_mut().remove(&info.id);
+                let player = authority.players.borrow_mut().remove(&info.id);
+                player.inspect(|player| player.bind().fields.detach());
             }
             ServerEvent::Removed(identity) => authority.retire(identity),
             ServerEvent::LevelChanged => self.call("_level_changed", || Some([])),
@@ -113,8 +109,8 @@ impl Rules for ScriptRules {
                 }
             }
             ServerEvent::Message(sender, message) => self.call("_message", || {
-                let (name, data) = authority.messages.decode(&message);
-                Some([player(sender)?, name.to_variant(), data.to_variant()])
+                let [name, data] = decode_message(&authority.game, &message, |entity| authority.node_named(entity));
+                Some([player(sender)?, name, data])
             }),
             ServerEvent::RoundClockEnded => self.call("_round_clock_ended", || Some([])),
             // These are for the main thread, and the host has already taken them.
@@ -127,6 +123,10 @@ impl Rules for ScriptRules {
         let now = server.borrow().now();
         self.authority.bridge.exchange(now, &*self.authority);
         self.authority.stepping.step(tick, seconds, &self.tick_method);
+    }
+
+    fn settle_fields(&mut self, _: &RefCell<Server>) {
+        self.authority.settle_fields();
     }
 
     fn steer_bots(&mut self, server: &RefCell<Server>) {

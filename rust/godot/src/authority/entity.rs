@@ -4,11 +4,11 @@ use glam::{DQuat, EulerRot};
 use godot::prelude::*;
 use tickwire_session::{Game, ServerEntity};
 use tickwire_sim::{MAX_SPEED, Placement, WORLD_EXTENT};
-use tickwire_wire::{Angles, Identity};
+use tickwire_wire::{Angles, Holder, Identity};
 
 use super::{Handle, NetRules};
-use crate::convert::{self, finite, placement_of, variant, vector3};
-use crate::names;
+use crate::convert::{self, finite, placement_of, vector3};
+use crate::names::{self, FieldNames};
 use crate::player::NetPlayer;
 use crate::unbound::{self, HasUnbound, Unbound};
 
@@ -104,8 +104,8 @@ unbound::accessors! {
 #[derive(Default)]
 pub struct Link {
     pub(super) handle: Handle,
-    pub(super) identity: Identity,
-    fields: Vec<StringName>,
+    pub identity: Identity,
+    fields: FieldNames,
 }
 
 impl HasUnbound for NetEntity {
@@ -142,21 +142,17 @@ impl INode for NetEntity {
     #[func(gd_self)]
     fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
         unbound::with(&this, |link| {
-            let field = link.fields.iter().position(|name| *name == property)?;
-            Some(link.act(|entity, game| Ok(variant(&entity.field(game, field)))))
+            let field = link.fields.find(&property)?;
+            Some(link.handle.with("NetEntity", |authority| authority.field(Holder::Entity(link.identity), field)))
         })
     }
 
     #[func(gd_self)]
     fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
         unbound::with(&this, |link| {
-            let Some(field) = link.fields.iter().position(|name| *name == property) else { return false };
-            link.act(|entity, game| {
-                let value = convert::value(game.layout_of(link.identity).fields()[field].value_type, &value);
-                let stored =
-                    value.and_then(|value| entity.set_field(game, field, &value).map_err(|error| error.to_string()));
-                stored.map_err(|problem| format!("\"{property}\": {problem}"))
-            });
+            let Some(field) = link.fields.find(&property) else { return false };
+            link.handle
+                .with("NetEntity", |authority| authority.set_field(Holder::Entity(link.identity), field, &value));
             true
         })
     }
@@ -398,7 +394,7 @@ impl NetEntity {
         let layout = game.layout_of(identity);
         let node = self.to_gd().instance_id();
         self.node = Some(node);
-        self.link = Unbound::of(node, Link { handle, identity, fields: names::field_names(layout) });
+        self.link = Unbound::of(node, Link { handle, identity, fields: FieldNames::new(layout.fields()) });
         (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
     }
 

@@ -5,6 +5,7 @@ mod bans;
 mod callbacks;
 mod calls;
 mod entity;
+mod fields;
 mod history;
 mod hit;
 mod join_request;
@@ -34,7 +35,7 @@ use tickwire_wire::{EntityId, Identity};
 use tree::Stepping;
 
 use crate::bridge::Bridge;
-use crate::game::MessageCodec;
+use crate::fields::NetMatchFields;
 use crate::game::scene_outline::file_of;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
@@ -83,7 +84,8 @@ pub struct Authority {
     handle: Handle,
     server: Rc<RefCell<Server>>,
     game: Arc<Game>,
-    messages: MessageCodec,
+    match_fields: Gd<NetMatchFields>,
+    loans: fields::Loans,
     level_names: Vec<String>,
     server_scenes: Vec<Option<Gd<PackedScene>>>,
     rules: Gd<NetRules>,
@@ -161,6 +163,7 @@ impl Authority {
     fn retire(&self, identity: Identity) {
         if let Some(node) = self.entity(identity.id).filter(|node| node.bind().identity() == identity) {
             self.entities.borrow_mut().remove(&identity.id);
+            self.loans.note_despawn(node.instance_id());
             self.stepping.free_later(node.upcast());
         }
     }

@@ -15,6 +15,7 @@ use super::{Authority, Handle, NetEntity, tree};
 use crate::ability::NetCommand;
 use crate::clock::{NetClock, TimeSource};
 use crate::convert::{self, finite, placement, placement_of, vector3};
+use crate::fields::{NetMatchFields, encode_message};
 use crate::loose_dictionary::LooseDictionary;
 use crate::names;
 use crate::or_null::OrNull;
@@ -45,6 +46,9 @@ pub struct NetRules {
     /// What the round clock shows, or 0 if it is not running.
     #[var(no_set, get = get_round_seconds_left)]
     round_seconds_left: PhantomVar<f32>,
+    /// The game's [member NetGame.match_fields], as its properties.
+    #[var(no_set)]
+    pub(super) match_fields: Option<Gd<NetMatchFields>>,
     /// The server's clock.
     #[var(no_set)]
     clock: Option<Gd<NetClock>>,
@@ -237,7 +241,7 @@ impl NetRules {
     #[func]
     fn send_message(&self, name: String, data: LooseDictionary, #[opt(default = Addressee::everyone())] to: Addressee) {
         self.handle.with("NetRules.send_message", |authority| {
-            let message = authority.messages.encode(&name, &data)?;
+            let message = encode_message(&authority.game, &name, &data)?;
             to.send(&mut *authority.server()?, message)
         });
     }
@@ -248,9 +252,7 @@ impl NetRules {
         self.handle.with("NetRules.add_bot", |authority| {
             let mut server = authority.server()?;
             let id = server.add_bot(&name, bot_mode(mode)?).map_err(text)?;
-            let player = server.player(id).map(|player| NetPlayer::create(&player.info, ""));
-            authority.players.borrow_mut().extend(player.clone().map(|player| (id, player)));
-            Ok(player)
+            Ok(server.player(id).map(|player| authority.enrol(&player.info, "")))
         })
     }
 

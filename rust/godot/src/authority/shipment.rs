@@ -10,6 +10,7 @@ use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
 use tickwire_runtime::Vigil;
 use tickwire_session::{Game, Server, ServerOptions};
+use tickwire_wire::Holder;
 
 use super::runner::Runner;
 use super::second_tree::SecondTree;
@@ -17,8 +18,9 @@ use super::tree::Stepping;
 use super::{AUTHORITIES, Authority, Handle, NetRules, ScriptRules};
 use crate::ability::{NetAbility, ScriptAbilities, copy_abilities};
 use crate::bridge::{Bridge, Landing, MainThread};
+use crate::fields::{Fields, NetMatchFields, Source};
+use crate::game::BakedGame;
 use crate::game::scene_outline::file_of;
-use crate::game::{BakedGame, MessageCodec};
 use crate::level::PendingLevel;
 use crate::script_errors;
 use crate::server_check::Clearance;
@@ -28,7 +30,6 @@ pub struct Shipment {
     game: Arc<Game>,
     level: PendingLevel,
     options: ServerOptions,
-    messages: MessageCodec,
     level_names: Vec<String>,
     settings: Vec<u8>,
     root: InstanceId,
@@ -72,7 +73,6 @@ impl Shipment {
             game: game.core.clone(),
             level,
             options,
-            messages: game.messages.clone(),
             level_names: game.levels.iter().map(|(name, _)| name.clone()).collect(),
             settings: var_to_bytes(&settings.to_variant()).to_vec(),
             root: tree.root().instance_id(),
@@ -98,11 +98,14 @@ impl Shipment {
         let options = ServerOptions { authenticates: rules.has_method("_authenticate"), ..self.options };
         let server = Rc::new(RefCell::new(Server::new(self.game.clone(), self.level.wait(), options, now)));
         let bridge = Rc::new(Bridge::new(self.landing));
+        let handle = Handle::unique();
+        let fields = Fields::new(&self.game, Holder::Match, Source::Server(handle));
         let authority = Rc::new(Authority {
-            handle: Handle::unique(),
+            handle,
             server: server.clone(),
             game: self.game.clone(),
-            messages: self.messages,
+            match_fields: NetMatchFields::create(fields),
+            loans: Default::default(),
             level_names: self.level_names,
             server_scenes: self.server_scenes.into_iter().map(|id| id.map(Gd::from_instance_id)).collect(),
             rules: rules.clone(),
@@ -120,6 +123,7 @@ impl Shipment {
         AUTHORITIES.with_borrow_mut(|all| all.push(authority.clone()));
         let settings = bytes_to_var(&self.settings.into()).try_to().unwrap_or_default();
         NetRules::attach(&mut rules, authority.handle, settings);
+        rules.bind_mut().match_fields = Some(authority.match_fields.clone());
         authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.upcast());
 
         let abilities = self.abilities.into_iter().map(|ids| ids.into_iter().map(Gd::from_instance_id).collect());

@@ -1,19 +1,18 @@
 //! The visible copy of an entity, as a node.
 
-use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
 use tickwire_session::{Client, Role, View};
-use tickwire_wire::Identity;
+use tickwire_wire::{Holder, Identity};
 
 use super::NetShot;
-use crate::convert::{self, variant, vector3};
+use crate::convert::vector3;
+use crate::fields::{Fields, Source};
+use crate::hitbox;
 use crate::player::NetPlayer;
-use crate::refusal::OrReport;
 use crate::session::{NetSession, Running};
 use crate::unbound::{self, HasUnbound, Unbound};
-use crate::{hitbox, names};
 
 /// The visible copy of an entity. The [NetSession] makes it, moves it and poses its skeleton, before any `_process`.
 ///
@@ -94,9 +93,8 @@ unbound::accessors! {
 #[derive(Default)]
 pub struct Link {
     running: Weak<Running>,
-    identity: Identity,
-    /// Each field's name, and the value that it was last seen with, which still reads after the entity has gone.
-    fields: Vec<(StringName, RefCell<Variant>)>,
+    pub identity: Identity,
+    pub fields: Rc<Fields>,
 }
 
 impl HasUnbound for NetView3D {
@@ -111,26 +109,13 @@ impl HasUnbound for NetView3D {
 impl INode3D for NetView3D {
     #[func(gd_self)]
     fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
-        unbound::with(&this, |link| {
-            let field = link.fields.iter().position(|(name, _)| *name == property)?;
-            let live = link.read(|client, view| client.field(view.identity.id, field));
-            Some(live.as_ref().map_or_else(|| link.fields[field].1.borrow().clone(), variant))
-        })
+        unbound::with(&this, |link| Some(link.fields.get(link.fields.find(&property)?, "NetView3D")))
     }
 
     #[func(gd_self)]
     fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
-        unbound::with(&this, |link| {
-            let Some(field) = link.fields.iter().position(|(name, _)| *name == property) else { return false };
-            let write = |client: &mut Client| {
-                let value = convert::value(client.game().layout_of(link.identity).fields()[field].value_type, &value);
-                let value = value.map_err(|problem| format!("\"{property}\": {problem}"))?;
-                client.write_field(link.identity.id, field, &value)
-            };
-            let written = link.running.upgrade().and_then(|running| running.with_client(write));
-            written.unwrap_or(Ok(())).or_report("NetView3D");
-            true
-        })
+        let set = |fields: &Fields| fields.find(&property).map(|field| fields.set(field, &value, "NetView3D"));
+        unbound::with(&this, |link| set(&link.fields).is_some())
     }
 }
 
@@ -163,6 +148,13 @@ impl NetView3D {
     /// An effect was predicted, and the server did not bear it out.
     #[signal]
     fn effect_cancelled(name: StringName);
+
+    /// Calls a function with a field's value: once now, and again whenever it changes. Use it from `_ready` on.
+    #[func(gd_self)]
+    fn watch_field(this: Gd<Self>, name: StringName, callback: Callable) {
+        let fields = unbound::with(&this, |link| link.fields.clone());
+        fields.watch(name, callback, "NetView3D.watch_field");
+    }
 
     /// A ghost's hitboxes as it is drawn, which is how the server checks them. Each is a `transform`, and a `size` for
     /// a box or else a `radius` and a `height`.
@@ -226,10 +218,8 @@ impl NetView3D {
         let layout = running.game.core.layout_of(identity);
         (self.session, self.player) = (Some(running.session.clone()), player);
         (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
-        let defaults = layout.fields().iter().map(|each| RefCell::new(variant(&each.default)));
-        let fields = names::field_names(layout).into_iter().zip(defaults).collect();
+        let fields = Fields::new(&running.game.core, Holder::Entity(identity), Source::Client(Rc::downgrade(running)));
         self.link = Unbound::of(self.to_gd().instance_id(), Link { running: Rc::downgrade(running), identity, fields });
-        (0..layout.fields().len()).for_each(|field| drop(self.refresh(field)));
     }
 
     /// Hides a view that is not relevant, or makes one that is as visible as its script had it.
@@ -238,15 +228,6 @@ impl NetView3D {
         let was_visible = this.bind_mut().was_visible.take().unwrap_or(is_visible);
         this.bind_mut().was_visible = (!is_relevant).then_some(was_visible);
         this.set_visible(is_relevant && was_visible);
-    }
-
-    /// Notes a field's value, and returns it with its name.
-    pub fn refresh(&mut self, field: usize) -> (StringName, Variant) {
-        let (name, last) = &self.link.fields[field];
-        if let Some(value) = self.link.read(|client, view| client.field(view.identity.id, field)) {
-            last.replace(variant(&value));
-        }
-        (name.clone(), last.borrow().clone())
     }
 }
 

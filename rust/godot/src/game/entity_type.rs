@@ -23,6 +23,7 @@ use crate::rig::NetRig;
 pub struct NetEntityType {
     /// What scripts call it, as in [method NetRules.spawn].
     #[export]
+    #[var(set)]
     type_name: StringName,
     /// The game's own values, such as health and ammo: at most 48. Position, velocity and aim are built in.
     #[export]
@@ -71,6 +72,7 @@ pub struct NetEntityType {
     /// Where the centre of [member shape] is, from the entity's origin.
     #[export]
     shape_offset: Vector3,
+    base: Base<Resource>,
 }
 
 /// The parts of an entity type that stay in the engine.
@@ -87,6 +89,16 @@ pub struct TypeAssets {
 }
 
 #[godot_api]
+impl NetEntityType {
+    /// Sets [member type_name].
+    #[func]
+    fn set_type_name(&mut self, type_name: StringName) {
+        let old = std::mem::replace(&mut self.type_name, type_name.clone());
+        super::follow_name(&mut self.base_mut(), &old, &type_name);
+    }
+}
+
+#[godot_api]
 impl IResource for NetEntityType {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
         match property.to_string().as_str() {
@@ -95,6 +107,14 @@ impl IResource for NetEntityType {
             "abilities" => untyped::assign_array(&mut self.abilities, &value),
             _ => false,
         }
+    }
+
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        // The inspector reads this before it draws the entries.
+        if property == "abilities" && godot::init::is_editor_hint() {
+            self.abilities.iter_shared().flatten().for_each(names::label_ability);
+        }
+        None
     }
 }
 

@@ -3,14 +3,13 @@
 use godot::classes::{Engine, ResourceLoader};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
-use tickwire_wire::{Audience, Blend, Field, Frequency, MAX_MESSAGE_DEPTH, Scale, Value, ValueType};
+use tickwire_wire::{Audience, Blend, Field, Frequency, MAX_DEPTH, Scale, ValueType};
 
 use super::field_limits::{Ends, Limits};
-use super::message_codec::Part;
 use super::{choice, entries, strings, untyped};
-use crate::convert;
+use crate::fields::value_within;
 
-/// One value of an entity, a command or a message.
+/// One value of an entity, a player, the match, a command or a message.
 ///
 /// An entity's field reads and writes as a property of its [NetEntity], its [NetView3D] and its [NetCharacter]. A
 /// narrow range and a coarse precision take fewer bits, and a field that has not changed takes at most one.
@@ -19,9 +18,10 @@ use crate::convert;
 pub struct NetField {
     /// What scripts call it, such as [code]health[/code].
     #[export]
+    #[var(set)]
     field_name: StringName,
     /// Its type: one of the [code]KIND_[/code] constants.
-    #[export(enum = (Bool, Int, Float, Vector3, Color, String, Enum, Bytes, List, Record))]
+    #[export(enum = (Bool, Int, Float, Vector3, Color, String, Enum, Bytes, List, Record, Vector2, Rotation, Entity))]
     #[var(set)]
     #[init(val = Self::KIND_INT)]
     kind: i32,
@@ -61,28 +61,28 @@ pub struct NetField {
     /// The fields of a record, or the one field that describes each item of a list.
     #[export]
     children: Array<Option<Gd<NetField>>>,
-    /// The value of a new entity, and of a message that leaves the field out. If null, it is false, empty, black, or
-    /// the number in range that is nearest to zero.
+    /// The first value, and that of a message or a record that leaves the field out. If null, it is false, empty, black,
+    /// unturned, or the number in range that is nearest to zero. What a record leaves out has its own default.
     #[export]
     default_value: Variant,
 
-    /// Who gets an entity's field: one of the [code]AUDIENCE_[/code] constants.
-    #[export_group(name = "On an Entity")]
+    /// Who gets the field of an entity or a player: one of the [code]AUDIENCE_[/code] constants.
+    #[export_group(name = "Replication")]
     #[export(enum = (Public, Detail))]
     audience: i32,
-    /// How an entity's field travels: one of the [code]FREQUENCY_[/code] constants. A string always travels as
-    /// [constant FREQUENCY_LOW].
+    /// How an entity's field travels: one of the [code]FREQUENCY_[/code] constants. Strings, bytes, entities, lists
+    /// and records always travel as [constant FREQUENCY_LOW], and so do the fields of a player and of the match.
     #[export(enum = (Snapshot, Low))]
     frequency: i32,
-    /// How other players see a float or a vector between two snapshots: one of the [code]BLEND_[/code] constants.
+    /// How other players see a float, a vector or a rotation between two snapshots: one of the [code]BLEND_[/code] constants.
     #[export(enum = (Step, Linear, Angle))]
     blending: i32,
     /// Makes a cooldown of a character's number: each command lowers it toward zero, an int by one and a float by the
     /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT].
     #[export]
     counts_down: bool,
-    /// Lets the entity's owner set the field on its [NetView3D], as for a chosen colour. It needs
-    /// [constant FREQUENCY_LOW].
+    /// Lets the entity's owner set the field on its [NetView3D], or a player on its [NetPlayer], as for a chosen colour.
+    /// It needs [constant FREQUENCY_LOW].
     #[export]
     owner_writes: bool,
 
@@ -112,16 +112,27 @@ impl NetField {
     /// An [int] that is an index into [member options].
     #[constant]
     const KIND_ENUM: i32 = 6;
-    /// A [PackedByteArray] of up to [member max_length] bytes. For messages only.
+    /// A [PackedByteArray] of up to [member max_length] bytes. Commands cannot carry one.
     #[constant]
     const KIND_BYTES: i32 = 7;
-    /// An [Array] of up to [member max_length] items, each described by the one entry of [member children]. For
-    /// messages only.
+    /// An [Array] of up to [member max_length] items, each described by the one entry of [member children]. Only
+    /// the items that change are sent. Commands cannot carry one.
     #[constant]
     const KIND_LIST: i32 = 8;
-    /// A [Dictionary] with a key for each of [member children]. For messages only.
+    /// A [Dictionary] with a key for each of [member children]. Only the values that change are sent. Commands cannot
+    /// carry one.
     #[constant]
     const KIND_RECORD: i32 = 9;
+    /// A [Vector2], each of whose axes is like a [constant KIND_FLOAT].
+    #[constant]
+    const KIND_VECTOR2: i32 = 10;
+    /// A [Quaternion], kept at unit length. Other players, messages and commands get it to a thirtieth of a degree.
+    #[constant]
+    const KIND_ROTATION: i32 = 11;
+    /// An entity or null: a [NetEntity] on the server, and a [NetView3D] on a client. It is null once the entity has
+    /// been despawned, and for a player from whom the rules hide that entity. Commands cannot carry one.
+    #[constant]
+    const KIND_ENTITY: i32 = 12;
 
     /// Every player gets the field.
     #[constant]
@@ -140,7 +151,7 @@ impl NetField {
     /// The field keeps its older value until the newer one is due.
     #[constant]
     const BLEND_STEP: i32 = 0;
-    /// The field moves evenly from one value to the next.
+    /// The field moves evenly from one value to the next. A rotation turns the short way round.
     #[constant]
     const BLEND_LINEAR: i32 = 1;
     /// The field is a float angle in radians, and turns the short way round.
@@ -211,6 +222,13 @@ impl NetField {
     fn set_saved_limits(&mut self, saved_limits: i32) {
         self.limits.restore(saved_limits);
     }
+
+    /// Sets [member field_name].
+    #[func]
+    fn set_field_name(&mut self, field_name: StringName) {
+        let old = std::mem::replace(&mut self.field_name, field_name.clone());
+        super::follow_name(&mut self.base_mut(), &old, &field_name);
+    }
 }
 
 #[godot_api]
@@ -234,7 +252,10 @@ impl IResource for NetField {
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
-        if !self.uses(&name) {
+        // A part of a list or a record travels with the whole.
+        let is_for_wholes =
+            ["audience", "frequency", "blending", "counts_down", "owner_writes"].contains(&name.as_str());
+        if !self.uses(&name) || is_for_wholes && self.limits.has_parent() {
             property.usage = PropertyUsageFlags::from_ord(property.usage.ord() & !PropertyUsageFlags::EDITOR.ord());
         } else if name == "default_value" {
             property.variant_type = self.default_type();
@@ -267,18 +288,20 @@ impl NetField {
 
     /// Whether a property means anything for the field's kind. The bake ignores what the inspector hides.
     fn uses(&self, property: &str) -> bool {
-        let is_value = self.kind < Self::KIND_BYTES;
         let is_number = matches!(self.kind, Self::KIND_INT | Self::KIND_FLOAT);
+        let has_precision = matches!(self.kind, Self::KIND_FLOAT | Self::KIND_VECTOR2 | Self::KIND_VECTOR3);
+        let has_length = matches!(self.kind, Self::KIND_STRING | Self::KIND_BYTES | Self::KIND_LIST);
         match property {
-            "has_min" | "has_max" => is_number || self.kind == Self::KIND_VECTOR3,
+            "has_min" | "has_max" => is_number || has_precision,
             "min_value" => self.ends().has_min && self.uses("has_min"),
             "max_value" => self.ends().has_max && self.uses("has_max"),
-            "precision" | "blending" => matches!(self.kind, Self::KIND_FLOAT | Self::KIND_VECTOR3),
-            "max_length" => matches!(self.kind, Self::KIND_STRING | Self::KIND_BYTES | Self::KIND_LIST),
+            "precision" => has_precision,
+            "blending" => has_precision || self.kind == Self::KIND_ROTATION,
+            "max_length" => has_length,
             "options" => self.kind == Self::KIND_ENUM,
             "children" => matches!(self.kind, Self::KIND_LIST | Self::KIND_RECORD),
-            "default_value" | "audience" | "owner_writes" => is_value,
-            "frequency" => is_value && self.kind != Self::KIND_STRING,
+            "default_value" => self.kind != Self::KIND_ENTITY,
+            "frequency" => !has_length && !matches!(self.kind, Self::KIND_RECORD | Self::KIND_ENTITY),
             "counts_down" => is_number,
             _ => true,
         }
@@ -288,9 +311,14 @@ impl NetField {
         match self.kind {
             Self::KIND_BOOL => VariantType::BOOL,
             Self::KIND_FLOAT => VariantType::FLOAT,
+            Self::KIND_VECTOR2 => VariantType::VECTOR2,
             Self::KIND_VECTOR3 => VariantType::VECTOR3,
+            Self::KIND_ROTATION => VariantType::QUATERNION,
             Self::KIND_COLOR => VariantType::COLOR,
             Self::KIND_STRING => VariantType::STRING,
+            Self::KIND_BYTES => VariantType::PACKED_BYTE_ARRAY,
+            Self::KIND_LIST => VariantType::ARRAY,
+            Self::KIND_RECORD => VariantType::DICTIONARY,
             _ => VariantType::INT,
         }
     }
@@ -301,13 +329,10 @@ impl NetField {
         entries(fields, property)?.iter().map(|field| bake(&field.bind())).collect()
     }
 
-    /// The fields of a message, or of a record that lies `depth` levels inside one.
-    pub(super) fn bake_record(fields: &[Gd<Self>], depth: usize) -> Result<Part, String> {
-        let bake = |field: &Self| match field.part(depth + 1) {
-            Ok(part) => Ok((field.field_name.to_string(), part)),
-            Err(fault) => Err(field.blame(fault)),
-        };
-        fields.iter().map(|field| bake(&field.bind())).collect::<Result<_, _>>().map(Part::Record)
+    /// The fields of a message, or of a record that lies `depth` levels deep.
+    pub(super) fn bake_record(fields: &[Gd<Self>], depth: usize) -> Result<ValueType, String> {
+        let bake = |field: &Self| field.member(depth + 1).map_err(|fault| field.blame(fault));
+        fields.iter().map(|field| bake(&field.bind())).collect::<Result<_, _>>().map(ValueType::Record)
     }
 
     fn blame(&self, fault: String) -> String {
@@ -315,37 +340,29 @@ impl NetField {
     }
 
     fn bake(&self) -> Result<Field, String> {
-        let value_type = self.value_type()?;
         let frequency = if self.uses("frequency") { self.frequency } else { Self::FREQUENCY_LOW };
         let blending = if self.uses("blending") { self.blending } else { Self::BLEND_STEP };
         Ok(Field {
-            name: self.field_name.to_string(),
-            value_type,
-            default: self.default(value_type)?,
             audience: choice("audience", self.audience, "AUDIENCE", &[Audience::Public, Audience::Detail])?,
             frequency: choice("frequency", frequency, "FREQUENCY", &[Frequency::Snapshot, Frequency::Low])?,
             blend: choice("blending", blending, "BLEND", &[Blend::Step, Blend::Linear, Blend::Angle])?,
             counts_down: self.counts_down && self.uses("counts_down"),
             owner_writes: self.owner_writes,
+            ..self.member(0)?
         })
     }
 
-    fn part(&self, depth: usize) -> Result<Part, String> {
-        // This also ends the descent into a field that contains itself.
-        if depth > MAX_MESSAGE_DEPTH {
-            return Err(format!("lists and records may nest {MAX_MESSAGE_DEPTH} deep; flatten the message"));
+    /// Its name, its type and its default, which is all that a member of a record or the item of a list has.
+    fn member(&self, depth: usize) -> Result<Field, String> {
+        let field = Field::new(&self.field_name.to_string(), self.value_type(depth)?);
+        if self.default_value.is_nil() || !self.uses("default_value") {
+            return Ok(field);
         }
-        match self.kind {
-            Self::KIND_BYTES => Ok(Part::Bytes { max: self.length()? }),
-            Self::KIND_LIST => match entries(&self.children, "children")?.as_slice() {
-                [item] => Ok(Part::List { item: Box::new(item.bind().part(depth + 1)?), max: self.length()? }),
-                others => Err(format!("a list needs one child, which describes its items, and has {}", others.len())),
-            },
-            Self::KIND_RECORD => Self::bake_record(&entries(&self.children, "children")?, depth),
-            _ => {
-                let value_type = self.value_type()?;
-                Ok(Part::Value { value_type, default: self.default(value_type)? })
-            }
+        let default = value_within(&field.value_type, &self.default_value)
+            .map_err(|misfit| format!("`default_value` does not fit: {}", misfit.describe()))?;
+        match default.mentions(&mut |_| true) {
+            true => Err("`default_value` cannot refer to an entity; use null".into()),
+            false => Ok(Field { default, ..field }),
         }
     }
 
@@ -354,7 +371,11 @@ impl NetField {
         length.ok_or_else(|| format!("`max_length` is {}, but must be at least 1", self.max_length))
     }
 
-    fn value_type(&self) -> Result<ValueType, String> {
+    fn value_type(&self, depth: usize) -> Result<ValueType, String> {
+        // This also ends the descent into a field that contains itself.
+        if depth > MAX_DEPTH {
+            return Err(format!("lists and records may nest {MAX_DEPTH} deep; flatten it"));
+        }
         let Ends { has_min, has_max } = self.ends();
         let min = if has_min { self.min_value } else { f64::NEG_INFINITY };
         let max = if has_max { self.max_value } else { f64::INFINITY };
@@ -371,32 +392,22 @@ impl NetField {
             Self::KIND_STRING => ValueType::Text { max_bytes: self.length()? },
             Self::KIND_ENUM if self.options.len() < 2 => return Err("an enum needs at least two `options`".into()),
             Self::KIND_ENUM => ValueType::Int { min: 0, max: self.options.len() as i64 - 1 },
-            Self::KIND_BYTES | Self::KIND_LIST | Self::KIND_RECORD => {
-                return Err("only a message can hold bytes, a list or a record; choose another `kind`".into());
-            }
+            Self::KIND_BYTES => ValueType::Bytes { max: self.length()? },
+            Self::KIND_LIST => match entries(&self.children, "children")?.as_slice() {
+                [item] => {
+                    let item = Box::new(item.bind().value_type(depth + 1)?);
+                    return Ok(ValueType::List { item, max: self.length()? });
+                }
+                others => {
+                    return Err(format!("a list needs one child, which describes its items, and has {}", others.len()));
+                }
+            },
+            Self::KIND_RECORD => return Self::bake_record(&entries(&self.children, "children")?, depth),
+            Self::KIND_VECTOR2 => ValueType::Vector2(scale),
+            Self::KIND_ROTATION => ValueType::Rotation,
+            Self::KIND_ENTITY => ValueType::Entity,
             kind => return Err(format!("`kind` is {kind}; use one of the KIND_ constants")),
         };
-        value_type.validate().map(|()| value_type)
-    }
-
-    fn default(&self, value_type: ValueType) -> Result<Value, String> {
-        if self.default_value.is_nil() {
-            return value_type.conform(&value_type.zero()).map_err(|error| error.to_string());
-        }
-        value_within(value_type, &self.default_value).map_err(|fault| format!("`default_value` does not fit: {fault}"))
-    }
-}
-
-/// A script's value, which is refused and not clamped if it lies outside the field's limits.
-pub(super) fn value_within(value_type: ValueType, given: &Variant) -> Result<Value, String> {
-    let value = convert::value(value_type, given)?;
-    match (value_type, &value) {
-        _ if value_type.contains(&value) => Ok(value),
-        (ValueType::Text { .. }, _) => value_type.conform(&value).map_err(|error| error.to_string()),
-        (ValueType::Int { min, max }, _) => Err(format!("it takes {min} to {max}, and got {given}")),
-        (ValueType::Float(Scale { min, max, .. }) | ValueType::Vector(Scale { min, max, .. }), _) => {
-            Err(format!("it takes {min} to {max}, and got {given}"))
-        }
-        _ => Err(format!("it cannot take {given}")),
+        value_type.validate("", 0).map(|()| value_type).map_err(|error| error.problem)
     }
 }

@@ -4,7 +4,6 @@ use godot::prelude::*;
 use tickwire_wire::{MessageType, Route};
 
 use super::field::NetField;
-use super::message_codec::Part;
 use super::{choice, entries, untyped};
 
 /// One kind of message between players and the rules, such as chat or a vote.
@@ -17,6 +16,7 @@ use super::{choice, entries, untyped};
 pub struct NetMessage {
     /// What scripts call it.
     #[export]
+    #[var(set)]
     message_name: StringName,
     /// The keys of its dictionary, at most 48.
     #[export]
@@ -36,6 +36,7 @@ pub struct NetMessage {
     /// Whether recordings hold it when the rules send it to one player. Anyone who has the file can then read it.
     #[export]
     record_private: bool,
+    base: Base<Resource>,
 }
 
 #[godot_api]
@@ -52,6 +53,13 @@ impl NetMessage {
     /// As [constant ROUTE_BOTH], and what a player sends also reaches the other players.
     #[constant]
     const ROUTE_PASSED_ON: i32 = 3;
+
+    /// Sets [member message_name].
+    #[func]
+    fn set_message_name(&mut self, message_name: StringName) {
+        let old = std::mem::replace(&mut self.message_name, message_name.clone());
+        super::follow_name(&mut self.base_mut(), &old, &message_name);
+    }
 }
 
 #[godot_api]
@@ -62,8 +70,7 @@ impl IResource for NetMessage {
 }
 
 impl NetMessage {
-    /// The core's description, and the body with its defaults.
-    pub(super) fn bake(&self) -> Result<(MessageType, Part), String> {
+    pub(super) fn bake(&self) -> Result<MessageType, String> {
         let name = self.message_name.to_string();
         let blame = |fault| format!("message \"{name}\": {fault}");
         let body =
@@ -72,6 +79,6 @@ impl NetMessage {
         let route = choice("route", self.route, "ROUTE", &routes).map_err(blame)?;
         let (reliable, max_per_second) = (self.reliable, self.max_per_second);
         let records_private = self.record_private;
-        Ok((MessageType { name, body: body.data_type(), route, reliable, max_per_second, records_private }, body))
+        Ok(MessageType { name, body, route, reliable, max_per_second, records_private })
     }
 }

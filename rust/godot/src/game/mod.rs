@@ -4,7 +4,6 @@ mod entity_type;
 mod field;
 mod field_limits;
 mod message;
-mod message_codec;
 mod movement;
 mod names;
 mod projectile;
@@ -16,7 +15,6 @@ pub mod untyped;
 mod weapon;
 
 use godot::prelude::*;
-pub use message_codec::MessageCodec;
 pub use resource::{BakedGame, NetGame};
 pub use scripts::{check_scene, compiles};
 
@@ -33,8 +31,16 @@ pub fn choice<T: Copy>(property: &str, value: i32, prefix: &str, choices: &[T]) 
 }
 
 /// The text of a dictionary's key, which scripts write as either kind of string.
-fn key_name(key: &Variant) -> Option<String> {
+pub fn key_name(key: &Variant) -> Option<String> {
     matches!(key.get_type(), VariantType::STRING | VariantType::STRING_NAME).then(|| key.stringify().to_string())
+}
+
+/// Has a resource show its name in the inspector's arrays, unless its author has given it a label of their own.
+fn follow_name(resource: &mut Gd<Resource>, old: &StringName, new: &StringName) {
+    let label = resource.get_name();
+    if label.is_empty() || label == GString::from(old) {
+        resource.set_name(&GString::from(new));
+    }
 }
 
 fn strings(array: &PackedStringArray) -> Vec<String> {
@@ -42,7 +48,7 @@ fn strings(array: &PackedStringArray) -> Vec<String> {
 }
 
 /// Ends a message about an unknown name with the names that would do.
-fn one_of<'a>(known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn one_of<'a>(known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();
     if known.is_empty() { "there are none".into() } else { format!("use one of: {}", known.join(", ")) }
 }

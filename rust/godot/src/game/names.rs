@@ -1,6 +1,6 @@
 //! Checks the names by which scripts reach fields, and finds names for abilities.
 
-use godot::classes::ClassDb;
+use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use tickwire_wire::{Field, printable};
 
@@ -40,6 +40,21 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|each| each.is_alphanumeric() || each == '_')
 }
 
+/// A script's class, or else its file.
+fn title_of(script: &Gd<Script>) -> String {
+    let path = script.get_path().to_string();
+    let file = path.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
+    let class = script.get_global_name().to_string();
+    [class.as_str(), file].into_iter().find(|title| !title.is_empty()).unwrap_or("unnamed").into()
+}
+
+/// Has an ability that has no label show its script in the inspector's arrays.
+pub fn label_ability(mut ability: Gd<NetAbility>) {
+    if let Some(script) = ability.get_script().filter(|script| ability.get_name().is_empty() && !script.is_built_in()) {
+        ability.set_name(&title_of(&script));
+    }
+}
+
 /// The names by which a server and a client compare a type's abilities: each one's script, and its action.
 pub fn of_abilities(abilities: &[Gd<NetAbility>], actions: &[&str]) -> Result<Vec<String>, String> {
     let mut names = Vec::new();
@@ -47,12 +62,9 @@ pub fn of_abilities(abilities: &[Gd<NetAbility>], actions: &[&str]) -> Result<Ve
         let script = ability.get_script().ok_or_else(|| {
             format!("`abilities[{index}]` has no script; attach one that extends NetAbility and has `_command`")
         })?;
-        let path = script.get_path().to_string();
-        let file = path.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
-        let class = script.get_global_name().to_string();
-        let title = [class.as_str(), file].into_iter().find(|title| !title.is_empty()).unwrap_or("unnamed");
+        let title = title_of(&script);
 
-        let mut name = printable(title, HALF_NAME_BYTES);
+        let mut name = printable(&title, HALF_NAME_BYTES);
         let action = ability.bind().run_on.to_string();
         if actions.contains(&action.as_str()) {
             name = format!("{name} on {}", printable(&action, HALF_NAME_BYTES));

@@ -8,12 +8,12 @@ use godot::classes::{ProjectSettings, Script};
 use godot::prelude::*;
 use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
 use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions, Thresholds};
-use tickwire_wire::{Button, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
+use tickwire_wire::{Button, Field, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
 
 use super::entity_type::{NetEntityType, TypeAssets};
 use super::field::NetField;
 use super::message::NetMessage;
-use super::{MessageCodec, entries, names, one_of, scripts, strings, untyped};
+use super::{entries, names, one_of, scripts, strings, untyped};
 use crate::server_check::Clearance;
 
 /// Everything that a server and its players must agree on: entity types, levels, actions and messages.
@@ -52,6 +52,15 @@ pub struct NetGame {
     /// properties of a [NetCommand].
     #[export]
     command_fields: Array<Option<Gd<NetField>>>,
+    /// The game's own values of each player, such as a score: at most 48. They are properties of a [NetPlayer], and
+    /// outlast its characters, each level and a lost connection. They always travel as
+    /// [constant NetField.FREQUENCY_LOW].
+    #[export]
+    player_fields: Array<Option<Gd<NetField>>>,
+    /// The game's own values of the whole match, such as its phase: at most 48. They are properties of
+    /// [member NetRules.match_fields] and [member NetSession.match_fields], and outlast each level.
+    #[export]
+    match_fields: Array<Option<Gd<NetField>>>,
     /// The messages that players and the rules can send, at most 255.
     #[export]
     messages: Array<Option<Gd<NetMessage>>>,
@@ -121,8 +130,6 @@ pub struct BakedGame {
     pub types: Vec<TypeAssets>,
     /// At least one, in the order in which the game lists them.
     pub levels: Vec<(String, Gd<PackedScene>)>,
-    /// Converts the game's messages.
-    pub messages: MessageCodec,
     /// What the check of its server's scripts has learnt, once that has run.
     pub clearance: Clearance,
 }
@@ -133,6 +140,8 @@ impl IResource for NetGame {
         match property.to_string().as_str() {
             "entity_types" => untyped::assign_array(&mut self.entity_types, &value),
             "command_fields" => untyped::assign_array(&mut self.command_fields, &value),
+            "player_fields" => untyped::assign_array(&mut self.player_fields, &value),
+            "match_fields" => untyped::assign_array(&mut self.match_fields, &value),
             "messages" => untyped::assign_array(&mut self.messages, &value),
             "levels" => untyped::assign_dictionary(&mut self.levels, &value),
             _ => false,
@@ -191,8 +200,25 @@ impl NetGame {
         let (types, messages) = (entries(&self.entity_types, "entity_types")?, entries(&self.messages, "messages")?);
         Ok(Schema {
             layouts: types.iter().map(|kind| kind.bind().layout()).collect::<Result<_, _>>()?,
-            messages: messages.iter().map(|message| Ok(message.bind().bake()?.0)).collect::<Result<_, String>>()?,
+            messages: messages.iter().map(|message| message.bind().bake()).collect::<Result<_, _>>()?,
+            ..Schema::default()
         })
+    }
+
+    /// A game that has nothing but the match's fields, unless they have a fault.
+    pub fn bake_match_alone(&self) -> Option<Game> {
+        let match_fields = self.bake_match_fields().ok()?;
+        Game::new(GameSpec { name: "match".into(), match_fields, ..GameSpec::default() }).ok()
+    }
+
+    fn bake_player_fields(&self) -> Result<Vec<Field>, String> {
+        let fields = NetField::bake_all(&self.player_fields, "player_fields")?;
+        names::check_fields(&fields, &["NetPlayer"]).map(|()| fields).map_err(|fault| format!("player {fault}"))
+    }
+
+    fn bake_match_fields(&self) -> Result<Vec<Field>, String> {
+        let fields = NetField::bake_all(&self.match_fields, "match_fields")?;
+        names::check_fields(&fields, &["NetMatchFields"]).map(|()| fields).map_err(|fault| format!("match {fault}"))
     }
 
     fn assemble(&self) -> Result<BakedGame, String> {
@@ -211,19 +237,26 @@ impl NetGame {
         names::check_fields(&command_fields, &["NetCommand"]).map_err(|fault| format!("command {fault}"))?;
 
         let messages = entries(&self.messages, "messages")?;
-        let (messages, bodies): (Vec<_>, Vec<_>) =
-            messages.iter().map(|message| message.bind().bake()).collect::<Result<_, _>>()?;
-        let codec = MessageCodec::new(messages.iter().map(|message| message.name.clone()).zip(bodies).collect());
+        let messages = messages.iter().map(|message| message.bind().bake()).collect::<Result<_, _>>()?;
 
-        let core =
-            Game::new(GameSpec { name, types, actions, command_fields, messages, thresholds: self.thresholds()? });
+        let (player_fields, match_fields) = (self.bake_player_fields()?, self.bake_match_fields()?);
+        let thresholds = self.thresholds()?;
+        let core = Game::new(GameSpec {
+            name,
+            types,
+            actions,
+            command_fields,
+            player_fields,
+            match_fields,
+            messages,
+            thresholds,
+        });
         Ok(BakedGame {
             core: Arc::new(core.map_err(|error| error.to_string())?),
             options,
             rules_script: self.rules_script.clone(),
             types: assets,
             levels: self.level_scenes()?,
-            messages: codec,
             clearance: Clearance::default(),
         })
     }

@@ -178,7 +178,7 @@ fn changed(layout: &Layout, mut record: RecordBuf, values: &AnyDictionary, what:
 }
 
 fn set(layout: &Layout, record: &mut RecordBuf, name: &str, given: &Variant) -> Result<(), String> {
-    let wrong_type = |wanted: &str| format!("it takes {wanted}, and got {given:?}");
+    let wrong_type = |wanted: &str| format!("it takes {wanted}, and got {}", crate::refusal::shown(given));
     let vector = || given.try_to().map_err(|_| wrong_type("a Vector3")).and_then(convert::finite);
     let angle = || {
         let number = given.try_to::<f32>().ok().or(given.try_to::<i64>().ok().map(|whole| whole as f32));
@@ -194,7 +194,7 @@ fn set(layout: &Layout, record: &mut RecordBuf, name: &str, given: &Variant) -> 
                 let known = BUILT_IN.into_iter().chain(snapshot_fields(layout).map(|(_, name)| name));
                 return Err(format!("\"{}\" has no such snapshot field; {}", layout.name(), one_of(known)));
             };
-            let value = convert::value(layout.fields()[index].value_type, given)?;
+            let value = convert::value(&layout.fields()[index].value_type, given)?;
             layout.set(index, record, &value).map_err(|error| error.to_string())?;
         }
     }

@@ -18,6 +18,7 @@ use super::{choice, one_of, scripts};
 pub struct NetWeapon {
     /// What scripts call it, as in [member NetHit.weapon].
     #[export]
+    #[var(set)]
     weapon_name: StringName,
     /// The weapon slot that must be in hand, from 0, or -1 for any.
     #[export(range = (-1.0, (WEAPON_SLOTS - 1) as f64, 1.0))]
@@ -66,6 +67,7 @@ pub struct NetWeapon {
     /// The one of [member NetRig.gestures] that plays when a reload starts, if any.
     #[export]
     reload_gesture: StringName,
+    base: Base<Resource>,
 }
 
 #[godot_api]
@@ -76,6 +78,13 @@ impl NetWeapon {
     /// The [code]alt_fire[/code] action fires the weapon.
     #[constant]
     const TRIGGER_ALT_FIRE: i32 = 1;
+
+    /// Sets [member weapon_name].
+    #[func]
+    fn set_weapon_name(&mut self, weapon_name: StringName) {
+        let old = std::mem::replace(&mut self.weapon_name, weapon_name.clone());
+        super::follow_name(&mut self.base_mut(), &old, &weapon_name);
+    }
 }
 
 impl NetWeapon {

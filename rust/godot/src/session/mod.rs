@@ -1,6 +1,7 @@
 //! The one node that a game adds.
 
 mod credentials;
+mod fields;
 mod key_file;
 mod lifecycle;
 mod loading;
@@ -16,6 +17,7 @@ mod sockets;
 mod start;
 mod stats;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -35,6 +37,7 @@ use tickwire_wire::Refusal;
 
 use crate::client::{NetShot, NetView3D, PredictionDriver};
 use crate::clock::NetClock;
+use crate::fields::{NetMatchFields, encode_message};
 use crate::game::NetGame;
 use crate::level::NetLevel;
 use crate::loose_dictionary::LooseDictionary;
@@ -187,6 +190,10 @@ pub struct NetSession {
     /// What the round clock shows, or 0 if it is not running.
     #[var(no_set, get = get_round_seconds_left)]
     round_seconds_left: PhantomVar<f32>,
+    /// The game's [member NetGame.match_fields], as its properties. It is the same object from match to match, and has
+    /// their defaults before the first.
+    #[var(no_set, get = get_match_fields)]
+    match_fields: PhantomVar<Option<Gd<NetMatchFields>>>,
     /// The local player's controls: the session's [PredictionDriver] child, which is made if there is none.
     #[var(no_set, get = get_driver)]
     driver: PhantomVar<Option<Gd<PredictionDriver>>>,
@@ -198,6 +205,7 @@ pub struct NetSession {
     #[init(val = Some(HostTransport::new_gd()))]
     transport: Option<Gd<HostTransport>>,
     running: Option<Rc<Running>>,
+    own_match_fields: OnceCell<Gd<NetMatchFields>>,
     /// The key of the server that the session runs or has reached.
     pub pin: KeyPin,
     is_draining: bool,
@@ -422,7 +430,7 @@ impl NetSession {
     fn send_message(&self, name: String, data: LooseDictionary) -> Error {
         let sent = self.running.as_ref().and_then(|running| {
             running.with_client(|client| {
-                let message = running.game.messages.encode(&name, &data)?;
+                let message = encode_message(&running.game.core, &name, &data)?;
                 let (kind, is_sent) = (message.kind, client.send_message(running.now(), message)?);
                 is_sent.then(|| running.monitors.count_message(kind, false));
                 Ok(Some(if is_sent { Error::OK } else { Error::ERR_BUSY }))
@@ -430,6 +438,11 @@ impl NetSession {
         });
         let sent = sent.unwrap_or(Err("the session has no player in a match".into()));
         sent.or_report("NetSession.send_message").unwrap_or(Error::FAILED)
+    }
+
+    #[func]
+    fn get_match_fields(&self) -> Option<Gd<NetMatchFields>> {
+        (!godot::init::is_editor_hint()).then(|| self.match_fields())
     }
 
     /// What the client has measured, in this match or else the last. It is empty for a dedicated server.

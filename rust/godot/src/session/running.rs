@@ -158,6 +158,7 @@ impl Running {
             camera.set_global_transform(eye);
         }
         while self.tell_next() {}
+        self.tell_of_awaited_views();
         let watched = self.with_client(|client| client.watched()).flatten();
         if self.watched.replace(watched) != watched {
             self.emit("watched_player_changed", &[names::id_number(watched).to_variant()]);

@@ -1,14 +1,14 @@
 //! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_rig::Pose;
 use tickwire_session::{Client, View};
-use tickwire_wire::{EntityId, Identity, Source};
+use tickwire_wire::{EntityId, Holder, Identity, Reference, Source};
 
 use super::loading::Loading;
 use super::running::Running;
@@ -37,6 +37,8 @@ pub(super) struct Scenery {
     pub loading: RefCell<Option<Loading>>,
     pub players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     views: RefCell<BTreeMap<EntityId, Shown>>,
+    /// Each field that names an entity which has no view yet, and that entity.
+    pub awaited: RefCell<BTreeSet<(Holder, usize, Reference)>>,
     /// A view that has been instanced, and waits for an entity of its type.
     ahead: RefCell<Option<Shown>>,
     projectiles: RefCell<HashMap<Source, Projectile>>,
@@ -116,6 +118,12 @@ impl Scenery {
 }
 
 impl Running {
+    /// The view that a reference names.
+    pub fn view_named(&self, reference: Reference) -> Option<Gd<NetView3D>> {
+        self.scenery.views.borrow().get(&reference.id).filter(|shown| shown.identity.reference() == reference)?;
+        self.scenery.view(reference.id)
+    }
+
     /// Instances an entity's view and finds its skeleton, outside the tree.
     fn make_view(&self, identity: Identity) -> Option<Shown> {
         let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use tickwire_session::{ClientEvent, Role, ShotView};
-use tickwire_wire::{Effect, EntityId, Identity, Reason, Refusal};
+use tickwire_wire::{Effect, EntityId, Holder, Identity, Reason, Refusal};
 
 use super::loading::Purpose;
 use super::running::Running;
@@ -12,6 +12,7 @@ use super::scenery::discard;
 use super::{NetSession, State};
 use crate::client::{NetShot, NetView3D};
 use crate::convert::vector3;
+use crate::fields::decode_message;
 use crate::player::NetPlayer;
 use crate::transport::HostTransport;
 use crate::{hitbox, names};
@@ -42,10 +43,13 @@ impl Running {
                 if !self.is_replay() {
                     self.transport.clone().bind_mut().joined_as(player);
                 }
-                NetSession::set_state(&self.session, State::Playing);
+                self.follow_match_fields();
+                if !self.is_over.get() {
+                    NetSession::set_state(&self.session, State::Playing);
+                }
             }
             ClientEvent::PlayerJoined(info) => {
-                let player = NetPlayer::create(&info, "");
+                let player = NetPlayer::create(&info, "", self.fields_of(Holder::Player(info.id)));
                 self.scenery.players.borrow_mut().insert(info.id, player.clone());
                 self.emit("player_joined", &[player.to_variant()]);
             }
@@ -78,12 +82,8 @@ impl Running {
             ClientEvent::AliveChanged(entity, alive) => {
                 self.emit_on_view(entity, "alive_changed", &[alive.to_variant()])
             }
-            ClientEvent::FieldChanged(entity, field) => {
-                if let Some((name, value)) = self.scenery.view(entity.id).map(|mut view| view.bind_mut().refresh(field))
-                {
-                    self.emit_on_view(entity, "field_changed", &[name.to_variant(), value]);
-                }
-            }
+            ClientEvent::FieldChanged(entity, field) => self.tell_of_field(Holder::Entity(entity), field),
+            ClientEvent::LastingFieldChanged(holder, field) => self.tell_of_field(holder, field),
             ClientEvent::Fired(shot) => {
                 let arguments = self.shot(&shot);
                 self.emit_on_view(shot.shooter, "fired", &arguments);
@@ -104,11 +104,8 @@ impl Running {
             }
             ClientEvent::Message(sender, message) => {
                 self.monitors.count_message(message.kind, true);
-                let (name, data) = self.game.messages.decode(&message);
-                self.emit(
-                    "message_received",
-                    &[name.to_variant(), data.to_variant(), names::id_number(sender).to_variant()],
-                );
+                let [name, data] = decode_message(&self.game.core, &message, |it| self.view_named(it).to_variant());
+                self.emit("message_received", &[name, data, names::id_number(sender).to_variant()]);
             }
             ClientEvent::Call(call) => self.transport.clone().bind_mut().deliver(EntityId::HOST, call),
             ClientEvent::Interrupted(_) => {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use tickwire_session::{Death, Game, JournalEntry, Page, Secrecy, Standing};
 use tickwire_wire::{
-    Audience, Contact, Entity, EntityId, FieldValues, Identity, Occurrence, OccurrenceKind, Source, Value,
+    Audience, Contact, Entity, EntityId, Holder, Identity, Occurrence, OccurrenceKind, Reference, Source, Value,
 };
 
 /// Goes through one clip's pages in order.
@@ -51,7 +51,7 @@ impl<'a> Censor<'a> {
             }
         }
         let revealed = was_hidden.difference(&self.hidden).filter_map(|&entity| {
-            Some(JournalEntry::Changed(FieldValues { entity, values: self.standing.entities.get(&entity)?.clone() }))
+            Some(JournalEntry::Changed(Holder::Entity(entity), self.standing.entities.get(&entity)?.clone()))
         });
         let entries = revealed.chain(page.entries.iter().cloned());
         shown.entries = entries.filter_map(|entry| self.entry(entry)).collect();
@@ -65,24 +65,39 @@ impl<'a> Censor<'a> {
         page.frame.index_of_id(id).is_some_and(|index| !self.hidden.contains(&page.frame.at(index).identity))
     }
 
-    fn keep_allowed(&self, entity: Identity, values: &mut Vec<(usize, Value)>) {
-        let fields = self.game.layout_of(entity).fields();
-        let is_open = self.standing.entities.contains_key(&entity) && !self.hidden.contains(&entity);
-        let has_detail = entity.owner == Some(self.death.killer);
+    fn keep_allowed(&self, holder: Holder, values: &mut Vec<(usize, Value)>) {
+        let fields = self.game.schema().fields_of(holder);
+        let is_open = match holder {
+            Holder::Entity(entity) => self.standing.entities.contains_key(&entity) && !self.hidden.contains(&entity),
+            Holder::Player(_) | Holder::Match => true,
+        };
+        let has_detail = holder.owner() == Some(self.death.killer);
         values.retain(|(field, _)| is_open && (has_detail || fields[*field].audience == Audience::Public));
+        values.iter_mut().for_each(|(_, value)| self.forget_hidden(value));
+    }
+
+    /// Clears a value's references to what is hidden, or has gone and may have been.
+    fn forget_hidden(&self, value: &mut Value) {
+        value.forget(&mut |named @ Reference { id, generation }| {
+            let next = self.standing.entities.range(Identity { id, generation, ..Identity::default() }..).next();
+            next.is_none_or(|(entity, _)| entity.reference() != named || self.hidden.contains(entity))
+        });
     }
 
     fn entry(&self, mut entry: JournalEntry) -> Option<JournalEntry> {
         let is_kept = match &mut entry {
             JournalEntry::Spawned(spawned) => {
-                self.keep_allowed(spawned.entity, &mut spawned.values);
+                self.keep_allowed(Holder::Entity(spawned.entity), &mut spawned.values);
                 true
             }
-            JournalEntry::Changed(changed) => {
-                self.keep_allowed(changed.entity, &mut changed.values);
-                !changed.values.is_empty()
+            JournalEntry::Changed(holder, values) => {
+                self.keep_allowed(*holder, values);
+                !values.is_empty()
             }
-            JournalEntry::Message { to, .. } => to.is_none(),
+            JournalEntry::Message { to, message, .. } => {
+                self.forget_hidden(&mut message.body);
+                to.is_none()
+            }
             JournalEntry::Marked(..) => false,
             JournalEntry::Joined(_)
             | JournalEntry::Left(..)
@@ -120,7 +135,8 @@ impl<'a> Censor<'a> {
 
     fn censored_standing(&mut self, page: &Page, is_first: bool) -> Standing {
         let mut standing = self.standing.clone();
-        standing.entities.iter_mut().for_each(|(&entity, values)| self.keep_allowed(entity, values));
+        standing.entities.iter_mut().for_each(|(&entity, values)| self.keep_allowed(Holder::Entity(entity), values));
+        standing.lasting.iter_mut().for_each(|(&holder, values)| self.keep_allowed(holder, values));
         if is_first {
             let sources = standing.flying.iter().map(|(_, launch)| launch.source);
             self.flying = sources.filter(|source| self.is_open(page, source.entity)).collect();

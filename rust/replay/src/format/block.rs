@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tickwire_session::settings::{MAX_BOTS, MAX_PLAYERS, MAX_PROJECTILES};
 use tickwire_session::{Game, JournalEntry, Page, Standing};
-use tickwire_wire::{EntityId, Identity, LevelInfo, MAX_ENTITIES, Tick};
+use tickwire_wire::{EntityId, Holder, Identity, LevelInfo, MAX_ENTITIES, Tick};
 
 use super::commands::{read_commands, write_commands};
 use super::events::*;
@@ -40,7 +40,8 @@ pub(crate) fn write_block(game: &Game, pages: &[&Page], out: &mut Pen) {
     out.text(&standing.level.name);
     out.uint(standing.level.hash);
     out.list(standing.players.values(), |out, info| write_player(info, out));
-    out.list(&standing.entities, |out, (&entity, values)| write_fields(game, entity, values, out));
+    out.list(&standing.entities, |out, (&entity, values)| write_fields(game, Holder::Entity(entity), values, out));
+    out.list(&standing.lasting, |out, (&holder, values)| write_fields(game, holder, values, out));
     write_round_end(standing.round_end, first, out);
     let mut cast = Cast::new(standing);
     out.list(standing.flying.iter().take(MAX_PROJECTILES), |out, (tick, launch)| {
@@ -71,11 +72,17 @@ pub(crate) fn read_block(
     let level = LevelInfo { name: input.label()?, hash: input.uint()? };
     let players = input.list(MAX_PLAYERS + MAX_BOTS, "count of players", read_player)?;
     let entities = input.list(MAX_ENTITIES, "count of entities", |input| read_fields(translation, input))?;
+    // Those who have just left may still be among them.
+    let lasting = match translation.version {
+        ..3 => Vec::new(),
+        _ => input.list(2 * (MAX_PLAYERS + MAX_BOTS), "count of players", |input| read_lasting(translation, input))?,
+    };
     let mut standing = Standing {
         level,
         surfaces: Vec::new(),
         players: players.into_iter().map(|info| (info.id, info)).collect(),
         entities: entities.into_iter().flatten().map(|each| (each.entity, each.values)).collect(),
+        lasting: lasting.into_iter().collect(),
         round_end: read_round_end(first, input)?,
         flying: Vec::new(),
     };

@@ -49,7 +49,7 @@ pub(super) fn write_commands(game: &Game, pages: &[&Page], out: &mut Pen) {
             table.extend(sight(command.aim, command.view, tick));
             let values = game.read_command_data(&command.data).unwrap_or_default();
             for (index, field) in fields.iter().enumerate() {
-                quantise(field.value_type, values.get(index).unwrap_or(&field.default), |number| table.push(number));
+                quantise(&field.value_type, values.get(index).unwrap_or(&field.default), |number| table.push(number));
             }
             for event in &command.events {
                 presses.count(event.button.index());
@@ -91,7 +91,7 @@ pub(super) fn read_commands(translation: &Translation, input: &mut Cursor, pages
             let fitted = translation
                 .command_fields
                 .iter()
-                .filter_map(|field| field.fit(restore(field.value_type, &row[field.column?..])));
+                .filter_map(|field| field.fit(restore(&field.value_type, &row[field.column?..])));
             fitted.for_each(|(field, value)| values[field] = value);
             let mut command = Command {
                 number: CommandNumber(number as u32),

@@ -3,9 +3,9 @@
 use std::time::{Duration, SystemTime};
 
 use tickwire_session::Game;
-use tickwire_wire::{Audience, DataType, EntityId, Field, Frequency, Tick, TickRate, ValueType};
+use tickwire_wire::{Audience, EntityId, Field, Frequency, Tick, TickRate, ValueType};
 
-use super::values::{MAX_PARTS, read_data_type, write_data_type};
+use super::values::{MAX_PARTS, read_type, write_type};
 use super::{Cursor, Pen};
 use crate::error::{ReplayError, Result};
 
@@ -46,13 +46,17 @@ pub struct Header {
     pub(super) types: Vec<TypeEntry>,
     pub(super) actions: Vec<String>,
     pub(super) command_fields: Vec<FieldEntry>,
-    pub(super) messages: Vec<(String, DataType)>,
+    pub(super) messages: Vec<(String, ValueType)>,
+    pub(super) player_fields: Vec<FieldEntry>,
+    pub(super) match_fields: Vec<FieldEntry>,
+    /// That of the file that it was read from.
+    pub(super) version: u32,
 }
 
 fn entries(fields: &[Field]) -> Vec<FieldEntry> {
     let entry = |field: &Field| FieldEntry {
         name: field.name.clone(),
-        value_type: field.value_type,
+        value_type: field.value_type.clone(),
         is_low: field.frequency == Frequency::Low,
         is_detail: field.audience == Audience::Detail,
     };
@@ -62,7 +66,7 @@ fn entries(fields: &[Field]) -> Vec<FieldEntry> {
 fn write_fields(fields: &[FieldEntry], out: &mut Pen) {
     out.list(fields, |out, field| {
         out.text(&field.name);
-        write_data_type(&DataType::Value(field.value_type), out);
+        write_type(&field.value_type, out);
         out.uint(field.is_low);
         out.uint(field.is_detail);
     });
@@ -70,9 +74,7 @@ fn write_fields(fields: &[FieldEntry], out: &mut Pen) {
 
 fn read_fields(input: &mut Cursor) -> Result<Vec<FieldEntry>> {
     input.list(MAX_PARTS, "count of fields", |input| {
-        let (name, DataType::Value(value_type)) = (input.name()?, read_data_type(input, 0)?) else {
-            return Err(ReplayError::Damaged("type"));
-        };
+        let (name, value_type) = (input.name()?, read_type(input, 0)?);
         Ok(FieldEntry { name, value_type, is_low: input.flag()?, is_detail: input.flag()? })
     })
 }
@@ -117,6 +119,9 @@ impl Header {
             actions: game.actions().map(Into::into).collect(),
             command_fields: entries(&game.spec().command_fields),
             messages: game.spec().messages.iter().map(|each| (each.name.clone(), each.body.clone())).collect(),
+            player_fields: entries(&game.schema().player_fields),
+            match_fields: entries(&game.schema().match_fields),
+            version: super::VERSION,
         }
     }
 
@@ -145,8 +150,10 @@ impl Header {
         write_fields(&self.command_fields, out);
         out.list(&self.messages, |out, (name, body)| {
             out.text(name);
-            write_data_type(body, out);
+            write_type(body, out);
         });
+        write_fields(&self.player_fields, out);
+        write_fields(&self.match_fields, out);
     }
 
     pub(crate) fn read(version: u32, input: &mut Cursor) -> Result<Self> {
@@ -160,8 +167,10 @@ impl Header {
             types: read_types(version, input)?,
             actions: read_names(input)?,
             command_fields: read_fields(input)?,
-            messages: input
-                .list(MAX_PARTS, "count of messages", |input| Ok((input.name()?, read_data_type(input, 0)?)))?,
+            messages: input.list(MAX_PARTS, "count of messages", |input| Ok((input.name()?, read_type(input, 0)?)))?,
+            player_fields: if version < 3 { Vec::new() } else { read_fields(input)? },
+            match_fields: if version < 3 { Vec::new() } else { read_fields(input)? },
+            version,
         })
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn write_states(game: &Game, pages: &[&Page], out: &mut Pen) {
             let layout = game.layout_of(identity);
             for (index, field) in layout.fields().iter().enumerate() {
                 if field.frequency == Frequency::Snapshot {
-                    quantise(field.value_type, &layout.get(index, record), |number| track.table.push(number));
+                    quantise(&field.value_type, &layout.get(index, record), |number| track.table.push(number));
                 }
             }
             track.rows += 1;
@@ -66,7 +66,7 @@ pub(super) fn read_states(translation: &Translation, input: &mut Cursor, pages: 
             let row = &table[index * kind.width..][..kind.width];
             translation.game.columns()[usize::from(identity.kind)].restore(&mut record, kind.values(row));
             for field in &kind.fields {
-                let value = field.column.and_then(|column| field.fit(restore(field.value_type, &row[column..])));
+                let value = field.column.and_then(|column| field.fit(restore(&field.value_type, &row[column..])));
                 if let Some((field, value)) =
                     value.filter(|(field, _)| layout.fields()[*field].frequency == Frequency::Snapshot)
                 {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use tickwire_session::{GESTURE_COLUMN, Game};
-use tickwire_wire::{Button, DataType, Field, Identity, Route, Value, ValueType, printable};
+use tickwire_wire::{Button, Field, Identity, Route, Value, ValueType, printable};
 
 use super::header::{FieldEntry, gestures_of};
-use super::values::{fit_value, width};
+use super::values::fit_value;
 use super::{Cursor, Header, MAX_LABEL_BYTES, Pen};
 use crate::error::{ReplayError, Result};
 
@@ -21,8 +21,8 @@ pub(super) struct FieldMatch {
 
 impl FieldMatch {
     pub fn fit(&self, value: Value) -> Option<(usize, Value)> {
-        let (field, value_type) = self.today?;
-        Some((field, fit_value(value, value_type)?))
+        let (field, value_type) = self.today.as_ref()?;
+        Some((*field, fit_value(&self.value_type, &value, value_type)?))
     }
 }
 
@@ -30,10 +30,12 @@ impl FieldMatch {
 fn match_fields(recorded: &[FieldEntry], today: &[Field], mut columns: usize) -> (Vec<FieldMatch>, usize) {
     let fields = recorded.iter().map(|entry| {
         let column = (!entry.is_low).then_some(columns);
-        columns += if entry.is_low { 0 } else { width(entry.value_type) };
-        let today =
-            today.iter().position(|field| field.name == entry.name).map(|index| (index, today[index].value_type));
-        FieldMatch { value_type: entry.value_type, column, today }
+        columns += if entry.is_low { 0 } else { entry.value_type.step_count() };
+        let today = today
+            .iter()
+            .position(|field| field.name == entry.name)
+            .map(|index| (index, today[index].value_type.clone()));
+        FieldMatch { value_type: entry.value_type.clone(), column, today }
     });
     (fields.collect(), columns)
 }
@@ -69,8 +71,12 @@ pub(crate) struct Translation {
     pub(super) actions: Vec<Option<Button>>,
     pub(super) command_fields: Vec<FieldMatch>,
     pub(super) command_width: usize,
+    pub(super) player_fields: Vec<FieldMatch>,
+    pub(super) match_fields: Vec<FieldMatch>,
+    /// That of the file.
+    pub(super) version: u32,
     /// Each message's recorded shape, and its index today.
-    pub(super) messages: Vec<(DataType, Option<usize>)>,
+    pub(super) messages: Vec<(ValueType, Option<usize>)>,
 }
 
 impl Translation {
@@ -101,7 +107,10 @@ impl Translation {
             match_fields(&header.command_fields, &spec.command_fields, super::commands::FIXED);
         let actions = header.actions.iter().map(|name| game.find_button(name)).collect();
         let (types, messages) = (types.collect(), messages.collect());
-        Ok(Self { types, actions, command_fields, command_width, messages, game })
+        let (player_fields, _) = match_fields(&header.player_fields, &game.schema().player_fields, 0);
+        let (match_fields, _) = match_fields(&header.match_fields, &game.schema().match_fields, 0);
+        let version = header.version;
+        Ok(Self { types, actions, command_fields, command_width, player_fields, match_fields, version, messages, game })
     }
 
     /// Reads an identity. There is none if the game no longer has its type.

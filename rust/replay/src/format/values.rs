@@ -1,7 +1,6 @@
-//! A game's values and messages: their types, their quantising, and what becomes of them when a type has changed.
+//! A game's values: their types, their quantising, and what becomes of them when a type has changed.
 
-use glam::Vec3;
-use tickwire_wire::{Data, DataType, Scale, Value, ValueType};
+use tickwire_wire::{Field, Reference, Scale, Value, ValueType};
 
 use super::{Cursor, Pen};
 use crate::error::{ReplayError, Result, ensure};
@@ -10,7 +9,7 @@ use crate::error::{ReplayError, Result, ensure};
 pub(super) const MAX_PARTS: usize = 256;
 const MAX_DEPTH: usize = 16;
 
-pub(super) fn write_data_type(data_type: &DataType, out: &mut Pen) {
+pub(super) fn write_type(value_type: &ValueType, out: &mut Pen) {
     let scaled = |tag: u8, Scale { min, max, precision }, out: &mut Pen| {
         out.uint(tag);
         [min, max, precision].into_iter().for_each(|number| out.double(number));
@@ -19,175 +18,157 @@ pub(super) fn write_data_type(data_type: &DataType, out: &mut Pen) {
         out.uint(tag);
         out.count(max);
     };
-    match *data_type {
-        DataType::Value(ValueType::Bool) => out.uint(0u8),
-        DataType::Value(ValueType::Int { min, max }) => {
+    match *value_type {
+        ValueType::Bool => out.uint(0u8),
+        ValueType::Int { min, max } => {
             out.uint(1u8);
             out.int(min);
             out.int(max);
         }
-        DataType::Value(ValueType::Float(scale)) => scaled(2, scale, out),
-        DataType::Value(ValueType::Vector(scale)) => scaled(3, scale, out),
-        DataType::Value(ValueType::Color) => out.uint(4u8),
-        DataType::Value(ValueType::Text { max_bytes }) => limited(5, max_bytes, out),
-        DataType::Bytes { max } => limited(6, max, out),
-        DataType::List { ref item, max } => {
+        ValueType::Float(scale) => scaled(2, scale, out),
+        ValueType::Vector(scale) => scaled(3, scale, out),
+        ValueType::Color => out.uint(4u8),
+        ValueType::Text { max_bytes } => limited(5, max_bytes, out),
+        ValueType::Bytes { max } => limited(6, max, out),
+        ValueType::List { ref item, max } => {
             limited(7, max, out);
-            write_data_type(item, out);
+            write_type(item, out);
         }
-        DataType::Record(ref parts) => {
+        ValueType::Record(ref members) => {
             out.uint(8u8);
-            out.list(parts, |out, (name, part)| {
-                out.text(name);
-                write_data_type(part, out);
+            out.list(members, |out, member| {
+                out.text(&member.name);
+                write_type(&member.value_type, out);
             });
         }
+        ValueType::Vector2(scale) => scaled(9, scale, out),
+        ValueType::Rotation => out.uint(10u8),
+        ValueType::Entity => out.uint(11u8),
     }
 }
 
-pub(super) fn read_data_type(input: &mut Cursor, depth: usize) -> Result<DataType> {
+pub(super) fn read_type(input: &mut Cursor, depth: usize) -> Result<ValueType> {
     ensure(depth < MAX_DEPTH, "type")?;
     let scale = |input: &mut Cursor| -> Result<_> {
         Ok(Scale { min: input.bound()?, max: input.bound()?, precision: input.double()? })
     };
     Ok(match input.uint::<u8>()? {
-        0 => DataType::Value(ValueType::Bool),
-        1 => DataType::Value(ValueType::Int { min: input.int()?, max: input.int()? }),
-        2 => DataType::Value(ValueType::Float(scale(input)?)),
-        3 => DataType::Value(ValueType::Vector(scale(input)?)),
-        4 => DataType::Value(ValueType::Color),
-        5 => DataType::Value(ValueType::Text { max_bytes: input.uint()? }),
-        6 => DataType::Bytes { max: input.uint()? },
-        7 => DataType::List { max: input.uint()?, item: Box::new(read_data_type(input, depth + 1)?) },
-        8 => DataType::Record(
-            input.list(MAX_PARTS, "type", |input| Ok((input.name()?, read_data_type(input, depth + 1)?)))?,
+        0 => ValueType::Bool,
+        1 => ValueType::Int { min: input.int()?, max: input.int()? },
+        2 => ValueType::Float(scale(input)?),
+        3 => ValueType::Vector(scale(input)?),
+        4 => ValueType::Color,
+        5 => ValueType::Text { max_bytes: input.uint()? },
+        6 => ValueType::Bytes { max: input.uint()? },
+        7 => ValueType::List { max: input.uint()?, item: Box::new(read_type(input, depth + 1)?) },
+        8 => ValueType::Record(
+            input.list(MAX_PARTS, "type", |input| Ok(Field::new(&input.name()?, read_type(input, depth + 1)?)))?,
         ),
+        9 => ValueType::Vector2(scale(input)?),
+        10 => ValueType::Rotation,
+        11 => ValueType::Entity,
         _ => return Err(ReplayError::Damaged("type")),
     })
 }
 
-/// How many whole numbers stand for a value.
-pub(super) fn width(value_type: ValueType) -> usize {
-    match value_type {
-        ValueType::Text { .. } => 0,
-        ValueType::Vector(_) => 3,
-        ValueType::Bool | ValueType::Int { .. } | ValueType::Float(_) | ValueType::Color => 1,
-    }
-}
-
-/// Hands over the numbers of a value, which must be of the type.
-pub(super) fn quantise(value_type: ValueType, value: &Value, mut take: impl FnMut(i64)) {
-    let steps = |scale: Scale, number: f64| match scale.last_step() {
-        Some(_) => scale.step_of(number),
-        None => number.to_bits() as i64,
-    };
-    match (value_type, value) {
-        (_, &Value::Bool(value)) => take(value.into()),
-        (_, &Value::Int(value)) => take(value),
-        (ValueType::Float(scale), &Value::Float(value)) => take(steps(scale, value)),
-        (ValueType::Vector(scale), Value::Vector(value)) => {
-            value.to_array().into_iter().for_each(|axis| take(steps(scale, axis.into())))
+/// The range that a type's fractional numbers are stored in steps of. Without one, their bits are stored.
+fn range_of(value_type: &ValueType) -> Option<Scale> {
+    match *value_type {
+        ValueType::Float(scale) | ValueType::Vector2(scale) | ValueType::Vector(scale) => {
+            scale.last_step().map(|_| scale)
         }
-        (_, &Value::Color(channels)) => take(Value::pack_color(channels).into()),
-        _ => debug_assert!(false, "the value is not of its type"),
+        _ => None,
     }
 }
 
-/// The value that [`width`] numbers stand for.
-pub(super) fn restore(value_type: ValueType, numbers: &[i64]) -> Value {
-    let number = |scale: Scale, steps: i64| match scale.last_step() {
-        Some(_) => scale.value_at(steps),
-        None => f64::from_bits(steps as u64),
-    };
+/// Hands over the [`ValueType::step_count`] numbers of a value, which must be of the type.
+pub(super) fn quantise(value_type: &ValueType, value: &Value, mut take: impl FnMut(i64)) {
+    let steps = |number: f64| range_of(value_type).map_or(number.to_bits() as i64, |scale| scale.step_of(number));
+    match *value {
+        Value::Bool(value) => take(value.into()),
+        Value::Int(value) => take(value),
+        Value::Float(value) => take(steps(value)),
+        Value::Color(channels) => take(Value::pack_color(channels).into()),
+        _ => value.axes().iter().for_each(|&axis| take(steps(axis.into()))),
+    }
+}
+
+/// The value that those numbers stand for.
+pub(super) fn restore(value_type: &ValueType, numbers: &[i64]) -> Value {
+    let number = |steps: i64| range_of(value_type).map_or(f64::from_bits(steps as u64), |scale| scale.value_at(steps));
     match value_type {
         ValueType::Bool => Value::Bool(numbers[0] != 0),
         ValueType::Int { .. } => Value::Int(numbers[0]),
-        ValueType::Float(scale) => Value::Float(number(scale, numbers[0])),
-        ValueType::Vector(scale) => {
-            Value::Vector(Vec3::from_array([0, 1, 2].map(|axis| number(scale, numbers[axis]) as f32)))
-        }
+        ValueType::Float(_) => Value::Float(number(numbers[0])),
         ValueType::Color => Value::unpacked_color(numbers[0] as u32),
-        ValueType::Text { .. } => Value::Text(String::new()),
+        _ if value_type.is_plain() => value_type.with_axes(|axis| number(numbers[axis]) as f32),
+        _ => value_type.zero(),
     }
 }
 
-pub(super) fn write_value(value_type: ValueType, value: &Value, out: &mut Pen) {
+pub(super) fn write_value(value_type: &ValueType, value: &Value, out: &mut Pen) {
     match value {
         Value::Text(text) => out.text(text),
+        Value::Bytes(bytes) => out.bytes(bytes),
+        Value::Entity(entity) => {
+            out.id(entity.map(|entity| entity.id));
+            out.uint(entity.map_or(0, |entity| entity.generation));
+        }
+        // A record's count is known from its type. It is there so that no item takes no bytes, which bounds a reader's work.
+        Value::List(items) => {
+            out.count(items.len());
+            value_type.typed(items).for_each(|(each, item)| write_value(each, item, out));
+        }
         _ => quantise(value_type, value, |number| out.int(number)),
     }
 }
 
-pub(super) fn read_value(value_type: ValueType, input: &mut Cursor) -> Result<Value> {
-    if let ValueType::Text { max_bytes } = value_type {
-        return input.text(max_bytes).map(|text| Value::Text(text.into()));
-    }
-    let mut numbers = [0; 3];
-    for number in &mut numbers[..width(value_type)] {
-        *number = input.int()?;
-    }
-    Ok(restore(value_type, &numbers))
+pub(super) fn read_value(value_type: &ValueType, input: &mut Cursor) -> Result<Value> {
+    Ok(match value_type {
+        ValueType::Text { max_bytes } => Value::Text(input.text(*max_bytes)?.into()),
+        ValueType::Bytes { max } => Value::Bytes(input.bytes(*max)?.into()),
+        ValueType::Entity => {
+            let (id, generation) = (input.optional_id()?, input.uint()?);
+            Value::Entity(id.map(|id| Reference { id, generation }))
+        }
+        ValueType::List { item, max } => Value::List(input.list(*max, "list", |input| read_value(item, input))?.into()),
+        ValueType::Record(members) => {
+            ensure(input.uint::<usize>()? == members.len(), "record")?;
+            Value::List(members.iter().map(|member| read_value(&member.value_type, input)).collect::<Result<_>>()?)
+        }
+        _ => {
+            let mut numbers = [0; 4];
+            for number in &mut numbers[..value_type.step_count()] {
+                *number = input.int()?;
+            }
+            restore(value_type, &numbers)
+        }
+    })
 }
 
-/// A recorded value as a field of today holds it. Whole numbers and fractions pass for each other.
-pub(super) fn fit_value(value: Value, to: ValueType) -> Option<Value> {
-    let value = match (value, to) {
-        (Value::Int(whole), ValueType::Float(_)) => Value::Float(whole as f64),
-        (Value::Float(fraction), ValueType::Int { .. }) => Value::Int(fraction.round() as i64),
-        (Value::Text(text), ValueType::Text { max_bytes }) => {
-            Value::Text(text[..text.floor_char_boundary(max_bytes)].into())
+/// A recorded value as a type of today holds it. Whole numbers and fractions pass for each other, and what is too
+/// long is cut. A record's members are matched by name, and one that has no match is at its default.
+pub(super) fn fit_value(from: &ValueType, value: &Value, to: &ValueType) -> Option<Value> {
+    match (from, value, to) {
+        (_, &Value::Int(whole), ValueType::Float(_)) => to.conform(&Value::Float(whole as f64)).ok(),
+        (_, &Value::Float(fraction), ValueType::Int { .. }) => to.conform(&Value::Int(fraction.round() as i64)).ok(),
+        (_, Value::Text(text), &ValueType::Text { max_bytes }) => {
+            Some(Value::Text(text[..text.floor_char_boundary(max_bytes)].into()))
         }
-        (value, _) => value,
-    };
-    to.conform(&value).ok()
-}
-
-pub(super) fn write_data(data_type: &DataType, data: &Data, out: &mut Pen) {
-    match (data_type, data) {
-        (&DataType::Value(value_type), Data::Value(value)) => write_value(value_type, value, out),
-        (DataType::Bytes { .. }, Data::Bytes(bytes)) => out.bytes(bytes),
-        (DataType::List { item, .. }, Data::List(items)) => out.list(items, |out, each| write_data(item, each, out)),
-        // The count is known from the type. It is there so that no item takes no bytes, which bounds a reader's work.
-        (DataType::Record(parts), Data::List(items)) => {
-            out.list(parts.iter().zip(items), |out, ((_, part), item)| write_data(part, item, out));
+        (_, Value::Bytes(bytes), &ValueType::Bytes { max }) => Some(Value::Bytes(bytes[..bytes.len().min(max)].into())),
+        (ValueType::List { item: from, .. }, Value::List(items), ValueType::List { item: to, max }) => {
+            let fit = |item| fit_value(from, item, to).unwrap_or_else(|| to.zero());
+            Some(Value::List(items.iter().take(*max).map(fit).collect()))
         }
-        _ => debug_assert!(false, "the data is not of its type"),
-    }
-}
-
-pub(super) fn read_data(data_type: &DataType, input: &mut Cursor) -> Result<Data> {
-    match data_type {
-        &DataType::Value(value_type) => read_value(value_type, input).map(Data::Value),
-        DataType::Bytes { max } => input.bytes(*max).map(|bytes| Data::Bytes(bytes.into())),
-        DataType::List { item, max } => input.list(*max, "list", |input| read_data(item, input)).map(Data::List),
-        DataType::Record(parts) => {
-            ensure(input.uint::<usize>()? == parts.len(), "record")?;
-            parts.iter().map(|(_, part)| read_data(part, input)).collect::<Result<_>>().map(Data::List)
-        }
-    }
-}
-
-/// Recorded data in today's shape. Parts are matched by name, and one that has no match is zero or empty.
-pub(super) fn fit_data(recorded: Option<(&DataType, &Data)>, to: &DataType) -> Data {
-    match (to, recorded) {
-        (&DataType::Value(to), recorded) => {
-            let value = if let Some((_, Data::Value(value))) = recorded { fit_value(value.clone(), to) } else { None };
-            Data::Value(value.or_else(|| fit_value(to.zero(), to)).unwrap_or(to.zero()))
-        }
-        (&DataType::Bytes { max }, Some((_, Data::Bytes(bytes)))) => Data::Bytes(bytes[..bytes.len().min(max)].into()),
-        (DataType::Bytes { .. }, _) => Data::Bytes(Vec::new()),
-        (DataType::List { item, max }, Some((DataType::List { item: from, .. }, Data::List(items)))) => {
-            Data::List(items.iter().take(*max).map(|each| fit_data(Some((from, each)), item)).collect())
-        }
-        (DataType::List { .. }, _) => Data::List(Vec::new()),
-        (DataType::Record(parts), recorded) => {
-            let named = |name: &String| match recorded? {
-                (DataType::Record(from), Data::List(items)) => {
-                    from.iter().zip(items).find(|((each, _), _)| each == name).map(|((_, part), item)| (part, item))
-                }
-                _ => None,
+        (ValueType::Record(recorded), Value::List(items), ValueType::Record(members)) => {
+            let fit = |member: &Field| {
+                let found = recorded.iter().zip(items.iter()).find(|(each, _)| each.name == member.name);
+                let fitted = found.and_then(|(from, item)| fit_value(&from.value_type, item, &member.value_type));
+                fitted.unwrap_or_else(|| member.default.clone())
             };
-            Data::List(parts.iter().map(|(name, part)| fit_data(named(name), part)).collect())
+            Some(Value::List(members.iter().map(fit).collect()))
         }
+        (_, Value::List(_), _) => None,
+        _ => to.conform(value).ok(),
     }
 }

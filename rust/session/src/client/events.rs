@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_wire::{Call, Contact, Effect, EntityId, Identity, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{Call, Contact, Effect, EntityId, Holder, Identity, Message, PlayerInfo, Reason, Source};
 
 /// One use of a weapon.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +47,8 @@ pub enum ClientEvent {
     AliveChanged(Identity, bool),
     /// One of a view's fields has a new value.
     FieldChanged(Identity, usize),
+    /// A field of a player or of the match has a new value.
+    LastingFieldChanged(Holder, usize),
     /// A weapon fired.
     Fired(ShotView),
     /// A shot that [`Self::Fired`] told of was predicted wrongly, and never happened.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Channel, ConnectionId, Greeting, Handshake, LevelInfo, PROTOCOL_VERSION, Reason, Refusal, TickRate, ToClient,
-    ToServer, WireError,
+    Channel, ConnectionId, Greeting, Handshake, Holder, LevelInfo, PROTOCOL_VERSION, Reason, Refusal, TickRate,
+    ToClient, ToServer, WireError,
 };
 
 use super::greeting::Awaited;
@@ -73,7 +73,7 @@ impl Client {
     /// Leaves the level for another, which the game must load.
     pub(super) fn load_level(&mut self, number: u8, rate: TickRate, info: LevelInfo) {
         self.leave_level(Phase::Loading);
-        self.writes.clear();
+        self.writes.retain(|write| !matches!(write.holder, Holder::Entity(_)));
         self.loads_owed += 1;
         self.shared.events.push_back(ClientEvent::LoadLevel(info.name.clone()));
         self.offered = Some(Offered { number, rate, info, loaded: None });
@@ -144,6 +144,7 @@ impl Client {
                     return Err(WireError::Invalid("welcome"));
                 };
                 events.push_back(ClientEvent::Entered(player));
+                self.shared.lasting.expect_all();
                 let mut presence = Box::new(Presence::new(loaded, player, tick, at, &self.shared));
                 presence.timeline = std::mem::take(&mut self.missed);
                 self.phase = Phase::Playing(presence);
@@ -158,6 +159,7 @@ impl Client {
             }
             (ToClient::PlayerJoined(info), _) => {
                 self.players.insert(info.id, info.clone());
+                self.shared.lasting.add(&self.game, Holder::Player(info.id));
                 events.push_back(ClientEvent::PlayerJoined(info));
             }
             (ToClient::PlayerLeft(id, reason), phase) => {
@@ -165,6 +167,7 @@ impl Client {
                 let waiting =
                     if let Phase::Playing(presence) = phase { &mut presence.timeline } else { &mut self.missed };
                 waiting.play_messages_through_those_of(id, events);
+                self.shared.lasting.remove(Holder::Player(id));
                 events.extend(self.players.remove(&id).map(|info| ClientEvent::PlayerLeft(info, reason)));
             }
             (ToClient::Message(tick, sender, message), Phase::Playing(presence)) => {
@@ -177,6 +180,9 @@ impl Client {
             (ToClient::Message(_, sender, message), _) => events.push_back(ClientEvent::Message(sender, message)),
             (ToClient::Spawned(tick, values), Phase::Playing(presence)) => {
                 presence.views.spawn(&self.game, tick, values, events)?
+            }
+            (ToClient::Changed(_, changes), Phase::Playing(_)) if self.shared.lasting.are_first(&changes) => {
+                self.shared.lasting.change(&self.game, changes, events)
             }
             (ToClient::Changed(tick, values), Phase::Playing(presence)) => {
                 presence.timeline.add(tick, Timed::Changed(values))

@@ -5,6 +5,7 @@ mod autopilot;
 mod clock;
 mod drawing;
 mod events;
+mod fields;
 mod greeting;
 mod input;
 mod joining;
@@ -42,7 +43,7 @@ use tickwire_rig::Shape;
 use tickwire_sim::{BotMode, Placement};
 use tickwire_sim::{Convex, Sweep};
 use tickwire_wire::{
-    BitWriter, CommandNumber, ConnectionId, Contact, Effect, EntityId, FieldValues, Identity, MAX_PLAYER_NAME_CHARS,
+    BitWriter, Changes, CommandNumber, ConnectionId, Contact, Effect, EntityId, Identity, MAX_PLAYER_NAME_CHARS,
     MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Snapshot, Tick, Token, Value, ViewTime, visible_name,
 };
 use timeline::Timeline;
@@ -105,6 +106,7 @@ struct Shared {
     wants_checked: bool,
     next_command: CommandNumber,
     events: VecDeque<ClientEvent>,
+    lasting: fields::LastingFields,
     outbox: Outbox,
     writer: BitWriter,
     stats: ClientStats,
@@ -138,7 +140,7 @@ pub struct Client {
     occurrences: Vec<Occurrence>,
     /// Its kinds are the messages, and then the writes.
     allowance: Allowance,
-    writes: Vec<FieldValues>,
+    writes: Vec<Changes>,
     next_write: Duration,
 }
 
@@ -154,6 +156,7 @@ impl Client {
             autopilot: None,
             wants_checked: false,
             events: VecDeque::new(),
+            lasting: fields::LastingFields::new(&game),
             outbox: Outbox::default(),
             writer: BitWriter::default(),
             stats: ClientStats::default(),

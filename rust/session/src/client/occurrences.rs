@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_sim::{Flight, Ray};
-use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, Tick, ViewTime};
+use tickwire_wire::{Changes, Contact, EntityId, Holder, Identity, Occurrence, OccurrenceKind, Source, Tick, ViewTime};
 
 use super::ledger::{Entry, Guess};
 use super::presence::Presence;
@@ -155,7 +155,10 @@ impl Presence {
     fn play_released(&mut self, shared: &mut Shared) {
         while let Some((tick, event)) = self.timeline.next() {
             match event {
-                Timed::Changed(values) => self.views.change(values, &mut shared.events),
+                Timed::Changed(changes @ Changes { holder: Holder::Entity(_), .. }) => {
+                    self.views.change(&self.loaded.game, changes, &mut shared.events)
+                }
+                Timed::Changed(changes) => shared.lasting.change(&self.loaded.game, changes, &mut shared.events),
                 Timed::Despawned(entity) => self.views.despawn(entity, tick, &mut shared.events),
                 Timed::Message(sender, message) => shared.events.push_back(ClientEvent::Message(sender, message)),
                 Timed::Occurrence(occurrence) => self.play_occurrence(shared, tick, occurrence),

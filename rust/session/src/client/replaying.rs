@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Audience, EntityId, FieldValues, Frame, Identity, LevelInfo, OccurrenceKind, Reason, Tick, TickRate, ToClient,
-    Value, Viewer,
+    Audience, Changes, EntityId, FieldValues, Frame, Holder, LevelInfo, OccurrenceKind, Reason, Tick, TickRate,
+    ToClient, Value, Viewer,
 };
 
 use super::clock::{Clock, TickTime};
@@ -22,17 +22,17 @@ use crate::step::NoAbilities;
 const NOBODY: EntityId = EntityId(0);
 
 /// Low-frequency values as a viewer gets them: those of others are rounded, and their detail is at its defaults.
-fn as_seen(game: &Game, viewer: Viewer, entity: Identity, values: &[(usize, Value)]) -> FieldValues {
-    let fields = game.layout_of(entity).fields();
+fn as_seen(game: &Game, viewer: Viewer, holder: Holder, values: &[(usize, Value)]) -> Vec<(usize, Value)> {
+    let fields = game.schema().fields_of(holder);
     let values = values.iter().map(|(field, value)| {
         let seen = match fields[*field].audience {
-            _ if viewer.sees_detail(entity) => value.clone(),
+            _ if viewer.sees_detail_of(holder) => value.clone(),
             Audience::Public => fields[*field].value_type.round(value),
             Audience::Detail => fields[*field].default.clone(),
         };
         (*field, seen)
     });
-    FieldValues { entity, values: values.collect() }
+    values.collect()
 }
 
 /// The number that a recorded surface has in the level of today.
@@ -69,14 +69,24 @@ impl Client {
         presence.timeline.play_messages(&mut shared.events);
         presence.views.keep_only(|entity| standing.entities.contains_key(entity), tick, &mut shared.events);
         let gone = players.extract_if(.., |id, _| !standing.players.contains_key(id));
-        shared.events.extend(gone.map(|(_, info)| ClientEvent::PlayerLeft(info, Reason::new(""))));
+        for (id, info) in gone {
+            shared.lasting.remove(Holder::Player(id));
+            shared.events.push_back(ClientEvent::PlayerLeft(info, Reason::new("")));
+        }
         for info in standing.players.values() {
             if players.insert(info.id, info.clone()).is_none() {
+                shared.lasting.add(game, Holder::Player(info.id));
                 shared.events.push_back(ClientEvent::PlayerJoined(info.clone()));
             }
         }
         for (&entity, values) in &standing.entities {
-            presence.views.restore(game, tick, as_seen(game, viewer, entity, values), &mut shared.events);
+            let values = as_seen(game, viewer, Holder::Entity(entity), values);
+            presence.views.restore(game, tick, FieldValues { entity, values }, &mut shared.events);
+        }
+        for (&holder, values) in &standing.lasting {
+            let changes = Changes::setting(holder, as_seen(game, viewer, holder, values));
+            shared.lasting.are_first(&changes);
+            shared.lasting.change(game, changes, &mut shared.events);
         }
         presence.received.restart(tick - 1, watched);
         presence.received.put(game, frame);
@@ -122,7 +132,7 @@ impl Client {
         let (tick, viewer) =
             (page.frame.tick(), Viewer { player: NOBODY, watched: self.watched(), ..Viewer::default() });
         for entry in &page.entries {
-            let seen = |each: &FieldValues| as_seen(&self.game, viewer, each.entity, &each.values);
+            let seen = |holder, values| as_seen(&self.game, viewer, holder, values);
             let message = match entry {
                 JournalEntry::Message { sender, to, message } if to.is_none() || *to == viewer.watched => {
                     ToClient::Message(tick, *sender, message.clone())
@@ -131,8 +141,12 @@ impl Client {
                 _ if page.is_cut => continue,
                 JournalEntry::Joined(info) => ToClient::PlayerJoined(info.clone()),
                 JournalEntry::Left(id, reason) => ToClient::PlayerLeft(*id, reason.clone()),
-                JournalEntry::Spawned(values) => ToClient::Spawned(tick, seen(values)),
-                JournalEntry::Changed(values) => ToClient::Changed(tick, seen(values)),
+                &JournalEntry::Spawned(FieldValues { entity, ref values }) => {
+                    ToClient::Spawned(tick, FieldValues { entity, values: seen(Holder::Entity(entity), values) })
+                }
+                JournalEntry::Changed(holder, values) => {
+                    ToClient::Changed(tick, Changes::setting(*holder, seen(*holder, values)))
+                }
                 JournalEntry::Despawned(entity) => ToClient::Despawned(tick, *entity),
                 JournalEntry::RoundEnd(end) => ToClient::RoundEnd(*end),
             };

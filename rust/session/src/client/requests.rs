@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Call, Channel, EntityId, FieldValues, Message, Reason, Route, ToServer, Value};
+use tickwire_wire::{Call, Changes, Channel, Edit, EntityId, Holder, Message, Reason, Route, ToServer, Value};
 
 use super::Client;
 use super::joining::Phase;
@@ -80,28 +80,34 @@ impl Client {
         Ok(may_go)
     }
 
-    /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.
+    /// As [`Self::write_field_of`], for the entity that has a view with this id.
     pub fn write_field(&mut self, entity: EntityId, field: usize, value: &Value) -> Result<(), String> {
+        self.write_field_of(Holder::Entity(self.view(entity).ok_or("the entity is gone")?.identity), field, value)
+    }
+
+    /// Asks the server to set an owner-written field, or says why not. Writes are throttled, and the last one wins.
+    pub fn write_field_of(&mut self, holder: Holder, field: usize, value: &Value) -> Result<(), String> {
         if self.is_replay {
             return Err("a replay cannot be changed".into());
         }
-        let entity = self.view(entity).ok_or("the entity is gone")?.identity;
-        let spec = self.game.layout_of(entity).fields().get(field).ok_or("the entity has no such field")?;
+        self.field_of(holder, field).ok_or("the entity or the player is gone")?;
+        let spec = &self.game.schema().fields_of(holder)[field];
         if !spec.owner_writes {
             return Err(format!(
                 "only the server may set \"{}\", unless the field is marked as owner-written",
                 spec.name
             ));
-        } else if entity.owner != self.player {
-            return Err(format!("only the entity's owner may set \"{}\"", spec.name));
+        } else if holder.owner() != self.player {
+            let owner = if let Holder::Entity(_) = holder { "the entity's owner" } else { "that player" };
+            return Err(format!("only {owner} may set \"{}\"", spec.name));
         }
         let value = spec.value_type.conform(value).map_err(|error| format!("\"{}\": {error}", spec.name))?;
-        let index = self.writes.iter().position(|write| write.entity == entity).unwrap_or_else(|| {
-            self.writes.push(FieldValues { entity, values: Vec::new() });
+        let index = self.writes.iter().position(|write| write.holder == holder).unwrap_or_else(|| {
+            self.writes.push(Changes { holder, edits: Vec::new() });
             self.writes.len() - 1
         });
-        self.writes[index].values.retain(|(other, _)| *other != field);
-        self.writes[index].values.push((field, value));
+        self.writes[index].edits.retain(|(other, _)| *other != field);
+        self.writes[index].edits.push((field, Edit::Set(value)));
         Ok(())
     }
 

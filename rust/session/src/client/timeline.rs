@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use tickwire_wire::{EntityId, FieldValues, Identity, Message, Occurrence, Tick};
+use tickwire_wire::{Changes, EntityId, Identity, Message, Occurrence, Tick};
 
 use super::ClientEvent;
 use crate::settings::MAX_WAITING_EVENTS;
 
 #[derive(Debug)]
 pub(crate) enum Timed {
-    Changed(FieldValues),
+    Changed(Changes),
     Despawned(Identity),
     Message(Option<EntityId>, Message),
     Occurrence(Occurrence),

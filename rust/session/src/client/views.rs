@@ -6,11 +6,12 @@ use glam::Vec3;
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
-    EntityId, FieldValues, Frequency, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick, TickRate, Value,
-    ViewTime, WireError,
+    Changes, EntityId, FieldValues, Frequency, Holder, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick,
+    TickRate, Value, ViewTime, WireError,
 };
 
 use super::ClientEvent;
+use super::fields::{apply, defaults};
 use crate::game::Game;
 use crate::moment::Seen;
 use crate::parts::Hand;
@@ -156,23 +157,19 @@ impl Views {
         if self.roster.len() == MAX_ROSTER {
             return Err(WireError::Invalid("count of entities"));
         }
-        let defaults = game.layout_of(spawned.entity).fields().iter().map(|field| field.default.clone());
-        if self.roster.insert(spawned.entity, defaults.collect()).is_none() {
+        if self.roster.insert(spawned.entity, defaults(game.layout_of(spawned.entity).fields())).is_none() {
             self.awaited.push((spawned.entity, tick));
         }
-        self.change(spawned, events);
+        self.change(game, Changes::setting(Holder::Entity(spawned.entity), spawned.values), events);
         Ok(())
     }
 
-    pub fn change(&mut self, FieldValues { entity, values }: FieldValues, events: &mut VecDeque<ClientEvent>) {
+    pub fn change(&mut self, game: &Game, Changes { holder, edits }: Changes, events: &mut VecDeque<ClientEvent>) {
+        let Holder::Entity(entity) = holder else { return };
         let is_shown = self.get(entity.id).is_some_and(|view| view.identity == entity);
         let Some(held) = self.roster.get_mut(&entity) else { return };
-        for (field, value) in values {
-            if held[field] != value && is_shown {
-                events.push_back(ClientEvent::FieldChanged(entity, field));
-            }
-            held[field] = value;
-        }
+        let tell = |field| events.extend(is_shown.then_some(ClientEvent::FieldChanged(entity, field)));
+        apply(game.layout_of(entity).fields(), held, edits, tell);
     }
 
     /// Ends an entity's view. [`Self::sweep`] must follow, once for any number of these.
@@ -210,7 +207,7 @@ impl Views {
     /// Spawns an entity that a replay has jumped to or, if it is there, gives it these values.
     pub fn restore(&mut self, game: &Game, tick: Tick, whole: FieldValues, events: &mut VecDeque<ClientEvent>) {
         match self.roster.contains_key(&whole.entity) {
-            true => self.change(whole, events),
+            true => self.change(game, Changes::setting(Holder::Entity(whole.entity), whole.values), events),
             // With a full roster it goes without a view.
             false => drop(self.spawn(game, tick, whole, events)),
         }

@@ -11,9 +11,9 @@ use outline::Outline;
 use tickwire_rig::Rig;
 use tickwire_sim::{ALL_LAYERS, Bounds, Collider, MovementSettings};
 use tickwire_wire::{
-    BitReader, BitWriter, BuiltIn, Button, Channel, Field, Identity, Layout, MAX_COMMAND_DATA, MAX_ENTITY_TYPES,
-    MAX_FIELDS, MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema, SchemaError, Value, ValueType, WireError,
-    check_names,
+    Audience, BitReader, BitWriter, BuiltIn, Button, Channel, Fidelity, Field, Frequency, Identity, Layout,
+    MAX_COMMAND_DATA, MAX_ENTITY_TYPES, MAX_FIELDS, MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema,
+    SchemaError, Value, ValueType, WireError, check_fields, check_names,
 };
 pub use weapon::{Ammo, Weapon};
 
@@ -24,6 +24,10 @@ use crate::parts::{Assembly, Columns, Parts};
 
 /// The most weapons, effects or abilities of one entity type.
 const MAX_NAMED: usize = 32;
+/// Where a player's team is among its fields, which start with two that are built in.
+pub const TEAM_FIELD: usize = 0;
+/// Where its round trip is, in milliseconds.
+pub const PING_FIELD: usize = 1;
 
 /// The collision layers that something is on, as a bit each. The default is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +93,10 @@ pub struct GameSpec {
     pub actions: Vec<String>,
     /// Its own values in each command.
     pub command_fields: Vec<Field>,
+    /// Its own values of each player.
+    pub player_fields: Vec<Field>,
+    /// Its own values of the match.
+    pub match_fields: Vec<Field>,
     /// Its messages.
     pub messages: Vec<MessageType>,
     /// How corrections are drawn. The two ends need not agree on it.
@@ -106,6 +114,7 @@ pub struct Game {
     /// For each entity type.
     extents: Vec<Option<Bounds>>,
     outline: Outline,
+    has_references: bool,
 }
 
 impl Game {
@@ -129,9 +138,14 @@ impl Game {
             });
             columns.push(assembly.columns);
         }
+        let player_fields = player_fields(&mut spec.player_fields)?;
+        let match_fields = match_fields(&mut spec.match_fields)?;
+        let mut fields = layouts.iter().flat_map(Layout::fields).chain(&player_fields).chain(&match_fields);
+        let has_references = fields.any(|field| field.value_type.has_references());
+        let schema = Schema { layouts, messages: spec.messages.clone(), player_fields, match_fields };
         let outline = Outline::new(&spec);
         let extents = spec.types.iter().map(EntityType::extent).collect();
-        Ok(Self { schema: Schema { layouts, messages: spec.messages.clone() }, parts, columns, extents, spec, outline })
+        Ok(Self { schema, parts, columns, extents, spec, outline, has_references })
     }
 
     /// The description.
@@ -175,6 +189,11 @@ impl Game {
         weapons.chain(movements).fold(ALL_LAYERS, |all, mask| all & mask)
     }
 
+    /// Whether any field can refer to an entity.
+    pub fn has_references(&self) -> bool {
+        self.has_references
+    }
+
     /// What a recording keeps of the parts, for each layout of the schema.
     pub fn columns(&self) -> &[Columns] {
         &self.columns
@@ -198,8 +217,9 @@ impl Game {
     /// The values of the command fields that a command's data holds. Empty data holds the defaults.
     pub fn read_command_data(&self, data: &[u8]) -> Result<ArrayVec<Value, MAX_FIELDS>, WireError> {
         let input = &mut BitReader::new(data);
-        let mut read =
-            |field: &Field| if data.is_empty() { Ok(field.default.clone()) } else { field.value_type.read(input) };
+        let mut read = |field: &Field| {
+            if data.is_empty() { Ok(field.default.clone()) } else { field.value_type.read(Fidelity::Ranged, input) }
+        };
         let values = self.spec.command_fields.iter().map(&mut read).collect::<Result<_, _>>()?;
         input.finish().map(|()| values)
     }
@@ -207,7 +227,11 @@ impl Game {
     /// Packs a conformed value for each command field.
     pub fn write_command_data(&self, values: &[Value]) -> ArrayVec<u8, MAX_COMMAND_DATA> {
         let mut out = BitWriter::default();
-        self.spec.command_fields.iter().zip(values).for_each(|(field, value)| field.value_type.write(value, &mut out));
+        self.spec
+            .command_fields
+            .iter()
+            .zip(values)
+            .for_each(|(field, value)| field.value_type.write(value, Fidelity::Ranged, &mut out));
         out.finish().iter().copied().collect()
     }
 
@@ -277,17 +301,38 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
     Ok(layout)
 }
 
+/// The fields that every player has, and then the game's.
+fn player_fields(own: &mut [Field]) -> Result<Vec<Field>, SchemaError> {
+    own.iter_mut().for_each(|field| field.frequency = Frequency::Low);
+    check_fields("player field", own)?;
+    let built_in = [("team", u8::MAX.into()), ("ping_ms", 9999)];
+    let low = |(name, max)| Field { frequency: Frequency::Low, ..Field::new(name, ValueType::Int { min: 0, max }) };
+    Ok(built_in.into_iter().map(low).chain(own.iter().cloned()).collect())
+}
+
+fn match_fields(fields: &mut [Field]) -> Result<Vec<Field>, SchemaError> {
+    if let Some(field) = fields.iter().find(|field| field.owner_writes || field.audience == Audience::Detail) {
+        let problem = "a match has no owner, so its fields are public and only the rules write them";
+        return Err(SchemaError::new(format!("match field \"{}\"", field.name), problem));
+    }
+    fields.iter_mut().for_each(|field| field.frequency = Frequency::Low);
+    check_fields("match field", fields).map(|()| fields.to_vec())
+}
+
 fn check_command_fields(fields: &mut [Field]) -> Result<(), SchemaError> {
     check_names("command field", fields.iter().map(|field| field.name.as_str()), MAX_FIELDS)?;
     let mut bits = 0;
     for field in fields {
         let place = format!("command field \"{}\"", field.name);
-        if matches!(field.value_type, ValueType::Text { .. }) {
-            return Err(SchemaError::new(place, "commands cannot carry text: send a message"));
+        if !field.value_type.is_plain() {
+            return Err(SchemaError::new(
+                place,
+                "commands cannot carry text, bytes, an entity, a list or a record: send a message, or an id as an int",
+            ));
         }
-        field.value_type.validate().map_err(|problem| SchemaError::new(&place, problem))?;
+        field.value_type.validate(&place, 0)?;
         field.default = field.value_type.conform(&field.default).map_err(|error| SchemaError::new(&place, error))?;
-        bits += field.value_type.max_bits();
+        bits += field.value_type.max_bits(Fidelity::Ranged);
         if bits > MAX_COMMAND_DATA * 8 {
             return Err(SchemaError::new(
                 place,

@@ -2,7 +2,7 @@
 //!
 //! A join carries only a hash of each page of lines. A client whose game differs answers with its first such page.
 
-use tickwire_wire::{DataType, Field, MAX_OUTLINE_LINE_BYTES, OUTLINE_PAGE_LINES, Scale, ValueType, printable};
+use tickwire_wire::{Field, MAX_OUTLINE_LINE_BYTES, OUTLINE_PAGE_LINES, Scale, ValueType, printable};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::GameSpec;
@@ -12,21 +12,27 @@ fn digest(settings: impl std::fmt::Debug) -> String {
     format!("#{:08x}", xxh3_64(format!("{settings:?}").as_bytes()) as u32)
 }
 
-fn limits(value_type: ValueType) -> String {
+fn limits(value_type: &ValueType) -> String {
     let scale = |Scale { min, max, precision }| format!("{min} to {max} by {precision}");
-    match value_type {
+    match *value_type {
         ValueType::Bool => "bool".into(),
-        ValueType::ANY_INT => "int".into(),
+        ValueType::Int { min: i64::MIN, max: i64::MAX } => "int".into(),
         ValueType::Int { min, max } => format!("int {min} to {max}"),
         ValueType::Float(range) => format!("float {}", scale(range)),
         ValueType::Vector(range) => format!("vector {}", scale(range)),
+        ValueType::Vector2(range) => format!("2D vector {}", scale(range)),
+        ValueType::Rotation => "rotation".into(),
+        ValueType::Entity => "entity".into(),
+        ValueType::Bytes { max } => format!("{max} bytes"),
+        ValueType::List { max, .. } => format!("list of {max}"),
+        ValueType::Record(_) => "record".into(),
         ValueType::Color => "color".into(),
         ValueType::Text { max_bytes } => format!("text of {max_bytes} bytes"),
     }
 }
 
 fn field(field: &Field) -> String {
-    format!("\"{}\" ({}, {})", field.name, limits(field.value_type), digest(field))
+    format!("\"{}\" ({}, {})", field.name, limits(&field.value_type), digest(field))
 }
 
 /// A line for each thing that both ends must agree on. The tick rate is none of them: a client adopts it.
@@ -46,8 +52,10 @@ fn describe(spec: &GameSpec) -> Vec<String> {
     }
     lines.extend(spec.actions.iter().map(|action| format!("the action \"{action}\"")));
     lines.extend(spec.command_fields.iter().map(|each| format!("the command field {}", field(each))));
+    lines.extend(spec.player_fields.iter().map(|each| format!("the player field {}", field(each))));
+    lines.extend(spec.match_fields.iter().map(|each| format!("the match field {}", field(each))));
     lines.extend(spec.messages.iter().map(|message| {
-        let shape: (&DataType, _, _) = (&message.body, message.route, message.reliable);
+        let shape = (&message.body, message.route, message.reliable);
         format!("the message \"{}\" ({})", message.name, digest(shape))
     }));
 

@@ -96,7 +96,7 @@ impl Weapon {
             for field in [Some(ammo.field), ammo.reserve].into_iter().flatten() {
                 let field = owner.fields.get(field).ok_or("its ammo field does not exist")?;
                 if !matches!(
-                    (field.value_type, field.frequency),
+                    (&field.value_type, field.frequency),
                     (ValueType::Int { min: ..=0, .. }, Frequency::Snapshot)
                 ) {
                     return Err(format!("\"{}\" must be a whole number from 0 that travels in snapshots", field.name));

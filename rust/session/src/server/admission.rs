@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    ConnectionId, EntityId, Greeting, Handshake, Life, PROTOCOL_VERSION, PlayerInfo, Reason, Refusal, ToClient,
+    ConnectionId, EntityId, Greeting, Handshake, Holder, Life, PROTOCOL_VERSION, PlayerInfo, Reason, Refusal, ToClient,
 };
 
 use super::conduct::Fault;
@@ -140,6 +140,7 @@ impl Server {
     pub(super) fn add_player(&mut self, info: PlayerInfo, origin: String) {
         self.send_to_all(&ToClient::PlayerJoined(info.clone()));
         self.raise(ServerEvent::PlayerJoined(info.clone()));
+        self.lasting.add(&self.config.game, Holder::Player(info.id));
         let resume = (!info.id.is_bot()).then(|| self.new_token());
         self.roster.add_player(Player::new(info, self.now, origin, resume));
     }

@@ -2,19 +2,18 @@
 //!
 //! This happens only at the end of a tick, when the rules have had their last word on who gets what.
 
-use tickwire_wire::{Channel, FieldValues, Identity, ToClient, Viewer};
+use tickwire_wire::{Changes, Channel, FieldValues, Holder, Identity, Reference, ToClient, Viewer};
 
 use super::ServerEntity;
 use super::delivery::Post;
 use super::journal::Journal;
+use super::low_fields::LowFields;
 use super::peer::Peer;
 use super::relevance::Onlooker;
 use super::replication::Truth;
-use crate::game::Game;
 use crate::journal::JournalEntry;
-use crate::moment::Stage;
 
-/// How much of an entity's low-frequency fields a client gets.
+/// How much of a holder's low-frequency fields a client gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
     Nothing,
@@ -23,8 +22,14 @@ enum Access {
 }
 
 impl Access {
-    fn values(self, game: &Game, entity: &ServerEntity, wanted: u64) -> FieldValues {
-        entity.low_values(game, if self == Self::Nothing { 0 } else { wanted }, self == Self::Detail)
+    /// All that it allows of a holder: as a spawn, if that is an entity which is new to the client.
+    fn whole(self, truth: Truth, holder: Holder, low: &LowFields, is_new: bool) -> ToClient {
+        let fields = if self == Self::Nothing { &[] } else { truth.stage.game.schema().fields_of(holder) };
+        let values = low.whole(fields, self == Self::Detail);
+        match holder {
+            Holder::Entity(entity) if is_new => ToClient::Spawned(truth.tick, FieldValues { entity, values }),
+            _ => ToClient::Changed(truth.tick, Changes::setting(holder, values)),
+        }
     }
 }
 
@@ -35,6 +40,8 @@ pub(crate) struct Clearance {
     hidden: Vec<Identity>,
     /// Whose detail fields it had.
     viewer: Viewer,
+    /// The holders that it was told of whole on that tick, in order. It must not get their edits as well.
+    renewed: Vec<Holder>,
 }
 
 /// Memory that is used again on each tick.
@@ -45,10 +52,11 @@ pub(super) struct Announcing {
     was_hidden: Vec<Identity>,
 }
 
-fn access(peer: &Peer, entity: Identity) -> Access {
-    if peer.seat().is_none_or(|seat| seat.clearance.hidden.binary_search(&entity).is_ok()) {
+fn access(peer: &Peer, holder: Holder) -> Access {
+    let is_hidden = |hidden: &[_]| matches!(holder, Holder::Entity(entity) if hidden.binary_search(&entity).is_ok());
+    if peer.seat().is_none_or(|seat| is_hidden(&seat.clearance.hidden)) {
         Access::Nothing
-    } else if peer.viewer().sees_detail(entity) {
+    } else if peer.viewer().sees_detail_of(holder) {
         Access::Detail
     } else {
         Access::Public
@@ -60,9 +68,20 @@ fn follows_changes(peer: &Peer) -> bool {
     peer.seat().is_some_and(|seat| !seat.is_new)
 }
 
+fn is_empty(message: &ToClient) -> bool {
+    matches!(message, ToClient::Changed(_, changes) if changes.edits.is_empty())
+}
+
+/// The entities that the rules have spawned, then the players and the match.
+fn holders(truth: Truth<'_>) -> impl Iterator<Item = (Holder, &LowFields)> {
+    let spawned = truth.entities.0.iter().filter(move |entity| truth.stage.game.type_of(entity.identity()).is_some());
+    let lasting = truth.lasting.held.iter().map(|(&holder, low)| (holder, low));
+    spawned.map(|entity| (Holder::Entity(entity.identity()), &entity.low)).chain(lasting)
+}
+
 impl Announcing {
     pub fn announce(&mut self, truth: Truth, despawned: &[ServerEntity], post: &mut Post, journal: &mut Journal) {
-        for identity in despawned.iter().filter(|entity| entity.announced).map(ServerEntity::identity) {
+        for identity in despawned.iter().filter(|entity| entity.low.is_announced).map(ServerEntity::identity) {
             journal.tell(|| JournalEntry::Despawned(identity));
             post.send_to_members(Channel::Control, &ToClient::Despawned(truth.tick, identity), follows_changes);
         }
@@ -70,75 +89,74 @@ impl Announcing {
         self.limited.clear();
         self.limited.extend(limited.map(|(index, _)| index));
         for index in 0..post.roster.peers.len() {
-            for message in self.renew_clearance(truth, &mut post.roster.peers[index]) {
+            for mut message in self.renew_clearance(truth, &mut post.roster.peers[index]) {
+                truth.entities.censor(&mut message, &post.roster.peers[index]);
                 post.send_to(post.roster.peers[index].connection, &message);
             }
         }
-        truth.entities.0.iter().for_each(|entity| announce_entity(truth, entity, post, journal));
+        for (holder, low) in holders(truth).filter(|(_, low)| low.has_news()) {
+            announce_news(truth, holder, low, post, journal);
+        }
     }
 
     /// Works out what a client is allowed now, and returns all that it has not had of that.
     fn renew_clearance(&mut self, truth: Truth, peer: &mut Peer) -> Vec<ToClient> {
-        let Truth { stage: Stage { game, .. }, entities, tick, .. } = truth;
-        let Self { limited, was_hidden } = self;
+        let (Self { limited, was_hidden }, entities) = (self, truth.entities);
         let onlooker = Onlooker::new(&entities.0, peer.viewer());
         let Some(seat) = peer.seat_mut() else { return Vec::new() };
         let is_new = seat.is_new;
-        let Clearance { hidden, viewer } = &mut seat.clearance;
+        let Clearance { hidden, viewer, renewed } = &mut seat.clearance;
         was_hidden.clone_from(hidden);
         hidden.clear();
         let denied = limited.iter().map(|&index| &*entities.0[index]).filter(|entity| onlooker.is_denied(entity));
         hidden.extend(denied.map(ServerEntity::identity));
         let (before, now) = (std::mem::replace(viewer, onlooker.viewer), onlooker.viewer);
+        renewed.clear();
+        // One that has just come or gone needs nothing more: each reference to it travels on this tick.
+        let mut turned = Vec::new();
+        for (one, other) in [(&*hidden, &*was_hidden), (was_hidden, hidden)] {
+            let is_known = |entity: &Reference| entities.named(*entity).is_some_and(|entity| entity.low.is_announced);
+            let only_in_one = one.iter().filter(|entity| other.binary_search(entity).is_err());
+            turned.extend(only_in_one.map(|entity| entity.reference()).filter(is_known));
+        }
+        if !is_new && before == now && turned.is_empty() {
+            return Vec::new();
+        }
 
-        let peer = &*peer;
-        let whole = |entity: &ServerEntity| access(peer, entity.identity()).values(game, entity, u64::MAX);
-        if is_new {
-            let spawned = entities.0.iter().filter(|entity| game.type_of(entity.identity()).is_some());
-            return spawned.map(|entity| ToClient::Spawned(tick, whole(entity))).collect();
-        }
-        let revealed = was_hidden.iter().filter(|&&identity| access(peer, identity) != Access::Nothing);
-        let mut owed: Vec<_> = revealed.filter_map(|identity| entities.get(identity.id)).collect();
-        if before != now {
-            let is_opened = |entity: Identity| now.sees_detail(entity) && !before.sees_detail(entity);
-            owed.extend(entities.0.iter().map(Box::as_ref).filter(|entity| is_opened(entity.identity())));
-        }
-        let values = owed.into_iter().filter(|entity| entity.announced).map(whole);
-        values.filter(|each| !each.values.is_empty()).map(|each| ToClient::Changed(tick, each)).collect()
+        turned.sort_unstable();
+        let has_turned = &mut |entity: Reference| turned.binary_search(&entity).is_ok();
+        let is_owed = |&(holder, low): &(Holder, &LowFields)| {
+            let is_revealed = matches!(holder, Holder::Entity(entity) if has_turned(entity.reference()));
+            let is_opened = now.sees_detail_of(holder) && !before.sees_detail_of(holder);
+            let names_one_that_turned = truth.stage.game.has_references() && low.mentions(has_turned);
+            is_new || low.is_announced && (is_revealed || is_opened || names_one_that_turned)
+        };
+        let owed: Vec<_> = holders(truth).filter(is_owed).collect();
+        renewed.extend(owed.iter().map(|&(holder, _)| holder));
+        let whole = |(holder, low)| access(peer, holder).whole(truth, holder, low, is_new);
+        owed.into_iter().map(whole).filter(|message| !is_empty(message)).collect()
     }
 }
 
-/// Tells of an entity's spawn, or of the fields that this tick has changed.
-fn announce_entity(truth: Truth, entity: &ServerEntity, post: &mut Post, journal: &mut Journal) {
-    let is_new = !entity.announced;
-    if !is_new && entity.changed == 0 {
-        return;
-    }
+/// Tells of a holder that is new, or of the fields that this tick has changed.
+fn announce_news(truth: Truth, holder: Holder, low: &LowFields, post: &mut Post, journal: &mut Journal) {
+    let fields = truth.stage.game.schema().fields_of(holder);
+    journal.tell(|| match holder {
+        _ if low.is_announced => JournalEntry::Changed(holder, low.changed()),
+        Holder::Entity(entity) => JournalEntry::Spawned(FieldValues { entity, values: low.whole(fields, true) }),
+        _ => JournalEntry::Changed(holder, low.whole(fields, true)),
+    });
     for allowed in [Access::Nothing, Access::Public, Access::Detail] {
-        let wanted = match allowed {
-            _ if is_new => u64::MAX,
-            Access::Detail => entity.changed,
-            Access::Nothing | Access::Public => entity.changed_for_ghosts,
+        let message = match allowed {
+            _ if !low.is_announced => allowed.whole(truth, holder, low, true),
+            Access::Nothing => continue,
+            _ => ToClient::Changed(truth.tick, Changes { holder, edits: low.edits(fields, allowed == Access::Detail) }),
         };
-        let values = allowed.values(truth.stage.game, entity, wanted);
-        if allowed == Access::Detail {
-            journal.tell(|| if is_new { JournalEntry::Spawned } else { JournalEntry::Changed }(values.clone()));
+        let is_behind =
+            |peer: &Peer| peer.seat().is_some_and(|it| it.clearance.renewed.binary_search(&holder).is_err());
+        let is_for = |peer: &Peer| follows_changes(peer) && access(peer, holder) == allowed && is_behind(peer);
+        if !is_empty(&message) {
+            post.send_censored(truth.entities, Channel::Control, &message, is_for);
         }
-        let message = match is_new {
-            true => ToClient::Spawned(truth.tick, values),
-            false if values.values.is_empty() => continue,
-            false => ToClient::Changed(truth.tick, values),
-        };
-        let is_for = |peer: &Peer| follows_changes(peer) && access(peer, entity.identity()) == allowed;
-        post.send_to_members(Channel::Control, &message, is_for);
-    }
-}
-
-impl ServerEntity {
-    /// Notes that clients have been told of it as it now is.
-    pub(super) fn mark_announced(&mut self) {
-        self.announced = true;
-        self.changed = 0;
-        self.changed_for_ghosts = 0;
     }
 }

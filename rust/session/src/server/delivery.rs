@@ -3,7 +3,9 @@
 use tickwire_wire::{BitWriter, Call, Channel, ConnectionId, EntityId, Life, Reason, Schema, ToClient};
 
 use super::Server;
+use super::entities::Entities;
 use super::peer::Peer;
+use super::relevance::Onlooker;
 use super::roster::Roster;
 use crate::outbox::Outbox;
 use crate::stream::Backlog;
@@ -27,6 +29,33 @@ impl Post<'_> {
         message.write(self.schema, self.writer.clear());
         let members = self.roster.everyone().filter(|peer| peer.is_member && wanted(peer));
         self.outbox.broadcast(members.map(|peer| peer.connection), channel, message.life(), self.writer.finish());
+    }
+
+    /// As [`Self::send_to_members`], for a record whose references may name what is hidden from some.
+    pub fn send_censored(
+        &mut self,
+        entities: &Entities,
+        channel: Channel,
+        message: &ToClient,
+        wanted: impl Fn(&Peer) -> bool,
+    ) {
+        if !message.mentions(&mut |entity| entities.named(entity).is_none_or(|entity| entity.exposure.is_limited())) {
+            return self.send_to_members(channel, message, wanted);
+        }
+        for peer in self.roster.everyone().filter(|peer| peer.is_member && wanted(peer)) {
+            let mut own = message.clone();
+            entities.censor(&mut own, peer);
+            own.write(self.schema, self.writer.clear());
+            self.outbox.send(peer.connection, channel, own.life(), self.writer.finish());
+        }
+    }
+}
+
+impl Entities {
+    /// Clears a record's references to what has gone, and to what the rules hide from its receiver.
+    pub(super) fn censor(&self, message: &mut ToClient, receiver: &Peer) {
+        let is_denied = |entity| Onlooker::new(&self.0, receiver.viewer()).is_denied(entity);
+        message.forget(&mut |entity| self.named(entity).is_none_or(is_denied));
     }
 }
 

@@ -2,11 +2,10 @@
 
 use glam::{Quat, Vec3};
 use tickwire_sim::{Body, Placement};
-use tickwire_wire::{
-    Aim, Angles, Audience, EntityId, Field, FieldValues, Frequency, Identity, RecordBuf, Tick, Value, ValueError,
-};
+use tickwire_wire::{Aim, Angles, EntityId, Frequency, Identity, RecordBuf, Tick, Value, ValueError};
 
 use super::Exposure;
+use super::low_fields::LowFields;
 use super::paths::Stillness;
 use super::walking::Walking;
 use crate::game::Game;
@@ -37,15 +36,9 @@ pub struct ServerEntity {
     pub exposure: Exposure,
     pub(crate) record: RecordBuf,
     pub(crate) parts: Parts,
-    /// A value for every field, of which only the low-frequency ones are used.
-    low: Vec<Value>,
-    /// The low-frequency fields that have changed since clients were last told, as a bit each.
-    pub(crate) changed: u64,
-    /// Those of them that have changed enough for ghosts to show it.
-    pub(crate) changed_for_ghosts: u64,
+    pub(crate) low: LowFields,
     /// The yaw and the pitch that were last set, which the record rounds.
     angles: Angles,
-    pub(crate) announced: bool,
     /// The tick on which it last came alive. It is none while it is dead, and until that tick is recorded.
     pub(crate) alive_since: Option<Tick>,
     /// The same for when the rules last teleported it, or moved it further than [`SAME_PLACE`] at once.
@@ -68,11 +61,8 @@ impl ServerEntity {
             exposure: Exposure::default(),
             record: layout.new_record(),
             parts: *game.parts_of(identity),
-            low: layout.fields().iter().map(|field| field.default.clone()).collect(),
-            changed: 0,
-            changed_for_ghosts: 0,
+            low: LowFields::new(layout.fields()),
             angles: Angles::default(),
-            announced: false,
             alive_since: None,
             placed_since: None,
             rotation: Quat::IDENTITY,
@@ -189,7 +179,7 @@ impl ServerEntity {
         let layout = game.layout_of(self.identity);
         match layout.fields()[field].frequency {
             Frequency::Snapshot => layout.get(field, self.record.as_ref()),
-            Frequency::Low => self.low[field].clone(),
+            Frequency::Low => self.low.get(field).clone(),
         }
     }
 
@@ -199,25 +189,7 @@ impl ServerEntity {
         if layout.fields()[field].frequency == Frequency::Snapshot {
             return layout.set(field, &mut self.record, value);
         }
-        let value_type = layout.fields()[field].value_type;
-        let value = value_type.conform(value)?;
-        self.changed_for_ghosts |= u64::from(value_type.round(&value) != value_type.round(&self.low[field])) << field;
-        self.changed |= u64::from(value != self.low[field]) << field;
-        self.low[field] = value;
-        Ok(())
-    }
-
-    /// The low-frequency fields among `wanted` that a receiver may see. Without detail, they are rounded.
-    pub(crate) fn low_values(&self, game: &Game, wanted: u64, detail: bool) -> FieldValues {
-        let fields = game.layout_of(self.identity).fields().iter().enumerate().filter(|(index, field)| {
-            wanted >> index & 1 == 1
-                && field.frequency == Frequency::Low
-                && (detail || field.audience == Audience::Public)
-        });
-        let value = |(index, field): (usize, &Field)| {
-            (index, if detail { self.low[index].clone() } else { field.value_type.round(&self.low[index]) })
-        };
-        FieldValues { entity: self.identity, values: fields.map(value).collect() }
+        self.low.set(layout.fields(), field, value).map(drop)
     }
 }
 

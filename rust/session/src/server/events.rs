@@ -4,7 +4,9 @@ use std::cell::RefCell;
 
 use glam::Vec3;
 use tickwire_sim::Report;
-use tickwire_wire::{Call, Contact, EntityId, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{
+    Call, Contact, EntityId, Holder, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source, ValueError,
+};
 
 use super::Server;
 use crate::journal::JournalEntry;
@@ -27,6 +29,9 @@ pub trait Rules {
 
     /// Hears that a part of the tick is done, for whoever has a clock to time it.
     fn phase_ended(&mut self, _: Phase) {}
+
+    /// The rules' last chance to set fields before the tick is sent.
+    fn settle_fields(&mut self, _: &RefCell<Server>) {}
 }
 
 /// A part of a tick. The first and the last two are the work of whoever holds the transport.
@@ -203,6 +208,9 @@ pub enum RulesError {
     /// The message may not go this way, or does not fit its type.
     #[error("{0}")]
     BadMessage(String),
+    /// The value does not fit its field.
+    #[error(transparent)]
+    BadValue(#[from] ValueError),
 }
 
 impl Server {
@@ -225,6 +233,7 @@ impl Server {
                     return Some(ServerEvent::Shot(self.check_shot(shooter, source, firing)));
                 }
                 Pending::RemoveCharacter(id) => {
+                    self.lasting.remove(Holder::Player(id));
                     if let Some(identity) = self.despawn(id) {
                         return Some(ServerEvent::Removed(identity));
                     }

@@ -32,8 +32,7 @@ impl Server {
         for index in 0..level.platforms.len() + level.triggers.len() {
             let identity =
                 Identity { id: level.platform_id(index), generation: 0, kind: game.fixture_kind(), owner: None };
-            let mut entity = ServerEntity::new(identity, game, Placement::default());
-            entity.announced = true;
+            let entity = ServerEntity::new(identity, game, Placement::default());
             self.entities.insert(entity);
         }
     }

@@ -1,8 +1,9 @@
 //! Keeps what each tick did, for whoever records the match. It costs nothing until someone asks.
 
-use tickwire_wire::{Command, EntityId, MAX_NAME_BYTES, Occurrence, printable};
+use tickwire_wire::{Command, EntityId, Holder, MAX_NAME_BYTES, Occurrence, printable};
 
 use super::Server;
+use super::low_fields::LowFields;
 use crate::journal::{Death, JournalEntry, Page, Secrecy, Standing};
 
 #[derive(Default)]
@@ -98,12 +99,14 @@ impl Server {
     }
 
     fn standing(&self) -> Standing {
-        let fields = self.entities().map(|entity| entity.low_values(self.game(), u64::MAX, true));
+        let whole = |holder, low: &LowFields| low.whole(self.game().schema().fields_of(holder), true);
+        let entities = self.entities().map(|entity| (entity.identity(), &entity.low));
         Standing {
             level: self.level().info(),
             surfaces: self.level().surfaces.clone(),
             players: self.roster.players.iter().map(|player| (player.info.id, player.info.clone())).collect(),
-            entities: fields.map(|each| (each.entity, each.values)).collect(),
+            entities: entities.map(|(entity, low)| (entity, whole(Holder::Entity(entity), low))).collect(),
+            lasting: self.lasting.held.iter().map(|(&holder, low)| (holder, whole(holder, low))).collect(),
             round_end: self.round_end,
             flying: self.projectiles.iter().map(|projectile| (self.tick, projectile.launch())).collect(),
         }

@@ -27,6 +27,7 @@ impl Server {
         }
         self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
         self.replication.news.clear();
+        self.clear_dead_references();
         self.projectiles.clear();
         (self.config.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, EntityId, FieldValues, Life, Message, Route, Tick, ToClient};
+use tickwire_wire::{Changes, Channel, Edit, EntityId, Holder, Life, Message, Route, Tick, ToClient};
 
 use super::conduct::Fault;
+use super::delivery::Post;
 use super::{RulesError, Server, ServerEvent};
 use crate::journal::JournalEntry;
 use crate::pacing::take_paced;
@@ -39,7 +40,9 @@ impl Server {
         let theirs =
             self.queued_messages.iter().filter(|each| peer.is_member && each.to.is_none_or(|to| to == peer.id));
         for Queued { message, .. } in theirs {
-            ToClient::Message(self.tick, None, message.clone()).write(self.config.game.schema(), self.writer.clear());
+            let mut own = ToClient::Message(self.tick, None, message.clone());
+            self.entities.censor(&mut own, peer);
+            own.write(self.config.game.schema(), self.writer.clear());
             self.outbox.send(
                 peer.connection,
                 self.config.game.channel_of(message),
@@ -56,7 +59,9 @@ impl Server {
         let (channel, wanted) =
             (self.game().channel_of(&message), |id| Some(id) != sender && to.is_none_or(|to| to == id));
         let message = ToClient::Message(self.tick, sender, message);
-        self.post().send_to_members(channel, &message, |peer| wanted(peer.id));
+        let schema = self.config.game.schema();
+        let mut post = Post { schema, roster: &mut self.roster, outbox: &mut self.outbox, writer: &mut self.writer };
+        post.send_censored(&self.entities, channel, &message, |peer| wanted(peer.id));
     }
 
     pub(super) fn take_message(
@@ -83,24 +88,26 @@ impl Server {
         Ok(())
     }
 
-    pub(super) fn take_write(&mut self, index: usize, at: Duration, write: FieldValues) -> Result<(), Fault> {
+    pub(super) fn take_write(&mut self, index: usize, at: Duration, write: Changes) -> Result<(), Fault> {
         let (game, peer) = (&self.config.game, &mut self.roster.peers[index]);
-        let fields = game.layout_of(write.entity).fields();
-        if write.entity.owner != Some(peer.id) || write.values.iter().any(|(field, _)| !fields[*field].owner_writes) {
+        let fields = game.schema().fields_of(write.holder);
+        if write.holder.owner() != Some(peer.id) || write.edits.iter().any(|(field, _)| !fields[*field].owner_writes) {
             return Err(Fault::Forbidden);
         }
         if !take_paced(&mut peer.write_rate, at, MAX_OWNER_WRITES_PER_SECOND) {
             return Err(Fault::Flood);
         }
         // An entity may go while a write to it is on the way. One that is there must be the very one that was named.
-        let Some(entity) = self.entities.get_mut(write.entity.id) else { return Ok(()) };
-        if entity.identity().owner != Some(peer.id) {
-            return Err(Fault::Forbidden);
-        }
-        if entity.identity() == write.entity {
-            for (field, value) in &write.values {
-                entity.set_field(game, *field, value).map_err(|_| Fault::Malformed)?;
+        if let Holder::Entity(named) = write.holder {
+            match self.entities.get(named.id).map(|entity| entity.identity()) {
+                Some(entity) if entity.owner != Some(peer.id) => return Err(Fault::Forbidden),
+                entity if entity != Some(named) => return Ok(()),
+                _ => {}
             }
+        }
+        for (field, edit) in write.edits {
+            let Edit::Set(value) = edit else { return Err(Fault::Malformed) };
+            self.set_field(write.holder, field, &value).map_err(|_| Fault::Malformed)?;
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ mod door;
 mod entities;
 mod events;
 mod farewell;
+mod fields;
 mod fixtures;
 mod hearing;
 mod history;
@@ -22,6 +23,7 @@ mod ids;
 mod input_buffer;
 mod journal;
 mod level_change;
+mod low_fields;
 mod messages;
 mod newcomers;
 mod options;
@@ -105,6 +107,7 @@ pub struct Server {
     door: door::Door,
     passes: passes::Passes,
     roster: roster::Roster,
+    lasting: fields::LastingFields,
 
     object_ids: ids::Ids,
     entities: Entities,
@@ -148,6 +151,7 @@ impl Server {
             door: door::Door::new(std::mem::take(&mut options.bans)),
             passes: Default::default(),
             roster: Default::default(),
+            lasting: fields::LastingFields::new(&game),
             object_ids: Default::default(),
             entities: Entities::default(),
             brains: Default::default(),
@@ -193,6 +197,7 @@ impl Server {
         Self::tell_rules(cell, rules);
         rules.tick(cell);
         Self::tell_rules(cell, rules);
+        rules.settle_fields(cell);
         rules.phase_ended(Phase::Rules);
 
         cell.borrow_mut().record();
@@ -224,6 +229,7 @@ impl Server {
         self.expire_absences();
         self.advance_fixtures();
         self.check_round_clock();
+        self.renew_a_ping();
     }
 
     /// Counts ticks from `now`, so that the time which setting up took makes none of them late.

@@ -8,6 +8,7 @@ use super::announcing::Announcing;
 use super::broadcast::Broadcast;
 use super::delivery::Post;
 use super::entities::Entities;
+use super::fields::LastingFields;
 use super::hearing::Hearing;
 use super::history::History;
 use super::journal::Journal;
@@ -21,6 +22,7 @@ pub(super) struct Truth<'a> {
     pub stage: Stage<'a>,
     pub options: &'a ServerOptions,
     pub entities: &'a Entities,
+    pub lasting: &'a LastingFields,
     pub projectiles: &'a [Projectile],
     pub history: &'a History,
     pub tick: Tick,
@@ -80,8 +82,12 @@ impl Replication {
 
 impl Server {
     pub(super) fn publish(&mut self) {
+        if !self.replication.news.despawned.is_empty() {
+            self.clear_dead_references();
+        }
         self.replicate(|replication, truth, post, journal, _| replication.announce(truth, post, journal));
-        self.entities.0.iter_mut().for_each(|entity| entity.mark_announced());
+        self.entities.0.iter_mut().for_each(|entity| entity.low.mark_announced());
+        self.lasting.held.values_mut().for_each(|low| low.mark_announced());
         self.send_queued_messages();
         self.journal.end_tick();
         self.replicate(|replication, truth, post, _, stats| replication.send(truth, post, stats));
@@ -93,6 +99,7 @@ impl Server {
             stage: self.config.stage(),
             options: &self.config.options,
             entities: &self.entities,
+            lasting: &self.lasting,
             projectiles: &self.projectiles,
             history: &self.history,
             tick: self.tick,

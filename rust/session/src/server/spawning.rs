@@ -24,7 +24,9 @@ impl Server {
         }
         let generation = self.roster.players[index].generation;
         self.roster.players[index].generation = generation.wrapping_add(1);
-        self.add_entity(Identity { id: player, generation, kind, owner: Some(player) }, at)
+        let character = self.add_entity(Identity { id: player, generation, kind, owner: Some(player) }, at)?;
+        self.give_team_to_character(player);
+        Ok(character)
     }
 
     /// Adds an entity that takes no commands. Its owner, if it has one, gets its detail fields.
