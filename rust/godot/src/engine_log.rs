@@ -8,19 +8,25 @@
 use std::ffi::{CStr, CString, c_char};
 use std::sync::OnceLock;
 
-use godot::sys::{GDExtensionBool, GDExtensionInterfaceFunctionPtr, GDExtensionInterfaceGetProcAddress};
+use godot::sys::{
+    GDExtensionBool, GDExtensionClassLibraryPtr, GDExtensionClassMethodInfo, GDExtensionConstStringNamePtr,
+    GDExtensionInterfaceFunctionPtr, GDExtensionInterfaceGetProcAddress,
+};
+
+use crate::argument_guard::{self, Register};
 
 type Lookup = unsafe extern "C" fn(*const c_char) -> GDExtensionInterfaceFunctionPtr;
 type Print = unsafe extern "C" fn(*const c_char, *const c_char, *const c_char, i32, GDExtensionBool);
 
 /// The engine's functions that take a message, a function, a file and a line.
 const PRINTERS: [&CStr; 2] = [c"print_error", c"print_warning"];
+const REGISTER: &CStr = c"classdb_register_extension_class_method";
 const FUNCTION: &CStr = c"Tickwire";
 const FILE: &CStr = c"addons/tickwire";
 
 static ENGINE: OnceLock<Lookup> = OnceLock::new();
 
-/// The engine's way to look its functions up, with ours in place of those that print.
+/// The engine's way to look its functions up, with ours in place of those that print and of the one that registers a method.
 pub fn intercept(engine: GDExtensionInterfaceGetProcAddress) -> GDExtensionInterfaceGetProcAddress {
     let engine = engine?;
     ENGINE.get_or_init(|| engine);
@@ -33,8 +39,23 @@ unsafe extern "C" fn look_up(name: *const c_char) -> GDExtensionInterfaceFunctio
     unsafe {
         match PRINTERS.iter().position(|printer| *printer == CStr::from_ptr(name)) {
             Some(index) => Some(std::mem::transmute::<Print, unsafe extern "C" fn()>(ours[index])),
+            None if CStr::from_ptr(name) == REGISTER => {
+                Some(std::mem::transmute::<Register, unsafe extern "C" fn()>(register))
+            }
             None => ENGINE.get()?(name),
         }
+    }
+}
+
+unsafe extern "C" fn register(
+    library: GDExtensionClassLibraryPtr,
+    class: GDExtensionConstStringNamePtr,
+    info: *const GDExtensionClassMethodInfo,
+) {
+    // SAFETY: the engine's function of this name has this type, and the bindings made the arguments for it.
+    unsafe {
+        let Some(engine) = ENGINE.get().and_then(|look_up| look_up(REGISTER.as_ptr())) else { return };
+        argument_guard::register(std::mem::transmute::<unsafe extern "C" fn(), Register>(engine), library, class, info);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Godot classes: conversion and forwarding, no netcode.
 
 mod ability;
+mod argument_guard;
 mod authority;
 mod awaited;
 mod bridge;
