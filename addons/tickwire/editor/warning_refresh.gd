@@ -33,3 +33,5 @@ func _refresh() -> void:
 	for node: Node in [root] + root.find_children("*"):
 		if ClassDB.class_get_api_type(node.get_class()) == ClassDB.API_EXTENSION:
 			node.update_configuration_warnings()
+		if node is NetView3D:
+			node.update_gizmos()

@@ -160,7 +160,7 @@ impl NetSwarm {
         let swarm = Swarm::new(game.core.clone(), options, size, seed, connect);
         Ok(Crowd {
             swarm: RefCell::new(Some(swarm)),
-            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
+            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), &game.classes, copy_abilities(&game))),
             game,
         })
     }

@@ -9,11 +9,11 @@ pub use character::NetCharacter;
 pub use command::NetCommand;
 use godot::prelude::*;
 use tickwire_runtime::{Callback, Vigil};
-use tickwire_session::{Abilities, Game, Turn};
+use tickwire_session::{Abilities, EntityType, Game, Turn};
 use tickwire_wire::{Button, Command, Identity};
 
 use crate::authority::script_of;
-use crate::game::BakedGame;
+use crate::game::{BakedGame, TypedClasses};
 
 /// Predicted game logic, such as a dash. Extend it with a script, and add it to a [NetEntityType].
 ///
@@ -56,22 +56,29 @@ pub struct ScriptAbilities {
     game: Arc<Game>,
     types: Vec<Vec<Loaded>>,
     method: StringName,
-    character: Variant,
+    /// For each type. They differ only in their typed class.
+    characters: Vec<Variant>,
     command: Gd<NetCommand>,
     /// On a server's thread, its owner watches this.
     pub vigil: Arc<Vigil>,
 }
 
 impl ScriptAbilities {
-    pub fn new(game: Arc<Game>, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
+    pub fn new(game: Arc<Game>, classes: &TypedClasses, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
         let load = |resource: Gd<NetAbility>| {
             let run_on = game.find_button(&resource.bind().run_on.to_string());
             Loaded { script: script_of(&resource), resource, run_on, is_reported: false }
         };
+        let plain = NetCharacter::create(&game);
+        let character = |kind: &EntityType| {
+            let is_typed = !(classes.is_empty() || kind.abilities.is_empty());
+            let own = is_typed.then(|| NetCharacter::create(&game)).inspect(|own| classes.give(own, &kind.name));
+            own.as_ref().unwrap_or(&plain).to_variant()
+        };
         Self {
             types: abilities.into_iter().map(|abilities| abilities.into_iter().map(load).collect()).collect(),
             method: "_command".into(),
-            character: NetCharacter::create(&game).to_variant(),
+            characters: game.spec().types.iter().map(character).collect(),
             command: NetCommand::create(game.clone(), false),
             vigil: Arc::default(),
             game,
@@ -89,7 +96,7 @@ impl Abilities for ScriptAbilities {
         let (ability, command) = (&mut self.types[usize::from(turn.identity().kind)][ability], turn.command());
         if ability.resource.has_method(&self.method) {
             NetCommand::load(&self.command, command, turn.seconds());
-            let arguments = [self.character.clone(), self.command.to_variant()];
+            let arguments = [self.characters[usize::from(turn.identity().kind)].clone(), self.command.to_variant()];
             let callback = Callback { name: "_command", script: ability.script };
             let call = || drop(ability.resource.try_call(&self.method, &arguments));
             character::during(turn, || self.vigil.in_script(callback, call));

@@ -80,7 +80,10 @@ impl Authority {
     /// A player's object, which is made when it is first needed.
     pub(super) fn enrol(&self, info: &PlayerInfo, origin: &str) -> Gd<NetPlayer> {
         let fields = || Fields::new(&self.game, Holder::Player(info.id), Source::Server(self.handle));
-        self.players.borrow_mut().entry(info.id).or_insert_with(|| NetPlayer::create(info, origin, fields())).clone()
+        let player = self.player(info.id).unwrap_or_else(|| NetPlayer::create(info, origin, fields()));
+        self.classes.give(&player, "");
+        self.players.borrow_mut().insert(info.id, player.clone());
+        player
     }
 
     pub fn field(&self, holder: Holder, field: usize) -> Result<Variant, String> {

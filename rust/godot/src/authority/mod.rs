@@ -36,6 +36,7 @@ use tree::Stepping;
 
 use crate::bridge::Bridge;
 use crate::fields::NetMatchFields;
+use crate::game::TypedClasses;
 use crate::game::scene_outline::file_of;
 use crate::player::NetPlayer;
 use crate::refusal::OrReport;
@@ -85,6 +86,7 @@ pub struct Authority {
     server: Rc<RefCell<Server>>,
     game: Arc<Game>,
     match_fields: Gd<NetMatchFields>,
+    classes: TypedClasses,
     loans: fields::Loans,
     level_names: Vec<String>,
     server_scenes: Vec<Option<Gd<PackedScene>>>,
@@ -134,6 +136,7 @@ impl Authority {
                 node
             }
         };
+        self.classes.give(&node, self.game.layout_of(identity).name());
         node.bind_mut().attach(self.handle, identity, &self.game);
         node.set_name(&format!("Entity{}", identity.id.0));
         if let Some(replaced) =

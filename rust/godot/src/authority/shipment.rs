@@ -19,8 +19,8 @@ use super::{AUTHORITIES, Authority, Handle, NetRules, ScriptRules};
 use crate::ability::{NetAbility, ScriptAbilities, copy_abilities};
 use crate::bridge::{Bridge, Landing, MainThread};
 use crate::fields::{Fields, NetMatchFields, Source};
-use crate::game::BakedGame;
 use crate::game::scene_outline::file_of;
+use crate::game::{BakedGame, TypedClasses};
 use crate::level::PendingLevel;
 use crate::script_errors;
 use crate::server_check::Clearance;
@@ -30,6 +30,7 @@ pub struct Shipment {
     game: Arc<Game>,
     level: PendingLevel,
     options: ServerOptions,
+    classes: TypedClasses,
     level_names: Vec<String>,
     settings: Vec<u8>,
     root: InstanceId,
@@ -73,6 +74,7 @@ impl Shipment {
             game: game.core.clone(),
             level,
             options,
+            classes: game.classes.clone(),
             level_names: game.levels.iter().map(|(name, _)| name.clone()).collect(),
             settings: var_to_bytes(&settings.to_variant()).to_vec(),
             root: tree.root().instance_id(),
@@ -105,6 +107,7 @@ impl Shipment {
             server: server.clone(),
             game: self.game.clone(),
             match_fields: NetMatchFields::create(fields),
+            classes: self.classes,
             loans: Default::default(),
             level_names: self.level_names,
             server_scenes: self.server_scenes.into_iter().map(|id| id.map(Gd::from_instance_id)).collect(),
@@ -123,11 +126,12 @@ impl Shipment {
         AUTHORITIES.with_borrow_mut(|all| all.push(authority.clone()));
         let settings = bytes_to_var(&self.settings.into()).try_to().unwrap_or_default();
         NetRules::attach(&mut rules, authority.handle, settings);
+        authority.classes.give(&authority.match_fields, "");
         rules.bind_mut().match_fields = Some(authority.match_fields.clone());
         authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.upcast());
 
         let abilities = self.abilities.into_iter().map(|ids| ids.into_iter().map(Gd::from_instance_id).collect());
-        let mut abilities = ScriptAbilities::new(self.game, abilities.collect());
+        let mut abilities = ScriptAbilities::new(self.game, &authority.classes, abilities.collect());
         abilities.vigil = vigil;
         Ok((server, ScriptRules::new(authority, abilities)))
     }

@@ -61,6 +61,10 @@ impl Fields {
         Rc::new(fields)
     }
 
+    pub fn has_game(&self) -> bool {
+        self.game.is_some()
+    }
+
     pub fn specs(&self) -> &[Field] {
         self.game.as_ref().map_or(&[], |game| game.schema().fields_of(self.holder))
     }

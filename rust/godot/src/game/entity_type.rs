@@ -9,11 +9,15 @@ use tickwire_wire::{Audience, BuiltIn, Layout};
 
 use super::field::NetField;
 use super::movement::NetMovement;
+use super::types_source::Class;
 use super::weapon::NetWeapon;
 use super::{entries, names, scripts, strings, untyped};
 use crate::ability::NetAbility;
 use crate::level::shape_world;
 use crate::rig::NetRig;
+
+/// The classes on which a type's fields are properties.
+const BASES: [&str; 3] = ["NetEntity", "NetView3D", "NetCharacter"];
 
 /// One kind of entity, such as a soldier, a flag or a wall that players build.
 ///
@@ -130,6 +134,14 @@ impl NetEntityType {
         Layout::new(&self.name(), &BuiltIn::default(), fields).map_err(|error| error.to_string())
     }
 
+    /// Its typed classes: on the server, on a client and, if it is a character, in an ability.
+    pub(super) fn classes(&self) -> Result<Vec<Class>, String> {
+        let fields = NetField::bake_all(&self.fields, "fields").map_err(|fault| self.blame(fault))?;
+        names::check_fields(&fields, &BASES).map_err(|fault| self.blame(fault))?;
+        let bases = BASES.into_iter().filter(|&base| base != "NetCharacter" || self.movement.is_some());
+        Ok(bases.map(|base| Class::new(&self.name(), base, &fields)).collect())
+    }
+
     /// The type, in a game that has these actions.
     pub(super) fn bake(&self, actions: &[&str]) -> Result<(EntityType, TypeAssets), String> {
         self.describe(actions).map_err(|fault| self.blame(fault))
@@ -141,7 +153,7 @@ impl NetEntityType {
 
     fn describe(&self, actions: &[&str]) -> Result<(EntityType, TypeAssets), String> {
         let fields = NetField::bake_all(&self.fields, "fields")?;
-        names::check_fields(&fields, &["NetEntity", "NetView3D", "NetCharacter"])?;
+        names::check_fields(&fields, &BASES)?;
         scripts::check_scene(self.server_scene.as_ref(), "server_scene", "NetEntity", &fields)?;
         self.server_scene.iter().try_for_each(scripts::check_server_scene)?;
         scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;

@@ -11,12 +11,15 @@ mod resource;
 pub mod scene_outline;
 mod scripts;
 mod snapshot_codec;
+mod types_file;
+mod types_source;
 pub mod untyped;
 mod weapon;
 
 use godot::prelude::*;
 pub use resource::{BakedGame, NetGame};
 pub use scripts::{check_scene, compiles};
+pub use types_file::TypedClasses;
 
 /// The entries of an array property. The inspector adds each new one as null, so a null is a likely slip.
 fn entries<T: GodotClass>(array: &Array<Option<Gd<T>>>, property: &str) -> Result<Vec<Gd<T>>, String> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use godot::classes::{ProjectSettings, Script};
+use godot::global::Error;
 use godot::prelude::*;
 use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
 use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions, Thresholds};
@@ -13,7 +14,9 @@ use tickwire_wire::{Button, Field, Layout, MAX_NAME_BYTES, Schema, TickRate, che
 use super::entity_type::{NetEntityType, TypeAssets};
 use super::field::NetField;
 use super::message::NetMessage;
-use super::{entries, names, one_of, scripts, strings, untyped};
+use super::types_source::Class;
+use super::{TypedClasses, entries, names, one_of, scripts, strings, types_file, untyped};
+use crate::refusal::error_code;
 use crate::server_check::Clearance;
 
 /// Everything that a server and its players must agree on: entity types, levels, actions and messages.
@@ -64,6 +67,12 @@ pub struct NetGame {
     /// The messages that players and the rules can send, at most 255.
     #[export]
     messages: Array<Option<Gd<NetMessage>>>,
+    /// A script for Tickwire to write, such as [code]res://game_types.gd[/code], or empty for none. It has classes in
+    /// which each field is a typed variable, so that the editor completes and checks it: [code]GameTypes.SoldierEntity[/code]
+    /// and so on. The editor writes it on saving, and a match does not start while it is out of date.
+    #[export]
+    #[var(hint = SAVE_FILE, hint_string = "*.gd")]
+    types_file: GString,
 
     /// How far back the server looks to check a shot against what its player saw. A player with more delay than this
     /// must lead targets. At 0, lag compensation is off.
@@ -130,6 +139,10 @@ pub struct BakedGame {
     pub types: Vec<TypeAssets>,
     /// At least one, in the order in which the game lists them.
     pub levels: Vec<(String, Gd<PackedScene>)>,
+    /// They are empty unless the game has a `types_file`.
+    pub classes: TypedClasses,
+    /// Keeps those alive.
+    _types_script: Option<Gd<Script>>,
     /// What the check of its server's scripts has learnt, once that has run.
     pub clearance: Clearance,
 }
@@ -151,6 +164,16 @@ impl IResource for NetGame {
 
 #[godot_api]
 impl NetGame {
+    /// Writes [member types_file], unless it is up to date. A file that Tickwire did not write is left as it is, with
+    /// an error.
+    #[func]
+    fn write_types(&self) -> Error {
+        error_code(
+            self.classes().and_then(|classes| types_file::write(&self.types_file, &classes)),
+            "NetGame.write_types",
+        )
+    }
+
     #[func]
     fn get_level_order(&self) -> PackedStringArray {
         self.levels.keys_shared().collect()
@@ -211,6 +234,24 @@ impl NetGame {
         Game::new(GameSpec { name: "match".into(), match_fields, ..GameSpec::default() }).ok()
     }
 
+    fn classes(&self) -> Result<Vec<Class>, String> {
+        let mut classes = Vec::new();
+        for kind in entries(&self.entity_types, "entity_types")? {
+            classes.extend(kind.bind().classes()?);
+        }
+        classes.push(Class::new("", "NetPlayer", &self.bake_player_fields()?));
+        classes.push(Class::new("", "NetMatchFields", &self.bake_match_fields()?));
+        Ok(classes)
+    }
+
+    /// The script of the game's typed classes, if it has one, and those classes.
+    pub fn load_classes(&self) -> Result<(Option<Gd<Script>>, TypedClasses), String> {
+        if self.types_file.is_empty() {
+            return Ok(Default::default());
+        }
+        types_file::load(&self.types_file, &self.classes()?).map(|(script, classes)| (Some(script), classes))
+    }
+
     fn bake_player_fields(&self) -> Result<Vec<Field>, String> {
         let fields = NetField::bake_all(&self.player_fields, "player_fields")?;
         names::check_fields(&fields, &["NetPlayer"]).map(|()| fields).map_err(|fault| format!("player {fault}"))
@@ -226,6 +267,7 @@ impl NetGame {
         if !(1..=MAX_NAME_BYTES).contains(&name.len()) {
             return Err(format!("set `game_name` to a name of 1 to {MAX_NAME_BYTES} bytes"));
         }
+        let (types_script, classes) = self.load_classes()?;
         self.rules_script.iter().try_for_each(scripts::check_rules)?;
 
         let actions = strings(&self.actions);
@@ -257,6 +299,8 @@ impl NetGame {
             rules_script: self.rules_script.clone(),
             types: assets,
             levels: self.level_scenes()?,
+            classes,
+            _types_script: types_script,
             clearance: Clearance::default(),
         })
     }

@@ -9,6 +9,7 @@ use godot::register::info::{MethodFlags, PropertyUsageFlags};
 use tickwire_wire::Field;
 
 use super::scene_outline::{SceneOutline, file_of};
+use super::types_file::is_typed_class;
 
 /// Checks that the scene in a property has a root of `class`, on which each of `fields` can be reached.
 pub fn check_scene(
@@ -25,7 +26,11 @@ pub fn check_scene(
         return Err(format!("the root of {place} is a {}; change its type to {class}", root.class));
     }
     let Some(script) = &root.script else { return Ok(()) };
-    let variables = variables_of(script);
+    let mut variables = variables_of(script);
+    // A typed class's variables lead to the fields.
+    let lineage = std::iter::successors(Some(script.clone()), |script| script.get_base_script());
+    let typed = lineage.filter(is_typed_class).last().map_or(Vec::new(), |class| variables_of(&class));
+    variables.retain(|variable| !typed.contains(variable));
     match fields.iter().find(|field| variables.contains(&field.name)) {
         None => Ok(()),
         Some(Field { name, .. }) => Err(format!(

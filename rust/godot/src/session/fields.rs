@@ -16,10 +16,12 @@ impl NetSession {
     /// The object is the same from match to match, so that a script need connect to it only once.
     pub(super) fn match_fields(&self) -> Gd<NetMatchFields> {
         let made = self.own_match_fields.get_or_init(|| NetMatchFields::create(Rc::default()));
-        if made.bind().fields.specs().is_empty()
-            && let Some(game) = self.game.as_ref().and_then(|game| game.bind().bake_match_alone())
+        let is_blank = !made.bind().fields.has_game();
+        if let Some(game) = self.game.as_ref().filter(|_| is_blank).map(Gd::bind)
+            && let Some(core) = game.bake_match_alone()
         {
-            made.clone().bind_mut().fields = Fields::new(&Arc::new(game), Holder::Match, Source::Gone);
+            made.clone().bind_mut().fields = Fields::new(&Arc::new(core), Holder::Match, Source::Gone);
+            game.load_classes().into_iter().for_each(|(_script, classes)| classes.give(made, ""));
         }
         made.clone()
     }
@@ -35,6 +37,9 @@ impl Running {
         let mut object = self.session.bind().match_fields();
         if object.bind().fields.running().is_none_or(|running| !Rc::ptr_eq(&running, self)) {
             let fields = self.fields_of(Holder::Match);
+            // The last match may have been of another game.
+            object.set_script(Gd::null_arg());
+            self.game.classes.give(&object, "");
             let earlier = std::mem::replace(&mut object.bind_mut().fields, fields.clone());
             fields.succeed(&earlier).into_iter().for_each(|field| fields.tell(object.clone().upcast(), field));
         }

@@ -129,6 +129,7 @@ impl Running {
         let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);
         let scene = self.game.types[usize::from(identity.kind)].view_scene.as_ref();
         let node = scene.and_then(|scene| scene.try_instantiate_as::<NetView3D>()).unwrap_or_else(NetView3D::new_alloc);
+        self.game.classes.give(&node, &kind.name);
         let poser =
             kind.rig.as_ref().filter(|_| scene.is_some()).map(|rig| SkeletonPoser::find(&node.clone().upcast(), rig));
         let poser = poser.transpose().unwrap_or_else(|problem| {

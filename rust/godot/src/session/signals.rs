@@ -50,6 +50,7 @@ impl Running {
             }
             ClientEvent::PlayerJoined(info) => {
                 let player = NetPlayer::create(&info, "", self.fields_of(Holder::Player(info.id)));
+                self.game.classes.give(&player, "");
                 self.scenery.players.borrow_mut().insert(info.id, player.clone());
                 self.emit("player_joined", &[player.to_variant()]);
             }

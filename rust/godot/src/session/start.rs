@@ -166,7 +166,7 @@ impl NetSession {
             server: RefCell::new(None),
             joined: RefCell::new(None),
             replay: RefCell::new(None),
-            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), copy_abilities(&game))),
+            abilities: RefCell::new(ScriptAbilities::new(game.core.clone(), &game.classes, copy_abilities(&game))),
             scenery: Default::default(),
             monitors: Default::default(),
             last_frame: Cell::new(virtual_time.as_ref().map_or_else(monotonic_now, |time| time.get())),
