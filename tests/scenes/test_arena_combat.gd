@@ -17,7 +17,7 @@ func test_a_rifle_kill_scores_and_the_victim_respawns():
 	arena.hold(players[0], "fire", 1.0)
 	arena.run(0.4)
 	assert_false(players[1].local_view.alive)
-	assert_eq([players[0].local_view.kills, players[1].local_view.deaths], [1, 1])
+	assert_eq([players[0].local_view.player.kills, players[1].local_view.player.deaths], [1, 1])
 	assert_eq(arena.get_server_stats().game.kills, 1)
 	var ids = players.map(func(player): return player.local_player_id)
 	assert_eq(kills, [{"killer": ids[0], "victim": ids[1], "cause": "rifle", "headshot": false}])

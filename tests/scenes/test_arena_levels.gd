@@ -112,7 +112,7 @@ func test_a_fall_from_the_rooftop_kills_without_scoring():
 	arena.level_name = "rooftop"
 	var player = _player_at(Vector3(20, 0, 0))
 	arena.run(1.5)
-	assert_eq([player.local_view.alive, player.local_view.deaths, player.local_view.kills], [false, 1, 0])
+	assert_eq([player.local_view.alive, player.local_view.player.deaths, player.local_view.player.kills], [false, 1, 0])
 	arena.run(3.0)
 	assert_true(player.local_view.alive)
 	assert_gt(player.local_view.position.y, -0.1)

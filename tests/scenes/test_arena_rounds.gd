@@ -18,15 +18,14 @@ func _start(settings):
 func test_a_round_names_its_winner_and_moves_everyone_to_the_next_level():
 	_start({"round_seconds": 6.0, "levels": ["foundry", "rooftop"]})
 	var players = arena.duel()
-	var results = arena.inbox(players[1], "round_over")
-	arena.soldier(players[0]).kills = 3
-	assert_true(arena.run_until(func(): return not results.is_empty(), 6.0))
-	assert_eq(results, [{"winner": players[0].local_player_id}])
+	arena.soldier(players[0]).player.kills = 3
+	assert_true(arena.run_until(func(): return players[1].match_fields.is_intermission, 6.0))
+	assert_eq(players[1].match_fields.winner, players[0].local_player_id)
 	arena.tap(players[0], "fire")
 	assert_eq(players[1].local_view.health, 100, "nobody is hurt between rounds")
 	arena.run(ArenaRounds.INTERMISSION_SECONDS + 1.0)
 	for player in players:
-		assert_eq([player.state, player.local_view.kills], [NetSession.STATE_PLAYING, 0])
+		assert_eq([player.state, player.local_view.player.kills], [NetSession.STATE_PLAYING, 0])
 		assert_eq(player.level.scene_file_path.get_file(), "rooftop.tscn")
 		assert_between(player.round_seconds_left, 3.0, 6.0)
 
@@ -35,10 +34,10 @@ func test_a_single_level_restarts_in_place():
 	_start({"round_seconds": 3.0, "levels": ["foundry"]})
 	var player = arena.add_player()
 	var level = player.level
-	arena.soldier(player).kills = 3
+	arena.soldier(player).player.kills = 3
 	arena.run(3.5 + ArenaRounds.INTERMISSION_SECONDS)
 	assert_eq(player.level, level)
-	assert_eq(player.local_view.kills, 0)
+	assert_eq(player.local_view.player.kills, 0)
 	assert_gt(player.round_seconds_left, 0.0)
 
 
@@ -99,4 +98,4 @@ func test_the_autopilot_outlasts_its_magazine():
 	player.driver.autopilot = PredictionDriver.AUTOPILOT_FIGHT
 	arena.run(40.0)
 	assert_gt(arena.get_server_stats().shots, 60)
-	assert_gt(player.local_view.kills, 0)
+	assert_gt(player.local_view.player.kills, 0)

@@ -21,8 +21,7 @@ func before_each():
 
 
 func _phase_seen_by(session):
-	var views = session.get_views().filter(func(view): return view.type_name == &"round")
-	return views[0].phase if views else -1
+	return session.match_fields.phase
 
 
 func _reach(phase, session = ben):
@@ -39,8 +38,16 @@ func _put(session, place):
 	game.run(0.5)
 
 
+func _seeks(character):
+	return character.player.team == HideAndSeekRules.SEEKERS
+
+
+func _scores(session):
+	return session.get_players().map(func(player): return player.score)
+
+
 func _seen(session, field):
-	return session.get_views().filter(func(view): return view.player).map(func(view): return view.get(field))
+	return session.get_views().map(func(view): return view.get(field))
 
 
 func _run_into(seeker, hider):
@@ -48,14 +55,14 @@ func _run_into(seeker, hider):
 	_put(seeker, Vector3(0, 0, 14))
 	seeker.driver.look_toward(Vector3(0, 1.5, 10))
 	seeker.driver.direction = Vector2(0, 1)
-	assert_true(game.run_until(func(): return hider.local_view.is_seeker, 3.0))
+	assert_true(game.run_until(func(): return _seeks(hider.local_view), 3.0))
 	seeker.driver.direction = Vector2.ZERO
 	game.run(0.3)
 
 
 func test_the_seeker_can_neither_move_nor_learn_where_the_others_hide():
 	_reach(HideAndSeekRules.Phase.HIDING)
-	assert_eq(_seen(cy, "is_seeker"), [true, false, false])
+	assert_eq(cy.get_views().map(_seeks), [true, false, false])
 	var start = _entity(ben).position
 	ada.driver.direction = Vector2(0, 1)
 	ben.driver.direction = Vector2(0, 1)
@@ -64,7 +71,7 @@ func test_the_seeker_can_neither_move_nor_learn_where_the_others_hide():
 	assert_gt(_entity(ben).position.distance_to(start), 2.0)
 	assert_eq([_seen(ada, "relevant"), _seen(cy, "relevant")], [[true, false, false], [true, true, true]])
 	_put(cy, Vector3(0.9, 0, 0))
-	assert_false(_entity(cy).is_seeker, "nobody is found before the search")
+	assert_false(_seeks(_entity(cy)), "nobody is found before the search")
 	_put(cy, Vector3(0, 0, 15))
 	_reach(HideAndSeekRules.Phase.SEEKING)
 	assert_eq(_seen(ada, "relevant"), [true, true, true])
@@ -79,9 +86,9 @@ func test_a_found_hider_seeks_too_and_the_next_player_seeks_next():
 	assert_eq([heard, _phase_seen_by(cy)], [[{"seeker": "Ada", "hider": "Ben"}], HideAndSeekRules.Phase.SEEKING])
 	_put(ada, Vector3.ZERO)
 	_run_into(ben, cy)
-	assert_eq([_phase_seen_by(ada), _seen(ada, "score")], [HideAndSeekRules.Phase.SEEKERS_WON, [1, 1, 0]])
+	assert_eq([_phase_seen_by(ada), _scores(ada)], [HideAndSeekRules.Phase.SEEKERS_WON, [1, 1, 0]])
 	_reach(HideAndSeekRules.Phase.HIDING)
-	assert_eq(_seen(ada, "is_seeker"), [false, true, false])
+	assert_eq(ada.get_views().map(_seeks), [false, true, false])
 
 
 func test_a_hedge_or_a_plank_keeps_a_hider_safe_until_the_time_is_up():
@@ -94,7 +101,7 @@ func test_a_hedge_or_a_plank_keeps_a_hider_safe_until_the_time_is_up():
 		ada.driver.direction = Vector2.ZERO
 		assert_lt(_entity(ada).position.distance_to(_entity(ben).position), 2.0)
 	_reach(HideAndSeekRules.Phase.HIDERS_WON)
-	assert_eq(_seen(ada, "score"), [0, 2, 2])
+	assert_eq(_scores(ada), [0, 2, 2])
 
 
 func test_a_late_joiner_watches_a_seeker_and_plays_in_the_next_round():
@@ -116,7 +123,7 @@ func test_a_late_joiner_watches_a_seeker_and_plays_in_the_next_round():
 	game.run(1.0)
 	assert_eq([late.local_view, late.watched_player_id], [null, ben.local_player_id])
 	_reach(HideAndSeekRules.Phase.HIDING)
-	assert_eq([late.local_view.is_seeker, late.watched_player_id], [false, 0])
+	assert_eq([_seeks(late.local_view), late.watched_player_id], [false, 0])
 
 
 func test_a_round_ends_when_a_side_leaves_and_a_lone_player_waits():
@@ -129,7 +136,7 @@ func test_a_round_ends_when_a_side_leaves_and_a_lone_player_waits():
 	_reach(HideAndSeekRules.Phase.GATHERING)
 	game.run(6.0)
 	assert_eq(
-		[_phase_seen_by(ben), ben.local_view.alive, ben.local_view.is_seeker],
+		[_phase_seen_by(ben), ben.local_view.alive, _seeks(ben.local_view)],
 		[HideAndSeekRules.Phase.GATHERING, true, false]
 	)
 	game.add_player("Di")

@@ -1,11 +1,11 @@
 extends Control
 ## The round clock, and the banner that says why the player is not fighting: dead, watching, or between rounds.
 
-var _result: String = ""
 var _last_death: String = ""
 
 @onready var _screen: ArenaScreen = owner
 @onready var _session: NetSession = _screen.session
+@onready var _round: ArenaTypes.MatchFields = _session.match_fields
 
 
 func _ready() -> void:
@@ -14,10 +14,14 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	var seconds: int = maxi(ceili(_session.round_seconds_left), 0)
-	var is_intermission: bool = seconds == 0 and _session.state == NetSession.STATE_PLAYING
+	var is_intermission: bool = _round.is_intermission and _session.state == NetSession.STATE_PLAYING
 	%Clock.text = "%d:%02d" % [floori(seconds / 60.0), seconds % 60]
-	%Banner.text = _result if is_intermission else _describe_player()
+	%Banner.text = _describe_result() if is_intermission else _describe_player()
 	%Scoreboard.is_forced = is_intermission
+
+
+func _describe_result() -> String:
+	return "The round is a draw" if _round.winner == 0 else "%s wins the round" % _screen.name_of(_round.winner)
 
 
 func _describe_player() -> String:
@@ -34,7 +38,5 @@ func _describe_player() -> String:
 
 
 func _on_message(message: StringName, data: Dictionary, _sender_id: int) -> void:
-	if message == &"round_over":
-		_result = "The round is a draw" if data.winner == 0 else "%s wins the round" % _screen.name_of(data.winner)
-	elif message == &"kill" and data.victim == _session.local_player_id:
+	if message == &"kill" and data.victim == _session.local_player_id:
 		_last_death = "You died" if data.killer in [0, data.victim] else "Killed by %s" % _screen.name_of(data.killer)

@@ -1,5 +1,5 @@
 extends PanelContainer
-## The table of kills and deaths. They are low-frequency fields, so they cost nothing until they change.
+## The table of kills and deaths. They are fields of each player, so they cost nothing until they change.
 
 const REFRESH_SECONDS: float = 0.25
 const ROWS_PER_TABLE: int = 12
@@ -34,9 +34,8 @@ func _process(delta: float) -> void:
 ## Each player's kills, deaths, id and colour, best first. One who has no soldier has -1 kills.
 func standings() -> Array[Array]:
 	var rows: Array[Array] = []
-	for player: NetPlayer in _screen.session.get_players():
-		var soldier: NetView3D = _screen.session.get_view(player.id)
-		var score: Array = [-1, 0] if soldier == null else [soldier.kills, soldier.deaths]
+	for player: ArenaTypes.PlayerFields in _screen.session.get_players():
+		var score: Array = [-1, 0] if _screen.session.get_view(player.id) == null else [player.kills, player.deaths]
 		rows.append(score + [player.id, _screen.color_of(player.id)])
 	rows.sort_custom(func(a: Array, b: Array) -> bool: return [-a[0], a[1], a[2]] < [-b[0], b[1], b[2]])
 	return rows

@@ -55,7 +55,7 @@ func watch_for_falls() -> void:
 
 
 func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> void:
-	if not entity.alive or _rules.rounds.is_intermission:
+	if not entity.alive or _rules.match_fields.is_intermission:
 		return
 	entity.health -= damage
 	if entity.health > 0:
@@ -66,13 +66,13 @@ func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> vo
 		_kill(entity, hit.shooter, hit.weapon, is_headshot)
 
 
-func _kill(victim: NetEntity, killer: NetEntity, cause: StringName, is_headshot: bool) -> void:
+func _kill(victim: ArenaTypes.SoldierEntity, killer: NetEntity, cause: StringName, is_headshot: bool) -> void:
 	victim.alive = false
 	victim.health = 0
-	victim.deaths += 1
+	victim.player.deaths += 1
 	if killer != null and killer != victim:
-		killer.kills += 1
-		_rules.set_listed_score(killer.player, killer.kills)
+		killer.player.kills += 1
+		_rules.set_listed_score(killer.player, killer.player.kills)
 		_kills += 1
 		_rules.set_stat("kills", _kills)
 		_rules.add_replay_marker("%s killed %s" % [killer.player.name, victim.player.name], killer.player)

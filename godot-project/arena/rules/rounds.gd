@@ -5,9 +5,6 @@ extends RefCounted
 const ROUND_SECONDS: float = 300.0
 const INTERMISSION_SECONDS: float = 6.0
 
-## Whether the round is over and the next has yet to begin. Nobody takes damage meanwhile.
-var is_intermission: bool = false
-
 var _rules: ArenaRules
 
 
@@ -16,16 +13,19 @@ func _init(rules: ArenaRules) -> void:
 
 
 func begin() -> void:
-	is_intermission = false
-	for player: NetPlayer in _rules.get_players():
+	_rules.match_fields.is_intermission = false
+	for player: ArenaTypes.PlayerFields in _rules.get_players():
+		player.kills = 0
+		player.deaths = 0
 		_rules.set_listed_score(player, 0)
 	_rules.start_round_clock(_rules.settings.get("round_seconds", ROUND_SECONDS))
 
 
+## Nobody takes damage from here until the next round begins.
 func finish() -> void:
-	is_intermission = true
+	_rules.match_fields.is_intermission = true
+	_rules.match_fields.winner = _leader_id()
 	var winner: NetPlayer = _rules.get_player(_leader_id())
-	_rules.send_message(&"round_over", {"winner": _leader_id()})
 	if _rules.settings.has("console"):
 		_rules.call_main(_rules.settings.console, "announce_round", [_rules.level_name, winner.name if winner else ""])
 	await _rules.wait(INTERMISSION_SECONDS)
@@ -39,8 +39,6 @@ func finish() -> void:
 
 func _restart_in_place(admitted: Array[NetPlayer]) -> void:
 	for soldier: NetEntity in _rules.soldiers.all():
-		soldier.kills = 0
-		soldier.deaths = 0
 		_rules.barriers.remove_for(soldier.player)
 		_rules.soldiers.respawn(soldier)
 	for player: NetPlayer in admitted:
@@ -52,8 +50,8 @@ func _restart_in_place(admitted: Array[NetPlayer]) -> void:
 func _leader_id() -> int:
 	var leader_id: int = 0
 	var most: int = 0
-	for soldier: NetEntity in _rules.soldiers.all():
-		if soldier.kills >= most:
-			leader_id = soldier.entity_id if soldier.kills > most else 0
-			most = soldier.kills
+	for player: ArenaTypes.PlayerFields in _rules.get_players():
+		if player.kills >= most:
+			leader_id = player.id if player.kills > most else 0
+			most = player.kills
 	return leader_id

@@ -44,7 +44,7 @@ func all() -> Array[NetEntity]:
 func spawn(player: NetPlayer) -> void:
 	if of(player) != null or _spawn_points.is_empty():
 		return
-	var soldier: NetEntity = _rules.spawn_character(player, TYPE, _safest_point())
+	var soldier: ArenaTypes.SoldierEntity = _rules.spawn_character(player, TYPE, _safest_point())
 	if soldier != null:
 		soldier.color = ArenaPalette.COLORS[_by_player.size() % ArenaPalette.COLORS.size()]
 		_by_player[player.id] = soldier

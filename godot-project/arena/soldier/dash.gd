@@ -7,8 +7,9 @@ extends NetAbility
 
 
 func _command(me: NetCharacter, cmd: NetCommand) -> void:
-	if cmd.is_pressed(&"dash") and me.dash_cooldown <= 0.0:
+	var soldier: ArenaTypes.SoldierCharacter = me
+	if cmd.is_pressed(&"dash") and soldier.dash_cooldown <= 0.0:
 		var way: Vector3 = cmd.move_direction if cmd.move_direction else Vector3.FORWARD.rotated(Vector3.UP, cmd.yaw)
 		me.push(way.normalized() * speed + Vector3.UP * hop)
-		me.dash_cooldown = cooldown
+		soldier.dash_cooldown = cooldown
 		me.emit_effect(&"dash")

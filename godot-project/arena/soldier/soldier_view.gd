@@ -1,5 +1,5 @@
 class_name SoldierView
-extends NetView3D
+extends ArenaTypes.SoldierView3D
 ## A soldier as players see it. Tickwire moves and poses it, so this script only reacts to changes.
 
 ## Whether the camera is at this soldier's eye, from where its body would block the view.
@@ -13,19 +13,13 @@ var is_first_person: bool = false:
 
 
 func _ready() -> void:
-	field_changed.connect(_on_field_changed)
+	watch_field(&"color", _refresh.unbind(1))
 	alive_changed.connect(_refresh.unbind(1))
-	_refresh()
-
-
-func _on_field_changed(field: StringName, _value: Variant) -> void:
-	if field == &"color":
-		_refresh()
 
 
 func _refresh() -> void:
 	model.visible = alive and not is_first_person
-	model.tint(self.color)
+	model.tint(color)
 	_name_tag.visible = model.visible
 	_name_tag.text = "" if player == null else player.name
-	_name_tag.modulate = self.color.lightened(0.4)
+	_name_tag.modulate = color.lightened(0.4)

@@ -2,7 +2,7 @@ class_name HideAndSeekRules
 extends NetRules
 ## Runs the rounds on the server. One player seeks, and each hider who is touched joins the search.
 
-## The options of the round's [code]phase[/code] field.
+## The options of the match's [code]phase[/code] field.
 enum Phase { GATHERING, HIDING, SEEKING, HIDERS_WON, SEEKERS_WON }
 
 const SECONDS: Dictionary = {"gathering": 8.0, "hiding": 20.0, "seeking": 90.0, "result": 6.0}
@@ -13,14 +13,7 @@ const REACH: float = 1.0
 const POINTS_FOR_FINDING: int = 1
 const POINTS_FOR_STAYING_HIDDEN: int = 2
 
-## The phase is a field of an entity of its own, so that a late joiner gets it too.
-var state: NetEntity
-
 var _last_seeker_id: int = 0
-
-
-func _ready() -> void:
-	state = spawn("round", Transform3D.IDENTITY)
 
 
 func _player_ready(player: NetPlayer) -> void:
@@ -28,7 +21,7 @@ func _player_ready(player: NetPlayer) -> void:
 		_review()
 		return
 	_admit(player)
-	if state.phase == Phase.GATHERING and _get_characters().size() == 2:
+	if match_fields.phase == Phase.GATHERING and get_entities().size() == 2:
 		_enter(Phase.GATHERING, "gathering")
 
 
@@ -38,7 +31,7 @@ func _player_left(_player: NetPlayer, _reason: String) -> void:
 
 
 func _tick(_delta: float) -> void:
-	if state.phase != Phase.SEEKING:
+	if match_fields.phase != Phase.SEEKING:
 		return
 	for seeker: NetEntity in _get_team(SEEKERS):
 		# Against the hiders as this seeker's screen drew them.
@@ -48,23 +41,23 @@ func _tick(_delta: float) -> void:
 
 
 func _round_clock_ended() -> void:
-	if state.phase == Phase.HIDING:
+	if match_fields.phase == Phase.HIDING:
 		_lift_blindfold()
 		_enter(Phase.SEEKING, "seeking")
-	elif state.phase == Phase.SEEKING:
+	elif match_fields.phase == Phase.SEEKING:
 		for hider: NetEntity in _get_team(HIDERS):
-			hider.score += POINTS_FOR_STAYING_HIDDEN
+			hider.player.score += POINTS_FOR_STAYING_HIDDEN
 		_end_round(Phase.HIDERS_WON)
 	else:
 		_start_round()
 
 
 func _start_round() -> void:
-	var characters: Array[NetEntity] = _get_characters()
+	var characters: Array[NetEntity] = get_entities()
 	if characters.size() < 2:
-		state.phase = Phase.GATHERING
+		match_fields.phase = Phase.GATHERING
 		for character: NetEntity in characters:
-			_set_side(character, HIDERS)
+			character.player.team = HIDERS
 		return
 	var later: Array[NetEntity] = characters.filter(
 		func(each: NetEntity) -> bool: return each.entity_id > _last_seeker_id
@@ -73,7 +66,7 @@ func _start_round() -> void:
 	_last_seeker_id = seeker.entity_id
 	for index: int in characters.size():
 		var character: NetEntity = characters[index]
-		_set_side(character, SEEKERS if character == seeker else HIDERS)
+		character.player.team = SEEKERS if character == seeker else HIDERS
 		character.teleport(get_markers("post")[0] if character == seeker else _get_spawn(index))
 		# The seeker cannot move, and its machine is not told where the others go.
 		character.alive = character != seeker
@@ -82,14 +75,14 @@ func _start_round() -> void:
 
 
 func _lift_blindfold() -> void:
-	for character: NetEntity in _get_characters():
+	for character: NetEntity in get_entities():
 		character.alive = true
 		character.team_only = false
 
 
 func _find(seeker: NetEntity, hider: NetEntity) -> void:
-	_set_side(hider, SEEKERS)
-	seeker.score += POINTS_FOR_FINDING
+	hider.player.team = SEEKERS
+	seeker.player.score += POINTS_FOR_FINDING
 	send_message("found", {"seeker": seeker.player.name, "hider": hider.player.name})
 	_review()
 
@@ -122,31 +115,22 @@ func _seat_watchers() -> void:
 
 func _admit(player: NetPlayer) -> void:
 	if get_entity(player.id) == null:
-		_set_side(spawn_character(player, "child", _get_spawn(player.id)), HIDERS)
+		player.team = HIDERS
+		spawn_character(player, "child", _get_spawn(player.id))
 
 
 func _enter(phase: Phase, length: String) -> void:
-	state.phase = phase
+	match_fields.phase = phase
 	start_round_clock(settings.get(length, SECONDS[length]))
 
 
-## [member NetEntity.team] stays on the server, so the views are told by a field.
-func _set_side(character: NetEntity, side: int) -> void:
-	character.team = side
-	character.is_seeker = side == SEEKERS
-
-
 func _is_round_on() -> bool:
-	return state.phase in [Phase.HIDING, Phase.SEEKING]
+	return match_fields.phase in [Phase.HIDING, Phase.SEEKING]
 
 
 func _get_spawn(index: int) -> Transform3D:
 	var spawns: Array[Transform3D] = get_markers("spawns")
 	return spawns[index % spawns.size()]
-
-
-func _get_characters() -> Array[NetEntity]:
-	return get_entities().filter(func(entity: NetEntity) -> bool: return entity != state)
 
 
 func _get_team(side: int) -> Array[NetEntity]:

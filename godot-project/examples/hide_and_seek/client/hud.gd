@@ -4,11 +4,8 @@ extends Control
 @export var session: NetSession
 @export var hub: NetHub
 
-var _round: NetView3D
-
 
 func _ready() -> void:
-	session.view_spawned.connect(_on_view_spawned)
 	session.watched_player_changed.connect(_show_watched)
 	session.ended.connect(_show_watched.bind(0).unbind(1))
 
@@ -16,18 +13,18 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	if session.state == NetSession.STATE_RECONNECTING:
 		%Task.text = "Reconnecting..."
-	if session.state != NetSession.STATE_PLAYING or not is_instance_valid(_round):
+	if session.state != NetSession.STATE_PLAYING:
 		return
-	var is_hider: bool = session.local_view != null and not session.local_view.is_seeker
+	var is_hider: bool = session.local_view != null and session.local_view.player.team == HideAndSeekRules.HIDERS
 	var seconds: int = ceili(session.round_seconds_left)
 	%Task.text = _describe(is_hider, seconds)
 	%Clock.text = "%d:%02d" % [floori(seconds / 60.0), seconds % 60] if seconds > 0 else ""
-	%Blindfold.visible = _round.phase == HideAndSeekRules.Phase.HIDING and not is_hider
+	%Blindfold.visible = session.match_fields.phase == HideAndSeekRules.Phase.HIDING and not is_hider
 	%Scores.text = "\n".join(["Room " + hub.room_code] + session.get_players().map(_describe_player))
 
 
 func _describe(is_hider: bool, seconds: int) -> String:
-	match _round.phase:
+	match session.match_fields.phase:
 		HideAndSeekRules.Phase.GATHERING:
 			return "Get ready" if seconds > 0 else "Waiting for a second player"
 		HideAndSeekRules.Phase.HIDING:
@@ -42,16 +39,9 @@ func _describe(is_hider: bool, seconds: int) -> String:
 
 
 func _describe_player(player: NetPlayer) -> String:
-	var view: NetView3D = session.get_view(player.id)
-	if view == null:
+	if session.get_view(player.id) == null:
 		return "%s, watching" % player.name
-	# A hidden view keeps the fields that it last had, which may be those of the round before.
-	return "%s%s: %d" % [player.name, ", seeking" if view.is_seeker and view.relevant else "", view.score]
-
-
-func _on_view_spawned(view: NetView3D) -> void:
-	if view.type_name == &"round":
-		_round = view
+	return "%s%s: %d" % [player.name, ", seeking" if player.team == HideAndSeekRules.SEEKERS else "", player.score]
 
 
 func _show_watched(player_id: int) -> void:
