@@ -5,7 +5,7 @@ use tickwire_session::{PING_FIELD, TEAM_FIELD};
 use tickwire_sim::BotMode;
 use tickwire_testkit::rich::{self, BAG, FACING, FRIENDS, HAND, READY, SCORE, WAVE, naming, numbers};
 use tickwire_testkit::skirmish::{DRONE, SOLDIER};
-use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
+use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Channel, EntityId, Holder, ToClient, Value};
 
 const LINK: Link = Link::rtt_ms(60);
@@ -129,6 +129,18 @@ fn the_fields_of_players_and_the_match_outlast_a_level_and_an_outage_and_reach_a
     let spectator = game.id(ben);
     game.server().watch(spectator, Some(id)).unwrap();
     assert_eq!(shown(game.settle(), ben, player, HAND), numbers(0..4));
+}
+
+#[test]
+fn the_last_score_of_a_level_shows_while_the_next_one_loads() {
+    let mut game = flat();
+    let anna = game.join_as(Guest { load_time: seconds(2), ..Guest::default() });
+    set(game.settle(), Holder::Match, WAVE, Value::Int(4));
+    game.tick();
+    game.change_level(levels::arena());
+    game.run(ms(500));
+    assert!(game.client(anna).stage().is_none());
+    assert_eq!(shown(&mut game, anna, Holder::Match, WAVE), Value::Int(4));
 }
 
 #[test]

@@ -119,6 +119,10 @@ impl Client {
     pub(super) fn leave_level(&mut self, next: Phase) {
         let events = &mut self.shared.events;
         if let Phase::Playing(mut presence) = std::mem::replace(&mut self.phase, next) {
+            // A loading screen, or the end of the match, shows the last score.
+            for changes in presence.timeline.lasting_changes() {
+                self.shared.lasting.change(&self.game, changes.clone(), events);
+            }
             presence.timeline.play_messages(events);
             presence.views.clear(events);
         } else if matches!(self.phase, Phase::Loading | Phase::Closed) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tickwire_wire::{Changes, EntityId, Identity, Message, Occurrence, Tick};
+use tickwire_wire::{Changes, EntityId, Holder, Identity, Message, Occurrence, Tick};
 
 use super::ClientEvent;
 use crate::settings::MAX_WAITING_EVENTS;
@@ -49,6 +49,14 @@ impl Timeline {
     /// The next event that has been released.
     pub fn next(&mut self) -> Option<(Tick, Timed)> {
         self.released.pop_front()
+    }
+
+    /// The changes to the players and to the match that have yet to play.
+    pub fn lasting_changes(&self) -> impl Iterator<Item = &Changes> {
+        self.waiting.iter().filter_map(|(_, event)| match event {
+            Timed::Changed(changes) if !matches!(changes.holder, Holder::Entity(_)) => Some(changes),
+            _ => None,
+        })
     }
 
     /// Plays every message, due or not, and forgets the rest.
