@@ -96,7 +96,7 @@ fn fight_over_udp(records: bool, has_kill_cam: bool) {
         companions.push(Box::new(ClipFeed::start(game.clone(), TickRate::DEFAULT, listener).unwrap()));
         companions.push(Box::new(Massacre(660, tell)));
     }
-    let core = game.clone();
+    let (core, level) = (game.clone(), levels::arena());
     let mut server = ServerThread::start(Default::default(), move |_| {
         let mut server = Server::new(core, levels::arena(), ServerOptions::default(), monotonic_now());
         server.set_side_ports(SidePorts { voice: None, clips: has_kill_cam.then_some(clips_port) });

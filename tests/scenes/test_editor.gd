@@ -86,6 +86,16 @@ func test_the_script_dialog_offers_our_templates_first():
 		assert_string_contains(_seen[case[0]], case[1])
 
 
+func test_saving_a_game_types_its_fields_for_completion():
+	assert_eq(_seen.completion, "health")
+
+
+func test_a_view_shows_its_types_eye_and_an_ability_its_name():
+	assert_true(_seen.has_gizmo)
+	assert_almost_eq(_seen.eye_height, NetMovement.new().eye_height, 0.001)
+	assert_eq(_seen.ability_name, "dash")
+
+
 func test_the_debugger_shows_a_running_game_and_changes_its_lag():
 	assert_has(_seen.settings, "tickwire/debug/loss_percent")
 	assert_eq(_seen.first_lag, 40.0)

@@ -2,6 +2,7 @@ extends GutTest
 ## Vectors, rotations, references, lists and records, and the fields of players and of the match, as scripts use them.
 
 const Duel = preload("fixtures/duel/duel.gd")
+const Parts = preload("fixtures/describing/parts.gd")
 
 var _match
 var _rules
@@ -126,6 +127,34 @@ func test_a_reference_is_null_once_despawned_though_its_id_is_used_again():
 	assert_eq([_soldier.target, _soldier.friends], [null, [null]])
 	assert_eq([_seen().target, _seen().friends], [null, [null]])
 	assert_true([&"target", null] in heard)
+
+
+func test_a_list_survives_an_entity_of_it_being_freed():
+	var crates = [1, 2].map(func(each): return _rules.spawn("crate", Transform3D(Basis(), Vector3(9 * each, 0, 0))))
+	_soldier.friends.append_array(crates)
+	crates[0].free()
+	crates[1].despawn()
+	assert_eq(_soldier.friends.filter(is_instance_valid), [])
+	assert_eq(_seen().friends, [null, null])
+
+
+func test_an_ability_reads_a_commands_vector_and_predicts_a_rotation():
+	var game = _game()
+	var lines = [
+		"extends NetAbility",
+		"func _command(me, cmd):",
+		"\tme.stick = cmd.lean",
+		"\tme.turret *= Quaternion(Vector3.UP, cmd.lean.x * cmd.delta)",
+	]
+	game.entity_types[0].abilities.append(Parts.compiled(lines).new())
+	var running = Duel.virtual_match(self, game, {"lag_ms": 100})
+	var player = running.add_player()
+	running.run(2.0)
+	var corrections = player.get_client_stats().corrections
+	player.driver.set_command_field("lean", Vector2(1, 0.5))
+	running.run(1.0)
+	assert_eq([player.local_view.stick, player.get_client_stats().corrections], [Vector2(1, 0.5), corrections])
+	assert_almost_eq(player.local_view.turret.get_angle(), 1.0, 0.05)
 
 
 func test_a_watcher_hears_the_first_value_and_a_view_that_comes_later():

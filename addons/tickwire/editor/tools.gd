@@ -25,7 +25,7 @@ func _ready() -> void:
 	if DisplayServer.get_name() == "headless":
 		_finish_loading_help.call_deferred()
 	add_child(_WARNING_REFRESH.new(get_parent()))
-	add_child(_TYPES_WRITER.new(get_parent()))
+	add_child(_TYPES_WRITER.new())
 	_TEMPLATES.install(EditorInterface.get_editor_paths().get_config_dir().path_join("script_templates"))
 
 

@@ -1,31 +1,32 @@
 @tool
 extends Node
-## Writes each game's [member NetGame.types_file] when something that it may depend on is saved.
+## Keeps each game's [member NetGame.types_file] up to date, whenever a file is saved and before the project runs.
 
 const _GAMES: GDScript = preload("project_games.gd")
 
-
-func _init(plugin: EditorPlugin) -> void:
-	plugin.resource_saved.connect(_on_resource_saved)
-	plugin.scene_saved.connect(_write.bind(ResourceLoader.has_cached).unbind(1))
+## Loading a game loads its levels, so those that have a file are kept.
+var _typed: Array[NetGame] = []
 
 
-func _on_resource_saved(resource: Resource) -> void:
-	if resource is NetGame:
-		_write_one(resource)
-	elif resource is NetEntityType or resource is NetField:
-		_write(ResourceLoader.exists)
+# The plugin's own signals leave out the resources that are saved along with a scene.
+func _ready() -> void:
+	EditorInterface.get_resource_filesystem().filesystem_changed.connect(write_types_files, CONNECT_DEFERRED)
 
 
-func _write(is_wanted: Callable) -> void:
-	for game: NetGame in _GAMES.games(is_wanted):
-		_write_one(game)
-
-
-func _write_one(game: NetGame) -> void:
-	if game.types_file.is_empty():
+## The extension's plugin calls this before a run.
+func write_types_files() -> void:
+	var files: EditorFileSystem = EditorInterface.get_resource_filesystem()
+	if files.is_scanning():
 		return
-	var path: String = ResourceUID.ensure_path(game.types_file)
-	var before: String = FileAccess.get_file_as_string(path)
-	if game.write_types() == OK and FileAccess.get_file_as_string(path) != before:
-		EditorInterface.get_resource_filesystem().update_file(path)
+	_typed = _GAMES.games(_may_be_typed).filter(func(game: NetGame) -> bool: return not game.types_file.is_empty())
+	for game: NetGame in _typed:
+		var path: String = ResourceUID.ensure_path(game.types_file)
+		var before: String = FileAccess.get_sha256(path)
+		if game.write_types() == OK and FileAccess.get_sha256(path) != before:
+			files.update_file(path)
+
+
+func _may_be_typed(path: String) -> bool:
+	if ResourceLoader.has_cached(path):
+		return true
+	return path.get_extension() == "tres" and "\ntypes_file = " in FileAccess.get_file_as_string(path)

@@ -3,14 +3,21 @@ extends EditorNode3DGizmoPlugin
 ## Draws, on the root of a view's scene, the capsule and the eye or else the shape of each entity type that uses it.
 
 const _GAMES: GDScript = preload("project_games.gd")
+const _COLORS: Dictionary[String, Color] = {"body": Color(0.2, 0.75, 1.0), "eye": Color(1.0, 0.8, 0.2)}
 ## The length of the line that shows where the eye looks, and the size of the cross that marks it.
 const _GAZE: float = 0.7
 const _CROSS: float = 0.08
 
 
 func _init() -> void:
-	create_material("body", Color(0.2, 0.75, 1.0), false, true)
-	create_material("eye", Color(1.0, 0.8, 0.2), false, true)
+	# The editor's own materials are faint unless the node is selected, and a model would hide them.
+	for part: String in _COLORS:
+		var material: StandardMaterial3D = StandardMaterial3D.new()
+		material.albedo_color = _COLORS[part]
+		material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+		material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+		material.no_depth_test = true
+		add_material(part, material)
 
 
 func _get_gizmo_name() -> String:

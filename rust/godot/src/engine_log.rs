@@ -26,7 +26,8 @@ const FILE: &CStr = c"addons/tickwire";
 
 static ENGINE: OnceLock<Lookup> = OnceLock::new();
 
-/// The engine's way to look its functions up, with ours in place of those that print and of the one that registers a method.
+/// The engine's way to look its functions up, with ours in place of those that print and of the one that registers a
+/// method.
 pub fn intercept(engine: GDExtensionInterfaceGetProcAddress) -> GDExtensionInterfaceGetProcAddress {
     let engine = engine?;
     ENGINE.get_or_init(|| engine);

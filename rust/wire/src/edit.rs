@@ -205,7 +205,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_list_becomes_any_other(lists in prop::array::uniform2(prop::collection::vec((0..3i64, 0..2i64), 0..40))) {
+        fn any_list_becomes_another(lists in prop::array::uniform2(prop::collection::vec((0..3i64, 0..2i64), 0..40))) {
             let [old, new] = lists.map(filled);
             cost(&old, &new);
         }

@@ -46,7 +46,9 @@ impl Loans {
 /// A script's value of a type, with null in place of some nodes. Containers are changed in place.
 fn without(nodes: &[InstanceId], value_type: &ValueType, given: Variant) -> Variant {
     match value_type {
-        ValueType::Entity if given.object_id().is_some_and(|node| nodes.contains(&node)) => return Variant::nil(),
+        ValueType::Entity if given.object_id_unchecked().is_some_and(|node| nodes.contains(&node)) => {
+            return Variant::nil();
+        }
         ValueType::List { item, .. } if item.has_references() => {
             if let Some(mut items) = given.try_to::<VarArray>().ok().filter(|items| !items.is_read_only()) {
                 (0..items.len()).for_each(|index| items.set(index, &without(nodes, item, items.at(index))));

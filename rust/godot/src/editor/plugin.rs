@@ -28,6 +28,11 @@ impl IEditorPlugin for TickwireEditorPlugin {
         }
     }
 
+    fn build(&mut self) -> bool {
+        self.base_mut().propagate_call("write_types_files");
+        true
+    }
+
     fn ready(&mut self) {
         settings::declare();
         match try_load::<GDScript>(TOOLS).ok().and_then(|mut script| script.instantiate(&[]).try_to::<Gd<Node>>().ok())

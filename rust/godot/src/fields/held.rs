@@ -142,7 +142,8 @@ impl Fields {
         self.source.replace(Source::Gone);
     }
 
-    /// Takes over the watchers of the fields that an object had before, and returns each field that now reads otherwise.
+    /// Takes over the watchers of the fields that an object had before, and returns each field that now reads
+    /// otherwise.
     pub fn succeed(&self, earlier: &Self) -> Vec<usize> {
         self.watchers.replace(earlier.watchers.take());
         let before = |name| earlier.find(name).map(|field| earlier.last.borrow()[field].clone());

@@ -61,8 +61,8 @@ pub struct NetField {
     /// The fields of a record, or the one field that describes each item of a list.
     #[export]
     children: Array<Option<Gd<NetField>>>,
-    /// The first value, and that of a message or a record that leaves the field out. If null, it is false, empty, black,
-    /// unturned, or the number in range that is nearest to zero. What a record leaves out has its own default.
+    /// The first value, and that of a message or a record that leaves the field out. If null, it is false, empty,
+    /// black, unturned, or the number in range that is nearest to zero. What a record leaves out has its own default.
     #[export]
     default_value: Variant,
 
@@ -74,15 +74,16 @@ pub struct NetField {
     /// and records always travel as [constant FREQUENCY_LOW], and so do the fields of a player and of the match.
     #[export(enum = (Snapshot, Low))]
     frequency: i32,
-    /// How other players see a float, a vector or a rotation between two snapshots: one of the [code]BLEND_[/code] constants.
+    /// How other players see a float, a vector or a rotation between two snapshots: one of the [code]BLEND_[/code]
+    /// constants.
     #[export(enum = (Step, Linear, Angle))]
     blending: i32,
     /// Makes a cooldown of a character's number: each command lowers it toward zero, an int by one and a float by the
     /// length of a tick in seconds. It needs [constant FREQUENCY_SNAPSHOT].
     #[export]
     counts_down: bool,
-    /// Lets the entity's owner set the field on its [NetView3D], or a player on its [NetPlayer], as for a chosen colour.
-    /// It needs [constant FREQUENCY_LOW].
+    /// Lets the entity's owner set the field on its [NetView3D], or a player on its [NetPlayer], as for a chosen
+    /// colour. It needs [constant FREQUENCY_LOW].
     #[export]
     owner_writes: bool,
 

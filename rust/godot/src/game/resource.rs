@@ -68,8 +68,9 @@ pub struct NetGame {
     #[export]
     messages: Array<Option<Gd<NetMessage>>>,
     /// A script for Tickwire to write, such as [code]res://game_types.gd[/code], or empty for none. It has classes in
-    /// which each field is a typed variable, so that the editor completes and checks it: [code]GameTypes.SoldierEntity[/code]
-    /// and so on. The editor writes it on saving, and a match does not start while it is out of date.
+    /// which each field is a typed variable, so that the editor completes and checks it:
+    /// [code]GameTypes.SoldierEntity[/code] and so on. The editor writes it on saving, and a match does not start while
+    /// it is out of date.
     #[export]
     #[var(hint = SAVE_FILE, hint_string = "*.gd")]
     types_file: GString,

@@ -9,7 +9,8 @@ use super::compiles;
 use super::types_source::{CLASS_MARK, Class, MARK, digest, source};
 use crate::convert::system_path;
 
-/// The classes of a game's file, by their keys. They are ids so that any thread may have them, and stay alive with the file's script.
+/// The classes of a game's file, by their keys. They are ids so that any thread may have them, and stay alive with the
+/// file's script.
 #[derive(Clone, Default)]
 pub struct TypedClasses(BTreeMap<String, InstanceId>);
 

@@ -114,7 +114,8 @@ pub(super) fn write_value(value_type: &ValueType, value: &Value, out: &mut Pen) 
             out.id(entity.map(|entity| entity.id));
             out.uint(entity.map_or(0, |entity| entity.generation));
         }
-        // A record's count is known from its type. It is there so that no item takes no bytes, which bounds a reader's work.
+        // A record's count is known from its type. It is there so that no item takes no bytes, which bounds a reader's
+        // work.
         Value::List(items) => {
             out.count(items.len());
             value_type.typed(items).for_each(|(each, item)| write_value(each, item, out));
