@@ -43,6 +43,12 @@ impl FieldNames {
     }
 }
 
+/// Whether a script's name is one of the core's. It allocates nothing.
+pub fn is_among<'a>(name: &StringName, mut names: impl Iterator<Item = &'a String>) -> bool {
+    let name = GString::from(name);
+    names.any(|each| each.chars().eq(name.chars().iter().copied()))
+}
+
 pub fn weapon_name(game: &Game, shooter: Identity, weapon: u8) -> StringName {
     game.weapon(shooter, weapon).map(|weapon| StringName::from(&weapon.name)).unwrap_or_default()
 }

@@ -11,8 +11,10 @@ use std::time::Duration;
 use godot::global::Error;
 use godot::prelude::*;
 use tickwire_runtime::{Hosting, Listing, ServerSetup};
+use tickwire_session::ServerOptions;
 use tickwire_session::settings::MAX_PLAYERS;
 use tickwire_transport::{Entrances, ServerKey, VirtualDial, VirtualNetwork};
+use tickwire_wire::Token;
 
 use self::multiplayer::{PeerOne, bake_level, give_multiplayer};
 use crate::authority::{Backing, NetRules, ScriptRules, Shipment};
@@ -85,7 +87,7 @@ pub struct NetTestMatch {
     #[export(range = (1.0, 1000.0))]
     #[init(val = 60)]
     frames_per_second: i64,
-    /// Seeds the links, the bots and the autopilots.
+    /// Seeds the links, the bots, the autopilots and the random numbers of abilities.
     #[export]
     random_seed: i64,
     /// Gives the server and each player a [MultiplayerAPI] of its own, so that `@rpc`, spawners and synchronizers work.
@@ -199,6 +201,7 @@ impl NetTestMatch {
         let rules_settings = settings.rules_settings.clone();
         drop(settings);
 
+        let options = ServerOptions { secret: Token(u128::from(seed).to_le_bytes()), ..options };
         let mut setup =
             ServerSetup::new(options, Listing { dedicated: true, ..Listing::default() }, ServerKey::generate());
         let network = VirtualNetwork::new(seed);

@@ -22,9 +22,9 @@ mod world;
 
 pub use buttons::BuiltInButtons;
 pub use client::{
-    Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View,
+    Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View, Viewpoint,
 };
-pub use game::{Ammo, EntityType, Game, GameSpec, Layers, PING_FIELD, TEAM_FIELD, Weapon};
+pub use game::{Ammo, EntityType, Game, GameSpec, Handling, Layers, PING_FIELD, TEAM_FIELD, Turning, Weapon};
 pub use journal::{Death, JournalEntry, Page, Secrecy, Standing};
 pub use level::{
     Level, LevelSpec, MAX_PLATFORMS, MAX_SURFACES, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger,
@@ -32,11 +32,11 @@ pub use level::{
 };
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
-pub use parts::{Columns, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
+pub use parts::{Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
     Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Rules, RulesError,
     Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
-pub use step::{Abilities, NoAbilities, Turn};
+pub use step::{Abilities, Bump, NoAbilities, Turn};
 pub use tickwire_sim::Ray;
 pub use world::Query;

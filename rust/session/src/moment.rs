@@ -143,6 +143,18 @@ impl Seen<'_> {
         self.mix_angle(self.older.aim().yaw(), self.newer.aim().yaw())
     }
 
+    /// Which way it aims. That is the way that it faces, unless its type turns its body by other means.
+    pub fn aim_yaw(&self, game: &Game) -> f32 {
+        let parts = game.parts_of(self.identity);
+        self.mix_angle(parts.aim_of(self.older).yaw(), parts.aim_of(self.newer).yaw())
+    }
+
+    /// How far its eye is from its usual place, in the level frame of its aim.
+    pub fn eye_offset(&self, game: &Game) -> Vec3 {
+        let lean = game.parts_of(self.identity).lean;
+        self.mix_vector(lean.get(self.older).offset(), lean.get(self.newer).offset())
+    }
+
     /// How far up it aims.
     pub fn pitch(&self) -> f32 {
         self.mix(self.older.aim().pitch(), self.newer.aim().pitch())

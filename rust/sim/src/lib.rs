@@ -34,7 +34,10 @@ pub use collider::{
 };
 pub use convex::Convex;
 pub use index::Index;
-pub use movement::{Body, MAX_SPEED, MoveInput, MovementSettings, Mover, SettingsError, Squeeze};
+pub use movement::{
+    Body, Collision, Collisions, MAX_BLOCKERS, MAX_SPEED, MoveInput, MovementSettings, Mover, SettingsError, Side,
+    Squeeze,
+};
 pub use nav::{Legs, MAX_NAV_LINKS, NavGuide, Navigation, StillSolid};
 pub use occlusion::{Extent, Moving, Occlusion, Watch};
 pub use placement::Placement;

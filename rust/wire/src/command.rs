@@ -117,7 +117,7 @@ pub struct ButtonEvent {
     pub pressed: bool,
     /// When, in 256ths of the tick.
     pub fraction: u8,
-    /// Where the player aimed just then.
+    /// Where a shot would have gone just then.
     pub aim: Aim,
     /// What the player saw just then.
     pub view: ViewTime,
@@ -149,6 +149,8 @@ pub struct Command {
     pub tick: Tick,
     /// The aim at its end.
     pub aim: Aim,
+    /// Where shots go at its end, if not along the aim: from the eye to what a camera's crosshair is on.
+    pub crosshair: Option<Aim>,
     /// The direction of movement.
     pub stick: Stick,
     /// The buttons that are down at its end.
@@ -166,9 +168,16 @@ pub struct Command {
 }
 
 impl Command {
+    /// Where a shot at its end goes.
+    pub fn shot_aim(&self) -> Aim {
+        self.crosshair.unwrap_or(self.aim)
+    }
+
     fn write(&self, previous: &Self, out: &mut BitWriter) {
         out.signed(self.tick - (previous.tick + 1), 0);
         self.aim.write(previous.aim, out);
+        out.flag(self.crosshair.is_some());
+        self.crosshair.iter().for_each(|crosshair| crosshair.write(previous.shot_aim(), out));
         if out.flag(self.stick != previous.stick) {
             self.stick.0.into_iter().for_each(|axis| out.bits(axis as u32, 8));
         }
@@ -196,6 +205,7 @@ impl Command {
         command.number = previous.number + 1;
         command.tick = previous.tick + 1 + input.signed(0)?;
         command.aim = Aim::read(previous.aim, input)?;
+        command.crosshair = input.flag()?.then(|| Aim::read(previous.shot_aim(), input)).transpose()?;
         if input.flag()? {
             command.stick = Stick([input.bits(8)? as i8, input.bits(8)? as i8]);
         }

@@ -48,12 +48,12 @@ prop_compose! {
 prop_compose! {
     fn command()(
         (tick, held, pressed) in any::<(u32, u32, u32)>(), aim in aim(), stick: [f32; 2], selection in 0..16u8,
-        view in view(), mut events in vec(event(), 0..=8), data in vec(any::<u8>(), 0..=MAX_COMMAND_DATA),
+        crosshair in proptest::option::of(aim()), view in view(), mut events in vec(event(), 0..=8), data in vec(any::<u8>(), 0..=MAX_COMMAND_DATA),
     ) -> Command {
         events.sort_by_key(|event| event.fraction);
         Command {
             number: CommandNumber(0), tick: Tick(tick), aim, stick: Stick::new(stick.into()), held: Buttons(held),
-            pressed: Buttons(pressed), selection, view,
+            pressed: Buttons(pressed), crosshair, selection, view,
             events: events.into_iter().collect(), data: data.into_iter().collect(),
         }
     }

@@ -1,11 +1,15 @@
 //! The character that an ability is running on.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use godot::classes::Shape3D;
 use godot::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
 use tickwire_session::{Game, Turn};
 use tickwire_wire::Contact;
 
+use super::rules_calls::RulesCalls;
 use crate::convert::{self, finite, placement, variant, vector3};
 use crate::names::{self, FieldNames};
 use crate::query::{self, Filter, QueryOptions, Volume};
@@ -30,7 +34,7 @@ pub(super) fn during(turn: &mut Turn, script: impl FnOnce()) {
     TURN.set(turn, script);
 }
 
-fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, String>) -> T {
+pub(super) fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, String>) -> T {
     let (mut act, mut result) = (Some(act), None);
     if TURN.is_set() {
         TURN.with(|turn| turn.lend(&mut |turn| result = act.take().map(|act| act(turn))));
@@ -76,23 +80,59 @@ pub struct NetCharacter {
     /// The character's id.
     #[var(no_set, get = entity_id_getter)]
     entity_id: PhantomVar<i64>,
-    /// Where its feet are. Move it with [method slide] or [method teleport].
-    #[var(no_set, get = position_getter)]
+    /// Where its feet are. Setting it checks nothing, and views blend there: see [method teleport].
+    #[var(get = position_getter, set = position_setter)]
     position: PhantomVar<Vector3>,
+    /// The same as [member position].
+    #[var(get = position_getter, set = position_setter)]
+    global_position: PhantomVar<Vector3>,
+    /// Which way its body faces, in y. It can be set unless [member NetMovement.facing] follows the aim. The body stays
+    /// upright, so x and z are ignored.
+    #[var(get = rotation_getter, set = rotation_setter)]
+    rotation: PhantomVar<Vector3>,
+    /// [member rotation] as a basis.
+    #[var(get = basis_getter, set = basis_setter)]
+    basis: PhantomVar<Basis>,
+    /// The same as [member basis].
+    #[var(get = basis_getter, set = basis_setter)]
+    global_basis: PhantomVar<Basis>,
+    /// [member basis] and [member position] together.
+    #[var(get = transform_getter, set = transform_setter)]
+    transform: PhantomVar<Transform3D>,
+    /// The same as [member transform].
+    #[var(get = transform_getter, set = transform_setter)]
+    global_transform: PhantomVar<Transform3D>,
+    /// Multiplies the speed of the built-in walk, from 0 to 100. It is 1 again in the next command.
+    #[var(get = speed_scale_getter, set = speed_scale_setter)]
+    speed_scale: PhantomVar<f32>,
+    /// Multiplies the gravity of the built-in walk and [method get_gravity], from 0 to 100. It is 1 again in the next
+    /// command.
+    #[var(get = gravity_scale_getter, set = gravity_scale_setter)]
+    gravity_scale: PhantomVar<f32>,
+    /// How far the eye is from its usual place, for shots and cameras: x to the right of the aim, y up and z back. It
+    /// lasts, is held to [member NetMovement.max_eye_offset], and shrinks where a wall is in the way.
+    #[var(get = eye_offset_getter, set = eye_offset_setter)]
+    eye_offset: PhantomVar<Vector3>,
     /// Its velocity. One that points upward takes it off the ground.
     #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
     /// Whether it stands on something.
     #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
-    /// Whether it is crouching.
-    #[var(no_set, get = crouched_getter)]
+    /// Whether it is crouching. True holds until a script sets false, which stands it up as soon as there is room.
+    #[var(get = crouched_getter, set = crouched_setter)]
     crouched: PhantomVar<bool>,
     /// Where its eye is.
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
+    state: Unbound<State>,
+}
+
+pub struct State {
     /// The names of each type's fields.
-    fields: Unbound<Vec<FieldNames>>,
+    fields: Vec<FieldNames>,
+    pub(super) game: Arc<Game>,
+    pub(super) calls: Rc<RulesCalls>,
 }
 
 unbound::accessors! {
@@ -100,21 +140,35 @@ unbound::accessors! {
     get {
         entity_id_getter: get_entity_id,
         position_getter: get_position,
+        rotation_getter: get_rotation,
+        basis_getter: get_basis,
+        transform_getter: get_transform,
+        speed_scale_getter: get_speed_scale,
+        gravity_scale_getter: get_gravity_scale,
+        eye_offset_getter: get_eye_offset,
         velocity_getter: get_velocity,
         grounded_getter: is_grounded,
         crouched_getter: is_crouched,
         eye_position_getter: get_eye_position,
     }
     set {
+        position_setter: set_position,
+        rotation_setter: set_rotation,
+        basis_setter: set_basis,
+        transform_setter: set_transform,
+        speed_scale_setter: set_speed_scale,
+        gravity_scale_setter: set_gravity_scale,
+        eye_offset_setter: set_eye_offset,
+        crouched_setter: set_crouched,
         velocity_setter: set_velocity,
     }
 }
 
 impl HasUnbound for NetCharacter {
-    type State = Vec<FieldNames>;
+    type State = State;
 
     fn unbound(&self) -> &Unbound<Self::State> {
-        &self.fields
+        &self.state
     }
 }
 
@@ -303,21 +357,30 @@ impl NetCharacter {
         on_turn("NetCharacter.eye_position", |turn| Ok(vector3(turn.eye())))
     }
 
-    pub(super) fn create(game: &Game) -> Gd<Self> {
+    pub(super) fn create(game: &Arc<Game>, calls: &Rc<RulesCalls>) -> Gd<Self> {
         let fields: Vec<_> = game.schema().layouts.iter().map(|layout| FieldNames::new(layout.fields())).collect();
-        Unbound::create(fields, |fields| Self {
+        Unbound::create(State { fields, game: game.clone(), calls: calls.clone() }, |state| Self {
             entity_id: PhantomVar::default(),
             position: PhantomVar::default(),
             velocity: PhantomVar::default(),
             grounded: PhantomVar::default(),
             crouched: PhantomVar::default(),
             eye_position: PhantomVar::default(),
-            fields,
+            global_position: PhantomVar::default(),
+            rotation: PhantomVar::default(),
+            basis: PhantomVar::default(),
+            global_basis: PhantomVar::default(),
+            transform: PhantomVar::default(),
+            global_transform: PhantomVar::default(),
+            speed_scale: PhantomVar::default(),
+            gravity_scale: PhantomVar::default(),
+            eye_offset: PhantomVar::default(),
+            state,
         })
     }
 
     fn find(this: &Gd<Self>, property: &StringName) -> Option<usize> {
         let kind = TURN.is_set().then(|| on_turn("NetCharacter", |turn| Ok(turn.identity().kind)))?;
-        unbound::with(this, |fields| fields.get(usize::from(kind))?.find(property))
+        unbound::with(this, |state| state.fields.get(usize::from(kind))?.find(property))
     }
 }

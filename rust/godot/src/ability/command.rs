@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use godot::prelude::*;
 use tickwire_session::{Game, WEAPON_SLOTS};
 use tickwire_sim::{Placement, aim_direction};
-use tickwire_wire::{Aim, Button, Command, Stick};
+use tickwire_wire::{Aim, Button, Buttons, Command, Stick};
 
 use crate::convert::{self, variant, vector3};
 use crate::names;
@@ -30,13 +30,14 @@ pub struct NetCommand {
     /// Radians above the horizon.
     #[var(get = pitch_getter, set = pitch_setter)]
     pitch: PhantomVar<f32>,
-    /// The direction of movement, with x to the right and y forward. It is never longer than 1.
+    /// The direction of movement, with x to the right and y forward, unlike the usual [method Input.get_vector]. It is
+    /// never longer than 1.
     #[var(get = direction_getter, set = direction_setter)]
     direction: PhantomVar<Vector2>,
     /// The weapon slot that is asked for.
     #[var(get = weapon_slot_getter, set = weapon_slot_setter)]
     weapon_slot: PhantomVar<i64>,
-    /// The aim, as a unit vector.
+    /// The way that a shot would go from the eye, as a unit vector.
     #[var(no_set, get = aim_direction_getter)]
     aim_direction: PhantomVar<Vector3>,
     /// [member direction] in the level's frame.
@@ -64,9 +65,18 @@ unbound::accessors! {
     }
 }
 
+/// What came up during a command.
+#[derive(Clone, Copy, Default)]
+pub struct Releases {
+    pub buttons: Buttons,
+    /// The button on whose release the ability is not run.
+    pub missed: Option<Button>,
+}
+
 pub struct State {
     command: RefCell<Command>,
     seconds: Cell<f32>,
+    releases: Cell<Releases>,
     game: Arc<Game>,
     /// The name of each button, by number.
     actions: Vec<StringName>,
@@ -120,6 +130,18 @@ impl NetCommand {
     fn is_held(this: Gd<Self>, action: StringName) -> bool {
         let is_held = |state: &State| Ok(state.command.borrow().held.has(state.button(&action)?));
         unbound::with(&this, is_held).or_report("NetCommand.is_held")
+    }
+
+    /// Whether the action came up during this tick, however briefly. It is for abilities, and false for a bot's rules.
+    #[func(gd_self)]
+    fn is_released(this: Gd<Self>, action: StringName) -> bool {
+        let is_released = |state: &State| match (state.button(&action)?, state.releases.get()) {
+            (button, releases) if releases.missed == Some(button) => {
+                Err(format!("the ability runs only while \"{action}\" is down; turn its `run_on_release` on"))
+            }
+            (button, releases) => Ok(releases.buttons.has(button)),
+        };
+        unbound::with(&this, is_released).or_report("NetCommand.is_released")
     }
 
     /// Makes a bot press and hold an action for this tick, or not.
@@ -181,7 +203,7 @@ impl NetCommand {
 
     #[func(gd_self)]
     fn get_aim_direction(this: Gd<Self>) -> Vector3 {
-        Self::read(&this, |command| vector3(aim_direction(command.aim.yaw(), command.aim.pitch())))
+        Self::read(&this, |command| vector3(aim_direction(command.shot_aim().yaw(), command.shot_aim().pitch())))
     }
 
     #[func(gd_self)]
@@ -196,6 +218,7 @@ impl NetCommand {
         let state = State {
             command: RefCell::default(),
             seconds: Cell::default(),
+            releases: Cell::default(),
             actions: game.actions().map(StringName::from).collect(),
             fields: game.spec().command_fields.iter().map(|field| StringName::from(&field.name)).collect(),
             game,
@@ -213,10 +236,11 @@ impl NetCommand {
         })
     }
 
-    pub fn load(this: &Gd<Self>, command: &Command, seconds: f32) {
+    pub fn load(this: &Gd<Self>, command: &Command, seconds: f32, releases: Releases) {
         unbound::with(this, |state| {
             state.command.borrow_mut().clone_from(command);
             state.seconds.set(seconds);
+            state.releases.set(releases);
         });
     }
 

@@ -1,16 +1,26 @@
 //! Runs a game's predicted logic, on whichever side asks.
 
 mod character;
+mod collision;
 mod command;
+mod controller;
+mod moving;
+mod rules_calls;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use character::NetCharacter;
-pub use command::NetCommand;
+pub use collision::{Facts, NetCollision};
+pub use command::{NetCommand, Releases};
 use godot::prelude::*;
+pub use moving::Moving;
+pub(crate) use moving::movement_calls;
+use rules_calls::RulesCalls;
+pub use rules_calls::{Argument, RulesCall};
 use tickwire_runtime::{Callback, Vigil};
 use tickwire_session::{Abilities, EntityType, Game, Turn};
-use tickwire_wire::{Button, Command, Identity};
+use tickwire_wire::{Button, Buttons, Command, Identity};
 
 use crate::authority::script_of;
 use crate::game::{BakedGame, TypedClasses};
@@ -28,6 +38,9 @@ pub struct NetAbility {
     /// server a script call for each character on every other tick. Leave it empty to run on every command.
     #[export]
     pub run_on: StringName,
+    /// Has the ability also run on the command in which [member run_on] is released.
+    #[export]
+    run_on_release: bool,
     base: Base<Resource>,
 }
 
@@ -48,6 +61,8 @@ struct Loaded {
     resource: Gd<NetAbility>,
     script: Option<i64>,
     run_on: Option<Button>,
+    runs_on_release: bool,
+    has_callback: bool,
     is_reported: bool,
 }
 
@@ -56,8 +71,9 @@ pub struct ScriptAbilities {
     game: Arc<Game>,
     types: Vec<Vec<Loaded>>,
     method: StringName,
-    /// For each type. They differ only in their typed class.
-    characters: Vec<Variant>,
+    /// The arguments for each type. They differ only in the character's typed class.
+    arguments: Vec<[Variant; 2]>,
+    calls: Rc<RulesCalls>,
     command: Gd<NetCommand>,
     /// On a server's thread, its owner watches this.
     pub vigil: Arc<Vigil>,
@@ -67,40 +83,54 @@ impl ScriptAbilities {
     pub fn new(game: Arc<Game>, classes: &TypedClasses, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
         let load = |resource: Gd<NetAbility>| {
             let run_on = game.find_button(&resource.bind().run_on.to_string());
-            Loaded { script: script_of(&resource), resource, run_on, is_reported: false }
+            let (runs_on_release, has_callback) = (resource.bind().run_on_release, resource.has_method("_command"));
+            Loaded { script: script_of(&resource), resource, run_on, runs_on_release, has_callback, is_reported: false }
         };
-        let plain = NetCharacter::create(&game);
-        let character = |kind: &EntityType| {
+        let (command, calls) = (NetCommand::create(game.clone(), false), Rc::default());
+        let plain = NetCharacter::create(&game, &calls);
+        let arguments = |kind: &EntityType| {
             let is_typed = !(classes.is_empty() || kind.abilities.is_empty());
-            let own = is_typed.then(|| NetCharacter::create(&game)).inspect(|own| classes.give(own, &kind.name));
-            own.as_ref().unwrap_or(&plain).to_variant()
+            let own =
+                is_typed.then(|| NetCharacter::create(&game, &calls)).inspect(|own| classes.give(own, &kind.name));
+            [own.as_ref().unwrap_or(&plain).to_variant(), command.to_variant()]
         };
         Self {
             types: abilities.into_iter().map(|abilities| abilities.into_iter().map(load).collect()).collect(),
             method: "_command".into(),
-            characters: game.spec().types.iter().map(character).collect(),
-            command: NetCommand::create(game.clone(), false),
+            arguments: game.spec().types.iter().map(arguments).collect(),
+            command,
+            calls,
             vigil: Arc::default(),
             game,
         }
     }
+
+    /// Keeps the abilities' calls on the rules from now on, as a server does.
+    pub fn hear_calls(&self) {
+        self.calls.are_heard.set(true);
+    }
+
+    pub fn take_calls(&self) -> Vec<RulesCall> {
+        self.calls.waiting.take()
+    }
 }
 
 impl Abilities for ScriptAbilities {
-    fn wants(&self, entity: Identity, ability: usize, command: &Command) -> bool {
-        let run_on = self.types[usize::from(entity.kind)][ability].run_on;
-        run_on.is_none_or(|button| command.pressed.has(button) || command.held.has(button))
+    fn wants(&self, entity: Identity, ability: usize, command: &Command, released: Buttons) -> bool {
+        let Loaded { run_on, runs_on_release, has_callback, .. } = self.types[usize::from(entity.kind)][ability];
+        let is_down = |button| command.pressed.has(button) || command.held.has(button);
+        has_callback && run_on.is_none_or(|button| is_down(button) || runs_on_release && released.has(button))
     }
 
     fn run(&mut self, ability: usize, turn: &mut Turn) {
-        let (ability, command) = (&mut self.types[usize::from(turn.identity().kind)][ability], turn.command());
-        if ability.resource.has_method(&self.method) {
-            NetCommand::load(&self.command, command, turn.seconds());
-            let arguments = [self.characters[usize::from(turn.identity().kind)].clone(), self.command.to_variant()];
-            let callback = Callback { name: "_command", script: ability.script };
-            let call = || drop(ability.resource.try_call(&self.method, &arguments));
-            character::during(turn, || self.vigil.in_script(callback, call));
-        }
+        let kind = usize::from(turn.identity().kind);
+        let ability = &mut self.types[kind][ability];
+        let missed = ability.run_on.filter(|_| !ability.runs_on_release);
+        NetCommand::load(&self.command, turn.command(), turn.seconds(), Releases { buttons: turn.released(), missed });
+        self.calls.made.set(0);
+        let callback = Callback { name: "_command", script: ability.script };
+        let call = || drop(ability.resource.try_call(&self.method, &self.arguments[kind]));
+        character::during(turn, || self.vigil.in_script(callback, call));
     }
 
     fn report_mismatch(&mut self, entity: Identity, ability: usize, field: &str) {

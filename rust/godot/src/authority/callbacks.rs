@@ -12,7 +12,7 @@ use tickwire_wire::EntityId;
 use super::hit::NetHit;
 use super::join_request::NetJoinRequest;
 use super::{AUTHORITIES, Authority, NetRules, script_of};
-use crate::ability::{NetCommand, ScriptAbilities};
+use crate::ability::{Argument, NetCommand, Releases, RulesCall, ScriptAbilities};
 use crate::fields::decode_message;
 use crate::script_errors;
 
@@ -29,6 +29,7 @@ pub struct ScriptRules {
 impl ScriptRules {
     pub(super) fn new(authority: Rc<Authority>, abilities: ScriptAbilities) -> Self {
         let rules = authority.rules();
+        abilities.hear_calls();
         let steers_bots = rules.as_ref().is_some_and(|rules| rules.has_method("_bot_command"));
         Self {
             abilities,
@@ -52,6 +53,28 @@ impl ScriptRules {
         {
             // The engine has already reported a script's error, with its line.
             self.authority.stepping.runner.run(method, self.script, || drop(rules.try_call(method, &arguments)));
+        }
+    }
+
+    fn call_for_ability(&self, RulesCall { method, arguments }: RulesCall) {
+        let value = |argument| match argument {
+            Argument::Value(value) => Some(value),
+            Argument::Entity(identity) => {
+                Some(self.authority.entity(identity.id).filter(|it| it.bind().identity() == identity)?.to_variant())
+            }
+        };
+        let Some((mut rules, arguments)) =
+            self.node().zip(arguments.into_iter().map(value).collect::<Option<Vec<_>>>())
+        else {
+            return;
+        };
+        let call = || rules.try_call(&method, &arguments);
+        if self.authority.stepping.runner.run("A method that an ability called", self.script, call).is_err() {
+            godot_error!(
+                "NetCharacter.call_rules: the rules have no method \"{method}\" that takes the character and then these \
+                 {} arguments",
+                arguments.len() - 1
+            );
         }
     }
 
@@ -121,6 +144,7 @@ impl Rules for ScriptRules {
     fn tick(&mut self, server: &RefCell<Server>) {
         let (tick, seconds) = (server.borrow().tick(), server.borrow().rate().seconds());
         let now = server.borrow().now();
+        self.abilities.take_calls().into_iter().for_each(|call| self.call_for_ability(call));
         self.authority.bridge.exchange(now, &*self.authority);
         self.authority.stepping.step(tick, seconds, &self.tick_method);
     }
@@ -136,7 +160,7 @@ impl Rules for ScriptRules {
         let seconds = server.borrow().rate().seconds();
         for id in driven.into_iter().filter(is_playing) {
             let Ok(chosen) = server.borrow_mut().bot_command(id).cloned() else { continue };
-            NetCommand::load(&command, &chosen, seconds);
+            NetCommand::load(&command, &chosen, seconds, Releases::default());
             self.call("_bot_command", || Some([self.authority.entity(id)?.to_variant(), command.to_variant()]));
             if let Ok(chosen) = server.borrow_mut().bot_command(id) {
                 NetCommand::read(&command, |changed| chosen.clone_from(changed));

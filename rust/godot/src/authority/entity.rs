@@ -352,13 +352,7 @@ impl NetEntity {
 
     #[func(gd_self)]
     fn get_eye_position(this: Gd<Self>) -> Vector3 {
-        unbound::with(&this, |link| {
-            link.act(|entity, game| {
-                let (body, movement) =
-                    (entity.body(), game.type_of(link.identity).and_then(|kind| kind.movement.as_ref()));
-                Ok(vector3(movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched))))
-            })
-        })
+        unbound::with(&this, |link| link.act(|entity, game| Ok(vector3(entity.eye(game)))))
     }
 
     #[func(gd_self)]

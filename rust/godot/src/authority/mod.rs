@@ -9,6 +9,7 @@ mod fields;
 mod history;
 mod hit;
 mod join_request;
+mod moving;
 mod random_state;
 mod rules;
 mod runner;

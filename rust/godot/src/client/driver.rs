@@ -2,7 +2,7 @@
 
 use std::rc::{Rc, Weak};
 
-use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 use godot::classes::input::MouseMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Input, InputEvent, InputEventMouseMotion};
@@ -13,7 +13,7 @@ use tickwire_wire::MAX_COMMAND_DATA;
 
 use super::devices::{Change, Devices};
 use crate::ability::NetCommand;
-use crate::convert::{self, finite};
+use crate::convert::{self, finite, vec3};
 use crate::game::untyped;
 use crate::names;
 use crate::refusal::{OrReport, index_of};
@@ -23,6 +23,9 @@ use crate::session::Running;
 const STAIR_EASE: f32 = 0.07;
 /// The furthest that it lags behind one, in metres.
 const MAX_STAIR_LAG: f32 = 0.5;
+
+/// How often the aim at a point is corrected for where that aim puts the camera.
+const AIMING_ROUNDS: usize = 8;
 
 /// Whether the game has the system's focus.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,10 +47,17 @@ enum Focus {
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct PredictionDriver {
-    /// A camera to keep at [member eye_transform].
+    /// A camera to keep at [member eye_transform], or at [member NetMovement.camera_offset] from there.
     #[export]
     #[var(get = get_camera)]
     camera: Option<Gd<Camera3D>>,
+    /// For a camera that the game places itself: forward is the way that the viewport's camera looks, and not the aim.
+    #[export]
+    move_relative_to_camera: bool,
+    /// For a camera that the game places itself: shots go to what is in the middle of the viewport's camera. With
+    /// [member NetMovement.camera_offset] they always do.
+    #[export]
+    aim_from_camera: bool,
     /// Whether keyboard, mouse and gamepad play. Turn it off while a menu or a chat box is open. They are also
     /// left out while the game lacks the focus, or this node is paused. A button that is down when they come back is no
     /// press.
@@ -166,6 +176,7 @@ impl PredictionDriver {
     #[func]
     fn set_button(&self, action: StringName, down: bool) {
         self.with_client(|client| {
+            client.aim_along(self.line_of_sight(client));
             names::button(client.game(), &action)
                 .map(|button| client.input().set_button(button, down))
                 .or_report("PredictionDriver.set_button");
@@ -187,15 +198,16 @@ impl PredictionDriver {
         self.data = data.unwrap_or_else(|| self.data.clone());
     }
 
-    /// Aims from the local character's eye at a point.
+    /// Aims at a point from the local character's eye or, with [member NetMovement.camera_offset], from its camera.
     #[func]
     fn look_toward(&self, point: Vector3) {
         let Some(point) = finite(point).map(Some).or_report("PredictionDriver.look_toward") else { return };
         self.with_client(|client| {
-            if let Some(eye) = client.steered().and_then(|id| client.view(id)).map(|view| view.eye(client.game())) {
-                let (yaw, pitch) = aim_angles(point - eye);
-                client.input().set_aim(yaw, pitch);
-            }
+            let Some(view) = client.steered().and_then(|id| client.view(id)) else { return };
+            // A camera or an eye that is off to one side swings as the aim turns.
+            let closer = |aim, _| aim_angles(point - client.viewpoint(view, aim, 0.0).camera);
+            let (yaw, pitch) = (0..AIMING_ROUNDS).fold(aim_angles(point - view.eye(client.game())), closer);
+            client.input().set_aim(yaw, pitch);
         });
     }
 
@@ -281,19 +293,43 @@ impl PredictionDriver {
         let (movement, look) = devices.map(|devices| (devices.movement(), devices.look())).unwrap_or_default();
         // The square of the tilt leaves the middle of the stick for fine aim.
         self.turn(look * look.length() * self.stick_sensitivity * seconds);
+        let camera = self.move_relative_to_camera.then(|| self.current_camera()).flatten();
         self.with_client(|client| {
-            client.input().set_direction(Vec2::from_array((movement + self.direction).to_array()))
+            // Its right side is level even if it looks straight down.
+            let yaw = camera.map(|camera| camera.basis.col_a()).map(|right| (-right.z).atan2(right.x));
+            let direction = (movement + self.direction).rotated(yaw.map_or(0.0, |yaw| yaw - client.aim().0));
+            client.input().set_direction(Vec2::from_array(direction.to_array()));
+            client.aim_along(self.line_of_sight(client));
         });
+    }
+
+    /// The viewport's camera.
+    fn current_camera(&self) -> Option<Transform3D> {
+        let camera = self.base().get_viewport()?.get_camera_3d()?;
+        Some(camera.get_global_transform()).filter(Transform3D::is_finite)
+    }
+
+    /// Where the crosshair looks from and to, unless that is the eye and the aim.
+    fn line_of_sight(&self, client: &Client) -> Option<(Vec3, Vec3)> {
+        if self.aim_from_camera {
+            let camera = self.current_camera()?;
+            return Some((vec3(camera.origin), vec3(-camera.basis.col_c()).try_normalize()?));
+        }
+        let view = client.view(client.steered()?)?;
+        client.game().type_of(view.identity).filter(|kind| kind.handling.camera_offset != Vec3::ZERO)?;
+        let viewpoint = client.viewpoint(view, client.aim(), self.stairs.1);
+        Some((viewpoint.camera, viewpoint.rotation * Vec3::NEG_Z))
     }
 
     /// Finds the frame's eye. Returns the camera, if there is one, and where to put it.
     pub fn find_eye(&mut self, client: &Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
         let view = client.view(client.focus()?).or_else(|| client.view(client.steered()?))?;
-        let eye = view.eye(client.game()) + Vec3::Y * self.stair_lag(client.game(), view, seconds);
-        let rotation = Quat::from_euler(EulerRot::YXZ, view.placement.yaw(), view.pitch, 0.0);
-        self.eye_transform = convert::transform(Affine3A::from_rotation_translation(rotation, eye));
+        let lift = self.stair_lag(client.game(), view, seconds);
+        let viewpoint = client.viewpoint(view, (view.aim_yaw, view.pitch), lift);
+        let at = |position| convert::transform(Affine3A::from_rotation_translation(viewpoint.rotation, position));
+        self.eye_transform = at(viewpoint.eye);
         let camera = self.get_camera().filter(|camera| camera.is_inside_tree())?;
-        Some((camera, self.eye_transform))
+        Some((camera, at(viewpoint.camera)))
     }
 
     /// A stair lifts the feet within a tick or two. A rise that is steeper than a gentle ramp is spread out.
@@ -340,10 +376,14 @@ impl PredictionDriver {
 
     fn read_buttons(&mut self) {
         let is_listening = self.is_listening();
+        let sight = self.with_client(|client| self.line_of_sight(client));
         let (Some(devices), Some(running)) = (&mut self.devices, self.running.upgrade()) else { return };
         running.with_client(|client| {
             devices.poll(is_listening, |change| match change {
-                Change::Button(button, down) => client.input().set_button(button, down),
+                Change::Button(button, down) => {
+                    client.aim_along(sight);
+                    client.input().set_button(button, down);
+                }
                 Change::Slot(slot) => client.input().set_weapon_slot(slot),
             });
         });

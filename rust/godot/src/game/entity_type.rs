@@ -11,7 +11,7 @@ use super::field::NetField;
 use super::movement::NetMovement;
 use super::types_source::Class;
 use super::weapon::NetWeapon;
-use super::{entries, names, scripts, strings, untyped};
+use super::{entries, names, scene_outline, scripts, strings, untyped};
 use crate::ability::NetAbility;
 use crate::level::shape_world;
 use crate::rig::NetRig;
@@ -176,6 +176,8 @@ impl NetEntityType {
             fields,
             movement: self.movement.as_ref().map(|movement| movement.bind().bake()),
             moved_by_abilities: self.movement.as_ref().is_some_and(|movement| movement.bind().moved_by_abilities),
+            handling: self.movement.as_ref().map(|it| it.bind().handling()).transpose()?.unwrap_or_default(),
+            groups: self.server_scene.iter().chain(&self.view_scene).flat_map(scene_outline::root_groups).collect(),
             rig: rig.map(Arc::new),
             solid: solid.map(Arc::new),
             layers: Layers(layers),

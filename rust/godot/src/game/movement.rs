@@ -1,7 +1,12 @@
 //! The resource that describes a character's size and feel.
 
+use godot::classes::ProjectSettings;
 use godot::prelude::*;
+use tickwire_session::{Handling, Turning};
 use tickwire_sim::{ALL_LAYERS, MovementSettings};
+
+use super::choice;
+use crate::convert::vec3;
 
 /// The size and feel of a character, which is an upright capsule with its feet at the origin.
 ///
@@ -10,7 +15,7 @@ use tickwire_sim::{ALL_LAYERS, MovementSettings};
 #[class(tool, init, base = Resource)]
 pub struct NetMovement {
     /// Turns the built-in movement off. The type's abilities then move the character, with
-    /// [method NetCharacter.slide], and only its size, its slope and what stops it are used.
+    /// [method NetCharacter.move_and_slide], and its speeds, accelerations, jump and gravity are not used.
     #[export]
     pub(super) moved_by_abilities: bool,
     /// The layers that stop the character.
@@ -84,9 +89,50 @@ pub struct NetMovement {
     #[export(range = (0.0, 200.0, 0.1, suffix = "m/s²"))]
     #[init(val = MovementSettings::default().gravity)]
     gravity: f32,
+
+    /// What turns the body, with its hitboxes: one of the [code]FACING_[/code] constants.
+    #[export_group(name = "Facing and Camera")]
+    #[export]
+    #[var(hint = ENUM, hint_string = "Aim,Movement,Script")]
+    facing: i32,
+    /// How fast the body turns with [constant FACING_MOVEMENT], in radians a second.
+    #[export(range = (0.1, 100.0, 0.1, or_greater, suffix = "rad/s"))]
+    #[init(val = 12.0)]
+    turn_speed: f32,
+    /// Where [member PredictionDriver.camera] is from the eye, as the aim is turned: x to the right, y up and z back. It
+    /// may be 64 m long. The camera keeps out of walls, and shots go from the eye to what its crosshair is on.
+    #[export]
+    camera_offset: Vector3,
+    /// How far an ability may move the eye, by [member NetCharacter.eye_offset].
+    #[export(range = (0.0, 4.0, 0.01, suffix = "m"))]
+    max_eye_offset: f32,
 }
 
+#[godot_api]
 impl NetMovement {
+    /// The body faces where the character aims.
+    #[constant]
+    const FACING_AIM: i32 = 0;
+    /// The body turns to the way that the character runs, unless an ability turns it in that command.
+    #[constant]
+    const FACING_MOVEMENT: i32 = 1;
+    /// Only scripts turn the body, by [member NetCharacter.rotation].
+    #[constant]
+    const FACING_SCRIPT: i32 = 2;
+
+    pub(super) fn handling(&self) -> Result<Handling, String> {
+        let turnings = [Turning::WithAim, Turning::WithMovement(self.turn_speed), Turning::ByScript];
+        let setting = |name: &str| ProjectSettings::singleton().get_setting(name);
+        let down: Vector3 = setting("physics/3d/default_gravity_vector").try_to().unwrap_or(Vector3::DOWN);
+        let strength: f32 = setting("physics/3d/default_gravity").try_to_relaxed().unwrap_or_default();
+        Ok(Handling {
+            turning: choice("facing", self.facing, "FACING", &turnings)?,
+            max_eye_offset: self.max_eye_offset,
+            camera_offset: vec3(self.camera_offset),
+            gravity: vec3(down * strength),
+        })
+    }
+
     pub(super) fn bake(&self) -> MovementSettings {
         MovementSettings {
             radius: self.radius,

@@ -10,6 +10,9 @@ use crate::ability::NetAbility;
 /// Each half of an ability's name is cut to this, so that both and a number fit the core's limit.
 const HALF_NAME_BYTES: usize = 28;
 
+/// Games had fields of these names before [`crate::ability::NetCharacter`] had the properties. Such a field hides it.
+const MAY_BE_HIDDEN: [&str; 3] = ["speed_scale", "gravity_scale", "eye_offset"];
+
 /// Checks that each field can be a property of each of these classes.
 pub fn check_fields(fields: &[Field], classes: &[&str]) -> Result<(), String> {
     if let Some(field) = fields.iter().find(|field| !is_identifier(&field.name)) {
@@ -24,6 +27,7 @@ pub fn check_fields(fields: &[Field], classes: &[&str]) -> Result<(), String> {
         let properties: Vec<_> = typed.map(|property| property.at("name").to_string()).collect();
         for Field { name, .. } in fields {
             let member = match name {
+                _ if MAY_BE_HIDDEN.contains(&name.as_str()) => continue,
                 _ if name == "script" || properties.contains(name) => "property",
                 _ if registry.class_has_method(class, name) => "method",
                 _ if registry.class_has_signal(class, name) => "signal",

@@ -71,6 +71,14 @@ impl SceneOutline {
     }
 }
 
+/// The groups that a scene's root is saved in, also by the scenes that it inherits.
+pub fn root_groups(scene: &Gd<PackedScene>) -> Vec<String> {
+    let Some(state) = scene.get_state().filter(|state| state.get_node_count() > 0) else { return Vec::new() };
+    let mut groups = state.get_node_instance(0).as_ref().map(root_groups).unwrap_or_default();
+    groups.extend(state.get_node_groups(0).as_slice().iter().map(GString::to_string));
+    groups
+}
+
 /// Where a resource is saved, for a message.
 pub fn file_of<T: Inherits<Resource>>(resource: &Gd<T>) -> String {
     let resource = resource.upcast_ref::<Resource>();

@@ -62,7 +62,7 @@ impl Sightings {
             let movement = game.type_of(identity).and_then(|kind| kind.movement.as_ref());
             let crouched = game.parts_of(identity).stance.get(record).crouched;
             let height = movement.map_or(0.0, |each| if crouched { each.crouch_eye_height } else { each.eye_height });
-            let eye = record.position() + Vec3::Y * height;
+            let eye = record.position() + Vec3::Y * height + game.parts_of(identity).eye_offset(record);
             let is_seen = |entity: &Entity| {
                 game.type_of(entity.identity).filter(|kind| can_hide(kind, take)).is_some_and(|kind| {
                     kind.relevance_distance.is_none_or(|distance| entity.record.position().distance(eye) <= distance)

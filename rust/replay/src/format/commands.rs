@@ -97,6 +97,7 @@ pub(super) fn read_commands(translation: &Translation, input: &mut Cursor, pages
                 number: CommandNumber(number as u32),
                 tick: tick - age as i32,
                 aim,
+                crosshair: None,
                 stick: Stick::new(Vec2::new(x as f32, y as f32) / STICK_STEPS),
                 held: buttons(held),
                 pressed: buttons(pressed),

@@ -13,6 +13,7 @@ use crate::step::Abilities;
 impl Presence {
     pub(super) fn draw(&mut self, shared: &mut Shared, fraction: f32, abilities: &mut dyn Abilities) {
         let (stage, own_id) = (self.loaded.stage(), self.own);
+        self.note_eye(&mut shared.input);
         let mut pending = shared.input.peek();
         (pending.number, pending.view) = (shared.next_command, self.view);
         let mut world = Surroundings { stage, received: &self.received, abilities };
@@ -22,14 +23,11 @@ impl Presence {
             // Commands count the player's own ticks evenly, whatever the clock does.
             let CommandNumber(ticks) = shared.next_command;
             let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
-            let (yaw, pitch) =
-                if older.is_alive() { shared.input.aim() } else { (older.aim().yaw(), older.aim().pitch()) };
-            Showing {
-                seen: Seen { identity, older, newer, view },
-                role: Role::Predictive,
-                placement: Placement::new(position, yaw),
-                pitch,
-            }
+            let (seen, parts) = (Seen { identity, older, newer, view }, stage.game.parts_of(identity));
+            let (aim_yaw, pitch) =
+                if older.is_alive() { shared.input.aim() } else { (parts.aim_of(older).yaw(), older.aim().pitch()) };
+            let placement = Placement::new(position, if parts.look.is_used() { seen.yaw() } else { aim_yaw });
+            Showing { seen, role: Role::Predictive, placement, aim_yaw, pitch }
         });
 
         // What was predicted may become a ghost again, but not for the moment after it is despawned.
@@ -50,6 +48,7 @@ impl Presence {
                 seen,
                 role: Role::Ghost,
                 placement: seen.placement(stage),
+                aim_yaw: seen.aim_yaw(stage.game),
                 pitch: seen.pitch(),
             })
         };

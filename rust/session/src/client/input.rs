@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::f32::consts::FRAC_PI_2;
 
 use arrayvec::ArrayVec;
-use glam::Vec2;
-use tickwire_sim::wrap_angle;
+use glam::{Vec2, Vec3};
+use tickwire_sim::{aim_angles, wrap_angle};
 use tickwire_wire::{Aim, Button, ButtonEvent, Buttons, Command, MAX_COMMAND_DATA, SUB_TICKS, Stick, ViewTime};
 
 use crate::buttons::BuiltInButtons;
-use crate::parts::WEAPON_SLOTS;
+use crate::parts::{WEAPON_SLOTS, lean};
 
 /// The most presses and releases that wait for a command. Past it, the oldest is forgotten.
 const MAX_WAITING: usize = 256;
@@ -17,6 +17,8 @@ const MAX_WAITING: usize = 256;
 #[derive(Debug)]
 struct Waiting {
     event: ButtonEvent,
+    /// What a camera's crosshair was on.
+    target: Option<Vec3>,
     /// When it happened, in ticks from the start of the next command. It is none until the frame is known.
     at: Option<f64>,
 }
@@ -37,6 +39,10 @@ pub struct Input {
     waiting: VecDeque<Waiting>,
     /// What the screen shows.
     view: ViewTime,
+    /// What a camera's crosshair is on, if shots go there.
+    target: Option<Vec3>,
+    /// The usual eye that the next command's shots leave from, and its offset.
+    eye: (Vec3, Vec3),
 }
 
 impl Input {
@@ -90,10 +96,25 @@ impl Input {
                 self.was_down.set(event.button, event.pressed);
             }
             let event = ButtonEvent { button, pressed: down, fraction: 0, aim: self.quantised_aim(), view: self.view };
-            self.waiting.push_back(Waiting { event, at: None });
+            self.waiting.push_back(Waiting { event, target: self.target, at: None });
         } else if down {
             self.pressed.set(button, true);
         }
+    }
+
+    pub(super) fn set_target(&mut self, target: Option<Vec3>) {
+        self.target = target;
+    }
+
+    pub(super) fn shoot_from(&mut self, usual_eye: Vec3, offset: Vec3) {
+        self.eye = (usual_eye, offset);
+    }
+
+    fn aim_at(&self, target: Vec3) -> Aim {
+        // The eye's offset turns with the shot, so the yaw is found twice.
+        let angles = |yaw: f32| aim_angles(target - self.eye.0 - lean::turned(self.eye.1, yaw));
+        let (yaw, pitch) = angles(angles(self.yaw).0);
+        Aim::new(yaw, pitch)
     }
 
     fn quantised_aim(&self) -> Aim {
@@ -122,6 +143,7 @@ impl Input {
     pub(crate) fn peek(&self) -> Command {
         let mut command = Command {
             aim: self.quantised_aim(),
+            crosshair: self.target.map(|target| self.aim_at(target)),
             stick: Stick::new(self.direction),
             held: self.down,
             pressed: self.pressed,
@@ -133,8 +155,9 @@ impl Input {
         for button in [Button::FIRE, Button::ALT_FIRE, Button::JUMP] {
             command.held.set(button, self.was_down.has(button));
         }
-        let due = self.waiting.iter().map_while(|waiting| Some((waiting.event, waiting.at.filter(|&at| at < 1.0)?)));
-        for (event, at) in due.take(command.events.capacity()) {
+        let due = self.waiting.iter().map_while(|waiting| Some((waiting, waiting.at.filter(|&at| at < 1.0)?)));
+        for (&Waiting { mut event, target, .. }, at) in due.take(command.events.capacity()) {
+            event.aim = target.map_or(event.aim, |target| self.aim_at(target));
             let earliest = command.events.last().map_or(0, |last| last.fraction);
             command.events.push(ButtonEvent { fraction: earliest.max((at * f64::from(SUB_TICKS)) as u8), ..event });
             command.held.set(event.button, event.pressed);

@@ -24,6 +24,7 @@ mod sender;
 mod smoothing;
 mod stats;
 mod timeline;
+mod viewpoint;
 mod views;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -47,6 +48,7 @@ use tickwire_wire::{
     MAX_RECORD_BYTES, Occurrence, Pass, PlayerInfo, Snapshot, Tick, Token, Value, ViewTime, visible_name,
 };
 use timeline::Timeline;
+pub use viewpoint::Viewpoint;
 pub use views::{Role, View};
 
 use crate::game::Game;

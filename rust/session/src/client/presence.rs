@@ -182,7 +182,8 @@ impl Presence {
             // A character that comes back from the AI looks where the AI left it looking.
             let is_handed_back =
                 !was_predicting && self.views.get(self.own).is_some_and(|view| view.identity == own.identity);
-            let aim = if is_handed_back { own.record.aim() } else { self.facing() };
+            let aim =
+                if is_handed_back { self.loaded.game.parts_of(own.identity).aim_of(own.record) } else { self.facing() };
             shared.input.set_aim(aim.yaw(), aim.pitch());
         }
         shared.stats.snaps += u64::from(outcome.snapped);
@@ -194,6 +195,7 @@ impl Presence {
     }
 
     fn run_command(&mut self, shared: &mut Shared, now: Duration, tick: Tick, abilities: &mut dyn Abilities) {
+        self.note_eye(&mut shared.input);
         let mut command = shared.input.cut();
         (command.number, command.tick) = (shared.next_command, tick);
         shared.next_command = shared.next_command + 1;
@@ -213,6 +215,16 @@ impl Presence {
             }
         }
         self.sender.add(command);
+    }
+
+    /// Tells the input where the next command's shots will leave from.
+    pub(super) fn note_eye(&self, input: &mut super::Input) {
+        let game = &self.loaded.game;
+        let Some(identity) = self.prediction.identity else { return };
+        let Some(movement) = game.type_of(identity).and_then(|kind| kind.movement.as_ref()) else { return };
+        let (parts, record) = (game.parts_of(identity), self.prediction.current.as_ref());
+        let body = parts.body_of(record);
+        input.shoot_from(movement.eye(body.position, body.crouched), parts.lean.get(record).offset());
     }
 
     /// The direction that the last teleport faced.

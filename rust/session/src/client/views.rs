@@ -14,7 +14,7 @@ use super::ClientEvent;
 use super::fields::{apply, defaults};
 use crate::game::Game;
 use crate::moment::Seen;
-use crate::parts::Hand;
+use crate::parts::{Hand, lean};
 
 /// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
 const MAX_ROSTER: usize = 8 * MAX_ENTITIES;
@@ -39,6 +39,8 @@ pub struct View {
     pub role: Role,
     /// Where its feet are, and which way it faces.
     pub placement: Placement,
+    /// Which way it aims.
+    pub aim_yaw: f32,
     /// How far up it aims.
     pub pitch: f32,
     /// Whether the server is sending it. While it is not, the view keeps the state that it last had.
@@ -58,6 +60,7 @@ impl View {
             identity,
             role: Role::Ghost,
             placement,
+            aim_yaw: 0.0,
             pitch: 0.0,
             is_relevant: false,
             older,
@@ -93,6 +96,11 @@ impl View {
 
     /// Where its eye is, if it is a character.
     pub fn eye(&self, game: &Game) -> Vec3 {
+        self.usual_eye(game) + lean::turned(self.seen().eye_offset(game), self.aim_yaw)
+    }
+
+    /// Where it would be without its offset.
+    pub(super) fn usual_eye(&self, game: &Game) -> Vec3 {
         let height = game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()).map_or(0.0, |movement| {
             movement.eye_height + (movement.crouch_eye_height - movement.eye_height) * self.seen().crouch(game)
         });
@@ -105,6 +113,7 @@ pub(crate) struct Showing<'a> {
     pub seen: Seen<'a>,
     pub role: Role,
     pub placement: Placement,
+    pub aim_yaw: f32,
     pub pitch: f32,
 }
 
@@ -228,7 +237,7 @@ impl Views {
     ) {
         let mut next = 0;
         let mut added = Vec::new();
-        for Showing { seen, role, placement, pitch } in wanted {
+        for Showing { seen, role, placement, aim_yaw, pitch } in wanted {
             let identity = seen.identity;
             next = self.pass_over(next, Some(identity.id), events);
             let view = match self.shown.get_mut(next).filter(|view| view.identity.id == identity.id) {
@@ -250,6 +259,7 @@ impl Views {
             report_changes(game, view, &seen, role, events);
             (view.role, view.placement, view.pitch, view.time, view.is_relevant) =
                 (role, placement, pitch, seen.view, true);
+            view.aim_yaw = aim_yaw;
             view.older.copy_from(seen.older);
             view.newer.copy_from(seen.newer);
             next += usize::from(self.shown.get(next).is_some_and(|view| view.identity == identity));

@@ -1,5 +1,6 @@
 //! What a game is made of, checked once and shared by its server and its clients.
 
+mod handling;
 mod outline;
 mod weapon;
 
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+pub use handling::{Handling, Turning};
 use outline::Outline;
 use tickwire_rig::Rig;
 use tickwire_sim::{ALL_LAYERS, Bounds, Collider, MovementSettings};
@@ -50,6 +52,10 @@ pub struct EntityType {
     pub movement: Option<MovementSettings>,
     /// Turns the mover off, and leaves a character's movement to its abilities.
     pub moved_by_abilities: bool,
+    /// How a character faces, leans and is looked at.
+    pub handling: Handling,
+    /// The groups that a script finds it in when a move meets it.
+    pub groups: Vec<String>,
     /// The skeleton and its hitboxes. A character without one is hit as a capsule.
     pub rig: Option<Arc<Rig>>,
     /// The shape with which an entity that is no character blocks movement and shots.
@@ -278,6 +284,7 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
     let place = format!("entity type \"{}\"", kind.name);
     let layout = Layout::new(&kind.name, built_in, kind.fields.clone())?;
     kind.fields = layout.fields().to_vec();
+    kind.handling.validate().map_err(|problem| SchemaError::new(&place, problem))?;
     match &kind.movement {
         Some(_) if kind.solid.is_some() => {
             return Err(SchemaError::new(place, "a character collides as a capsule, so it cannot have a shape too"));

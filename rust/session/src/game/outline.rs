@@ -42,7 +42,9 @@ fn describe(spec: &GameSpec) -> Vec<String> {
         let mut add = |what: String| lines.push(format!("{what} of \"{}\"", kind.name));
         add("the entity type".into());
         kind.fields.iter().for_each(|each| add(format!("the field {}", field(each))));
-        kind.movement.iter().for_each(|each| add(format!("the movement {}", digest((each, kind.moved_by_abilities)))));
+        if let Some(movement) = &kind.movement {
+            add(format!("the movement {}", digest((movement, kind.moved_by_abilities, kind.handling))));
+        }
         kind.rig.iter().for_each(|rig| add(format!("the rig {}", digest(rig.hash()))));
         kind.solid.iter().for_each(|solid| add(format!("the shape {}", digest((solid.hash(), solid.material_hash())))));
         add(format!("the layers and rotation {}", digest((kind.layers, kind.free_rotation))));

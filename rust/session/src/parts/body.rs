@@ -74,6 +74,8 @@ impl Parts {
         *body = Body::at(to.position);
         record.mark_teleport();
         record.set_aim(facing);
+        self.aim(record, facing);
+        self.contacts.clear(record);
         self.facing.set(record, Facing(facing));
         self.orientation.set(record, Orientation::nearest(to.rotation()));
         self.ride.clear(record);

@@ -5,9 +5,14 @@
 
 pub(crate) mod blasts;
 pub(crate) mod body;
+mod contacts;
 mod control;
+mod dice;
 pub(crate) mod gesture;
 mod head;
+mod holding;
+pub(crate) mod lean;
+pub(crate) mod look;
 mod orientation;
 pub(crate) mod ride;
 mod side;
@@ -17,8 +22,11 @@ pub(crate) mod triggers;
 pub(crate) mod weapons;
 
 pub(crate) use blasts::OwnBlast;
+pub use contacts::Contacts;
 pub use control::Control;
+pub(crate) use dice::Dice;
 pub use gesture::GESTURE_COLUMN;
+pub(crate) use lean::Lean;
 pub(crate) use orientation::Orientation;
 pub(crate) use side::Side;
 pub(crate) use slot::{Assembly, Column, Part};
@@ -27,7 +35,7 @@ pub use stance::Stance;
 use tickwire_wire::RecordBuf;
 pub use weapons::{Hand, WEAPON_SLOTS};
 
-use crate::game::EntityType;
+use crate::game::{EntityType, Turning};
 
 /// Where each part lies in the records of one entity type.
 #[derive(Clone, Copy, Debug)]
@@ -39,10 +47,15 @@ pub struct Parts {
     pub(crate) gesture: Slot<gesture::Gesture>,
     pub(crate) orientation: Slot<Orientation>,
     pub(crate) side: Slot<Side>,
+    pub(crate) look: Slot<look::Look>,
+    pub(crate) lean: Slot<Lean>,
     pub(crate) body: Slot<body::ExactBody>,
     pub(crate) control: Slot<Control>,
     pub(crate) facing: Slot<body::Facing>,
     pub(crate) ride: Slot<Option<ride::Ride>>,
+    pub(crate) contacts: Slot<Contacts>,
+    pub(crate) holding: Slot<holding::Holding>,
+    pub(crate) dice: Slot<Dice>,
     pub(crate) triggers: Slot<triggers::Inside>,
     pub(crate) weapons: Slot<weapons::Readiness>,
     pub(crate) blasts: Slot<blasts::Blasts>,
@@ -53,16 +66,23 @@ impl Parts {
     pub(crate) fn assemble(kind: Option<&EntityType>, assembly: &mut Assembly) -> Self {
         let is_character = kind.is_some_and(|kind| kind.movement.is_some());
         let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
+        let has_abilities = kind.is_some_and(|kind| !kind.abilities.is_empty());
+        let handling = kind.map(|kind| kind.handling).unwrap_or_default();
         Self {
             stance: assembly.add(is_character),
             hand: assembly.add(!weapons.is_empty()),
             gesture: assembly.add(kind.is_some_and(|kind| kind.rig.is_some())),
             orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation)),
             side: assembly.add(kind.and_then(|kind| kind.movement.as_ref()).is_some_and(|it| !it.blocks_teammates)),
+            look: assembly.add(handling.turning != Turning::WithAim),
+            lean: assembly.add(handling.max_eye_offset > 0.0),
             body: assembly.add(kind.is_some()),
             control: assembly.add(is_character),
             facing: assembly.add(is_character),
             ride: assembly.add(is_character),
+            contacts: assembly.add(has_abilities),
+            holding: assembly.add(has_abilities),
+            dice: assembly.add(has_abilities),
             triggers: assembly.add(is_character),
             weapons: assembly.add(!weapons.is_empty()),
             blasts: assembly.add(weapons.iter().any(|weapon| weapon.projectile.is_some())),
@@ -74,6 +94,9 @@ impl Parts {
         self.hand.change(record, |hand| hand.is_reloading = false);
         self.gesture.clear(record);
         self.ride.clear(record);
+        self.contacts.clear(record);
+        self.holding.clear(record);
+        self.lean.clear(record);
         self.triggers.clear(record);
         self.weapons.clear(record);
         self.blasts.clear(record);

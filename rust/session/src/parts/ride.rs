@@ -54,7 +54,7 @@ impl Part for Option<Ride> {
 #[derive(Clone, Copy)]
 pub(crate) struct Carried {
     to: Vec3,
-    velocity: Vec3,
+    pub velocity: Vec3,
 }
 
 /// Takes a rider to where its solid is in the player's view, but not through the level.

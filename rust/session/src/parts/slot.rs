@@ -61,6 +61,11 @@ impl<T: Part> Slot<T> {
         Some(start..start + Self::WORDS)
     }
 
+    /// Whether the type has the part.
+    pub(crate) fn is_used(self) -> bool {
+        self.offset.is_some()
+    }
+
     /// The part's state.
     #[inline]
     pub fn get(self, record: RecordRef) -> T {

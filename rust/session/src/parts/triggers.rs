@@ -24,7 +24,7 @@ const MAX_LEGS: usize = 8;
 pub(crate) struct Inside([u32; MAX_TRIGGERS / 32]);
 
 impl Inside {
-    fn has(&self, trigger: usize) -> bool {
+    pub fn has(&self, trigger: usize) -> bool {
         self.0[trigger / 32] >> (trigger % 32) & 1 == 1
     }
 

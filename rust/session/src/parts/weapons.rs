@@ -152,7 +152,7 @@ impl Grip<'_, '_> {
         let mut held_since = was_held.then_some(0);
         // A press without an event comes from a bot, or from a command that a backlog dropped.
         if command.pressed.has(trigger) && !events.clone().any(|event| event.pressed) {
-            self.fire(0, command.aim, command.view);
+            self.fire(0, command.shot_aim(), command.view);
         }
         for event in events {
             let at = event.fraction.into();
@@ -167,7 +167,9 @@ impl Grip<'_, '_> {
 
     fn hold(&mut self, since: Option<u32>, until: u32) {
         let (Some(since), command) = (since.filter(|_| self.weapon.automatic), self.pawn.command) else { return };
-        while since.max(*self.ready_at) < until && self.fire(since.max(*self.ready_at), command.aim, command.view) {}
+        while since.max(*self.ready_at) < until
+            && self.fire(since.max(*self.ready_at), command.shot_aim(), command.view)
+        {}
     }
 
     /// Fires if the weapon allows. The shot leaves from where the last completed tick left the shooter.
@@ -180,7 +182,7 @@ impl Grip<'_, '_> {
         *self.ready_at = at + (weapon.interval * (pawn.stage.rate.per_second() * SUB_TICKS) as f32).round() as u32;
         weapon.ammo.iter().for_each(|ammo| add_rounds(pawn, ammo.field, -1));
         weapon.fire_gesture.into_iter().for_each(|gesture| pawn.parts.play_gesture(pawn.record, gesture));
-        let origin = pawn.movement.eye(pawn.body.position, pawn.body.crouched);
+        let origin = pawn.eye(aim.yaw());
         let direction = aim_direction(aim.yaw(), aim.pitch());
         let own_blast = weapon.projectile.as_ref().and_then(|ballistics| {
             blasts::schedule(pawn, self.index, ballistics, Flight::new(origin, direction * ballistics.speed))

@@ -87,7 +87,7 @@ impl Server {
 
     fn run_command(&mut self, id: EntityId, peer: Option<usize>, command: &Command, abilities: &mut dyn Abilities) {
         let Some(entity) = self.entities.get_mut(id) else { return };
-        if entity.is_alive() {
+        if entity.is_alive() && !entity.parts.look.is_used() {
             entity.set_angles(command.aim.into());
         }
         let (identity, mut record, stage) =

@@ -10,7 +10,7 @@ use super::paths::Stillness;
 use super::walking::Walking;
 use crate::game::Game;
 use crate::moment::Seen;
-use crate::parts::{Orientation, Parts};
+use crate::parts::{Contacts, Orientation, Parts};
 
 /// An entity that the rules teleport stays a target for those who saw it within this many metres of where it is.
 const SAME_PLACE: f32 = 2.0;
@@ -44,6 +44,10 @@ pub struct ServerEntity {
     /// The same for when the rules last teleported it, or moved it further than [`SAME_PLACE`] at once.
     pub(crate) placed_since: Option<Tick>,
     rotation: Quat,
+    /// What its own script's last `move_and_slide` met.
+    pub(super) contacts: Contacts,
+    /// Whether its own script has taken its movement over.
+    pub(super) is_moved_by_script: bool,
     pub(crate) shown: Displacement,
     /// It has this if it has a movement and is nobody's character.
     pub(super) walking: Option<Box<Walking>>,
@@ -66,6 +70,8 @@ impl ServerEntity {
             alive_since: None,
             placed_since: None,
             rotation: Quat::IDENTITY,
+            contacts: Contacts::default(),
+            is_moved_by_script: false,
             shown: Default::default(),
             walking: walks.then(|| Box::new(Walking::new(identity.id))),
             stillness: None,
@@ -86,10 +92,17 @@ impl ServerEntity {
 
     /// Where it aims.
     pub fn aim(&self) -> Aim {
-        self.angles().aim()
+        if self.parts.look.is_used() { self.parts.aim_of(self.record.as_ref()) } else { self.angles().aim() }
     }
 
-    /// Where it aims, exactly.
+    /// Where its eye is, or its position if it is no character.
+    pub fn eye(&self, game: &Game) -> Vec3 {
+        let (body, movement) = (self.body(), game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()));
+        let usual = movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched));
+        usual + self.parts.eye_offset(self.record.as_ref())
+    }
+
+    /// Which way it faces and how far up it aims, exactly.
     pub fn angles(&self) -> Angles {
         // A teleport within a command turns the record alone.
         if self.record.aim() == self.angles.aim().coarse() { self.angles } else { self.record.aim().into() }
@@ -162,6 +175,7 @@ impl ServerEntity {
 
     /// Puts it elsewhere, at rest, without any view blending across. Its player turns to face the same way.
     pub fn teleport(&mut self, to: Placement) {
+        self.contacts = Contacts::default();
         let mut body = self.body();
         self.parts.teleport(&mut self.record, &mut body, to);
         self.parts.store_body(&mut self.record, &body);

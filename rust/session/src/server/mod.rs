@@ -39,6 +39,7 @@ mod replication;
 mod rewind;
 mod roster;
 mod schedule;
+mod scripted;
 mod sent;
 mod sight;
 mod snapshot_rate;

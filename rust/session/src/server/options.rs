@@ -40,7 +40,7 @@ pub struct ServerOptions {
     pub authenticates: bool,
     /// How long a player whose link has dropped keeps its place. Zero turns reconnecting off.
     pub grace: Duration,
-    /// What players' tokens are made from. Outside tests it must be random.
+    /// What players' tokens and abilities' random numbers are made from. Outside tests it must be random.
     pub secret: Token,
 }
 

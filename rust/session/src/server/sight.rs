@@ -37,6 +37,9 @@ impl Looker<'_> {
         let height = eye.y - body.position.y;
         let stances = Extent::column(eye, 0.0, height - movement.crouch_eye_height, movement.eye_height - height);
         let mut reach = stances.moved(movement, body.velocity, self.may_bump(world), lead, world.stage.rate.seconds());
+        // The client leans its eye, and swings its camera round, before the server hears of it.
+        let aside = world.stage.game.type_of(self.identity).map_or(0.0, |kind| kind.handling.reach());
+        reach = reach.swept(Vec3::ZERO, aside);
 
         // The client predicts triggers and platforms, so they move its eye before the server's.
         let range = body.velocity.length().max(movement.speed) * lead;

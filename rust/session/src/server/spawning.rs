@@ -9,6 +9,7 @@ use tickwire_wire::{CommandNumber, Effect, EntityId, Identity, MAX_ENTITIES, Occ
 use super::{RulesError, Server, ServerEntity};
 use crate::game::EntityType;
 use crate::level::{MAX_PLATFORMS, MAX_TRIGGERS};
+use crate::parts::Dice;
 
 const OBJECTS: Range<u32> = EntityId::FIRST_OBJECT.0 + (MAX_PLATFORMS + MAX_TRIGGERS) as u32..u32::MAX;
 
@@ -47,7 +48,11 @@ impl Server {
         if self.entities.0.len() >= MAX_ENTITIES {
             return Err(RulesError::TooManyEntities);
         }
-        self.entities.insert(ServerEntity::new(identity, &self.config.game, at));
+        let mut entity = ServerEntity::new(identity, &self.config.game, at);
+        if entity.parts.dice.is_used() {
+            entity.parts.dice.set(&mut entity.record, Dice::new(self.new_token()));
+        }
+        self.entities.insert(entity);
         Ok(identity)
     }
 

@@ -2,12 +2,14 @@
 
 use glam::Vec3;
 use tickwire_sim::{Body, Convex, Filter, Met, Mover, Placement, Space, Sweep, Thing};
-use tickwire_wire::{Command, Contact, Effect, EntityId, Frequency, Identity, Value, ValueError};
+use tickwire_wire::{Buttons, Command, Contact, Effect, EntityId, Frequency, Identity, Value, ValueError};
 
-use super::{Output, Pawn, Stepper};
+use super::{Output, Pawn, Steering, Stepper};
 use crate::game::Game;
-use crate::level::Level;
+use crate::level::{Level, Trigger};
+use crate::moment::Seen;
 use crate::parts::triggers::Way;
+use crate::parts::{Contacts, Dice};
 use crate::world::{Query, contact_of};
 
 /// The most shots and effects of one command.
@@ -16,7 +18,7 @@ const MAX_OUTPUTS: usize = 64;
 /// Runs a game's abilities. The same ones must run on the server and on the owner's machine.
 pub trait Abilities {
     /// Whether an ability has anything to do on a command. One that has not is spared the call.
-    fn wants(&self, _entity: Identity, _ability: usize, _: &Command) -> bool {
+    fn wants(&self, _entity: Identity, _ability: usize, _: &Command, _released: Buttons) -> bool {
         true
     }
 
@@ -39,9 +41,13 @@ impl Abilities for NoAbilities {
 
 /// One character during one command. It offers only what is predicted, so an ability that keeps to it is too.
 pub struct Turn<'a, 'b> {
-    pawn: &'a mut Pawn<'b>,
-    mover: &'a mut Mover,
-    outputs: &'a mut Vec<Output>,
+    pub(super) pawn: &'a mut Pawn<'b>,
+    pub(super) mover: &'a mut Mover,
+    pub(super) outputs: &'a mut Vec<Output>,
+    pub(super) steering: &'a mut Steering,
+    /// Finds an entity as the character's player saw it.
+    pub(super) find: &'a dyn Fn(EntityId) -> Option<Seen<'b>>,
+    pub(super) is_trial: bool,
 }
 
 impl Turn<'_, '_> {
@@ -60,6 +66,27 @@ impl Turn<'_, '_> {
         self.pawn.command
     }
 
+    /// The buttons that came up during it, however briefly.
+    pub fn released(&self) -> Buttons {
+        self.steering.released
+    }
+
+    /// Whether this is the extra run of check mode, of which nothing is kept.
+    pub fn is_trial(&self) -> bool {
+        self.is_trial
+    }
+
+    /// The next of the character's random numbers.
+    pub fn random(&mut self) -> u32 {
+        self.pawn.parts.dice.change(self.pawn.record, Dice::throw)
+    }
+
+    /// The triggers that the previous command ended in.
+    pub fn triggers(&self) -> impl Iterator<Item = &Trigger> {
+        let inside = self.pawn.parts.triggers.get(self.pawn.record.as_ref());
+        self.level().triggers.iter().enumerate().filter(move |(index, _)| inside.has(*index)).map(|(_, each)| each)
+    }
+
     /// The length of a tick.
     pub fn seconds(&self) -> f32 {
         self.pawn.stage.rate.seconds()
@@ -72,7 +99,7 @@ impl Turn<'_, '_> {
 
     /// Where the character's eye is.
     pub fn eye(&self) -> Vec3 {
-        self.pawn.movement.eye(self.pawn.body.position, self.pawn.body.crouched)
+        self.pawn.eye(self.pawn.command.aim.yaw())
     }
 
     /// Adds to the velocity. An upward push leaves the ground.
@@ -110,6 +137,7 @@ impl Turn<'_, '_> {
 
     /// Moves the character along whatever it meets, and returns the first thing that it met, and after how far.
     pub fn slide(&mut self, motion: Vec3, query: Query) -> Option<(Contact, f32)> {
+        self.steering.unsettle();
         self.ask(query, |mover, pawn, space| {
             let (start, met) = (pawn.body.position, mover.slide(&mut pawn.body, motion, pawn.movement, space));
             met.iter().for_each(|met| pawn.way.reach(start + motion.normalize_or_zero() * met.hit.distance));
@@ -142,6 +170,8 @@ impl Turn<'_, '_> {
     pub fn teleport(&mut self, to: Placement) {
         self.pawn.parts.teleport(self.pawn.record, &mut self.pawn.body, to);
         self.pawn.way = Way::from(self.pawn.body.position);
+        (self.steering.contacts, self.steering.has_turned) = (Contacts::default(), true);
+        self.steering.unsettle();
     }
 
     /// The value of a field that travels in snapshots. Low-frequency fields are not predicted, so they give none.
@@ -170,25 +200,36 @@ impl Turn<'_, '_> {
     }
 }
 
-pub(super) fn run_all(stepper: &mut Stepper, pawn: &mut Pawn, abilities: &mut dyn Abilities) {
+pub(super) fn run_all<'a>(
+    stepper: &mut Stepper,
+    pawn: &mut Pawn<'a>,
+    steering: &mut Steering,
+    find: &dyn Fn(EntityId) -> Option<Seen<'a>>,
+    abilities: &mut dyn Abilities,
+) {
     let Stepper { mover, outputs, check_abilities, .. } = stepper;
     for ability in 0..pawn.kind.abilities.len() {
-        if !abilities.wants(pawn.identity, ability, pawn.command) {
+        if !abilities.wants(pawn.identity, ability, pawn.command, steering.released) {
             continue;
         }
         let trial = check_abilities.then(|| {
-            let (mut record, mut outputs) = (pawn.record.clone(), Vec::new());
+            let (mut record, mut outputs, mut steered) = (pawn.record.clone(), Vec::new(), *steering);
             let mut twin = Pawn { record: &mut record, ..*pawn };
-            abilities.run(ability, &mut Turn { pawn: &mut twin, mover, outputs: &mut outputs });
+            let (steering, find) = (&mut steered, &|id| find(id));
+            abilities.run(
+                ability,
+                &mut Turn { pawn: &mut twin, mover, outputs: &mut outputs, steering, find, is_trial: true },
+            );
             pawn.parts.store_body(twin.record, &twin.body);
-            (record, outputs.len())
+            (record, outputs.len(), steered)
         });
         let outputs_before = outputs.len();
-        abilities.run(ability, &mut Turn { pawn, mover, outputs });
-        if let Some((record, effects)) = trial {
+        abilities.run(ability, &mut Turn { pawn, mover, outputs, steering, find, is_trial: false });
+        if let Some((record, effects, steered)) = trial {
             pawn.parts.store_body(pawn.record, &pawn.body);
             let field =
                 pawn.stage.game.layout_of(pawn.identity).first_difference(record.as_ref(), pawn.record.as_ref());
+            let field = field.or((*steering != steered).then_some("movement"));
             if let Some(field) = field.or((outputs.len() - outputs_before != effects).then_some("effects")) {
                 abilities.report_mismatch(pawn.identity, ability, field);
             }

@@ -1,19 +1,25 @@
 //! Runs one command on one character. The server, prediction and replay all come through [`Stepper::step`].
 
 mod ability;
+mod controller;
 mod unsteered;
 
 pub use ability::{Abilities, NoAbilities, Turn};
+pub use controller::Bump;
+pub(crate) use controller::Loan;
+use controller::{Moved, Steering};
 use glam::Vec3;
-use tickwire_sim::{Ballistics, Body, Filter, MoveInput, MovementSettings, Mover, Ray, Space, Squeeze, Thing};
+use tickwire_sim::{
+    Ballistics, Body, Filter, MAX_SPEED, MoveInput, MovementSettings, Mover, Placement, Ray, Space, Squeeze, Thing,
+};
 use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
 pub(crate) use unsteered::Stride;
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
 use crate::moment::{HeldSnapshot, Stage};
-use crate::parts::{OwnBlast, Parts, blasts, gesture, ride, stance, triggers, weapons};
-use crate::world::World;
+use crate::parts::{OwnBlast, Parts, blasts, gesture, lean, look, ride, stance, triggers, weapons};
+use crate::world::{Vicinity, World};
 
 /// How far beyond its own size and speed a command's moves usually look, in metres.
 const MARGIN: f32 = 0.1;
@@ -76,6 +82,12 @@ pub(crate) struct Pawn<'a> {
     pub way: triggers::Way,
 }
 
+impl Pawn<'_> {
+    fn wants_crouch(&self) -> bool {
+        self.parts.holding.get(self.record.as_ref()).wants_crouch(self.command)
+    }
+}
+
 /// Working memory for steps. Nothing in it carries over from one to the next.
 #[derive(Default)]
 pub(crate) struct Stepper {
@@ -106,12 +118,10 @@ impl Stepper {
         self.mover.take_squeeze();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
         let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else { return 0.0 };
-        record.set_aim(command.aim);
         let parts = stage.game.parts_of(identity);
+        parts.aim(record, command.aim);
         let (body, side) = (parts.body_of(record.as_ref()), parts.side.get(record.as_ref()).0);
-        let aside = 2.0 * (body.velocity.length() + SPEED_GAIN) * stage.rate.seconds() + MARGIN;
-        let reach = Vec3::splat(aside).with_y(aside + movement.step_height + movement.radius);
-        let vicinity = world.vicinity(movement.capsule(body.position, false).bounds().swept(-reach, reach));
+        let vicinity = vicinity_of(&world, movement, &body);
         let skips = |thing: &Thing| thing.id == identity.id.0 || side != 0 && thing.lets_pass == side;
         let space = Space {
             level: &stage.level.world,
@@ -130,16 +140,15 @@ impl Stepper {
         let carried = ride::carry(&mut self.mover, &mut pawn, &world);
         pawn.way.reach(pawn.body.position);
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
-        ability::run_all(self, &mut pawn, abilities);
-        if kind.moved_by_abilities {
-            self.mover.settle(&mut pawn.body, command.held.has(Button::CROUCH), movement, space);
-        } else {
-            self.walk(&mut pawn);
-        }
+        let released = parts.holding.change(pawn.record, |holding| holding.advance(command));
+        let mut steering = Steering::new(parts.contacts.get(pawn.record.as_ref()), released, carried);
+        ability::run_all(self, &mut pawn, &mut steering, &|id| world.find(id), abilities);
+        self.finish_move(&mut pawn, &steering);
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
         ride::update(&mut pawn, &world, carried, body.grounded);
         triggers::enter(&mut pawn, &world, &mut self.outputs);
         stance::ease(&mut pawn);
+        lean::keep_clear(&mut pawn);
         parts.store_body(pawn.record, &pawn.body);
         moved
     }
@@ -154,17 +163,49 @@ impl Stepper {
         Some((Source { entity: identity.id, command: command.number, index }, *self.outputs.get(usize::from(index))?))
     }
 
+    /// Does whatever of the move the abilities have left undone.
+    fn finish_move(&mut self, pawn: &mut Pawn, steering: &Steering) {
+        match steering.moved {
+            Moved::Slid { is_settled: true } => {}
+            Moved::No if !pawn.kind.moved_by_abilities => self.walk(pawn, steering),
+            _ => {
+                let crouch = pawn.wants_crouch();
+                self.mover.settle(&mut pawn.body, crouch, pawn.movement, pawn.space);
+            }
+        }
+        pawn.parts.contacts.set(pawn.record, steering.lasting_contacts());
+        if pawn.parts.look.is_used() && !steering.has_turned {
+            let (stick, frame) = (pawn.command.stick.vector(), Placement::new(Vec3::ZERO, pawn.command.aim.yaw()));
+            look::follow(pawn, frame.direction_to_world(Vec3::new(stick.x, 0.0, -stick.y)));
+        }
+    }
+
     /// Moves the character, and starts a jump at the very moment in the tick that it was pressed.
-    fn walk(&mut self, pawn: &mut Pawn) {
+    fn walk(&mut self, pawn: &mut Pawn, steering: &Steering) {
         let (command, tick) = (pawn.command, pawn.stage.rate.seconds());
         let jump = command.events.iter().find(|event| event.button == Button::JUMP && event.pressed);
         let before_jump = jump.map_or(0.0, |event| tick * f32::from(event.fraction) / SUB_TICKS as f32);
-        let (direction, yaw, crouch) = (command.stick.vector(), command.aim.yaw(), command.held.has(Button::CROUCH));
+        let (direction, yaw, crouch) = (command.stick.vector(), command.aim.yaw(), pawn.wants_crouch());
+        let [speed, crouch_speed] =
+            [pawn.movement.speed, pawn.movement.crouch_speed].map(|it| (it * steering.speed_scale).min(MAX_SPEED));
+        let movement = MovementSettings { speed, crouch_speed, ..*pawn.movement };
+        let gravity = movement.gravity * steering.gravity_scale;
         for (seconds, jump) in [(before_jump, false), (tick - before_jump, command.pressed.has(Button::JUMP))] {
             let input = MoveInput { direction, yaw, jump, crouch };
-            self.mover.step(&mut pawn.body, &input, pawn.movement, pawn.space, seconds);
+            self.mover.step_with_gravity(&mut pawn.body, &input, &movement, gravity, pawn.space, seconds);
         }
     }
+}
+
+/// The things of a world, with those at hand that a body's moves of one tick usually meet.
+fn vicinity_of<'a, 'b>(
+    world: &'b World<'a, impl HeldSnapshot<'a>>,
+    movement: &MovementSettings,
+    body: &Body,
+) -> Vicinity<'b> {
+    let aside = 2.0 * (body.velocity.length() + SPEED_GAIN) * world.stage.rate.seconds() + MARGIN;
+    let reach = Vec3::splat(aside).with_y(aside + movement.step_height + movement.radius);
+    world.vicinity(movement.capsule(body.position, false).bounds().swept(-reach, reach))
 }
 
 fn count_down(pawn: &mut Pawn) {

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::MovementSettings;
 use super::planes::{MAX_BUMPS, Planes};
 use super::surroundings::{Block, Surroundings};
 
@@ -22,6 +23,7 @@ pub(super) struct Footing {
     pub ground: f64,
     /// Whether the capsule hangs on the edge of a ledge, too far out for the contact to be a walkable slope.
     pub on_rim: bool,
+    pub block: Block,
 }
 
 /// The surroundings, as judged by one character's limits.
@@ -30,9 +32,16 @@ pub(super) struct Terrain<'a> {
     pub step_height: f64,
     /// The least upward part of a walkable surface's normal.
     pub min_normal_y: f64,
+    /// For a walk that a script steers, the vertical speed that it asked for.
+    pub fall: Option<f64>,
 }
 
-impl Terrain<'_> {
+impl<'a> Terrain<'a> {
+    pub fn new(around: &'a Surroundings, settings: &MovementSettings) -> Self {
+        let min_normal_y = libm::cosf(settings.max_slope).into();
+        Self { around, step_height: settings.step_height.into(), min_normal_y, fall: None }
+    }
+
     pub fn is_walkable(&self, normal: DVec3) -> bool {
         normal.y >= self.min_normal_y
     }
@@ -82,7 +91,7 @@ impl Terrain<'_> {
             slip_left -= slip.min(slip_left) * block.fraction;
             let walkable = self.is_walkable(block.normal);
             if block.point.y <= highest && (walkable || self.is_rim(&block)) {
-                return Some(Footing { feet, ground: block.point.y, on_rim: !walkable });
+                return Some(Footing { feet, ground: block.point.y, on_rim: !walkable, block });
             }
             planes.add(block.normal);
             heading = planes.clip(DVec3::NEG_Y);
@@ -90,7 +99,7 @@ impl Terrain<'_> {
             // up as a floor does; without this it could neither fall nor jump there.
             if heading.length_squared() < 1.0 - self.min_normal_y * self.min_normal_y {
                 let stands = !walkable && feet.y <= highest;
-                return stands.then_some(Footing { feet, ground: feet.y, on_rim: false });
+                return stands.then_some(Footing { feet, ground: feet.y, on_rim: false, block });
             }
         }
         None

@@ -7,6 +7,7 @@ mod fly;
 mod footing;
 mod obstacle;
 mod planes;
+mod scripted;
 mod settings;
 mod shift;
 mod surroundings;
@@ -18,6 +19,7 @@ pub use escape::Squeeze;
 use footing::Terrain;
 use glam::DVec3;
 use obstacle::Stance;
+pub use scripted::{Collision, Collisions, MAX_BLOCKERS, Side};
 pub use settings::{MovementSettings, SettingsError};
 use surroundings::Surroundings;
 
@@ -74,20 +76,38 @@ impl Motion {
 impl Mover {
     /// Runs one command for `dt` seconds.
     pub fn step(&mut self, body: &mut Body, input: &MoveInput, settings: &MovementSettings, space: Space, dt: f32) {
+        self.step_with_gravity(body, input, settings, settings.gravity, space, dt);
+    }
+
+    /// The same under another gravity. A jump starts as fast as the settings' own makes it.
+    pub fn step_with_gravity(
+        &mut self,
+        body: &mut Body,
+        input: &MoveInput,
+        settings: &MovementSettings,
+        gravity: f32,
+        space: Space,
+        dt: f32,
+    ) {
         if dt.is_nan() || dt <= 0.0 {
             return;
         }
         let dt = dt.min(LONGEST_STEP);
         body.enforce_limits();
-        body.crouched = input.crouch || body.crouched && !self.can_stand(body, settings, space);
+        self.crouch(body, input.crouch, settings, space);
         control::steer(body, input, settings, dt);
-        self.travel(body, settings, space, dt);
+        self.travel(body, &MovementSettings { gravity, ..*settings }, space, dt);
+    }
+
+    /// Crouches a body or, if there is room, stands it up.
+    pub fn crouch(&mut self, body: &mut Body, crouch: bool, settings: &MovementSettings, space: Space) {
+        body.crouched = crouch || body.crouched && !self.can_stand(body, settings, space);
     }
 
     /// Does for a body that is moved in some other way what [`Self::step`] does besides moving it: sets its stance,
     /// frees it if it is trapped, and finds out whether it stands on anything.
     pub fn settle(&mut self, body: &mut Body, crouch: bool, settings: &MovementSettings, space: Space) {
-        body.crouched = crouch || body.crouched && !self.can_stand(body, settings, space);
+        self.crouch(body, crouch, settings, space);
         self.set_stance(settings, body.crouched);
         let (radius, reach) = (f64::from(settings.radius), DVec3::splat(FOOTHOLD + walk::SLIP));
         let mut motion = Motion::of(body, radius);
@@ -96,8 +116,7 @@ impl Mover {
             self.around.gather(space, motion.feet, reach);
         }
         self.around.add_characters(motion.feet, reach);
-        let min_normal_y = f64::from(libm::cosf(settings.max_slope));
-        let terrain = Terrain { around: &self.around, step_height: 0.0, min_normal_y };
+        let terrain = Terrain { step_height: 0.0, ..Terrain::new(&self.around, settings) };
         motion.ground = terrain.settle(motion.feet, FOOTHOLD, f64::INFINITY, 0.0).map(|footing| footing.ground);
         motion.store(body, radius);
     }
@@ -121,10 +140,7 @@ impl Mover {
 
     /// Moves a body by its velocity and gravity alone.
     pub(crate) fn travel(&mut self, body: &mut Body, settings: &MovementSettings, space: Space, dt: f32) {
-        self.set_stance(settings, body.crouched);
-        let (radius, step_height) = (f64::from(settings.radius), f64::from(settings.step_height));
-        let min_normal_y = f64::from(libm::cosf(settings.max_slope));
-        let mut motion = Motion::of(body, radius);
+        let mut motion = Motion::of(body, settings.radius.into());
 
         // Half of gravity before the move and half after trace the exact parabola at any tick rate.
         let half_fall = f64::from(settings.gravity) * f64::from(dt) / 2.0;
@@ -133,7 +149,29 @@ impl Mover {
             motion.velocity.y = if motion.ground.is_some() { 0.0 } else { falling };
         };
         fall(&mut motion);
-        let (mut time_left, mut first) = (f64::from(dt), true);
+        self.take_strides(&mut motion, &mut body.crouched, settings, space, dt.into(), |terrain, motion, time| {
+            let Some(ground) = motion.ground else { return fly::fly(terrain, motion, time) };
+            walk::walk(terrain, motion, ground, time);
+            0.0
+        });
+        fall(&mut motion);
+        motion.store(body, settings.radius.into());
+    }
+
+    /// Cuts a move into strides, and gathers what each can meet. A stride returns the part of its time that it left.
+    fn take_strides(
+        &mut self,
+        motion: &mut Motion,
+        crouched: &mut bool,
+        settings: &MovementSettings,
+        space: Space,
+        mut time_left: f64,
+        mut stride: impl FnMut(&Terrain, &mut Motion, f64) -> f64,
+    ) {
+        self.set_stance(settings, *crouched);
+        let (radius, step_height) = (f64::from(settings.radius), f64::from(settings.step_height));
+        let min_normal_y = f64::from(libm::cosf(settings.max_slope));
+        let mut first = true;
         while time_left > 0.0 {
             let speed = motion.velocity.length();
             let longest = if motion.ground.is_some() { GROUND_STRIDE * radius } else { AIR_STRIDE };
@@ -145,20 +183,15 @@ impl Mover {
                 None => DVec3::splat(length + walk::SLIP),
             };
             self.around.gather(space, motion.feet, reach);
-            if std::mem::take(&mut first) && self.make_room(&mut motion, &mut body.crouched, settings, space) {
+            if std::mem::take(&mut first) && self.make_room(motion, crouched, settings, space) {
                 self.around.gather(space, motion.feet, reach);
             }
             self.around.add_characters(motion.feet, reach);
-            let terrain = Terrain { around: &self.around, step_height, min_normal_y };
+            let terrain = Terrain { around: &self.around, step_height, min_normal_y, fall: None };
             time_left -= time;
-            match motion.ground {
-                Some(ground) => walk::walk(&terrain, &mut motion, ground, time),
-                None => time_left += fly::fly(&terrain, &mut motion, time),
-            }
-            self.keep_in_world(&mut motion);
+            time_left += stride(&terrain, motion, time);
+            self.keep_in_world(motion);
         }
-        fall(&mut motion);
-        motion.store(body, radius);
     }
 
     /// Frees a body that starts inside something, or in a character that has risen under it. Says whether it had to.

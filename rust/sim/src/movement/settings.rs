@@ -122,6 +122,11 @@ impl MovementSettings {
         feet + Vec3::Y * if crouched { self.crouch_eye_height } else { self.eye_height }
     }
 
+    /// Whether a surface with this normal can be stood on.
+    pub fn is_walkable(&self, normal: Vec3) -> bool {
+        normal.y >= libm::cosf(self.max_slope)
+    }
+
     pub(crate) fn stance_height(&self, crouched: bool) -> f32 {
         if crouched { self.crouch_height } else { self.height }
     }

@@ -13,8 +13,17 @@ const LONGEST_SHIFT: f32 = 128.0;
 impl Mover {
     /// The first thing that the body would meet on a straight move.
     pub fn sweep(&mut self, body: &Body, motion: Vec3, settings: &MovementSettings, space: Space) -> Option<Met> {
+        self.shift(&mut { *body }, motion, settings, space)
+    }
+
+    /// Moves the body straight until it meets something. Its velocity stays.
+    pub fn shift(&mut self, body: &mut Body, motion: Vec3, settings: &MovementSettings, space: Space) -> Option<Met> {
         self.set_stance(settings, body.crouched);
-        self.go_straight(&mut body.position.as_dvec3(), bounded(motion), space)
+        let mut feet = body.position.as_dvec3();
+        let met = self.go_straight(&mut feet, bounded(motion), space);
+        body.position = feet.as_vec3();
+        body.enforce_limits();
+        met
     }
 
     /// Moves the body along whatever it meets, and returns the first thing that it met. Its velocity stays.

@@ -178,6 +178,16 @@ impl Surroundings {
         self.obstacles.iter().filter(move |obstacle| obstacle.touches_sphere(centre, radius))
     }
 
+    /// Each obstacle that is less than `gap` from the capsule, with how far it is.
+    pub fn contacts(&self, feet: DVec3, gap: f64) -> impl Iterator<Item = (f64, Block)> {
+        let reach = Reach::of_move(self.stance, feet - gap, feet + gap);
+        self.obstacles.iter().filter(move |obstacle| obstacle.may_be_in(reach)).filter_map(move |obstacle| {
+            let Contact { gap: apart, normal, point } = obstacle.contact(self.stance, feet);
+            (apart < gap)
+                .then_some((apart, Block { fraction: 0.0, normal, point, id: obstacle.id, surface: obstacle.surface }))
+        })
+    }
+
     /// The deepest contact with the level that is too close to move from.
     pub fn intrusion(&self, feet: DVec3) -> Option<Contact> {
         let reach = Reach::of_move(self.stance, feet, feet);

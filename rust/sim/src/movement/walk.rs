@@ -6,10 +6,14 @@ use super::Motion;
 use super::footing::{Footing, Terrain};
 use super::obstacle::SKIN;
 use super::planes::{MAX_BUMPS, Planes};
+use super::scripted::{along_floor, is_head_on};
 use super::surroundings::Block;
 
 /// How far a settling capsule may slip sideways, beyond the stride's length.
 pub(super) const SLIP: f64 = 0.02;
+
+/// The most that a fall across a slope speeds a script's walk up, which keeps it among the obstacles that were gathered.
+const MAX_PACE: f64 = 1.5;
 
 /// Where a level move ended.
 struct Slide {
@@ -17,9 +21,17 @@ struct Slide {
     velocity: DVec3,
     /// The first thing met that could not be walked on.
     wall: Option<Block>,
+    /// The last, if there were more.
+    last_wall: Option<Block>,
 }
 
-pub(super) fn walk(terrain: &Terrain, motion: &mut Motion, ground: f64, time: f64) {
+/// What a stride met.
+pub(super) struct Stride {
+    pub walls: [Option<Block>; 2],
+    pub footing: Option<Footing>,
+}
+
+pub(super) fn walk(terrain: &Terrain, motion: &mut Motion, ground: f64, time: f64) -> Stride {
     let (start, velocity) = (motion.feet, motion.velocity.with_y(0.0));
     let length = velocity.length() * time;
     // A step may sit on a slope, which adds its own rise over the stride.
@@ -57,6 +69,7 @@ pub(super) fn walk(terrain: &Terrain, motion: &mut Motion, ground: f64, time: f6
     motion.velocity = slid.velocity;
     motion.ground = footing.map(|footing| footing.ground);
     motion.feet = footing.map_or(slid.feet, |footing| hold_over_rim(terrain, footing, start.y.min(slid.feet.y)));
+    Stride { walls: [slid.wall, slid.last_wall], footing }
 }
 
 /// Keeps the round base from being pulled down around an edge, which would spoil a jump from the end of a ledge.
@@ -70,29 +83,37 @@ fn hold_over_rim(terrain: &Terrain, footing: Footing, previous_height: f64) -> D
     feet
 }
 
-/// Moves at a level velocity, rising with walkable slopes at no cost in speed. Anything else acts as an upright wall,
-/// so that no steep slope is climbed.
+/// Moves at a level velocity, rising with walkable slopes, which slow only a script's walk. Anything else acts as an
+/// upright wall, so that no steep slope is climbed.
 fn slide(terrain: &Terrain, feet: DVec3, velocity: DVec3, mut time: f64) -> Slide {
-    let mut slide = Slide { feet, velocity, wall: None };
+    let mut slide = Slide { feet, velocity, wall: None, last_wall: None };
     let mut walls = Planes::default();
     let mut gradient = DVec3::ZERO;
+    let mut pace = 1.0;
     for _ in 0..MAX_BUMPS {
         if slide.velocity == DVec3::ZERO {
             break;
         }
         let climb = gradient.dot(slide.velocity).max(0.0);
-        let Some(block) = terrain.around.advance(&mut slide.feet, slide.velocity.with_y(climb) * time) else { break };
+        let motion = slide.velocity.with_y(climb) * (time * pace);
+        let Some(block) = terrain.around.advance(&mut slide.feet, motion) else { break };
         time *= 1.0 - block.fraction;
         if terrain.is_walkable(block.normal) {
             gradient = block.normal.with_y(0.0) / -block.normal.y;
+            if let Some(fall) = terrain.fall {
+                let level = along_floor(slide.velocity.with_y(fall), block.normal).with_y(0.0);
+                pace = (level.length() / slide.velocity.length()).min(MAX_PACE);
+            }
             continue;
         }
+        slide.last_wall = slide.wall.and(Some(block));
         slide.wall = slide.wall.or(Some(block));
         // Climbing under a ceiling closes the gap, so the wall that it makes depends on the slope underfoot.
         let squeeze = if climb > 0.0 { gradient * block.normal.y.min(0.0) } else { DVec3::ZERO };
         let Some(wall) = (block.normal.with_y(0.0) + squeeze).try_normalize() else { break };
         walls.add(wall);
-        slide.velocity = walls.clip(velocity);
+        let stops = terrain.fall.is_some() && is_head_on(velocity, wall);
+        slide.velocity = if stops { DVec3::ZERO } else { walls.clip(velocity) };
     }
     slide
 }

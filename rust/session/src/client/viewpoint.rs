@@ -1,0 +1,63 @@
+//! Where a character is looked through from, and how a shot from its eye finds what a camera's crosshair is on.
+
+use glam::{EulerRot, Quat, Vec3};
+use tickwire_sim::{ALL_LAYERS, Ray, WORLD_EXTENT};
+
+use super::{Client, Phase, View};
+use crate::parts::lean;
+use crate::world::Query;
+
+/// The crosshair picks nothing that is less than this far ahead of the eye, in metres, so a shot never goes sideways.
+const NEAREST_TARGET: f32 = 0.5;
+
+/// A character's eye and camera in one frame. Neither is in a wall.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewpoint {
+    /// The eye.
+    pub eye: Vec3,
+    /// The camera, which is the eye in the first person.
+    pub camera: Vec3,
+    /// The way that both look.
+    pub rotation: Quat,
+}
+
+impl Client {
+    /// The yaw and the pitch of the player's controls.
+    pub fn aim(&self) -> (f32, f32) {
+        self.shared.input.aim()
+    }
+
+    /// The viewpoint of a view that aims along a yaw and a pitch, with its eye raised by `lift`.
+    pub fn viewpoint(&self, view: &View, (yaw, pitch): (f32, f32), lift: f32) -> Viewpoint {
+        let (game, rotation) = (self.game(), Quat::from_euler(EulerRot::YXZ, yaw, pitch, 0.0));
+        let usual = view.usual_eye(game) + Vec3::Y * lift;
+        let (Phase::Playing(presence), Some(kind)) = (&self.phase, game.type_of(view.identity)) else {
+            return Viewpoint { eye: usual, camera: usual, rotation };
+        };
+        let world = presence.received.world(presence.loaded.stage(), presence.view);
+        let space = world.space(kind.movement.as_ref().map_or(ALL_LAYERS, |movement| movement.mask));
+        let moved = |from: Vec3, offset: Vec3| from + offset * lean::free_share(space, from, offset);
+        let eye = moved(usual, lean::turned(view.seen().eye_offset(game), yaw));
+        Viewpoint { eye, camera: moved(eye, rotation * kind.handling.camera_offset), rotation }
+    }
+
+    /// Has shots go to the first thing that is drawn along a camera's line of sight, until the next call. With none, or
+    /// while the autopilot has the controls, they follow the aim.
+    pub fn aim_along(&mut self, sight: Option<(Vec3, Vec3)>) {
+        let sight = sight.filter(|_| self.shared.autopilot.is_none());
+        let target = sight.and_then(|(camera, direction)| self.target(camera, direction));
+        self.input().set_target(target);
+    }
+
+    fn target(&mut self, camera: Vec3, direction: Vec3) -> Option<Vec3> {
+        let (game, view) = (self.game(), self.view(self.steered()?)?);
+        let slot = view.hand(game).slot;
+        let mut weapons = game.type_of(view.identity)?.weapons.iter();
+        let mask = weapons.find(|each| each.slot.is_none_or(|own| own == slot)).map_or(ALL_LAYERS, |each| each.mask);
+        // What lies between the camera and the character is behind the shot.
+        let origin = camera + direction * ((view.eye(game) - camera).dot(direction) + NEAREST_TARGET).max(0.0);
+        let ray = Ray { origin, direction, length: WORLD_EXTENT, radius: 0.0 };
+        let met = self.trace(ray.into(), Query { mask, ..Query::default() });
+        Some(met.map_or(ray.end(), |(contact, _)| contact.point))
+    }
+}
