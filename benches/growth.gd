@@ -90,7 +90,9 @@ func _finish(test: NetTestMatch, round_of_ticks: Callable, ticks: int) -> float:
 	return least
 
 
-func _start(count: int, server_scene: PackedScene = null, projectile: NetProjectile = null) -> NetTestMatch:
+func _start(
+	count: int, server_scene: PackedScene = null, projectile: NetProjectile = null, abilities: Array[NetAbility] = []
+) -> NetTestMatch:
 	var weapon: NetWeapon = NetWeapon.new()
 	weapon.weapon_name = &"gun"
 	weapon.interval = 0.1
@@ -100,6 +102,7 @@ func _start(count: int, server_scene: PackedScene = null, projectile: NetProject
 	soldier.type_name = &"soldier"
 	soldier.movement = NetMovement.new()
 	soldier.weapons = [weapon]
+	soldier.abilities = abilities
 	var ball: NetEntityType = NetEntityType.new()
 	ball.type_name = &"ball"
 	ball.shape = SphereShape3D.new()

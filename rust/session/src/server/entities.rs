@@ -46,8 +46,8 @@ pub struct ServerEntity {
     rotation: Quat,
     /// What its own script's last `move_and_slide` met.
     pub(super) contacts: Contacts,
-    /// Whether its own script has taken its movement over.
-    pub(super) is_moved_by_script: bool,
+    /// When its own script last moved it, unless it has walked natively since.
+    pub(super) moved_by_script: Option<Tick>,
     pub(crate) shown: Displacement,
     /// It has this if it has a movement and is nobody's character.
     pub(super) walking: Option<Box<Walking>>,
@@ -71,7 +71,7 @@ impl ServerEntity {
             placed_since: None,
             rotation: Quat::IDENTITY,
             contacts: Contacts::default(),
-            is_moved_by_script: false,
+            moved_by_script: None,
             shown: Default::default(),
             walking: walks.then(|| Box::new(Walking::new(identity.id))),
             stillness: None,

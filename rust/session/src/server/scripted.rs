@@ -48,7 +48,7 @@ impl Server {
         entity.record = record;
         if moves {
             entity.contacts = if entity.record.teleports() == teleports { contacts } else { Contacts::default() };
-            entity.is_moved_by_script = true;
+            entity.moved_by_script = Some(self.tick);
             self.report_step(identity, &command);
         }
         result

@@ -11,7 +11,7 @@ use super::walking::{Errand, Walking};
 use super::{Server, ServerEntity, ServerEvent};
 use crate::level::TriggerAction;
 use crate::moment::{Seen, Stage};
-use crate::parts::Control;
+use crate::parts::{Contacts, Control};
 use crate::step::Stride;
 use crate::world::World;
 
@@ -127,7 +127,9 @@ impl Server {
         if std::mem::replace(&mut walking.teleports, entity.record.teleports()) != entity.record.teleports() {
             walking.walker.reset();
         }
-        let is_scripted = walking.placing.take() || kind.moved_by_abilities;
+        // A script that has moved it keeps it, until it stops doing so while the walker has somewhere to go.
+        let is_kept = entity.moved_by_script.is_some_and(|tick| self.tick - tick <= 1 || walking.errand.is_none());
+        let is_scripted = walking.placing.take() || kind.moved_by_abilities || is_kept;
 
         let is_pick_up = |seen: &Seen| {
             stage.level.trigger(seen.identity.id).is_some_and(|it| matches!(it.action, TriggerAction::PickUp(_)))
@@ -156,6 +158,7 @@ impl Server {
             entity.set_angles(Angles::new(yaw.into(), entity.angles().pitch()));
         }
         if is_moved {
+            (entity.moved_by_script, entity.contacts) = (None, Contacts::default());
             let (wish, jump, leap) = (walker.wish(), walker.jumps(), walker.leap(&body, movement));
             let stride = Stride { movement, space, wish, jump, leap, enters_triggers: walking.was_sent };
             self.stepper.step_unsteered(&world, identity, &mut entity.record, command, stride);

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
+mod controller;
 mod duel;
 mod enemies;
 mod growth;
@@ -19,7 +20,7 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 7] = ["micro", "bytes", "cpu", "load", "scale", "growth", "enemies"];
+const NAMES: [&str; 8] = ["micro", "bytes", "cpu", "load", "scale", "growth", "enemies", "controller"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -75,6 +76,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("growth") {
         println!("## Growth\n\n{}", growth::measure(&workbench)?);
     }
+    if request.wants("controller") {
+        println!("## Controllers\n\n{}", controller::measure(&workbench)?);
+    }
     if request.wants("enemies") {
         println!("## Enemies\n\n{}", enemies::measure(&workbench)?);
     }
@@ -97,7 +101,7 @@ mod tests {
     #[test]
     fn names_choose_benchmarks_and_none_means_all() {
         let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
-        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false, false]);
+        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false, false, false]);
         assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
         assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
     }
