@@ -29,7 +29,7 @@ func start(nodes: Array = []) -> void:
 
 
 func wall(parent: Node3D, size: Vector3) -> Node3D:
-	var shape := Parts.with(BoxShape3D.new(), {size = size})
+	var shape: BoxShape3D = Parts.with(BoxShape3D.new(), {size = size})
 	parent.add_child(Parts.with(CollisionShape3D.new(), {shape = shape, position = Vector3(0, size.y / 2, 0)}))
 	return parent
 
@@ -90,7 +90,7 @@ func test_a_piece_bars_the_way_until_it_is_switched_off():
 
 
 func test_it_keeps_to_a_region_and_crosses_by_a_link():
-	var link := Parts.with(
+	var link: NavigationLink3D = Parts.with(
 		NavigationLink3D.new(), {start_position = Vector3(7, 0, 3), end_position = Vector3(7, 0, -3)}
 	)
 	start([region([Rect2(-9, 2, 18, 8), Rect2(-9, -10, 18, 8)]), link])
