@@ -18,6 +18,9 @@ use crate::moment::Stage;
 use crate::ring::Ring;
 use crate::settings::FEEDBACK_TICKS;
 
+/// After a snapshot that would have been twice too large, this many are not tried whole.
+const CROWDED_SPELL: u8 = 7;
+
 /// What every client's snapshot of one tick is made from.
 #[derive(Clone, Copy)]
 pub(crate) struct SnapshotSource<'a> {
@@ -42,6 +45,8 @@ pub(crate) struct SnapshotSender {
     priorities: Priorities,
     last_sent: Option<Tick>,
     last_feedback: Tick,
+    /// How many more snapshots are taken not to fit.
+    crowded: u8,
     wanted: Selection,
     chosen: Selection,
     out: BitWriter,
@@ -57,6 +62,7 @@ impl SnapshotSender {
             priorities: Priorities::default(),
             last_sent: None,
             last_feedback: since,
+            crowded: 0,
             wanted: Selection::default(),
             chosen: Selection::default(),
             out: BitWriter::default(),
@@ -125,12 +131,19 @@ impl SnapshotSender {
         let wanted = SentWorld { frame, selection: &self.wanted, viewer };
         header.write(tick, self.out.clear());
         let header_bits = self.out.len_bits();
-        writer.write(wanted, &mut self.out);
+        let whole_bits = if self.crowded > 0 {
+            self.crowded -= 1;
+            usize::MAX
+        } else {
+            writer.write(wanted, &mut self.out);
+            self.crowded = if self.out.len_bits() > 2 * 8 * MAX_SNAPSHOT_BYTES { CROWDED_SPELL } else { 0 };
+            self.out.len_bits()
+        };
 
         let share = |per_second: u32| per_second as usize * interval as usize / stage.rate.per_second() as usize;
         let budget = 8 * bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share).min(allowance);
-        let wanted_bytes = self.out.len_bits().div_ceil(8).min(bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share));
-        let fits = self.out.len_bits() <= budget;
+        let wanted_bytes = whole_bits.div_ceil(8).min(bytes_per_second.map_or(MAX_SNAPSHOT_BYTES, share));
+        let fits = whole_bits <= budget;
         if !fits {
             self.priorities.choose(
                 &writer,

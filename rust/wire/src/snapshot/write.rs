@@ -24,7 +24,7 @@ impl<'a> SentWorld<'a> {
     /// The index of an entity that exists for the client.
     #[inline]
     pub fn index_of(&self, identity: Identity, guess: usize) -> Option<usize> {
-        self.frame.index_of(identity, guess).filter(|&index| self.selection.present[index])
+        self.frame.index_of(identity, guess).filter(|&index| bit(self.selection.present.as_raw_slice(), index))
     }
 
     /// The entity at `index`, as the base for a record of `now`.
@@ -93,7 +93,7 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
                     }
                 }
                 out.count(std::mem::take(&mut skipped));
-                match index.filter(|&index| now.selection.fresh[index]) {
+                match index.filter(|&index| bit(is_fresh, index)) {
                     Some(index) => {
                         out.flag(true);
                         self.write_state(now, index, Some(old), out);
@@ -114,21 +114,25 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
         }
     }
 
-    /// The bits that an entity adds to a snapshot: to exist for the client, and then to have its state sent.
-    pub fn measure(&self, now: SentWorld<'a>, index: usize, scratch: &mut BitWriter) -> (usize, usize) {
-        let old = self.index_in_baseline(now.frame, index);
-        scratch.clear();
-        match self.baseline.zip(old) {
-            Some((baseline, old)) if self.is_unchanged(now, index, baseline, old) => return (0, 0),
-            Some(_) => {}
-            None => {
-                now.frame.at(index).identity.write(scratch);
-                scratch.flag(true);
-            }
+    /// The bits that an entity adds to a snapshot to exist for the client.
+    pub fn measure_entry(&self, now: SentWorld<'a>, index: usize, scratch: &mut BitWriter) -> usize {
+        if self.index_in_baseline(now.frame, index).is_some() {
+            return 0;
         }
-        let to_exist = scratch.len_bits();
-        self.write_state(now, index, old, scratch);
-        (to_exist, scratch.len_bits() - to_exist)
+        now.frame.at(index).identity.write(scratch.clear());
+        scratch.len_bits() + 1
+    }
+
+    /// Whether an entity's state is the baseline's, and so costs nothing.
+    pub fn is_free(&self, now: SentWorld<'a>, index: usize) -> bool {
+        let old = self.baseline.zip(self.index_in_baseline(now.frame, index));
+        old.is_some_and(|(baseline, old)| self.is_unchanged(now, index, baseline, old))
+    }
+
+    /// The bits that the state of an entity adds, unless it is free.
+    pub fn measure_state(&self, now: SentWorld<'a>, index: usize, scratch: &mut BitWriter) -> usize {
+        self.write_state(now, index, self.index_in_baseline(now.frame, index), scratch.clear());
+        scratch.len_bits()
     }
 
     fn index_in_baseline(&self, now: &Frame, index: usize) -> Option<usize> {
@@ -139,7 +143,7 @@ impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
     fn is_unchanged(&self, now: SentWorld, index: usize, baseline: SentWorld, old: usize) -> bool {
         let Entity { identity, record } = now.frame.at(index);
         let layout = &self.layouts[usize::from(identity.kind)];
-        match (baseline.selection.fresh[old], now.selection.fresh[index]) {
+        match (bit(baseline.selection.fresh.as_raw_slice(), old), bit(now.selection.fresh.as_raw_slice(), index)) {
             (true, true) => baseline.base(old, now.frame).matches(layout, record, now.viewer.sees_detail(identity)),
             (was_fresh, is_fresh) => was_fresh == is_fresh,
         }
