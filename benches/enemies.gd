@@ -62,7 +62,6 @@ func _run_walkers(count: int) -> void:
 		times.append(_server_ms(test) - before)
 		moving += enemies.filter(func(enemy: NetEntity) -> bool: return enemy.velocity != Vector3.ZERO).size()
 		_trails.append(_positions(players))
-	printerr(test.get_server_stats().phase_ms)
 	for session: NetSession in sessions:
 		session.driver.autopilot = PredictionDriver.AUTOPILOT_OFF
 	test.run(GATHERING_SECONDS)

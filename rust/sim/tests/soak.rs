@@ -62,7 +62,7 @@ fn a_long_run_has_the_same_bits_on_every_platform() {
     let hash = |driver| level.soak(driver, 7, 60, true, 30_000).1.hash();
     let hashes = [level.world.hash(), hash(Driver::Reckless), hash(Driver::Bot(BotMode::Fight))];
     // These change with any change to baking, movement or bots. They must never differ between platforms or profiles.
-    assert_eq!(hashes, [0x83d5040ed57375de, 0xb80b026feeec0c7c, 0x0c8782499e988c48]);
+    assert_eq!(hashes, [0x83d5040ed57375de, 0xfecd9afbd39abde9, 0x225fd85e30646ea4]);
 }
 
 #[test]

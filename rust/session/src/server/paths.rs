@@ -11,7 +11,7 @@ use super::{Server, ServerEntity};
 use crate::level::Level;
 use crate::moment::{Seen, Stage};
 
-/// A solid that has moved counts for paths again once it has stood still for this many seconds.
+/// A structure that moves twice within this many seconds is on the move, until it has stood still for as long.
 const SETTLING: f32 = 0.25;
 
 /// Where a solid was last seen, and when it last moved.
@@ -19,6 +19,7 @@ const SETTLING: f32 = 0.25;
 pub(super) struct Stillness {
     placement: Placement,
     moved: Option<Tick>,
+    is_moving: bool,
 }
 
 #[derive(Default)]
@@ -73,16 +74,20 @@ impl Server {
             let (collider, identity) = (shape_of(stage, entity).filter(|_| entity.is_alive())?, entity.identity());
             let record = entity.record.as_ref();
             let placement = Seen { identity, older: record, newer: record, view: ViewTime::default() }.placement(stage);
-            let seen = entity.stillness.get_or_insert_with(|| Box::new(Stillness { placement, moved: None }));
+            let seen = entity
+                .stillness
+                .get_or_insert_with(|| Box::new(Stillness { placement, moved: None, is_moving: false }));
             // A platform that moves by itself is never part of the ground, and a door is not once it has been sent.
             let platform = stage.level.platform_index(identity.id);
-            let is_on_its_way = platform.is_some_and(|index| !self.fixtures.is_at_rest(stage.level, index));
-            let has_moved = std::mem::replace(&mut seen.placement, placement) != placement;
-            seen.moved = if has_moved { Some(tick) } else { seen.moved.filter(|&moved| tick - moved < settling) };
-            if is_on_its_way || seen.moved.is_some() {
+            seen.moved = seen.moved.filter(|&moved| tick - moved < settling);
+            seen.is_moving &= seen.moved.is_some();
+            if std::mem::replace(&mut seen.placement, placement) != placement {
+                seen.is_moving = seen.moved.replace(tick).is_some();
+            }
+            let is_still = platform.map_or(!seen.is_moving, |index| self.fixtures.is_at_rest(stage.level, index));
+            if !is_still {
                 stirred.push(placement.bounds_to_world(collider.bounds()));
             }
-            let is_still = if platform.is_some() { !is_on_its_way } else { seen.moved.is_none() };
             is_still.then_some(StillSolid { id: identity.id.0, collider, placement })
         });
         let changes = nav.get_mut().set_solids(solids);

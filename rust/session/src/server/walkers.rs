@@ -7,7 +7,7 @@ use tickwire_sim::{
 use tickwire_wire::{Angles, Command, CommandNumber, EntityId};
 
 use super::sent::SentSnapshot;
-use super::walking::{Errand, Walking};
+use super::walking::{Errand, Glide, Walking};
 use super::{Server, ServerEntity, ServerEvent};
 use crate::level::TriggerAction;
 use crate::moment::{Seen, Stage};
@@ -23,6 +23,8 @@ const STEPS_TO_REST: u8 = 16;
 const RESTING_STEP: u32 = 32;
 /// How far from a walker at rest a solid must move to wake it, in metres.
 const WAKING: f32 = 0.5;
+/// One that is well on its way, with nothing near but the level and other walkers, steps this many seconds at once.
+const LONG_STEP: f32 = 0.05;
 
 /// Working memory for one tick.
 #[derive(Default)]
@@ -55,6 +57,12 @@ fn movement_of<'a>(stage: Stage<'a>, entity: &ServerEntity) -> Option<&'a Moveme
     stage.game.type_of(entity.identity())?.movement.as_ref()
 }
 
+fn turn_walker(entity: &mut ServerEntity, walking: &Walking, seconds: f32) {
+    if let Some(yaw) = walking.walker.turn(|| entity.angles().yaw() as f32, seconds) {
+        entity.set_angles(Angles::new(yaw.into(), entity.angles().pitch()));
+    }
+}
+
 impl Server {
     pub(super) fn move_walkers(&mut self) {
         self.walkers.places.clear();
@@ -72,7 +80,14 @@ impl Server {
         for turn in (first..count).chain(0..first) {
             let place = self.walkers.places[turn];
             let mut walking = self.entities.0[place].walking.take().expect("it is a walker");
-            self.move_walker(place, &mut walking, &command);
+            let entity = &mut self.entities.0[place];
+            match walking.glide.take().filter(|glide| glide.at == entity.body()) {
+                Some(glide) => {
+                    walking.glide = glide.advance(entity);
+                    turn_walker(entity, &walking, self.config.options.rate.seconds());
+                }
+                None => self.move_walker(place, &mut walking, &command),
+            }
             self.entities.0[place].walking = Some(walking);
         }
     }
@@ -119,7 +134,7 @@ impl Server {
 
     fn move_walker(&mut self, place: usize, walking: &mut Walking, command: &Command) {
         let (stage, entity) = (self.config.stage(), &self.entities.0[place]);
-        let (identity, body, dt) = (entity.identity(), entity.body(), stage.rate.seconds());
+        let (identity, body) = (entity.identity(), entity.body());
         let kind = stage.game.type_of(identity).expect("a walker has a type");
         let usual = kind.movement.as_ref().expect("a walker has a movement");
         let own = walking.speed.map(|speed| MovementSettings { speed, ..usual.clone() });
@@ -130,6 +145,9 @@ impl Server {
         // A script that has moved it keeps it, until it stops doing so while the walker has somewhere to go.
         let is_kept = entity.moved_by_script.is_some_and(|tick| self.tick - tick <= 1 || walking.errand.is_none());
         let is_scripted = walking.placing.take() || kind.moved_by_abilities || is_kept;
+        let is_cruising = !is_scripted && walking.errand.is_some() && walking.walker.is_cruising(&body);
+        let ticks = if is_cruising { self.ticks_of_step(identity.id, &body, movement) } else { 1 };
+        let dt = ticks as f32 * stage.rate.seconds();
 
         let is_pick_up = |seen: &Seen| {
             stage.level.trigger(seen.identity.id).is_some_and(|it| matches!(it.action, TriggerAction::PickUp(_)))
@@ -153,17 +171,23 @@ impl Server {
         }
 
         let is_moved = !is_scripted && !self.is_resting(identity.id, walking, &body, movement);
-        let (walker, entity) = (&walking.walker, &mut self.entities.0[place]);
-        if let Some(yaw) = (!is_scripted).then(|| walker.turn(|| entity.angles().yaw() as f32, dt)).flatten() {
-            entity.set_angles(Angles::new(yaw.into(), entity.angles().pitch()));
+        let entity = &mut self.entities.0[place];
+        if is_scripted {
+            walking.walker.excuse_pace();
+        } else {
+            turn_walker(entity, walking, stage.rate.seconds());
         }
         if is_moved {
             (entity.moved_by_script, entity.contacts) = (None, Contacts::default());
+            let walker = &walking.walker;
             let (wish, jump, leap) = (walker.wish(), walker.jumps(), walker.leap(&body, movement));
-            let stride = Stride { movement, space, wish, jump, leap, enters_triggers: walking.was_sent };
+            let stride = Stride { movement, space, wish, jump, leap, enters_triggers: walking.was_sent, seconds: dt };
             self.stepper.step_unsteered(&world, identity, &mut entity.record, command, stride);
             let after = entity.body();
             walking.rest = (after, if after == body { walking.rest.1.saturating_add(1) } else { 0 });
+            if ticks > 1 && entity.record.teleports() == walking.teleports {
+                walking.glide = Glide { at: body, end: after, ticks_left: ticks }.advance(entity);
+            }
             if walking.was_sent {
                 self.report_step(identity, command);
             }
@@ -171,6 +195,15 @@ impl Server {
         if let Some(report) = report {
             self.raise(ServerEvent::Walker(identity, report));
         }
+    }
+
+    /// For how many ticks a cruising walker steps at once. Each has its own beat, so that every tick gets a like share.
+    fn ticks_of_step(&self, id: EntityId, body: &Body, movement: &MovementSettings) -> u32 {
+        let most = ((LONG_STEP * self.rate().per_second() as f32 + 0.01) as u32).max(1);
+        let reach = movement.capsule(body.position, false).bounds().grown(WAKING + movement.speed * LONG_STEP);
+        let mut is_clear = true;
+        self.walkers.obstacles.near(Region::Within(reach), |_| is_clear = false);
+        if is_clear { most - self.tick.0.wrapping_add(id.0) % most } else { 1 }
     }
 
     fn is_resting(&self, id: EntityId, walking: &mut Walking, body: &Body, movement: &MovementSettings) -> bool {

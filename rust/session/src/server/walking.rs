@@ -28,6 +28,7 @@ pub(super) struct Walking {
     pub teleports: u32,
     /// Its body after its last step, and for how many steps nothing has changed.
     pub rest: (Body, u8),
+    pub glide: Option<Glide>,
 }
 
 impl std::fmt::Debug for Walking {
@@ -39,7 +40,36 @@ impl std::fmt::Debug for Walking {
 impl Walking {
     pub fn new(id: EntityId) -> Self {
         let (walker, placing) = (Walker::new(id.0.into()), Placing::default());
-        Self { walker, errand: None, speed: None, was_sent: false, placing, teleports: 0, rest: Default::default() }
+        Self {
+            walker,
+            errand: None,
+            speed: None,
+            was_sent: false,
+            placing,
+            teleports: 0,
+            rest: Default::default(),
+            glide: None,
+        }
+    }
+}
+
+/// A step that the mover has taken for several ticks at once, which is then shared out among them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Glide {
+    /// Where the last tick left the body. If it is not there, the rules have had their say, and the glide is over.
+    pub at: Body,
+    pub end: Body,
+    pub ticks_left: u32,
+}
+
+impl Glide {
+    /// Moves on by a tick, and returns what is left of it.
+    pub fn advance(mut self, entity: &mut ServerEntity) -> Option<Self> {
+        let position = self.at.position.lerp(self.end.position, 1.0 / self.ticks_left as f32);
+        self.ticks_left -= 1;
+        self.at = if self.ticks_left == 0 { self.end } else { Body { position, ..self.end } };
+        entity.parts.store_body(&mut entity.record, &self.at);
+        (self.ticks_left > 0).then_some(self)
     }
 }
 

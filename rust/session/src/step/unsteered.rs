@@ -9,7 +9,7 @@ use crate::moment::HeldSnapshot;
 use crate::parts::{ride, stance, triggers};
 use crate::world::World;
 
-/// What such a character does on one tick.
+/// What such a character does in one step.
 pub(crate) struct Stride<'a> {
     /// How it moves, with its own speed.
     pub movement: &'a MovementSettings,
@@ -21,6 +21,7 @@ pub(crate) struct Stride<'a> {
     /// A velocity that it takes outright.
     pub leap: Option<Vec3>,
     pub enters_triggers: bool,
+    pub seconds: f32,
 }
 
 impl Stepper {
@@ -49,7 +50,7 @@ impl Stepper {
             Some(velocity) => pawn.body.push(velocity - pawn.body.velocity),
             None => input.direction = Vec2::new(wish.x, -wish.z) / movement.speed.max(f32::MIN_POSITIVE),
         }
-        self.mover.step(&mut pawn.body, &input, movement, space, stage.rate.seconds());
+        self.mover.step(&mut pawn.body, &input, movement, space, stride.seconds);
         ride::update(&mut pawn, world, carried, body.grounded);
         if stride.enters_triggers {
             triggers::enter(&mut pawn, world, &mut self.outputs);

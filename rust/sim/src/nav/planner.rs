@@ -225,7 +225,8 @@ impl Planner {
         let drift = |other: Vec3| ((other - goal) * Vec3::new(1.0, 2.0, 1.0)).length();
         let drifts = self.shared.iter().map(|it| drift(it.flow.destination.goal)).enumerate();
         let serving = drifts.filter(|&(index, drift)| drift < tolerance && now - self.shared[index].made < FLOW_LIFE);
-        let index = match serving.min_by(|a, b| a.1.total_cmp(&b.1)) {
+        // The oldest has spread furthest.
+        let index = match serving.min_by(|a, b| self.shared[a.0].made.total_cmp(&self.shared[b.0].made)) {
             Some((index, _)) => index,
             None => {
                 let others = self.recent.iter().filter(|&&other| drift(other) < tolerance).count();

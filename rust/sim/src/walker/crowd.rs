@@ -52,7 +52,7 @@ pub(super) struct Swerve {
     pub change: Vec2,
     /// Whether it waits behind another.
     pub is_queueing: bool,
-    /// Whether that one has settled at the same goal.
+    /// Whether a neighbour has settled at the same goal.
     pub meets_settled: bool,
 }
 
@@ -136,6 +136,9 @@ impl Crowd {
             let gap = distance - touching;
             apart -= toward * (-gap / touching - SNUG).max(0.0) * PARTING;
 
+            let is_in_place = other.is_settled && me.goal.is_some_and(|goal| other.is_sent_to(goal));
+            swerve.meets_settled |= is_in_place;
+
             let (ahead, beside) = (heading.dot(offset), heading.perp_dot(offset));
             let closing = speed * heading.dot(toward) - other.velocity.xz().dot(toward);
             if ahead <= 0.0 || beside.abs() >= touching || closing <= 0.0 {
@@ -147,13 +150,10 @@ impl Crowd {
             aside += if beside > -0.05 { -urgency } else { urgency } * squareness.sqrt();
 
             // Of two that go the same way, only one is in front, so a queue has no ring in it.
-            let shares_goal = me.goal.is_some_and(|goal| other.is_sent_to(goal));
             let is_leader = heading.dot(other.heading.xz()) > 0.0 && offset.dot(heading + other.heading.xz()) > 0.0;
-            let is_in_place = shares_goal && other.is_settled;
             if (is_leader || is_in_place) && squareness > 0.2 {
                 let allowed = (other.velocity.xz().dot(toward).max(0.0) + gap / HEADWAY) / heading.dot(toward);
                 pace = pace.min(allowed.max(0.0));
-                swerve.meets_settled |= is_in_place && allowed < speed / 2.0;
             }
         });
         swerve.is_queueing = pace < speed / 2.0;

@@ -12,7 +12,7 @@ use crate::movement::{Body, MovementSettings};
 use crate::nav::{Gait, Legs, Route};
 
 /// Seconds between looks at the neighbours, on the move and at rest.
-const LOOK_INTERVAL: f32 = 0.06;
+const LOOK_INTERVAL: f32 = 0.07;
 const RESTING_LOOK_INTERVAL: f32 = 0.25;
 /// A walker that gets no nearer to its goal for this many seconds settles for where it is, if others are in the way.
 const PATIENCE: f32 = 0.5;
@@ -20,6 +20,8 @@ const PATIENCE: f32 = 0.5;
 const LONG_PATIENCE: f32 = 3.0;
 /// The share of the followers behind others that try again after each [`PATIENCE`], since those may have gone.
 const RETRYING: f32 = 0.2;
+/// Within this many metres of its goal, it watches every step.
+const CLOSING_IN: f32 = 2.0;
 /// In rad/s.
 const TURN_SPEED: f32 = 10.0;
 /// A wish for less than this speed is none, so that a crowd comes to rest. In m/s.
@@ -56,13 +58,15 @@ pub struct Walker {
     until_look: f32,
     /// The level velocity that it wants.
     wish: Vec3,
-    /// What it turns toward.
-    facing: Vec3,
+    /// The yaw that it turns toward.
+    facing: Option<f32>,
     goal: Option<Vec3>,
     has_arrived: bool,
     /// The least distance that it has had from its goal, and the seconds since.
     nearest: f32,
     stalled: f32,
+    /// Whether it has come up against one that has settled at its goal, since it last got nearer.
+    has_met_settled: bool,
     /// Whether it has stopped behind others, short of its goal.
     is_crowded_out: bool,
     has_reported_dead_end: bool,
@@ -79,11 +83,12 @@ impl Walker {
             until_look: rng.f32() * LOOK_INTERVAL,
             rng,
             wish: Vec3::ZERO,
-            facing: Vec3::ZERO,
+            facing: None,
             goal: None,
             has_arrived: false,
             nearest: f32::INFINITY,
             stalled: 0.0,
+            has_met_settled: false,
             is_crowded_out: false,
             has_reported_dead_end: false,
         }
@@ -96,6 +101,11 @@ impl Walker {
         }
         (self.has_arrived, self.has_reported_dead_end) = (false, false);
         self.route.doubt_dead_end();
+    }
+
+    /// Says that something else moves it, at a pace of its own, so that it is not stuck however slow it is.
+    pub fn excuse_pace(&mut self) {
+        self.route.pause();
     }
 
     /// Forgets its path and its goal.
@@ -114,6 +124,12 @@ impl Walker {
         self.route.next_position().filter(|_| self.gait.direction != Vec3::ZERO)
     }
 
+    /// Whether it is well on its way on foot, so that its next few ticks need no fresh thought.
+    pub fn is_cruising(&self, body: &Body) -> bool {
+        let is_far = |goal: Vec3| goal.distance_squared(body.position) > CLOSING_IN * CLOSING_IN;
+        body.grounded && !self.gait.jump && self.wish != Vec3::ZERO && self.goal.is_some_and(is_far)
+    }
+
     /// How others see it.
     pub fn as_neighbour(&self, id: u32, body: &Body, settings: &MovementSettings) -> Neighbour {
         let heading = self.gait.direction;
@@ -123,7 +139,7 @@ impl Walker {
 
     /// Chooses its way for one tick.
     pub fn think(&mut self, id: u32, legs: &Legs, goal: Option<Goal>, crowd: &Crowd) -> Option<Report> {
-        (self.gait, self.facing) = (Gait::default(), Vec3::ZERO);
+        (self.gait, self.facing) = (Gait::default(), None);
         let report = goal.and_then(|goal| self.pursue(legs, goal, crowd));
         let (speed, body) = (legs.settings.speed, legs.body);
         let intended = self.gait.direction * self.pace(legs);
@@ -181,7 +197,7 @@ impl Walker {
         };
         if is_there {
             self.route.pause();
-            self.facing = if goal.quarry.is_some() { level(offset) } else { Vec3::ZERO };
+            self.facing = goal.quarry.map(|_| aim_angles(level(offset)).0);
             self.has_reported_dead_end = false;
             return (!std::mem::replace(&mut self.has_arrived, true)).then_some(Report::Arrived);
         }
@@ -192,6 +208,7 @@ impl Walker {
         if self.stalled == 0.0 {
             self.nearest = distance;
         }
+        self.has_met_settled = self.stalled > 0.0 && (self.has_met_settled || self.swerve.meets_settled);
         // A character may be standing on the goal itself.
         let is_beside_goal =
             goal.quarry.is_none() && distance < 3.0 * radius && is_level && self.route.last_leg().is_some();
@@ -199,7 +216,7 @@ impl Walker {
         if is_patience_up && !self.is_crowded_out {
             // Further out than the others can fill, it is at the end of a queue, and there is room to be found.
             let is_at_rim = || self.stalled > LONG_PATIENCE || distance < crowd.spread_at(goal.position) + 2.0 * radius;
-            self.is_crowded_out = is_beside_goal || self.swerve.meets_settled && is_at_rim();
+            self.is_crowded_out = is_beside_goal || self.has_met_settled && is_at_rim();
         } else if is_patience_up && self.rng.f32() < RETRYING {
             self.is_crowded_out = false;
         }
@@ -208,7 +225,7 @@ impl Walker {
         } else {
             self.gait = gait;
         }
-        self.facing = gait.direction;
+        self.facing = (gait.direction != Vec3::ZERO).then(|| aim_angles(gait.direction).0);
         self.has_reported_dead_end &= self.route.last_leg().is_none();
         if self.route.falls_short() {
             let is_news = self.route.take_dead_end() && !std::mem::replace(&mut self.has_reported_dead_end, true);
@@ -237,8 +254,8 @@ impl Walker {
 
     /// Its yaw after turning for a tick toward where it goes, unless it has no reason to turn.
     pub fn turn(&self, yaw: impl FnOnce() -> f32, dt: f32) -> Option<f32> {
-        let (facing, yaw) = (Some(self.facing).filter(|&it| it != Vec3::ZERO)?, yaw());
-        let left = wrap_angle(aim_angles(facing).0 - yaw);
+        let (facing, yaw) = (self.facing?, yaw());
+        let left = wrap_angle(facing - yaw);
         (left.abs() > 0.01).then(|| wrap_angle(yaw + left.clamp(-TURN_SPEED * dt, TURN_SPEED * dt)))
     }
 
