@@ -2,6 +2,7 @@ extends GutTest
 ## Entities that have a movement and no player find their own way.
 
 const Parts := preload("fixtures/describing/parts.gd")
+const Template := preload("res://addons/tickwire/editor/templates/NetEntity/enemy.gd")
 const RULES := [
 	"extends NetRules",
 	"func _player_ready(player: NetPlayer) -> void:",
@@ -17,6 +18,7 @@ var heard: Array
 func start(nodes: Array = []) -> void:
 	var types := [Parts.character(), Parts.character({type_name = "enemy"})]
 	types.append(Parts.with(NetEntityType.new(), {type_name = "crate"}))
+	types.append(Parts.character({type_name = "chaser", server_scene = Parts.packed(Template.new())}))
 	var levels := {"yard": Parts.level([Parts.ground(), Parts.node(Marker3D.new(), "Start")] + nodes)}
 	var described := Parts.game({entity_types = types, rules_script = Parts.compiled(RULES), levels = levels})
 	game = add_child_autofree(Parts.with(NetTestMatch.new(), {game = described, lag_ms = 100}))
@@ -98,6 +100,28 @@ func test_it_keeps_to_a_region_and_crosses_by_a_link():
 	assert_true(game.run_until(func(): return enemy.position.z < 0.0, 5.0))
 	assert_gt(enemy.position.x, 6.0)
 	assert_true(arrives(3.0))
+
+
+func test_a_script_that_moves_it_is_told_where_to_head():
+	start([wall(Parts.node(StaticBody3D.new(), "Wall"), Vector3(10, 3, 1))])
+	game.run(1.0)
+	enemy.walk_to(Vector3(2, 0, -5))
+	var creep := func():
+		var before := enemy.position
+		enemy.position = before.move_toward(enemy.get_next_path_position(), 1.0 / 60)
+		return enemy.is_navigation_finished() or absf(before.z) < 0.5 and absf(before.x) < 5.0
+	game.run_until(creep, 20.0)
+	assert_eq([heard, enemy.velocity], [["arrived"], Vector3.ZERO])
+
+
+func test_the_template_chases_a_player_and_attacks():
+	start()
+	var soldier := rules.get_entity(game.add_player().local_player_id)
+	game.run(0.5)
+	var chaser := rules.spawn("chaser", Transform3D(Basis(), Vector3(9, 0, 0)))
+	assert_true(game.run_until(func(): return soldier.velocity.y > 1.0, 6.0))
+	chaser.despawn()
+	game.run(2.0)
 
 
 func test_a_bad_order_is_refused_by_name():
