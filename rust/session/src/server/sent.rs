@@ -154,7 +154,12 @@ impl<'a> Past<'a> {
         let log = self.log?;
         let received =
             (1..log.ring.span()).map(|age| tick - age).filter(|&at| log.ring.get(at).is_some_and(|sent| sent.received));
-        let found = received.map_while(|at| self.world(at).and_then(|world| Some((world, world.index_of(entity, 0)?))));
+        let mut guess = 0;
+        let found = received.map_while(|at| {
+            let world = self.world(at)?;
+            guess = world.index_of(entity, guess)?;
+            Some((world, guess))
+        });
         found.into_iter().find(|(world, index)| world.selection.fresh[*index])
     }
 
