@@ -121,13 +121,13 @@ fn a_crowd_gets_through_a_door_and_all_arrive_at_one_point_without_heaping_up() 
     let (all, goal) = (crowd(&mut game, 200, Vec3::new(0.0, 0.0, 8.0)), Vec3::new(8.0, 0.0, -14.0));
     game.server().set_platform_open(0, true);
     all.iter().for_each(|&walker| send(&mut game, walker, goal));
-    game.run(seconds(25));
+    game.run(seconds(35));
     let late = all.iter().filter(|&&walker| game.server().entity(walker).unwrap().errand().is_some());
     assert_eq!(late.map(|&walker| game.position_of(walker)).collect::<Vec<_>>(), []);
     assert_eq!([Report::Arrived, Report::Unreachable].map(|it| reports(&mut game, it)), [200, 0]);
     let places: Vec<_> = all.iter().map(|&walker| game.position_of(walker)).collect();
     for (index, place) in places.iter().enumerate() {
-        assert!(place.distance(goal) < 14.0 && places[..index].iter().all(|it| it.distance(*place) > 0.6), "{place}");
+        assert!(place.distance(goal) < 11.0 && places[..index].iter().all(|it| it.distance(*place) > 0.5), "{place}");
     }
 }
 

@@ -118,8 +118,9 @@ impl Crowd {
         (settled.map(|it| it.radius * it.radius).sum::<f32>() / PACKING).sqrt()
     }
 
-    /// What a walker that wants to go at `speed` does about its neighbours. It does not go round its quarry.
-    pub(super) fn swerve(&self, me: &Neighbour, speed: f32, quarry: Option<u32>) -> Swerve {
+    /// What a walker that wants to go at `speed` does about its neighbours. It does not go round its quarry,
+    /// and if it presses, it does not wait behind those who have settled.
+    pub(super) fn swerve(&self, me: &Neighbour, speed: f32, quarry: Option<u32>, presses: bool) -> Swerve {
         let (heading, mut swerve) = (me.heading.xz(), Swerve::default());
         let (mut apart, mut aside, mut pace) = (Vec2::ZERO, 0.0, speed);
         let is_near = |other: &&Neighbour| {
@@ -151,7 +152,7 @@ impl Crowd {
 
             // Of two that go the same way, only one is in front, so a queue has no ring in it.
             let is_leader = heading.dot(other.heading.xz()) > 0.0 && offset.dot(heading + other.heading.xz()) > 0.0;
-            if (is_leader || is_in_place) && squareness > 0.2 {
+            if (is_leader || is_in_place && !presses) && squareness > 0.2 {
                 let allowed = (other.velocity.xz().dot(toward).max(0.0) + gap / HEADWAY) / heading.dot(toward);
                 pace = pace.min(allowed.max(0.0));
             }

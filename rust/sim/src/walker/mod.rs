@@ -67,6 +67,8 @@ pub struct Walker {
     stalled: f32,
     /// Whether it has come up against one that has settled at its goal, since it last got nearer.
     has_met_settled: bool,
+    /// How far from the goal those would reach if they stood in a round. Further out, it presses on between them.
+    rim: f32,
     /// Whether it has stopped behind others, short of its goal.
     is_crowded_out: bool,
     has_reported_dead_end: bool,
@@ -89,6 +91,7 @@ impl Walker {
             nearest: f32::INFINITY,
             stalled: 0.0,
             has_met_settled: false,
+            rim: f32::INFINITY,
             is_crowded_out: false,
             has_reported_dead_end: false,
         }
@@ -117,6 +120,7 @@ impl Walker {
 
     fn start_afresh(&mut self) {
         (self.nearest, self.stalled, self.is_crowded_out) = (f32::INFINITY, 0.0, false);
+        self.rim = f32::INFINITY;
     }
 
     /// The corner of its path that it is heading for, while it is on its way.
@@ -146,7 +150,8 @@ impl Walker {
         self.until_look -= legs.dt;
         if self.until_look <= 0.0 {
             let me = self.as_neighbour(id, body, legs.settings);
-            self.swerve = crowd.swerve(&me, speed.max(CREEP), goal.and_then(|goal| goal.quarry));
+            let presses = goal.is_some_and(|goal| level(goal.position - body.position).length() > self.rim);
+            self.swerve = crowd.swerve(&me, speed.max(CREEP), goal.and_then(|goal| goal.quarry), presses);
             let way = (intended.xz() + self.swerve.change).normalize_or_zero();
             let is_astray = way.dot(self.gait.direction.xz()) < 0.95 && way != glam::Vec2::ZERO;
             if body.grounded && is_astray && legs.is_drop_ahead(Vec3::new(way.x, 0.0, way.y)) {
@@ -208,15 +213,21 @@ impl Walker {
         if self.stalled == 0.0 {
             self.nearest = distance;
         }
+        if self.swerve.meets_settled && !self.has_met_settled {
+            // Time spent in a queue says nothing of whether there is room ahead.
+            self.stalled = self.stalled.min(PATIENCE);
+        }
         self.has_met_settled = self.stalled > 0.0 && (self.has_met_settled || self.swerve.meets_settled);
         // A character may be standing on the goal itself.
         let is_beside_goal =
             goal.quarry.is_none() && distance < 3.0 * radius && is_level && self.route.last_leg().is_some();
-        let is_patience_up = self.stalled > PATIENCE && self.stalled % PATIENCE < legs.dt;
+        let is_patience_up = self.stalled >= PATIENCE && self.stalled % PATIENCE < legs.dt;
         if is_patience_up && !self.is_crowded_out {
-            // Further out than the others can fill, it is at the end of a queue, and there is room to be found.
-            let is_at_rim = || self.stalled > LONG_PATIENCE || distance < crowd.spread_at(goal.position) + 2.0 * radius;
-            self.is_crowded_out = is_beside_goal || self.has_met_settled && is_at_rim();
+            if self.has_met_settled {
+                self.rim = crowd.spread_at(goal.position) + 2.0 * radius;
+            }
+            let is_at_rim = distance < self.rim || self.stalled > LONG_PATIENCE;
+            self.is_crowded_out = is_beside_goal || self.has_met_settled && is_at_rim;
         } else if is_patience_up && self.rng.f32() < RETRYING {
             self.is_crowded_out = false;
         }
