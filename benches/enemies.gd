@@ -2,8 +2,8 @@ extends SceneTree
 ## Measures a horde that chases four players: as walkers, and as the engine's bodies and agents. After
 ## [code]--[/code] comes the exported level. It prints a line for each run: [code]enemies[/code] and a row's cells.
 ##
-## The players roam while ticks are timed. For walkers they then stand still, and an enemy has reached them when it is
-## beside one, or in the unbroken crowd around one.
+## The players roam while ticks are timed. For walkers they then stand far apart, and an enemy has reached them when it
+## is beside one, or in the unbroken crowd around one.
 
 const TICK: float = 1.0 / 60.0
 const PLAYERS: int = 4
@@ -11,7 +11,7 @@ const COUNTS: Array[int] = [100, 1000]
 const WARM_UP_TICKS: int = 300
 const TIMED_TICKS: int = 900
 ## The engine's thousand take too long to be given as many.
-const ENGINE_TICKS: int = 120
+const ENGINE_TICKS: int = 60
 const GATHERING_SECONDS: float = 30.0
 const SPEED: float = 4.0
 const BESIDE: float = 1.6
@@ -53,20 +53,22 @@ func _run_walkers(count: int) -> void:
 		enemies[index].walk_after(players[index % PLAYERS])
 	test.run(TICK * WARM_UP_TICKS)
 
-	var times: Array[float] = []
 	var moving: int = 0
+	var before: Array[float] = [_server_ms(test), _cpu_ms(), Time.get_ticks_usec() / 1000.0]
 	_trails.clear()
 	for _tick: int in TIMED_TICKS:
-		var before: float = _server_ms(test)
 		test.run(TICK)
-		times.append(_server_ms(test) - before)
 		moving += enemies.filter(func(enemy: NetEntity) -> bool: return enemy.velocity != Vector3.ZERO).size()
 		_trails.append(_positions(players))
-	for session: NetSession in sessions:
-		session.driver.autopilot = PredictionDriver.AUTOPILOT_OFF
+	# The clients run on this thread too, so the server's share of its real time is taken as its share of its CPU.
+	var share: float = (_server_ms(test) - before[0]) / (Time.get_ticks_usec() / 1000.0 - before[2])
+	var tick_ms: float = share * (_cpu_ms() - before[1]) / TIMED_TICKS
+	for index: int in PLAYERS:
+		sessions[index].driver.autopilot = PredictionDriver.AUTOPILOT_OFF
+		players[index].teleport(Transform3D(Basis(), _places[index]))
 	test.run(GATHERING_SECONDS)
 	var reached: int = _count_gathered(_positions(players), _positions(enemies))
-	_report("Walkers, the whole tick with 4 clients", count, times, moving, "%d%%" % (100.0 * reached / count))
+	_report("Walkers, with 4 clients", count, tick_ms, float(moving) / TIMED_TICKS, "%d%%" % (100.0 * reached / count))
 	test.free()
 
 
@@ -74,11 +76,10 @@ func _run_agents(count: int) -> void:
 	var bodies: Array[CharacterBody3D] = []
 	for index: int in count:
 		bodies.append(_agent(_place_of_enemy(index)))
-	var times: Array[float] = []
 	var moving: int = 0
 	await physics_frame
+	var before: float = _cpu_ms()
 	for tick: int in ENGINE_TICKS:
-		var before: int = Time.get_ticks_usec()
 		for index: int in count:
 			var agent: NavigationAgent3D = bodies[index].get_child(1)
 			if tick == 0 or (tick + index) % RETARGET_TICKS == 0:
@@ -87,8 +88,8 @@ func _run_agents(count: int) -> void:
 			agent.velocity = way.normalized() * SPEED
 			moving += int(bodies[index].velocity != Vector3.ZERO)
 		await physics_frame
-		times.append((Time.get_ticks_usec() - before) / 1000.0)
-	_report("`CharacterBody3D` with `NavigationAgent3D`, no network", count, times, moving, "")
+	var tick_ms: float = (_cpu_ms() - before) / ENGINE_TICKS
+	_report("`CharacterBody3D`, `NavigationAgent3D`", count, tick_ms, float(moving) / ENGINE_TICKS, "Not run")
 	for body: CharacterBody3D in bodies:
 		body.free()
 
@@ -189,7 +190,10 @@ func _count_gathered(players: PackedVector3Array, enemies: PackedVector3Array) -
 	return gathered.size() - players.size()
 
 
-func _report(kind: String, count: int, times: Array[float], moving: int, reached: String) -> void:
-	times.sort()
-	var share: float = 100.0 * moving / (count * times.size())
-	print("enemies\t%s\t%d\t%.2f ms\t%d%%\t%s" % [kind, count, times[times.size() / 2], share, reached])
+func _cpu_ms() -> float:
+	OS.delay_usec(1)
+	return FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ).get_line().split(" ")[0].to_float() / 1e6
+
+
+func _report(kind: String, count: int, tick_ms: float, moving: float, reached: String) -> void:
+	print("enemies\t%s\t%d\t%.2f ms\t%d%%\t%s" % [kind, count, tick_ms, 100.0 * moving / count, reached])

@@ -23,5 +23,5 @@ pub fn measure(workbench: &Workbench) -> Result<String> {
         <[String; 5]>::try_from(cells).ok().with_context(|| format!("\"{line}\" is not a row"))
     };
     let rows: Vec<_> = lines.iter().map(row).collect::<Result<_>>()?;
-    Ok(table(["Enemies", "Count", "Median tick", "On the move", "Reached the players"], rows))
+    Ok(table(["Enemies", "Count", "CPU a tick", "On the move", "Reached the players"], rows))
 }
