@@ -144,7 +144,7 @@ impl Server {
         }
         // A script that has moved it keeps it, until it stops doing so while the walker has somewhere to go.
         let is_kept = entity.moved_by_script.is_some_and(|tick| self.tick - tick <= 1 || walking.errand.is_none());
-        let is_scripted = walking.placing.take() || kind.moved_by_abilities || is_kept;
+        let is_scripted = walking.placing.take(walking.errand.is_some()) || kind.moved_by_abilities || is_kept;
         let is_cruising = !is_scripted && walking.errand.is_some() && walking.walker.is_cruising(&body);
         let ticks = if is_cruising { self.ticks_of_step(identity.id, &body, movement) } else { 1 };
         let dt = ticks as f32 * stage.rate.seconds();

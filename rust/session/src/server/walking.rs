@@ -82,9 +82,10 @@ pub(super) struct Placing {
 }
 
 impl Placing {
-    /// Ends a tick, and says whether the entity is the script's to move.
-    pub fn take(&mut self) -> bool {
-        self.is_carried |= self.is_placed && self.was_placed;
+    /// Ends a tick, and says whether the entity is the script's to move. One that has somewhere to go is that only for
+    /// as long as the script keeps at it.
+    pub fn take(&mut self, has_errand: bool) -> bool {
+        self.is_carried = !has_errand && (self.is_carried || self.is_placed && self.was_placed);
         self.was_placed = std::mem::take(&mut self.is_placed);
         self.is_carried || self.was_placed
     }
@@ -115,7 +116,6 @@ impl Server {
         }
         walking.errand = errand;
         walking.was_sent |= errand.is_some();
-        walking.placing.is_carried &= errand.is_none();
         Ok(())
     }
 
