@@ -305,11 +305,12 @@ fn mistakes_of_the_rules_are_refused_or_ignored_and_the_match_goes_on() {
             Default::default(),
         );
         server.overlap(Some(bot), tickwire_sim::Convex::sphere(&Vec3::NAN, -1.0), Default::default());
+        let core = server.game().clone();
         let soldier = server.entity_mut(bot).unwrap();
         soldier.teleport(nowhere);
         soldier.push(Vec3::NAN);
         soldier.set_alive(false);
-        soldier.play_gesture(1000);
+        soldier.play_gesture(&core, 1000);
     }
     let start = game.position(player);
     game.walk(player, Vec2::Y, seconds(1));

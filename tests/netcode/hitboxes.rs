@@ -7,7 +7,7 @@ use tickwire_rig::{Pose, Shape};
 use tickwire_session::{BuiltInButtons, ClientEvent, Ray};
 use tickwire_sim::Convex;
 use tickwire_sim::{BotMode, aim_direction};
-use tickwire_testkit::skirmish::{PISTOL, SOLDIER, spec};
+use tickwire_testkit::skirmish::{PISTOL, SOLDIER, spec, spec_with_tree};
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, EntityId};
 
@@ -16,14 +16,14 @@ fn as_rendered(game: &mut Match, viewer: Player, id: EntityId) -> Vec<Shape> {
     let client = game.client(viewer);
     let (view, mut pose) = (client.view(id).unwrap(), Pose::default());
     let rig = client.game().type_of(view.identity).unwrap().rig.as_ref().unwrap();
-    rig.pose(&view.rig_input(client.game(), client.stage().unwrap().rate), &mut pose);
+    rig.pose(&view.rig_input(client.stage().unwrap()), &mut pose);
     rig.hitboxes(&pose).map(|shape| shape.transformed(view.placement.affine())).collect()
 }
 
 #[test]
 fn server_hitboxes_equal_the_drawn_ones_at_60_30_and_20_snapshots_on_a_turn_of_60_degrees_a_tick() {
-    for interval in 1..=3 {
-        let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
+    for (interval, spec) in (1..=3).flat_map(|interval| [(interval, spec()), (interval, spec_with_tree())]) {
+        let mut game = Match::on(levels::flat()).playing(spec).link(Link::rtt_ms(100));
         game = game.options(|options| options.snapshot_interval = interval);
         let (shooter, target) = (game.join_as(Guest { fps: 144, ..Guest::default() }), game.join());
         game.place(target, Vec3::new(-14.0, 0.0, 4.0));
@@ -63,7 +63,7 @@ fn a_fight_of_20_poses_only_the_skeletons_that_a_shot_could_reach() {
     game.referee().damage = 20;
     game.add_bots(20, BotMode::Fight);
     let bounds = game.server().game().spec().types[usize::from(SOLDIER)].rig.as_ref().unwrap().bounds();
-    let mut in_reach = 0;
+    let (mut in_reach, mut hits) = (0, 0);
     for _ in 0..3600 {
         let living: Vec<_> = (game.server().entities().filter(|each| each.is_alive()))
             .map(|each| (each.identity(), each.body().position))
@@ -82,15 +82,16 @@ fn a_fight_of_20_poses_only_the_skeletons_that_a_shot_could_reach() {
         let reachable = living.iter().filter(is_in_reach).count() as u64;
         assert!(game.server().stats().skeletons_posed - posed <= reachable);
         in_reach += reachable;
+        hits += shots.iter().filter(|shot| shot.contact.target.is_some()).count();
     }
     let stats = game.server().stats().clone();
     let posed = stats.skeletons_posed as f64;
     let (per_tick, per_shot) = (posed / stats.ticks as f64, posed / stats.shots as f64);
     println!(
-        "{} shots posed {posed} of {in_reach} skeletons in reach: {per_tick:.2} a tick, {per_shot:.2} a shot",
+        "{} shots, {hits} hits, posed {posed} of {in_reach} in reach: {per_tick:.2} a tick, {per_shot:.2} a shot",
         stats.shots
     );
-    assert!(stats.shots > 1000 && (0.3..1.5).contains(&per_shot));
+    assert!(stats.shots > 1000 && per_shot > 0.3 && posed < hits as f64 * 1.1);
 }
 
 #[test]
@@ -102,6 +103,17 @@ fn nothing_is_posed_while_nobody_shoots_or_for_a_shot_at_the_sky() {
     game.fire_at(player, game.position(player) + aim_direction(0.0, 1.4) * 50.0);
     game.run(seconds(2));
     let stats = game.server().stats().clone();
+    assert_eq!((stats.shots, stats.skeletons_posed), (1, 0));
+}
+
+#[test]
+fn a_shot_past_the_ear_poses_nobody() {
+    let mut game = Match::on(levels::flat());
+    let (shooter, target) = (game.join(), game.join());
+    game.place(shooter, Vec3::Z * 8.0);
+    game.place(target, Vec3::ZERO);
+    game.fire_at(shooter, Vec3::new(0.16, 1.7, 0.0));
+    let stats = game.settle().server().stats().clone();
     assert_eq!((stats.shots, stats.skeletons_posed), (1, 0));
 }
 

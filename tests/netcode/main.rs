@@ -4,6 +4,7 @@
 mod abilities;
 mod admission;
 mod allocation;
+mod animation;
 mod bad_input;
 mod bad_links;
 mod ban_files;

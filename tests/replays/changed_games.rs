@@ -120,6 +120,21 @@ fn every_kind_of_field_is_recorded_and_so_are_those_of_players_and_the_match() {
 }
 
 #[test]
+fn a_gesture_of_a_stored_recording_still_moves_the_arms() {
+    for file in [VERSION_1, VERSION_2] {
+        let mut viewer = Viewer::new(&std::fs::read(file).unwrap(), skirmish_game());
+        let heights = (0..60).map(|position| {
+            viewer.seek(position);
+            viewer.replay.client.hitboxes(HUMAN)[8].bounding_sphere().0.y
+        });
+        let heights: Vec<_> = heights.collect();
+        let rises: Vec<_> = heights.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        assert!(rises.iter().filter(|&&rise| rise > 0.008).count() >= 3, "{rises:?}");
+        assert!(rises.iter().filter(|&&rise| rise < -0.008).count() >= 3, "{rises:?}");
+    }
+}
+
+#[test]
 fn the_largest_game_is_recorded_and_played() {
     let (mut game, tape) = (Match::on(levels::flat()).playing(descriptions::largest()), Tape::default());
     let entity = game.spawn(254, Vec3::Y);

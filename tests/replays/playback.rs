@@ -39,6 +39,20 @@ fn eventful(rate: u32) -> (Match, Player, Tape, Vec<u8>) {
 }
 
 #[test]
+fn a_graph_is_replayed_word_for_word_from_wherever_a_seek_lands() {
+    let mut game = Match::on(levels::arena()).playing(skirmish::spec_with_tree()).link(Link::rtt_ms(60));
+    let tape = Tape::default();
+    start_brawl(&mut game, 5);
+    tape.record(&mut game, None);
+    game.run(seconds(6));
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    for position in (0..350).step_by(7).rev() {
+        viewer.seek(position);
+        viewer.assert_shows(&tape.reel().truths);
+    }
+}
+
+#[test]
 fn every_tick_of_a_replay_is_the_live_one() {
     for rate in [20, 60, 128] {
         let (mut game, human, tape, bytes) = eventful(rate);

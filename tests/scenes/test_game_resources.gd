@@ -2,7 +2,7 @@ extends "fixtures/describing/describing_test.gd"
 ## A game's resources: what the inspector shows, what is refused and why, and what messages carry.
 
 const INHERITED := "res://tests/scenes/fixtures/describing/inherited_entity.tscn"
-const RIG := "res://godot-project/arena/soldier/soldier_rig.tres"
+const RIG := "res://tests/scenes/fixtures/rigs/named_rig.tres"
 const ECHO := [
 	"extends NetRules",
 	"func _message(player: NetPlayer, message: StringName, data: Dictionary) -> void:",

@@ -1,18 +1,18 @@
-//! Finds an upright capsule that no pose can reach out of.
+//! Finds an upright capsule that no pose can reach out of, and a sphere around all that hangs from each bone.
 //!
 //! Sampling poses could miss a blend that reaches further than any clip, and a shot there would be dropped unseen.
-//! So this reasons instead. A blend of rotations stays within any cone that holds its keys, and a blend of
-//! translations within any box. Cones add up along a chain of bones, which limits how far each link can reach in a
+//! So this reasons instead. A blend turns a bone from its base by no more than the weighted sum of its clips' turns,
+//! which makes a cone, and moves it within a box in the same way. Cones add up along a chain of bones, which limits how far each link can reach in a
 //! given direction, and a hitbox reaches no further than the sum of its links.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DQuat, DVec3, Vec3};
-use tickwire_sim::Capsule;
+use tickwire_sim::{Capsule, box_corners};
 
 use crate::BoneTransform;
+use crate::graph::Span;
 use crate::rig::Parts;
-use tickwire_sim::box_corners;
 
 /// Reach is measured at this many headings, and at elevations as far apart.
 const HEADINGS: i32 = 64;
@@ -57,8 +57,8 @@ impl Link {
     }
 }
 
-pub(crate) fn enclose(parts: &Parts) -> Capsule {
-    let reaches = measure(parts);
+pub(crate) fn enclose(parts: &Parts, plays: &[Play]) -> Capsule {
+    let reaches = measure(parts, plays);
     let margin = BULGE * reaches.iter().map(|&(_, reach)| reach.abs()).fold(0.0, f64::max);
     let level = reaches.iter().filter(|(direction, _)| direction.y == 0.0);
     let radius = level.map(|&(_, reach)| reach).fold(0.0, f64::max) + margin;
@@ -73,7 +73,7 @@ pub(crate) fn enclose(parts: &Parts) -> Capsule {
 }
 
 /// Pairs directions all around with how far any hitbox can reach along them.
-fn measure(parts: &Parts) -> Vec<(DVec3, f64)> {
+fn measure(parts: &Parts, plays: &[Play]) -> Vec<(DVec3, f64)> {
     let skeleton = &parts.skeleton;
     let origin = skeleton.origin;
     let root = Freedom { centre: origin.rotation, swing: 0.0, aim: 0.0, scales: [origin.scale; 2] };
@@ -81,9 +81,8 @@ fn measure(parts: &Parts) -> Vec<(DVec3, f64)> {
     let mut links = Vec::new();
     for &bone in &skeleton.order {
         let parent = skeleton.parents[bone].map_or(root, |parent| frames[parent]);
-        let (frame, translations) = freedom(parts, bone, &parent);
-        frames[bone] = frame;
-        links.push((bone, Link::new(&parent, translations)));
+        frames[bone] = freedom(parts, bone, &plays[bone], &parent);
+        links.push((bone, Link::new(&parent, plays[bone].corners)));
     }
     let tips = parts.hitboxes.iter().map(|&(bone, shape)| {
         let (points, radius) = shape.hull();
@@ -110,40 +109,72 @@ fn directions() -> impl Iterator<Item = DVec3> {
     })
 }
 
-/// A bone's freedom, and the corners of the box that it moves in within its parent's frame.
-fn freedom(parts: &Parts, bone: usize, parent: &Freedom) -> (Freedom, [DVec3; 8]) {
-    let Parts { skeleton, locomotion, gestures, .. } = parts;
-    let mut keys: Vec<&BoneTransform> = locomotion.loops.iter().flat_map(|clip| clip.track(bone)).collect();
-    let looping = keys.len();
-    if gestures.mask.contains(&bone) {
-        keys.extend(gestures.clips.iter().flat_map(|clip| clip.track(bone)));
-    }
-    let (local, in_character) = keys.split_at(if gestures.mask.first() == Some(&bone) { looping } else { keys.len() });
-    let local_centre = middle(local);
-    let centre = parent.centre * local_centre;
-    let swing = (parent.swing + widest(local_centre, local)).max(widest(centre, in_character));
-
-    let (mut low, mut high, mut scales) = (DVec3::MAX, DVec3::MIN, [f64::MAX, 0.0]);
-    for key in keys {
-        (low, high) = (low.min(key.translation), high.max(key.translation));
-        scales = [scales[0].min(key.scale * parent.scales[0]), scales[1].max(key.scale * parent.scales[1])];
-    }
-    let corners = box_corners((high - low) / 2.0).map(|corner| corner + (low + high) / 2.0);
-    (Freedom { centre, swing, aim: parent.aim + skeleton.aim_shares[bone], scales }, corners)
+/// How far the graph can move one bone in its parent's frame.
+pub(crate) struct Play {
+    /// The box that it stays in.
+    corners: [DVec3; 8],
+    swing: f64,
+    scales: [f64; 2],
 }
 
-/// Roughly the centre of the narrowest cone around some rotations. Any centre is sound; a good one is tight.
-fn middle(keys: &[&BoneTransform]) -> DQuat {
-    (2..32)
-        .fold(*keys[0], |centre, step| {
-            let nearness = |key: &BoneTransform| key.rotation.dot(centre.rotation);
-            let farthest = keys.iter().min_by(|a, b| nearness(a).total_cmp(&nearness(b)));
-            farthest.map_or(centre, |key| centre.blend(key, 1.0 / f64::from(step)))
-        })
-        .rotation
+impl Play {
+    pub fn of(parts: &Parts, bone: usize) -> Self {
+        let (graph, base) = (&parts.graph, parts.graph.base[bone]);
+        let span = |number: &dyn Fn(&BoneTransform) -> f64| {
+            graph.span(bone, |clip| Span::of(clip.track(bone).iter().map(number)))
+        };
+        let axes = [0, 1, 2].map(|axis| span(&|key| key.translation[axis]));
+        let (low, high) = (DVec3::from(axes.map(|axis| axis.low)), DVec3::from(axes.map(|axis| axis.high)));
+        let corners = box_corners((high - low) / 2.0).map(|corner| base.translation + corner + (low + high) / 2.0);
+        // Turns never cancel for certain, so each counts in both directions.
+        let swing = graph.span(bone, |clip| {
+            let widest = clip.track(bone).iter().map(|key| angle(key.rotation)).fold(0.0, f64::max);
+            Span { low: -widest, high: widest }
+        });
+        let scale = span(&|key| key.scale);
+        Self { corners, swing: swing.size(), scales: [scale.low, scale.high].map(|by| (base.scale + by).max(0.0)) }
+    }
 }
 
-/// The widest turn from `centre` to a key. A key of the opposite sign counts the long way round, as a blend goes.
-fn widest(centre: DQuat, keys: &[&BoneTransform]) -> f64 {
-    2.0 * libm::acos(keys.iter().map(|key| key.rotation.dot(centre)).fold(1.0, f64::min).max(-1.0))
+/// How far a rotation turns. A key's sign follows the key before, so one past a half turn counts the long way round.
+fn angle(rotation: DQuat) -> f64 {
+    2.0 * libm::acos(rotation.w.clamp(-1.0, 1.0))
+}
+
+fn freedom(parts: &Parts, bone: usize, play: &Play, parent: &Freedom) -> Freedom {
+    let centre = parent.centre * parts.graph.base[bone].rotation;
+    let scales = [0, 1].map(|end| play.scales[end] * parent.scales[end]);
+    // A gesture undoes the swing of the bones above its first, which for a blend is one more turn of that size.
+    let is_steadied = parts.graph.clips.iter().any(|clip| clip.steady == Some(bone));
+    let swing = parent.swing * if is_steadied { 2.0 } else { 1.0 } + play.swing;
+    Freedom { centre, swing, aim: parent.aim + parts.skeleton.aim_shares[bone], scales }
+}
+
+/// A sphere in the frame of a bone's parent that holds the hitboxes on the bone and below it, however they are posed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    pub centre: DVec3,
+    pub radius: f64,
+}
+
+/// One for each bone that carries hitboxes or leads to some.
+pub(crate) fn reaches(parts: &Parts, plays: &[Play]) -> Vec<Option<Reach>> {
+    // How far they can be from each bone's joint, in its own units.
+    let mut lengths = vec![None; plays.len()];
+    let extend = |length: &mut Option<f64>, to: f64| *length = Some(length.map_or(to, |length| length.max(to)));
+    let furthest = |points: &[DVec3], from: DVec3| points.iter().map(|point| point.distance(from)).fold(0.0, f64::max);
+    for (bone, shape) in &parts.hitboxes {
+        let (points, radius) = shape.hull();
+        extend(&mut lengths[*bone], furthest(&points, DVec3::ZERO) + radius);
+    }
+    let mut reaches = vec![None; plays.len()];
+    for &bone in parts.skeleton.order.iter().rev() {
+        let (Some(length), Play { corners, scales, .. }) = (lengths[bone], &plays[bone]) else { continue };
+        let centre = corners.iter().sum::<DVec3>() / corners.len() as f64;
+        reaches[bone] = Some(Reach { centre, radius: furthest(corners, centre) + length * scales[1] });
+        if let Some(parent) = parts.skeleton.parents[bone] {
+            extend(&mut lengths[parent], furthest(corners, DVec3::ZERO) + length * scales[1]);
+        }
+    }
+    reaches
 }

@@ -1,111 +1,147 @@
-//! An animation as whole poses at even steps, prepared so that blending is a plain weighted sum.
+//! An animation as each bone's difference from a base pose, at even steps.
 
-use glam::DQuat;
+use glam::{DQuat, DVec3};
 
 use crate::skeleton::Skeleton;
-use crate::{BoneTransform, ClipDescription, MAX_GESTURE_SECONDS, MAX_LOOP_SECONDS, RigError};
+use crate::{BoneTransform, ClipDescription, Looping, MAX_CLIP_SECONDS, RigError};
 
 /// A loop that ends this many metres from its start would walk the model away from its character, and snap back.
 const ROOT_MOTION: f64 = 0.25;
+/// Keys that differ by less than this in every number are the same. It covers the rounding of an import.
+const NOISE: f64 = 1e-6;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Playback {
-    Loop,
-    Once,
-}
+const NO_CHANGE: BoneTransform = BoneTransform { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: 0.0 };
 
 #[derive(Debug)]
 pub(crate) struct Clip {
     pub seconds: f64,
-    bones: usize,
-    /// At least two frames, one after the other.
-    keys: Vec<BoneTransform>,
+    step: f64,
+    steps: usize,
+    /// For each bone, a key for every step, or one if it holds still, or none if it stays at the base.
+    tracks: Vec<Vec<BoneTransform>>,
+    /// The bone whose keys turn it from its base in the character's frame rather than its parent's, so that a rifle
+    /// stays on its aim while the hips turn or the back bends.
+    pub steady: Option<usize>,
+    /// That bone's base in the character's frame.
+    steady_base: DQuat,
+}
+
+/// A moment of a clip: a key, and how far it is from there to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Frame(usize, f64);
+
+impl ClipDescription {
+    /// The whole skeleton at each of so many keys.
+    pub(crate) fn poses(&self, skeleton: &Skeleton, count: usize) -> Result<Vec<Vec<BoneTransform>>, RigError> {
+        let mut poses = vec![skeleton.rests.clone(); count];
+        for (bone, track) in &self.tracks {
+            let index = skeleton.find(bone, &format!("the animation \"{}\"", self.name))?;
+            if track.is_empty() || !track.iter().all(BoneTransform::is_valid) {
+                return Err(RigError::Transform(format!("the bone \"{bone}\" in the animation \"{}\"", self.name)));
+            }
+            for (key, pose) in poses.iter_mut().enumerate() {
+                pose[index] = track[key.min(track.len() - 1)].normalised();
+            }
+        }
+        Ok(poses)
+    }
+
+    pub(crate) fn check_in_place(&self, skeleton: &Skeleton) -> Result<(), RigError> {
+        for (bone, track) in &self.tracks {
+            let travel = track[0].translation.distance(track[track.len() - 1].translation);
+            if travel * skeleton.scale_above(skeleton.find(bone, &self.name)?) > ROOT_MOTION {
+                return Err(RigError::RootMotion { name: self.name.clone(), bone: bone.clone() });
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Clip {
+    /// A clip that `closes` ends on its first key, whatever its last is.
     pub fn new(
-        clips: &[ClipDescription],
-        name: &str,
+        source: &ClipDescription,
         skeleton: &Skeleton,
-        playback: Playback,
+        base: &[BoneTransform],
+        closes: bool,
+        steady: Option<usize>,
     ) -> Result<Self, RigError> {
-        let found = clips.iter().find(|clip| clip.name == name);
-        let ClipDescription { seconds, tracks, .. } = found.ok_or_else(|| RigError::MissingAnimation(name.into()))?;
-        let max = if playback == Playback::Loop { MAX_LOOP_SECONDS } else { MAX_GESTURE_SECONDS };
-        if !(0.001..=max).contains(seconds) {
-            return Err(RigError::Length { name: name.into(), seconds: *seconds, max });
+        let &ClipDescription { seconds, step, .. } = source;
+        if !((0.000_999..=MAX_CLIP_SECONDS).contains(&seconds) && step >= 0.001) {
+            return Err(RigError::Length { name: source.name.clone(), seconds, max: MAX_CLIP_SECONDS });
         }
-        let (bones, steps) = (skeleton.len(), tracks.iter().map(|(_, keys)| keys.len()).fold(2, usize::max) - 1);
-        let mut keys = skeleton.rests.repeat(steps + 1);
-        for (bone, track) in tracks {
-            let index = skeleton.find(bone, &format!("the animation \"{name}\""))?;
-            if track.is_empty() || !track.iter().all(BoneTransform::is_valid) {
-                return Err(RigError::Transform(format!("the bone \"{bone}\" in the animation \"{name}\"")));
+        let steps = source.steps();
+        let mut poses = source.poses(skeleton, steps + 1)?;
+        if closes && source.looping != Looping::PingPong {
+            poses[steps] = poses[0].clone();
+        }
+        let in_character =
+            |bone: usize, pose: &[BoneTransform]| skeleton.rotation_above(bone, pose) * pose[bone].rotation;
+        let track = |bone: usize| {
+            let mut last = DQuat::IDENTITY;
+            let keys = poses.iter().map(|pose| {
+                let rotation = match steady == Some(bone) {
+                    true => in_character(bone, base).conjugate() * in_character(bone, pose),
+                    false => base[bone].rotation.conjugate() * pose[bone].rotation,
+                };
+                last = if rotation.dot(last) < 0.0 { -rotation } else { rotation };
+                let translation = pose[bone].translation - base[bone].translation;
+                BoneTransform { translation, rotation: last, scale: pose[bone].scale - base[bone].scale }
+            });
+            let mut keys: Vec<_> = keys.collect();
+            if keys.iter().all(|key| are_same(key, &keys[0])) {
+                keys.truncate(usize::from(steady == Some(bone) || !are_same(&keys[0], &NO_CHANGE)));
+                keys.shrink_to_fit();
             }
-            let travel = track[0].translation.distance(track[track.len() - 1].translation);
-            if playback == Playback::Loop && travel * skeleton.scale_above(index) > ROOT_MOTION {
-                return Err(RigError::RootMotion { name: name.into(), bone: bone.clone() });
-            }
-            for frame in 0..=steps {
-                keys[frame * bones + index] = resample(track, frame, steps);
-            }
-        }
-        if playback == Playback::Loop {
-            keys.copy_within(..bones, steps * bones);
-        }
-        for key in bones..keys.len() {
-            keys[key].rotation = beside(keys[key].rotation, keys[key - bones].rotation);
-        }
-        Ok(Self { seconds: f64::from(*seconds), bones, keys })
+            keys
+        };
+        let steady_base = steady.map_or(DQuat::IDENTITY, |bone| in_character(bone, base));
+        Ok(Self { seconds, step, steps, tracks: (0..skeleton.len()).map(track).collect(), steady, steady_base })
     }
 
-    /// Gives each bone's quaternions the sign nearer to a pose that all clips share.
-    pub fn align_with(&mut self, reference: &[BoneTransform]) {
-        for (bone, reference) in reference.iter().enumerate() {
-            if self.track(bone).map(|key| key.rotation.dot(reference.rotation)).sum::<f64>() < 0.0 {
-                self.frames_mut().for_each(|frame| frame[bone].rotation = -frame[bone].rotation);
-            }
-        }
+    /// Whether it is one pose throughout.
+    pub fn is_still(&self) -> bool {
+        self.tracks.iter().all(|track| track.len() < 2)
     }
 
-    pub fn first_frame(&self) -> &[BoneTransform] {
-        &self.keys[..self.bones]
+    pub fn track(&self, bone: usize) -> &[BoneTransform] {
+        &self.tracks[bone]
     }
 
-    pub fn frames_mut(&mut self) -> impl Iterator<Item = &mut [BoneTransform]> {
-        self.keys.chunks_exact_mut(self.bones)
+    pub fn frame(&self, seconds: f64) -> Frame {
+        let key = ((seconds / self.step) as usize).min(self.steps - 1);
+        let start = key as f64 * self.step;
+        let length = if key + 1 == self.steps { self.seconds - start } else { self.step };
+        Frame(key, ((seconds - start) / length).clamp(0.0, 1.0))
     }
 
-    pub fn track(&self, bone: usize) -> impl Iterator<Item = &BoneTransform> {
-        self.keys.iter().skip(bone).step_by(self.bones)
+    /// A bone's difference from the base, if it has any. Its rotation is not quite of unit length.
+    #[inline]
+    pub fn sample(&self, bone: usize, Frame(key, share): Frame) -> Option<BoneTransform> {
+        let track = &self.tracks[bone];
+        let Some([before, after]) = track.get(key..key + 2) else { return track.first().copied() };
+        Some(BoneTransform {
+            translation: before.translation + (after.translation - before.translation) * share,
+            rotation: before.rotation + (after.rotation - before.rotation) * share,
+            scale: before.scale + (after.scale - before.scale) * share,
+        })
     }
 
-    /// The frames on both sides of a phase from 0 to 1, and how far it is from the first to the second.
-    pub fn around(&self, phase: f64) -> (&[BoneTransform], &[BoneTransform], f64) {
-        let steps = self.keys.len() / self.bones - 1;
-        let position = phase * steps as f64;
-        let frame = (position as usize).min(steps - 1);
-        let (before, after) = self.keys[frame * self.bones..][..2 * self.bones].split_at(self.bones);
-        (before, after, position - frame as f64)
-    }
-
-    /// Adds the pose at a phase to a weighted sum.
-    pub fn add_to(&self, sum: &mut [BoneTransform], phase: f64, weight: f64) {
-        let (before, after, fraction) = self.around(phase);
-        for ((sum, before), after) in sum.iter_mut().zip(before).zip(after) {
-            *sum = sum.plus(before, weight * (1.0 - fraction)).plus(after, weight * fraction);
-        }
+    /// The turn in its parent's frame that gives the steady bone a sampled rotation, when its base would face `facing`.
+    pub fn steadied(&self, facing: DQuat, sampled: DQuat) -> DQuat {
+        facing.conjugate() * self.steady_base * sampled
     }
 }
 
-fn resample(track: &[BoneTransform], frame: usize, steps: usize) -> BoneTransform {
-    let position = frame * (track.len() - 1);
-    let (before, after) = (track[position / steps], track[position.div_ceil(steps)]);
-    let after = BoneTransform { rotation: beside(after.rotation, before.rotation), ..after };
-    before.blend(&after, (position % steps) as f64 / steps as f64)
+impl ClipDescription {
+    /// How many steps lie between its first key and its last.
+    pub fn steps(&self) -> usize {
+        (libm::ceil(self.seconds.min(MAX_CLIP_SECONDS) / self.step - 0.01) as usize).max(1)
+    }
 }
 
-/// The same rotation, with the sign that takes the short way to `neighbour`.
-fn beside(rotation: DQuat, neighbour: DQuat) -> DQuat {
-    if rotation.dot(neighbour) < 0.0 { -rotation } else { rotation }
+fn are_same(a: &BoneTransform, b: &BoneTransform) -> bool {
+    a.translation.abs_diff_eq(b.translation, NOISE)
+        && a.rotation.abs_diff_eq(b.rotation, NOISE)
+        && (a.scale - b.scale).abs() <= NOISE
 }

@@ -1,6 +1,6 @@
 //! The plain data that a rig is built from. Its parts refer to each other by name.
 
-use crate::{BoneTransform, Shape};
+use crate::{BoneTransform, NodeDescription, RigError, Shape};
 
 /// Everything that [`Rig::new`](crate::Rig::new) needs.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,8 @@ pub struct RigDescription {
     pub bones: Vec<BoneDescription>,
     /// The animations that the fields below name.
     pub clips: Vec<ClipDescription>,
+    /// The game's own graph. Without one, a graph is made of the three fields below.
+    pub tree: Option<NodeDescription>,
     /// The loops of a standing character.
     pub standing: StanceDescription,
     /// The loops of a crouched character. Without them it stays standing.
@@ -25,6 +27,14 @@ pub struct RigDescription {
     pub gestures: Vec<String>,
     /// The shapes that can be hit. Several may share a name.
     pub hitboxes: Vec<HitboxDescription>,
+    /// Whether each entity plays its loops from a point of its own.
+    pub staggers: bool,
+}
+
+impl RigDescription {
+    pub(crate) fn find_clip(&self, name: &str) -> Result<&ClipDescription, RigError> {
+        self.clips.iter().find(|clip| clip.name == name).ok_or_else(|| RigError::MissingAnimation(name.into()))
+    }
 }
 
 /// One bone of the skeleton.
@@ -44,10 +54,24 @@ pub struct ClipDescription {
     /// What the rest of the description calls it.
     pub name: String,
     /// Its length.
-    pub seconds: f32,
-    /// For each animated bone, its name and its local transforms from the clip's start to its end, both included.
-    /// Tracks may differ in length; one key holds the bone still. A loop ends on its first key, whatever its last is.
+    pub seconds: f64,
+    /// The seconds from one key to the next. The last key is at the clip's end, and so may come sooner.
+    pub step: f64,
+    /// What it does at its end, unless the node that plays it says otherwise.
+    pub looping: Looping,
+    /// For each animated bone, its name and its local transforms. A track that runs out holds its last key.
     pub tracks: Vec<(String, Vec<BoneTransform>)>,
+}
+
+/// What a clip does at its end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Looping {
+    /// It stays there.
+    None,
+    /// It starts again.
+    Linear,
+    /// It plays back to its start.
+    PingPong,
 }
 
 /// The loops of one stance. They play in place, and the moving ones start on the same foot.

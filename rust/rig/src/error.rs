@@ -15,7 +15,7 @@ pub enum RigError {
     #[error("the parents of the bone \"{0}\" do not lead to a root; repair the skeleton")]
     Unrooted(String),
     #[error("the animation \"{name}\" lasts {seconds} s, but must last from 0.001 to {max} s")]
-    Length { name: String, seconds: f32, max: f32 },
+    Length { name: String, seconds: f64, max: f64 },
     #[error("the loop \"{name}\" carries the bone \"{bone}\" away; export it in place, without root motion")]
     RootMotion { name: String, bone: String },
     #[error("{0} has no transform, or one that is mirrored, huge or not a number; repair it")]
@@ -28,6 +28,8 @@ pub enum RigError {
     AimShare { bone: String, share: f32 },
     #[error("the rig has gestures but no upper-body bone; name the bone that they take over, such as the chest")]
     NoUpperBody,
+    #[error("the AnimationTree's node \"{path}\" {problem}")]
+    Node { path: String, problem: String },
 }
 
 pub(crate) fn check_count(what: &'static str, count: usize, min: usize, max: usize) -> Result<(), RigError> {

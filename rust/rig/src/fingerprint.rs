@@ -7,7 +7,7 @@ use glam::DVec3;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::rig::Parts;
-use crate::{BoneTransform, Shape};
+use crate::{BoneTransform, NodeDescription, RigDescription, Shape};
 
 /// The step for sizes and settings: moving one hitbox by a few millimetres crosses it.
 const SHAPE_STEP: f64 = 0.002;
@@ -41,20 +41,16 @@ impl Sum {
     }
 }
 
-pub(crate) fn hash(parts: &Parts) -> u64 {
-    let Parts { skeleton, locomotion, gestures, hitboxes, hitbox_names } = parts;
+pub(crate) fn hash(parts: &Parts, description: &RigDescription, tree: &NodeDescription) -> u64 {
+    let Parts { skeleton, graph, hitboxes, hitbox_names } = parts;
     let metres_per_unit = skeleton.origin.scale;
-    let mut words = vec![skeleton.len(), hitboxes.len(), gestures.mask.len()];
+    let mut words = vec![skeleton.len(), hitboxes.len(), usize::from(description.staggers)];
     words.extend(skeleton.parents.iter().map(|parent| parent.map_or(0, |parent| parent + 1)));
-    words.extend(&gestures.mask);
 
     let mut sizes = Sum::default();
     sizes.add_transform(&skeleton.origin, 1.0);
     sizes.add(skeleton.aim_shares.iter().copied());
-    for stance in &locomotion.stances {
-        words.extend([stance.idle, stance.airborne].into_iter().chain(stance.moving));
-        sizes.add([stance.speed]);
-    }
+    skeleton.rests.iter().for_each(|rest| sizes.add_transform(rest, metres_per_unit));
     for (bone, shape) in hitboxes {
         let (points, radius) = shape.hull();
         words.extend([*bone, points.len()]);
@@ -62,11 +58,10 @@ pub(crate) fn hash(parts: &Parts) -> u64 {
         let size = if let Shape::Box { half_size, .. } = shape { half_size.as_dvec3() } else { DVec3::X * radius };
         sizes.add(points.into_iter().chain([size]).flat_map(|point| (point * metres_per_unit).to_array()));
     }
-    for clip in locomotion.loops.iter().chain(&gestures.clips) {
+    for clip in &description.clips {
         let mut motion = Sum::default();
-        (0..skeleton.len())
-            .flat_map(|bone| clip.track(bone))
-            .for_each(|key| motion.add_transform(key, metres_per_unit));
+        clip.tracks.iter().flat_map(|(_, keys)| keys).for_each(|key| motion.add_transform(key, metres_per_unit));
+        words.push(clip.looping as usize);
         words.push(motion.rounded(CLIP_STEP));
         sizes.add([clip.seconds]);
     }
@@ -74,7 +69,9 @@ pub(crate) fn hash(parts: &Parts) -> u64 {
 
     let mut hasher = Xxh3::new();
     words.into_iter().for_each(|word| hasher.update(&(word as u64).to_le_bytes()));
-    for name in skeleton.names.iter().chain(hitbox_names).chain(&gestures.names) {
+    // A graph's numbers were typed in, and so are the same on every platform.
+    hasher.update(format!("{tree:?} {:?}", description.upper_body).as_bytes());
+    for name in skeleton.names.iter().chain(hitbox_names).chain(&graph.gesture_names) {
         hasher.update(name.as_bytes());
         hasher.update(&[0xff]);
     }

@@ -3,17 +3,18 @@
 use tickwire_sim::Capsule;
 
 use crate::error::check_count;
-use crate::gesture::Gestures;
-use crate::locomotion::Locomotion;
+use crate::graph::Graph;
 use crate::skeleton::Skeleton;
-use crate::{BoneTransform, MAX_HITBOXES, Pose, RigDescription, RigError, RigInput, Shape, bounds, fingerprint};
+use crate::{
+    BoneTransform, MAX_HITBOXES, Pose, Posing, RigDescription, RigError, RigInput, Shape, State, Step, Stored, Word,
+    bounds, fingerprint, ready_made,
+};
 
 /// The parts that decide where hitboxes go.
 #[derive(Debug)]
 pub(crate) struct Parts {
     pub skeleton: Skeleton,
-    pub locomotion: Locomotion,
-    pub gestures: Gestures,
+    pub graph: Graph,
     /// Each shape, after the bone whose frame it is in.
     pub hitboxes: Vec<(usize, Shape)>,
     pub hitbox_names: Vec<String>,
@@ -22,7 +23,9 @@ pub(crate) struct Parts {
 /// A skeleton with its animations and hitboxes.
 #[derive(Debug)]
 pub struct Rig {
-    parts: Parts,
+    pub(crate) parts: Parts,
+    pub(crate) reaches: Vec<Option<bounds::Reach>>,
+    upper_body_gestures: usize,
     bounds: Capsule,
     hash: u64,
 }
@@ -31,8 +34,11 @@ impl Rig {
     /// Checks a description and builds its rig.
     pub fn new(description: &RigDescription) -> Result<Self, RigError> {
         let skeleton = Skeleton::new(description)?;
-        let locomotion = Locomotion::new(description, &skeleton)?;
-        let gestures = Gestures::new(description, &skeleton, locomotion.reference())?;
+        let (tree, base) = match &description.tree {
+            Some(tree) => (tree.clone(), skeleton.rests.clone()),
+            None => (ready_made::tree(description)?, ready_made::base(description, &skeleton)?),
+        };
+        let graph = Graph::new(description, &tree, &skeleton, base)?;
         check_count("hitboxes", description.hitboxes.len(), 1, MAX_HITBOXES)?;
         let (mut hitboxes, mut hitbox_names) = (Vec::new(), Vec::new());
         for hitbox in &description.hitboxes {
@@ -42,21 +48,56 @@ impl Rig {
             hitboxes.push((skeleton.find(&hitbox.bone, &format!("the hitbox \"{}\"", hitbox.name))?, hitbox.shape));
             hitbox_names.push(hitbox.name.clone());
         }
-        let parts = Parts { skeleton, locomotion, gestures, hitboxes, hitbox_names };
-        Ok(Self { bounds: bounds::enclose(&parts), hash: fingerprint::hash(&parts), parts })
+        let parts = Parts { skeleton, graph, hitboxes, hitbox_names };
+        let plays: Vec<_> = (0..parts.skeleton.len()).map(|bone| bounds::Play::of(&parts, bone)).collect();
+        Ok(Self {
+            bounds: bounds::enclose(&parts, &plays),
+            reaches: bounds::reaches(&parts, &plays),
+            hash: fingerprint::hash(&parts, description, &tree),
+            upper_body_gestures: description.gestures.len(),
+            parts,
+        })
     }
 
-    /// Blends the animations bone by bone, then composes the skeleton.
+    /// The words of a record that its graph keeps its clocks and states in.
+    pub fn words(&self) -> &[Word] {
+        &self.parts.graph.words
+    }
+
+    /// The names of the values that its graph reads.
+    pub fn inputs(&self) -> &[String] {
+        &self.parts.graph.inputs
+    }
+
+    /// Runs a tick of the graph on its words. `input` gives one of [`Self::inputs`], and is asked only for those that
+    /// the tick depends on.
+    pub fn advance(&self, words: &mut [u32], step: Step, input: &dyn Fn(usize) -> f32) {
+        self.parts.graph.advance(words, step, input);
+    }
+
+    /// Starts a gesture, from the next tick that the graph runs. An unknown one is ignored.
+    pub fn play(&self, words: &mut [u32], gesture: usize) {
+        self.parts.graph.play(words, gesture);
+    }
+
+    /// Ends a gesture that plays once.
+    pub fn stop(&self, words: &mut [u32], gesture: usize) {
+        self.parts.graph.stop(words, gesture);
+    }
+
+    /// The graph's state at a `share` of the way from one record to another that is `gap` ticks newer.
+    pub fn state(&self, records: [Stored; 2], gap: f64, share: f64, tick_seconds: f64) -> State {
+        self.parts.graph.state(records, gap, share, tick_seconds)
+    }
+
+    /// Chooses the clips of a pose, and leaves its bones until they are asked for.
+    pub fn begin<'a>(&'a self, input: &RigInput, pose: &'a mut Pose) -> Posing<'a> {
+        Posing::new(self, input, pose)
+    }
+
+    /// Poses the whole skeleton.
     pub fn pose(&self, input: &RigInput, pose: &mut Pose) {
-        let Parts { skeleton, locomotion, gestures, .. } = &self.parts;
-        let input = input.clamped();
-        pose.locals.resize(skeleton.len(), BoneTransform::IDENTITY);
-        pose.models.resize(skeleton.len(), BoneTransform::IDENTITY);
-        locomotion.sample(&input, &mut pose.locals);
-        if let Some((gesture, seconds)) = input.gesture {
-            gestures.overlay(gesture, seconds.into(), skeleton, &mut pose.locals);
-        }
-        skeleton.compose(input.pitch.into(), &mut pose.locals, &mut pose.models);
+        self.begin(input, pose).finish();
     }
 
     /// The hitboxes of a pose in the character's frame, in the order of their names.
@@ -87,14 +128,14 @@ impl Rig {
         self.bounds
     }
 
-    /// The name of each gesture.
+    /// The name of each gesture: those of the upper body, then the graph's one-shots and states.
     pub fn gesture_names(&self) -> &[String] {
-        &self.parts.gestures.names
+        &self.parts.graph.gesture_names
     }
 
-    /// How long a gesture lasts, or 0 for an unknown one.
-    pub fn gesture_seconds(&self, gesture: usize) -> f32 {
-        self.parts.gestures.clips.get(gesture).map_or(0.0, |clip| clip.seconds as f32)
+    /// The first of those names.
+    pub fn upper_body_gestures(&self) -> &[String] {
+        &self.gesture_names()[..self.upper_body_gestures]
     }
 
     /// Tells rigs apart at a join. It ignores the last-bit noise of a bake on another platform.

@@ -2,12 +2,14 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec2, DVec3, Quat, Vec3};
 use tickwire_sim::Capsule;
 
 use crate::transform::turn;
 use crate::{
-    BoneDescription, BoneTransform, ClipDescription, HitboxDescription, Rig, RigDescription, Shape, StanceDescription,
+    BoneDescription, BoneTransform, ClipDescription, Edge, Expression, Fade, HitboxDescription, Looping,
+    MachineSettings, Mixing, NodeDescription, NodeKind, OneShotSettings, Playback, Port, Rig, RigDescription, Shape,
+    SpaceSettings, StanceDescription, Switching, TransitionSettings,
 };
 
 const STEPS: u32 = 24;
@@ -25,6 +27,7 @@ pub fn sample_description() -> RigDescription {
         aim: vec![("spine".into(), 0.1), ("chest".into(), 0.2), ("head".into(), 0.7)],
         upper_body: Some("chest".into()),
         gestures: vec!["fire".into(), "reload".into()],
+        staggers: true,
         ..RigDescription::default()
     };
     add_body(&mut rig);
@@ -37,6 +40,69 @@ pub fn sample_description() -> RigDescription {
         });
     }
     rig
+}
+
+/// The same humanoid with a graph that has every kind of node. "fire" and "reload" are its first two gestures, and
+/// "duck" is a state that leaves by itself.
+pub fn sample_tree() -> RigDescription {
+    let node = |path: &str, kind| NodeDescription { path: path.into(), kind };
+    let play =
+        |path: &str, clip: &str| node(path, NodeKind::Play(Playback { clip: clip.into(), ..Playback::default() }));
+    let value = |text: &str| Expression::parse(text).expect("the sample's expressions are valid");
+    let fade = Fade { seconds: 0.15, curve: Vec::new() };
+    let arms = Some(["left_arm", "right_arm"].map(String::from).to_vec());
+
+    let ways = ["idle", "forward", "right", "back", "left"].map(|way| play(way, &format!("stand_{way}")));
+    let space = SpaceSettings {
+        position: [value("local_velocity.x / 6"), value("local_velocity.y / 6")],
+        points: vec![DVec2::ZERO, DVec2::Y, DVec2::X, DVec2::NEG_Y, DVec2::NEG_X],
+        triangles: vec![[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]],
+        is_discrete: false,
+        carries: false,
+        sync: false,
+    };
+    let creep = NodeKind::TimeScale(value("speed / 3"), Box::new(play("step", "crouch_forward")));
+    let duck = Playback { clip: "crouch_idle".into(), timeline: Some((1.0, Looping::None)), ..Playback::default() };
+    let states = vec![
+        node("Start", NodeKind::Rest),
+        node("End", NodeKind::Rest),
+        node("stand", NodeKind::Space(space, ways.into())),
+        node("creep", creep),
+        play("fall", "air"),
+        node("duck", NodeKind::Play(duck)),
+    ];
+    let edge = |from, to, condition: Option<&str>| Edge {
+        from,
+        to,
+        condition: condition.map(value),
+        switching: if from == 5 { Switching::AtEnd } else { Switching::Immediate },
+        fade: fade.clone(),
+        resets: true,
+        ..Edge::default()
+    };
+    let edges = vec![
+        edge(0, 2, Some("true")),
+        edge(2, 3, Some("crouched or not alive")),
+        edge(3, 2, Some("alive and not crouched")),
+        edge(2, 4, Some("not grounded")),
+        edge(4, 2, Some("grounded")),
+        edge(2, 5, None),
+        edge(5, 2, Some("true")),
+    ];
+    let legs = node("legs", NodeKind::Machine(MachineSettings { edges, ..MachineSettings::default() }, states));
+
+    let ports = ["low", "high"].map(|name| Port { name: name.into(), resets: true, ..Port::default() }).into();
+    let choice = Some(value("weapon_slot"));
+    let stance = TransitionSettings { choice, ports, fade: fade.clone(), ..TransitionSettings::default() };
+    let stance = node("stance", NodeKind::Transition(stance, vec![play("low", "air"), play("high", "fire")]));
+    let (amount, inputs) = (value("1"), vec![legs, stance]);
+    let held = node("held", NodeKind::Mix { mixing: Mixing::Add2, amount, inputs, filter: arms.clone(), sync: false });
+    let tree = ["reload", "fire"].into_iter().fold(held, |under, name| {
+        let (fade_in, fade_out, filter) = (Fade::default(), fade.clone(), arms.clone());
+        let settings = OneShotSettings { fade_in, fade_out, filter, ..OneShotSettings::default() };
+        node(name, NodeKind::OneShot(settings, Box::new([under, play(&format!("{name}_clip"), name)])))
+    });
+    RigDescription { tree: Some(tree), gestures: Vec::new(), ..sample_description() }
 }
 
 fn add_body(rig: &mut RigDescription) {
@@ -117,10 +183,12 @@ fn rotated(axis: DVec3, angle: f64) -> BoneTransform {
 }
 
 /// Adds a clip from each bone's change from rest, by the bone's name and the phase.
-fn add_clip(rig: &mut RigDescription, name: &str, seconds: f32, change: impl Fn(&str, f64) -> BoneTransform) {
+fn add_clip(rig: &mut RigDescription, name: &str, seconds: f64, change: impl Fn(&str, f64) -> BoneTransform) {
     let track = |bone: &BoneDescription| {
         let keys = (0..=STEPS).map(|step| bone.rest * change(&bone.name, f64::from(step) / f64::from(STEPS)));
         (bone.name.clone(), keys.collect())
     };
-    rig.clips.push(ClipDescription { name: name.into(), seconds, tracks: rig.bones.iter().map(track).collect() });
+    let looping = if matches!(name, "fire" | "reload") { Looping::None } else { Looping::Linear };
+    let (step, tracks) = (seconds / f64::from(STEPS), rig.bones.iter().map(track).collect());
+    rig.clips.push(ClipDescription { name: name.into(), seconds, step, looping, tracks });
 }

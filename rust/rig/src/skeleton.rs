@@ -87,17 +87,13 @@ impl Skeleton {
         self.ancestors(bone).fold(self.origin.scale, |scale, bone| scale * self.rests[bone].scale)
     }
 
-    /// Turns the aim bones in `locals`, and fills `models`.
+    /// Turns a bone by its share of the pitch.
     ///
     /// The pitch is about the character's own X axis, so it works however an artist oriented the bones.
-    pub fn compose(&self, pitch: f64, locals: &mut [BoneTransform], models: &mut [BoneTransform]) {
-        for &bone in &self.order {
-            let parent = self.parents[bone].map_or(self.origin, |parent| models[parent]);
-            let angle = self.aim_shares[bone] * pitch;
-            if angle != 0.0 {
-                locals[bone].rotation = turn(parent.rotation.conjugate() * DVec3::X, angle) * locals[bone].rotation;
-            }
-            models[bone] = parent * locals[bone];
+    pub fn aim(&self, bone: usize, pitch: f64, parent: &BoneTransform, local: &mut BoneTransform) {
+        let angle = self.aim_shares[bone] * pitch;
+        if angle != 0.0 {
+            local.rotation = turn(parent.rotation.conjugate() * DVec3::X, angle) * local.rotation;
         }
     }
 }

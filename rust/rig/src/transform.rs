@@ -20,10 +20,6 @@ impl BoneTransform {
     /// Changes nothing.
     pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: 1.0 };
 
-    /// The start of a weighted sum.
-    pub(crate) const ZERO: Self =
-        Self { translation: DVec3::ZERO, rotation: DQuat::from_xyzw(0.0, 0.0, 0.0, 0.0), scale: 0.0 };
-
     /// Moves a point out of this frame, into the one that holds it.
     pub fn point(&self, point: DVec3) -> DVec3 {
         self.translation + self.rotation * (point * self.scale)
@@ -40,23 +36,8 @@ impl BoneTransform {
             && (0.0..1e6).contains(&self.scale)
     }
 
-    /// One step of a weighted sum. Quaternions keep their signs, since choosing one here would make a blend jump.
-    pub(crate) fn plus(self, other: &Self, weight: f64) -> Self {
-        Self {
-            translation: self.translation + other.translation * weight,
-            rotation: self.rotation + other.rotation * weight,
-            scale: self.scale + other.scale * weight,
-        }
-    }
-
-    /// Ends a weighted sum. Rotations that cancel exactly have no mean, and give none.
     pub(crate) fn normalised(self) -> Self {
-        let length = self.rotation.length();
-        Self { rotation: if length > 1e-9 { self.rotation * (1.0 / length) } else { DQuat::IDENTITY }, ..self }
-    }
-
-    pub(crate) fn blend(&self, other: &Self, fraction: f64) -> Self {
-        Self::ZERO.plus(self, 1.0 - fraction).plus(other, fraction).normalised()
+        Self { rotation: self.rotation * (1.0 / self.rotation.length()), ..self }
     }
 }
 

@@ -4,7 +4,6 @@
 //! is what makes a hit on screen a hit on the server.
 
 use glam::Vec3;
-use tickwire_rig::RigInput;
 use tickwire_sim::{Form, Placement, Solid, Thing, wrap_angle};
 use tickwire_wire::{Blend, Effect, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime};
 
@@ -111,11 +110,11 @@ pub struct Seen<'a> {
 }
 
 impl Seen<'_> {
-    fn mix(&self, older: f32, newer: f32) -> f32 {
+    pub(crate) fn mix(&self, older: f32, newer: f32) -> f32 {
         older + (newer - older) * self.view.blend()
     }
 
-    fn mix_angle(&self, older: f32, newer: f32) -> f32 {
+    pub(crate) fn mix_angle(&self, older: f32, newer: f32) -> f32 {
         wrap_angle(older + wrap_angle(newer - older) * self.view.blend())
     }
 
@@ -170,7 +169,7 @@ impl Seen<'_> {
         self.ease(game, Stance::crouch)
     }
 
-    fn ease(&self, game: &Game, share: fn(Stance) -> f32) -> f32 {
+    pub(crate) fn ease(&self, game: &Game, share: fn(Stance) -> f32) -> f32 {
         let stance = game.parts_of(self.identity).stance;
         self.mix(share(stance.get(self.older)), share(stance.get(self.newer)))
     }
@@ -195,22 +194,6 @@ impl Seen<'_> {
                 Value::Rotation(older.slerp(newer, self.view.blend()).normalize())
             }
             _ => older,
-        }
-    }
-
-    /// The numbers that pose its rig, when its root is at `root`.
-    pub fn rig_input(&self, game: &Game, root: Placement, rate: TickRate) -> RigInput {
-        let ticks_in = f32::from(self.view.gap) * self.view.blend();
-        // Each entity has a phase of its own, so that a crowd does not march in step.
-        let phase = f64::from(self.identity.id.0 % 61) * 0.37;
-        let gesture = game.parts_of(self.identity).gesture.get(self.older);
-        RigInput {
-            velocity: root.direction_to_local(self.velocity()),
-            pitch: self.pitch(),
-            crouch: self.crouch(game),
-            air: self.ease(game, Stance::air),
-            time: (f64::from(self.view.older.0) + f64::from(ticks_in)) / f64::from(rate.per_second()) + phase,
-            gesture: gesture.index().map(|index| (index, (gesture.ticks as f32 + ticks_in) * rate.seconds())),
         }
     }
 

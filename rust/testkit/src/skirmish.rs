@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
-use tickwire_rig::{Rig, sample_rig};
+use tickwire_rig::{Rig, sample_rig, sample_tree};
 use tickwire_session::{Abilities, Ammo, BuiltInButtons, EntityType, GameSpec, Turn, Weapon};
 use tickwire_sim::{Ballistics, MovementSettings, aim_direction};
 use tickwire_wire::{
@@ -80,6 +80,14 @@ pub fn spec() -> GameSpec {
         messages: messages(),
         ..GameSpec::default()
     }
+}
+
+/// The same game with a graph of every kind of node, on its soldiers and its drones.
+pub fn spec_with_tree() -> GameSpec {
+    static TREE: LazyLock<Arc<Rig>> = LazyLock::new(|| Arc::new(Rig::new(&sample_tree()).expect("it is valid")));
+    let mut spec = spec();
+    [SOLDIER, DRONE].into_iter().for_each(|kind| spec.types[usize::from(kind)].rig = Some(TREE.clone()));
+    spec
 }
 
 fn int(max: i64) -> ValueType {

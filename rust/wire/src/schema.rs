@@ -211,6 +211,11 @@ impl Layout {
         })
     }
 
+    /// The value of a public snapshot field as everyone gets it, whether or not the record has its detail words.
+    pub fn get_rounded(&self, field: usize, record: RecordRef) -> Value {
+        self.fields[field].value_type.unpack_rounded(self.words_of(field, record))
+    }
+
     /// Sets a snapshot field, clamped to its range.
     pub fn set(&self, field: usize, record: &mut RecordBuf, value: &Value) -> Result<(), ValueError> {
         let (value_type, words) = (&self.fields[field].value_type, &self.field_words[field]);

@@ -313,7 +313,7 @@ impl NetCharacter {
         });
     }
 
-    /// Starts one of [member NetRig.gestures].
+    /// Starts one of [member NetRig.gestures], fires a one-shot of the rig's tree, or travels to one of its states.
     #[func(gd_self)]
     fn play_gesture(_this: Gd<Self>, name: StringName) {
         on_turn("NetCharacter.play_gesture", |turn| {

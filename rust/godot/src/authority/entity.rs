@@ -203,11 +203,11 @@ impl NetEntity {
         }
     }
 
-    /// Starts one of [member NetRig.gestures].
+    /// Starts one of [member NetRig.gestures], fires a one-shot of the rig's tree, or travels to one of its states.
     #[func]
     fn play_gesture(&self, name: StringName) {
         self.act(|entity, game| {
-            names::gesture(game, self.link.identity, &name).map(|gesture| entity.play_gesture(gesture))
+            names::gesture(game, self.link.identity, &name).map(|gesture| entity.play_gesture(game, gesture))
         });
     }
 

@@ -60,11 +60,11 @@ pub struct NetWeapon {
     #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
     reload_seconds: f32,
 
-    /// The one of [member NetRig.gestures] that plays at each shot, if any.
+    /// The rig's gesture, one-shot or state that starts at each shot, if any.
     #[export_group(name = "Gestures")]
     #[export]
     fire_gesture: StringName,
-    /// The one of [member NetRig.gestures] that plays when a reload starts, if any.
+    /// The rig's gesture, one-shot or state that starts with a reload, if any.
     #[export]
     reload_gesture: StringName,
     base: Base<Resource>,

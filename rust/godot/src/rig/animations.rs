@@ -2,35 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use godot::classes::animation::{LoopMode, TrackType};
-use godot::classes::{AnimationPlayer, Skeleton3D};
+use godot::classes::animation::TrackType;
+use godot::classes::{AnimationMixer, Skeleton3D};
 use godot::prelude::*;
-use tickwire_rig::{BoneDescription, ClipDescription, MAX_LOOP_SECONDS};
+use tickwire_rig::{BoneDescription, ClipDescription};
 
-use super::{nodes, placement};
+use super::{nodes, placement, tree};
 
 /// Lands on every key of an animation imported at Godot's default of 30 a second.
-const STEPS_PER_SECOND: f64 = 60.0;
+const STEP_SECONDS: f64 = 1.0 / 60.0;
 
 /// The skeleton of a model and the players that animate it.
 pub struct Animations<'a> {
-    pub players: Vec<Gd<AnimationPlayer>>,
+    pub players: Vec<Gd<AnimationMixer>>,
+    /// The track that a tree takes as root motion, and so does not apply.
+    pub root_motion: NodePath,
     pub skeleton: &'a Gd<Skeleton3D>,
     pub bones: &'a [BoneDescription],
 }
 
 impl Animations<'_> {
-    /// Samples an animation. As a loop, one that is set to ping-pong goes there and back.
-    pub fn sample(&self, name: &str, looping: bool) -> Result<ClipDescription, String> {
+    pub fn sample(&self, name: &str) -> Result<ClipDescription, String> {
         let sources = self.players.iter().filter(|player| player.has_animation(name));
-        let sources = sources.filter_map(|player| Some((player.clone().upcast(), player.get_animation(name)?)));
+        let sources = sources.filter_map(|player| Some((player.clone(), player.get_animation(name)?)));
         // A weapon's own player may have an animation of the same name.
         let source =
             sources.max_by_key(|(mixer, animation)| nodes::bone_tracks(mixer, animation, self.skeleton).count());
         let (mixer, animation) = source.ok_or_else(|| self.missing(name))?;
 
-        let mut seconds = animation.get_length();
-        let steps = (f64::from(seconds.min(MAX_LOOP_SECONDS)) * STEPS_PER_SECOND).round().max(1.0) as usize;
+        let (seconds, looping) = (animation.get_length().into(), tree::looping(animation.get_loop_mode().ord().into()));
+        let clip = ClipDescription { name: name.into(), seconds, step: STEP_SECONDS, looping, tracks: Vec::new() };
+        let steps = clip.steps();
         let motion_scale = f64::from(self.skeleton.get_motion_scale());
         let mut tracks = BTreeMap::new();
         for (track, bone) in nodes::bone_tracks(&mixer, &animation, self.skeleton) {
@@ -39,12 +41,12 @@ impl Animations<'_> {
                 continue;
             };
             let keys = tracks.entry(bone).or_insert_with(|| vec![rest; steps + 1]);
-            if animation.track_get_key_count(track) == 0 {
+            if animation.track_get_key_count(track) == 0 || animation.track_get_path(track) == self.root_motion {
                 continue;
             }
             let kind = animation.track_get_type(track);
             for (step, key) in keys.iter_mut().enumerate() {
-                let time = f64::from(seconds) * step as f64 / steps as f64;
+                let time = if step == steps { seconds } else { step as f64 * STEP_SECONDS };
                 match kind {
                     TrackType::POSITION_3D => {
                         key.translation =
@@ -64,19 +66,13 @@ impl Animations<'_> {
         if tracks.is_empty() && animation.get_track_count() > 0 {
             return Err(format!(
                 "no track of the animation \"{name}\" moves a bone of \"{}\"; \
-                 check its track paths and the `root_node` of \"{}\"",
+                 check its track paths and the `root_node` of \"{}\", \
+                 or import a model that is animated as plain nodes with `import_as_skeleton_bones`",
                 self.skeleton.get_name(),
                 mixer.get_name(),
             ));
         }
-        if looping && animation.get_loop_mode() == LoopMode::PINGPONG {
-            seconds *= 2.0;
-            for keys in tracks.values_mut() {
-                keys.extend_from_within(..steps);
-                keys[steps + 1..].reverse();
-            }
-        }
-        Ok(ClipDescription { name: name.into(), seconds, tracks: tracks.into_iter().collect() })
+        Ok(ClipDescription { tracks: tracks.into_iter().collect(), ..clip })
     }
 
     fn missing(&self, name: &str) -> String {

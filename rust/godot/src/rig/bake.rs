@@ -1,19 +1,38 @@
 //! Completes a rig's description from an instance of its scene.
 
-use godot::classes::{Material, MeshInstance3D, Skeleton3D};
+use std::collections::{BTreeMap, BTreeSet};
+
+use godot::classes::{AnimationPlayer, Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use tickwire_rig::{BoneDescription, Rig, RigDescription};
 
 use super::animations::Animations;
-use super::{hitboxes, nodes, placement};
+use super::{hitboxes, nodes, placement, tree};
 
-/// Builds a rig from a scene, and a description that so far only names animations and bones.
-pub fn bake(scene: &Gd<PackedScene>, settings: RigDescription) -> Result<Rig, String> {
+/// Builds a rig from a scene, and a description that so far only names animations and bones. With `bindings`, its
+/// graph is that of the scene's tree.
+pub fn bake(
+    scene: &Gd<PackedScene>,
+    settings: RigDescription,
+    bindings: Option<&BTreeMap<String, String>>,
+) -> Result<Rig, String> {
+    Rig::new(&with_instance(scene, |root| describe(root, settings, bindings))?).map_err(|error| error.to_string())
+}
+
+/// The parameters of a scene's tree that can be bound, each with whether it is a point.
+pub fn parameters(scene: &Gd<PackedScene>) -> Result<Vec<(String, bool)>, String> {
+    with_instance(scene, |root| {
+        let (skeleton, _) = hitboxes::read(root)?;
+        Ok(tree::read(&tree::find(root, &skeleton)?, &skeleton, &BTreeMap::new())?.parameters)
+    })
+}
+
+fn with_instance<T>(scene: &Gd<PackedScene>, read: impl FnOnce(&Gd<Node>) -> Result<T, String>) -> Result<T, String> {
     let root = scene.can_instantiate().then(|| scene.instantiate()).flatten();
     let root = root.ok_or("the scene is empty or broken; open it in the editor and repair it")?;
-    let description = describe(&root, settings);
+    let result = read(&root);
     free(root);
-    Rig::new(&description?).map_err(|error| error.to_string())
+    result
 }
 
 /// The renderer reports errors if a material dies before a mesh that it has not drawn yet, as one that is local to
@@ -27,15 +46,30 @@ fn free(root: Gd<Node>) {
     root.free();
 }
 
-fn describe(root: &Gd<Node>, settings: RigDescription) -> Result<RigDescription, String> {
+fn describe(
+    root: &Gd<Node>,
+    mut settings: RigDescription,
+    bindings: Option<&BTreeMap<String, String>>,
+) -> Result<RigDescription, String> {
     let (skeleton, hitboxes) = hitboxes::read(root)?;
     let origin = placement::of_node(&skeleton.clone().upcast(), None)?;
     let bones = bones(&skeleton);
-    let animations = Animations { players: nodes::find_all(root), skeleton: &skeleton, bones: &bones };
-    let stances = std::iter::once(&settings.standing).chain(&settings.crouched);
-    let loops = stances.flat_map(|stance| std::iter::once(&stance.idle).chain(stance.moving())).chain(&settings.air);
-    let uses = loops.map(|name| (name, true)).chain(settings.gestures.iter().map(|name| (name, false)));
-    let clips = uses.map(|(name, looping)| animations.sample(name, looping)).collect::<Result<_, _>>()?;
+    let players = nodes::find_all::<AnimationPlayer>(root).into_iter().map(Gd::upcast).collect();
+    let mut animations = Animations { players, root_motion: NodePath::default(), skeleton: &skeleton, bones: &bones };
+    let mut names: BTreeSet<_> = settings.gestures.iter().cloned().collect();
+    if let Some(bindings) = bindings {
+        let tree = tree::find(root, &skeleton)?;
+        let reading = tree::read(&tree, &skeleton, bindings)?;
+        animations.root_motion = tree.get_root_motion_track();
+        animations.players = vec![nodes::library_of(&tree.upcast())];
+        names.extend(reading.clips);
+        settings.tree = Some(reading.root);
+    } else {
+        let stances = std::iter::once(&settings.standing).chain(&settings.crouched);
+        let loops = stances.flat_map(|stance| std::iter::once(&stance.idle).chain(stance.moving()));
+        names.extend(loops.chain(&settings.air).cloned());
+    }
+    let clips = names.iter().map(|name| animations.sample(name)).collect::<Result<_, _>>()?;
     Ok(RigDescription { origin, bones, clips, hitboxes, ..settings })
 }
 

@@ -29,7 +29,10 @@ pub fn read(root: &Gd<Node>) -> Result<(Gd<Skeleton3D>, Vec<HitboxDescription>),
             shape: place.place(&shape_of(&node).map_err(at_node)?),
         });
     }
-    let advice = "the scene has no hitboxes; add a CollisionShape3D under a BoneAttachment3D of its Skeleton3D";
+    let advice = match nodes::find_all::<Skeleton3D>(root).is_empty() {
+        true => "the scene has no hitboxes and no Skeleton3D; import its model with `import_as_skeleton_bones` on",
+        false => "the scene has no hitboxes; add a CollisionShape3D under a BoneAttachment3D of its Skeleton3D",
+    };
     Ok((carrier.ok_or(advice)?, hitboxes))
 }
 

@@ -7,6 +7,7 @@ mod nodes;
 mod placement;
 mod poser;
 mod resource;
+mod tree;
 
 pub use poser::SkeletonPoser;
 pub use resource::NetRig;

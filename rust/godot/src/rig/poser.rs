@@ -61,10 +61,7 @@ impl SkeletonPoser {
     fn take_over(&mut self, view: &Gd<Node>) {
         self.skeleton.set_show_rest_only(false);
         for mut mixer in nodes::find_all::<AnimationMixer>(view) {
-            let names = mixer.get_animation_list();
-            let mut animations =
-                names.as_slice().iter().filter_map(|name| mixer.get_animation(&StringName::from(name)));
-            if animations.any(|animation| nodes::bone_tracks(&mixer, &animation, &self.skeleton).next().is_some()) {
+            if nodes::animates(&mixer, &self.skeleton) {
                 mixer.set_active(false);
             }
         }

@@ -1,16 +1,27 @@
 //! The resource in which a game describes a rig.
 
+use std::collections::BTreeMap;
+
+use godot::classes::Engine;
 use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
 use tickwire_rig::{Rig, RigDescription, StanceDescription};
 
 use super::bake;
+use super::tree::PARAMETERS;
 use crate::game::untyped;
+
+/// What the inspector offers for a parameter that is a number, and for one that is a point.
+const SUGGESTIONS: [&str; 2] = [
+    "speed,speed / 6,pitch,air,crouch,grounded,not grounded,crouched,reloading,alive,not alive,weapon_slot,lean / 0.35",
+    "local_velocity,local_velocity / 6",
+];
 
 /// A character's skeleton, animations and hitboxes.
 ///
-/// Tickwire poses the skeleton from the character's velocity, aim and stance, in the same way on the server and on
-/// every client, so that a shot is checked against what its player saw. Only [member scene] and
-/// [member idle_animation] are required. Name an animation from a library as [code]library/animation[/code].
+/// Tickwire poses the skeleton in the same way on the server and on every client, so that a shot is checked against
+/// what its player saw. The pose comes from the model's own [AnimationTree], or else from the animations named here,
+/// of which only [member idle_animation] is required. Name one from a library as [code]library/animation[/code].
 #[derive(GodotClass)]
 #[class(tool, init, base = Resource)]
 pub struct NetRig {
@@ -19,6 +30,20 @@ pub struct NetRig {
     /// [BoneAttachment3D]. It has the name of its node, or of the attachment if the node keeps its default name.
     #[export]
     scene: Option<Gd<PackedScene>>,
+    /// Bakes the graph of the scene's [AnimationTree], in place of the standing and crouched animations. Its one-shots
+    /// and states are then gestures, and the inspector lists its parameters.
+    #[export]
+    #[var(set = set_use_animation_tree)]
+    use_animation_tree: bool,
+    /// What each of the tree's parameters follows, such as [code]{"move/blend_position": "local_velocity / 6"}[/code].
+    /// An expression reads built-in values and the type's public fields. A parameter with none keeps the value that
+    /// it has in the scene.
+    #[export]
+    bindings: Dictionary<GString, GString>,
+    /// Plays each entity's loops from a point of its own, so that a crowd does not stride in step.
+    #[export]
+    #[init(val = true)]
+    stagger_loops: bool,
 
     /// Loops while the character stands still.
     #[export_group(name = "Standing")]
@@ -75,15 +100,67 @@ pub struct NetRig {
     /// The bone that a gesture takes over, with all its descendants, such as the chest.
     #[export]
     upper_body_bone: GString,
-    /// Animations that play once on the upper body, such as firing and reloading: at most 15, of at most 8 seconds.
+    /// Animations that play once on the upper body, such as firing and reloading: at most 15.
     #[export]
     gestures: PackedStringArray,
+
+    base: Base<Resource>,
 }
 
 #[godot_api]
 impl IResource for NetRig {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        if let Some(parameter) = property.to_string().strip_prefix(PARAMETERS) {
+            // A new dictionary, since a duplicate of this resource may share the old one.
+            let mut bindings = self.bound();
+            bindings.insert(parameter.into(), if value.is_nil() { String::new() } else { value.to_string() });
+            let kept = bindings.iter().filter(|(_, text)| !text.is_empty());
+            self.bindings = Dictionary::new();
+            kept.for_each(|(path, text)| self.bindings.set(&GString::from(path), &GString::from(text)));
+            return true;
+        }
         property == "aim_bones" && untyped::assign_dictionary(&mut self.aim_bones, &value)
+            || property == "bindings" && untyped::assign_dictionary(&mut self.bindings, &value)
+    }
+
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        let property = property.to_string();
+        let parameter = property.strip_prefix(PARAMETERS)?;
+        Some(self.bound().remove(parameter).unwrap_or_default().to_variant())
+    }
+
+    /// A row for each of the tree's parameters. They are only a view of `bindings`, and are not saved themselves.
+    fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {
+        let scene = self.scene.as_ref().filter(|_| self.use_animation_tree && Engine::singleton().is_editor_hint());
+        let parameters = scene.and_then(|scene| bake::parameters(scene).ok()).unwrap_or_default();
+        let rows = parameters.into_iter().map(|(path, is_point)| PropertyInfo {
+            hint_info: PropertyHintInfo {
+                hint: PropertyHint::ENUM_SUGGESTION,
+                hint_string: SUGGESTIONS[usize::from(is_point)].into(),
+            },
+            usage: PropertyUsageFlags::EDITOR,
+            ..PropertyInfo::new_var::<GString>(&format!("{PARAMETERS}{path}"))
+        });
+        rows.collect()
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let name = property.property_name.to_string();
+        let is_named = name.ends_with("_animation") || name.ends_with("_speed");
+        let is_unused = if self.use_animation_tree { is_named } else { name == "bindings" };
+        if is_unused {
+            property.usage = PropertyUsageFlags::from_ord(property.usage.ord() & !PropertyUsageFlags::EDITOR.ord());
+        }
+    }
+}
+
+#[godot_api]
+impl NetRig {
+    /// Sets [member use_animation_tree].
+    #[func]
+    fn set_use_animation_tree(&mut self, value: bool) {
+        self.use_animation_tree = value;
+        self.base_mut().notify_property_list_changed();
     }
 }
 
@@ -91,14 +168,33 @@ impl NetRig {
     /// Builds the rig from a short-lived instance of the scene. Call it on the main thread.
     pub fn bake(&self) -> Result<Rig, String> {
         let scene = self.scene.as_ref().ok_or("a NetRig has no scene; set its `scene` to the character's model")?;
-        self.settings().and_then(|settings| bake::bake(scene, settings)).map_err(|fault| {
+        let bindings = self.use_animation_tree.then(|| self.bound());
+        self.settings().and_then(|settings| bake::bake(scene, settings, bindings.as_ref())).map_err(|fault| {
             let path = scene.get_path();
             if path.is_empty() { format!("NetRig: {fault}") } else { format!("NetRig of {path}: {fault}") }
         })
     }
 
+    /// The bindings that are not blank, by paths without the engine's prefix.
+    fn bound(&self) -> BTreeMap<String, String> {
+        let bindings = self.bindings.iter_shared().map(|(path, text)| {
+            (path.to_string().trim_start_matches(PARAMETERS).to_owned(), text.to_string().trim().to_owned())
+        });
+        bindings.filter(|(_, text)| !text.is_empty()).collect()
+    }
+
     /// The parts of the description that do not come from the scene.
     fn settings(&self) -> Result<RigDescription, String> {
+        let common = RigDescription {
+            aim: self.aim_bones.iter_shared().map(|(bone, share)| (bone.to_string(), share)).collect(),
+            upper_body: named(&self.upper_body_bone),
+            gestures: self.gestures.as_slice().iter().map(GString::to_string).collect(),
+            staggers: self.stagger_loops,
+            ..RigDescription::default()
+        };
+        if self.use_animation_tree {
+            return Ok(common);
+        }
         let idle =
             named(&self.idle_animation).ok_or("`idle_animation` is empty; name the animation to play at rest")?;
         let standing = StanceDescription {
@@ -124,10 +220,7 @@ impl NetRig {
             standing,
             crouched: (!crouched.idle.is_empty()).then_some(crouched),
             air: named(&self.air_animation),
-            aim: self.aim_bones.iter_shared().map(|(bone, share)| (bone.to_string(), share)).collect(),
-            upper_body: named(&self.upper_body_bone),
-            gestures: self.gestures.as_slice().iter().map(GString::to_string).collect(),
-            ..RigDescription::default()
+            ..common
         })
     }
 }

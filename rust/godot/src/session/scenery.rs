@@ -111,7 +111,7 @@ impl Scenery {
         let rig = client.game().type_of(view.identity).and_then(|kind| kind.rig.as_ref());
         if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
             let pose = &mut *self.pose.borrow_mut();
-            rig.pose(&view.rig_input(stage.game, stage.rate), pose);
+            rig.pose(&view.rig_input(stage), pose);
             poser.apply(pose);
         }
     }

@@ -96,7 +96,7 @@ fn read_types(version: u32, input: &mut Cursor) -> Result<Vec<TypeEntry>> {
 }
 
 pub(super) fn gestures_of(game: &Game, kind: usize) -> &[String] {
-    game.spec().types.get(kind).and_then(|kind| kind.rig.as_ref()).map_or(&[], |rig| rig.gesture_names())
+    game.spec().types.get(kind).and_then(|kind| kind.rig.as_ref()).map_or(&[], |rig| rig.upper_body_gestures())
 }
 
 impl Header {
@@ -104,7 +104,7 @@ impl Header {
     pub fn new(game: &Game, level: &str, rate: TickRate, first_tick: Tick) -> Self {
         let types = game.schema().layouts.iter().enumerate().map(|(kind, layout)| TypeEntry {
             name: layout.name().into(),
-            columns: game.columns()[kind].steps().iter().map(|&(name, step)| (name.into(), step)).collect(),
+            columns: game.columns()[kind].steps().into(),
             fields: entries(layout.fields()),
             gestures: gestures_of(game, kind).into(),
         });

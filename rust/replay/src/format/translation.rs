@@ -94,9 +94,9 @@ impl Translation {
             let (fields, width) = match_fields(&entry.fields, known, entry.columns.len());
             let gesture = |name| gestures_of(&game, today?).iter().position(|each| each == name);
             let gestures = entry.gestures.iter().map(gesture).collect();
-            let find = |name| entry.columns.iter().position(|(each, _)| each == name);
+            let find = |name: &str| entry.columns.iter().position(|(each, _)| each == name);
             let steps = today.map_or(&[][..], |kind| game.columns()[kind].steps());
-            let columns = steps.iter().map(|&(name, _)| find(name).map(|at| (at, entry.columns[at].1))).collect();
+            let columns = steps.iter().map(|(name, _)| find(name).map(|at| (at, entry.columns[at].1))).collect();
             let gesture_column = find(GESTURE_COLUMN);
             TypeMatch { today: today.map(|kind| kind as u8), columns, fields, width, gesture_column, gestures }
         });

@@ -4,14 +4,19 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 use proptest::prelude::*;
+use tickwire_sim::Ray;
 
-use super::{hitboxes, input, point, rotation};
-use crate::{BoneTransform, Rig, RigInput, sample_description, sample_rig};
+use super::{Situation, hitboxes, input, point, rotation};
+use crate::{BoneTransform, Pose, Rig, Shape, sample_description, sample_rig};
 
 static SAMPLE: LazyLock<Rig> = LazyLock::new(sample_rig);
 
-fn is_held(rig: &Rig, input: RigInput) -> bool {
-    hitboxes(rig, input).iter().all(|shape| {
+fn is_held(rig: &Rig, input: Situation) -> bool {
+    holds_all(rig, &hitboxes(rig, input))
+}
+
+pub(super) fn holds_all(rig: &Rig, hitboxes: &[Shape]) -> bool {
+    hitboxes.iter().all(|shape| {
         let (points, radius) = shape.hull();
         // A sphere of negative radius overlaps only once it is that deep inside.
         let holds = |point: &glam::DVec3| rig.bounds().overlaps_sphere(point.as_vec3(), -radius as f32);
@@ -33,6 +38,14 @@ proptest! {
     #[test]
     fn the_sample_stays_inside(input in input()) {
         prop_assert!(is_held(&SAMPLE, input));
+    }
+
+    #[test]
+    fn following_the_limbs_finds_just_what_a_whole_pose_does(input in input(), from in point(3.0), to in point(1.0)) {
+        let ray = Ray::between(from + Vec3::Y, to + Vec3::Y, 0.0);
+        let meets = |shape: &Shape| shape.cast(ray).is_some();
+        let touches = SAMPLE.begin(&input.input(&SAMPLE), &mut Pose::default()).touches(meets);
+        prop_assert_eq!(touches, hitboxes(&SAMPLE, input).iter().any(meets));
     }
 }
 
@@ -60,7 +73,7 @@ proptest! {
 fn numbers_that_are_not_finite_stay_inside() {
     for bad in [f32::NAN, f32::INFINITY, f32::MIN] {
         let (velocity, gesture) = (Vec3::splat(bad), Some((0, bad)));
-        assert!(is_held(&SAMPLE, RigInput { velocity, pitch: bad, crouch: bad, air: bad, time: bad.into(), gesture }));
+        assert!(is_held(&SAMPLE, Situation { velocity, pitch: bad, crouch: bad, air: bad, time: bad.into(), gesture }));
     }
 }
 
@@ -68,5 +81,18 @@ fn numbers_that_are_not_finite_stay_inside() {
 fn the_bounds_are_upright_and_close() {
     let bounds = SAMPLE.bounds();
     assert_eq!([bounds.a.x, bounds.a.z, bounds.b.x, bounds.b.z], [0.0; 4]);
-    assert!(bounds.radius < 1.15 && bounds.b.y + bounds.radius < 2.8, "{bounds:?}");
+    assert!(bounds.radius < 1.2 && bounds.b.y + bounds.radius < 2.8, "{bounds:?}");
+}
+
+#[test]
+fn a_near_miss_leaves_the_limbs_alone() {
+    let placed = |x: f32, y: f32| {
+        let (ray, mut pose) = (Ray::between(Vec3::new(x, y, 5.0), Vec3::new(x, y, -5.0), 0.0), Pose::default());
+        let mut posing = SAMPLE.begin(&Situation::default().input(&SAMPLE), &mut pose);
+        assert!(!posing.touches(|shape| shape.cast(ray).is_some()));
+        posing.bones_placed()
+    };
+    let counts = [placed(0.3, 1.75), placed(0.6, 1.2), placed(0.9, 1.2)];
+    println!("of 21 bones, misses by 0.2, 0.3 and 0.6 m work out {counts:?}");
+    assert!(counts.iter().all(|&count| count < 11) && counts[2] < 6);
 }

@@ -2,11 +2,11 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{difference, hitboxes};
+use super::{Situation, difference, hitboxes};
 use crate::transform::turn;
-use crate::{BoneTransform, Rig, RigDescription, RigInput, Shape, sample_description, sample_rig};
+use crate::{BoneTransform, Rig, RigDescription, Shape, sample_description, sample_rig};
 
-const BUSY: RigInput = RigInput {
+const BUSY: Situation = Situation {
     velocity: Vec3::new(2.0, 0.0, -1.0),
     pitch: 0.6,
     crouch: 0.4,
@@ -39,7 +39,7 @@ fn each_fault_is_named() {
         (|rig| rig.upper_body = None, "no upper-body bone"),
         (|rig| rig.gestures = vec!["fire".into(); 16], "16 gestures"),
         (|rig| rig.hitboxes = vec![rig.hitboxes[0].clone(); 65], "65 hitboxes"),
-        (|rig| rig.clips[12].seconds = 8.5, "\"reload\" lasts 8.5 s"),
+        (|rig| rig.clips[12].seconds = 60.5, "\"reload\" lasts 60.5 s"),
         (|rig| rig.bones[0].parent = Some(4), "\"hips\" do not lead to a root"),
         (|rig| rig.bones[4].parent = Some(99), "\"head\" do not lead to a root"),
         (|rig| rig.bones[4].name = "neck".into(), "\"neck\" is listed twice"),
@@ -82,7 +82,7 @@ fn a_rig_needs_only_an_idle() {
         rig.standing = crate::StanceDescription { idle: "stand_idle".into(), speed: 6.0, ..Default::default() };
         (rig.crouched, rig.air, rig.upper_body, rig.aim, rig.gestures) = Default::default();
     });
-    let at_rest = hitboxes(&sample_rig(), RigInput { time: BUSY.time, ..RigInput::default() });
+    let at_rest = hitboxes(&sample_rig(), Situation { time: BUSY.time, ..Situation::default() });
     assert!(difference(&hitboxes(&rig.unwrap(), BUSY), &at_rest) < 1e-6);
 }
 

@@ -115,6 +115,9 @@ impl Prediction {
         let (to_replay, kept) = (self.newest - applied, &mut self.kept[slot(applied)]);
         let is_comparable =
             is_same && kept.is_predicted && kept.command.as_ref().is_some_and(|each| each.number == applied);
+        if is_comparable {
+            parts.animation.adopt_lag(&mut kept.after, record);
+        }
         if is_comparable && kept.after.agrees_with(record) {
             self.smoothing.correct(Vec3::ZERO, 0.0, thresholds, interval);
             return Outcome::default();

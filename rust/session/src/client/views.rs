@@ -7,13 +7,13 @@ use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
     Changes, EntityId, FieldValues, Frequency, Holder, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick,
-    TickRate, Value, ViewTime, WireError,
+    Value, ViewTime, WireError,
 };
 
 use super::ClientEvent;
 use super::fields::{apply, defaults};
 use crate::game::Game;
-use crate::moment::Seen;
+use crate::moment::{Seen, Stage};
 use crate::parts::{Hand, lean};
 
 /// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
@@ -76,8 +76,8 @@ impl View {
     }
 
     /// The numbers that pose its rig.
-    pub fn rig_input(&self, game: &Game, rate: TickRate) -> RigInput {
-        RigInput { pitch: self.pitch, ..self.seen().rig_input(game, self.placement, rate) }
+    pub fn rig_input(&self, stage: Stage) -> RigInput {
+        RigInput { pitch: self.pitch, ..self.seen().rig_input(stage, self.placement, self.role == Role::Predictive) }
     }
 
     /// Its velocity, which is exact where it is predicted.

@@ -22,6 +22,7 @@ pub use weapon::{Ammo, Weapon};
 use crate::buttons::BuiltInButtons;
 use crate::client::Thresholds;
 use crate::level::fixture_fields;
+use crate::parts::animation::Source;
 use crate::parts::{Assembly, Columns, Parts};
 
 /// The most weapons, effects or abilities of one entity type.
@@ -119,6 +120,7 @@ pub struct Game {
     columns: Vec<Columns>,
     /// For each entity type.
     extents: Vec<Option<Bounds>>,
+    sources: Vec<Vec<Source>>,
     outline: Outline,
     has_references: bool,
 }
@@ -144,6 +146,11 @@ impl Game {
             });
             columns.push(assembly.columns);
         }
+        let sources = spec.types.iter().map(|kind| {
+            Source::all(kind)
+                .map_err(|problem| SchemaError::new(format!("entity type \"{}\", rig", kind.name), problem))
+        });
+        let sources = sources.collect::<Result<_, _>>()?;
         let player_fields = player_fields(&mut spec.player_fields)?;
         let match_fields = match_fields(&mut spec.match_fields)?;
         let mut fields = layouts.iter().flat_map(Layout::fields).chain(&player_fields).chain(&match_fields);
@@ -151,7 +158,7 @@ impl Game {
         let schema = Schema { layouts, messages: spec.messages.clone(), player_fields, match_fields };
         let outline = Outline::new(&spec);
         let extents = spec.types.iter().map(EntityType::extent).collect();
-        Ok(Self { schema, parts, columns, extents, spec, outline, has_references })
+        Ok(Self { schema, parts, columns, extents, sources, spec, outline, has_references })
     }
 
     /// The description.
@@ -186,6 +193,12 @@ impl Game {
     #[inline]
     pub(crate) fn extent_of(&self, entity: Identity) -> Option<Bounds> {
         *self.extents.get(usize::from(entity.kind))?
+    }
+
+    /// Where each input of an entity's rig comes from.
+    #[inline]
+    pub(crate) fn sources_of(&self, entity: Identity) -> &[Source] {
+        &self.sources[usize::from(entity.kind)]
     }
 
     /// The layers that hide what is behind them: those that stop every character and every weapon.

@@ -3,12 +3,12 @@
 //! To add one, implement [`Part`] in a module of its own, and give it a line in [`Parts`] and in [`Parts::assemble`].
 //! It is then sent, predicted, compared, rewound and recorded, and types without it pay nothing.
 
+pub(crate) mod animation;
 pub(crate) mod blasts;
 pub(crate) mod body;
 mod contacts;
 mod control;
 mod dice;
-pub(crate) mod gesture;
 mod head;
 mod holding;
 pub(crate) mod lean;
@@ -21,11 +21,11 @@ pub(crate) mod stance;
 pub(crate) mod triggers;
 pub(crate) mod weapons;
 
+pub use animation::GESTURE_COLUMN;
 pub(crate) use blasts::OwnBlast;
 pub use contacts::Contacts;
 pub use control::Control;
 pub(crate) use dice::Dice;
-pub use gesture::GESTURE_COLUMN;
 pub(crate) use lean::Lean;
 pub(crate) use orientation::Orientation;
 pub(crate) use side::Side;
@@ -44,7 +44,7 @@ pub struct Parts {
     pub stance: Slot<Stance>,
     /// The weapon that it holds.
     pub hand: Slot<Hand>,
-    pub(crate) gesture: Slot<gesture::Gesture>,
+    pub(crate) animation: animation::Animation,
     pub(crate) orientation: Slot<Orientation>,
     pub(crate) side: Slot<Side>,
     pub(crate) look: Slot<look::Look>,
@@ -71,7 +71,7 @@ impl Parts {
         Self {
             stance: assembly.add(is_character),
             hand: assembly.add(!weapons.is_empty()),
-            gesture: assembly.add(kind.is_some_and(|kind| kind.rig.is_some())),
+            animation: animation::Animation::assemble(kind.and_then(|kind| kind.rig.as_deref()), assembly),
             orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation)),
             side: assembly.add(kind.and_then(|kind| kind.movement.as_ref()).is_some_and(|it| !it.blocks_teammates)),
             look: assembly.add(handling.turning != Turning::WithAim),
@@ -92,7 +92,7 @@ impl Parts {
     /// Ends what does not outlast a death or a revival: a reload, a gesture, a ride and the pushes that were coming.
     pub(crate) fn interrupt(&self, record: &mut RecordBuf) {
         self.hand.change(record, |hand| hand.is_reloading = false);
-        self.gesture.clear(record);
+        self.animation.interrupt(record);
         self.ride.clear(record);
         self.contacts.clear(record);
         self.holding.clear(record);

@@ -93,7 +93,7 @@ impl<T: Part> Slot<T> {
 }
 
 /// A slot whose part is not known.
-trait Recorded: Send + Sync {
+pub(super) trait Recorded: Send + Sync {
     fn measure(&self, record: RecordRef, values: &mut Vec<f64>);
     fn restore(&self, record: &mut RecordBuf, values: &mut dyn Iterator<Item = f64>);
 }
@@ -113,13 +113,13 @@ impl<T: Part> Recorded for Slot<T> {
 
 /// The numbers that a recording keeps of one type's head and parts.
 pub struct Columns {
-    steps: Vec<(&'static str, f64)>,
+    steps: Vec<(String, f64)>,
     parts: Vec<Box<dyn Recorded>>,
 }
 
 impl Default for Columns {
     fn default() -> Self {
-        Self { steps: head::COLUMNS.into(), parts: Vec::new() }
+        Self { steps: head::COLUMNS.map(|(name, step)| (name.into(), step)).into(), parts: Vec::new() }
     }
 }
 
@@ -131,7 +131,7 @@ impl std::fmt::Debug for Columns {
 
 impl Columns {
     /// Each number's name, and the size of one step of it.
-    pub fn steps(&self) -> &[(&'static str, f64)] {
+    pub fn steps(&self) -> &[(String, f64)] {
         &self.steps
     }
 
@@ -173,9 +173,22 @@ impl Assembly {
         });
         let slot = Slot { offset, part: PhantomData };
         if is_used && !T::COLUMNS.is_empty() {
-            self.columns.steps.extend(T::COLUMNS.iter().map(|column| (column.name, column.step)));
+            self.columns.steps.extend(T::COLUMNS.iter().map(|column| (column.name.into(), column.step)));
             self.columns.parts.push(Box::new(slot));
         }
         slot
+    }
+
+    /// Finds a place for public groups whose number differs between types, and returns their first word.
+    pub(super) fn add_public(&mut self, name: &'static str, groups: impl Iterator<Item = Coding>) -> usize {
+        let first = HEAD_WORDS + self.built_in.public.iter().map(|(_, coding)| coding.words).sum::<usize>();
+        self.built_in.public.extend(groups.map(|coding| (name, coding)));
+        first
+    }
+
+    /// Has recordings keep one whole number more.
+    pub(super) fn add_column(&mut self, name: String, column: impl Recorded + 'static) {
+        self.columns.steps.push((name, 1.0));
+        self.columns.parts.push(Box::new(column));
     }
 }

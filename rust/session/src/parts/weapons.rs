@@ -3,7 +3,7 @@
 use tickwire_sim::{Flight, aim_direction};
 use tickwire_wire::{Aim, Audience, Button, Coding, SELECTIONS, SUB_TICKS, Value, ViewTime};
 
-use super::{Column, Part, blasts};
+use super::{Column, Part, animation, blasts};
 use crate::buttons::BuiltInButtons;
 use crate::game::{Ammo, Weapon};
 use crate::step::{Firing, Output, Pawn};
@@ -86,8 +86,8 @@ pub(crate) fn operate(pawn: &mut Pawn, outputs: &mut Vec<Output>) {
     // The cooldowns outlast a switch, so switching never fires sooner.
     if slot != pawn.command.selection && weapons.iter().any(|weapon| weapon.slot == Some(pawn.command.selection)) {
         slot = pawn.command.selection;
-        if reload.take().is_some() {
-            pawn.parts.gesture.clear(pawn.record);
+        if let Some(gesture) = reload.take().and_then(|it| weapons.get(usize::from(it.weapon))?.reload_gesture) {
+            animation::stop(pawn.stage.game, pawn.identity, pawn.record, gesture);
         }
     }
     reload = reload.and_then(|reload| advance_reload(pawn, reload));
@@ -181,7 +181,7 @@ impl Grip<'_, '_> {
         let (pawn, weapon) = (&mut *self.pawn, self.weapon);
         *self.ready_at = at + (weapon.interval * (pawn.stage.rate.per_second() * SUB_TICKS) as f32).round() as u32;
         weapon.ammo.iter().for_each(|ammo| add_rounds(pawn, ammo.field, -1));
-        weapon.fire_gesture.into_iter().for_each(|gesture| pawn.parts.play_gesture(pawn.record, gesture));
+        weapon.fire_gesture.into_iter().for_each(|gesture| pawn.play_gesture(gesture));
         let origin = pawn.eye(aim.yaw());
         let direction = aim_direction(aim.yaw(), aim.pitch());
         let own_blast = weapon.projectile.as_ref().and_then(|ballistics| {
@@ -200,7 +200,7 @@ impl Grip<'_, '_> {
         if wanted && self.reload.is_none() && refill(pawn, ammo) > 0 {
             let ticks_left = ((seconds * pawn.stage.rate.per_second() as f32).round() as u32).max(1);
             *self.reload = Some(Reload { weapon: self.index, ticks_left });
-            self.weapon.reload_gesture.into_iter().for_each(|gesture| pawn.parts.play_gesture(pawn.record, gesture));
+            self.weapon.reload_gesture.into_iter().for_each(|gesture| pawn.play_gesture(gesture));
         }
     }
 }

@@ -183,9 +183,9 @@ impl ServerEntity {
         (self.shown, self.placed_since, self.rotation) = (Default::default(), None, to.rotation());
     }
 
-    /// Starts one of its rig's upper-body animations.
-    pub fn play_gesture(&mut self, gesture: usize) {
-        self.parts.play_gesture(&mut self.record, gesture);
+    /// Starts one of its rig's gestures.
+    pub fn play_gesture(&mut self, game: &Game, gesture: usize) {
+        crate::parts::animation::play(game, self.identity, &mut self.record, gesture);
     }
 
     /// The value of one of the game's fields.

@@ -3,10 +3,10 @@
 use glam::Vec3;
 use tickwire_wire::{Tick, ViewTime};
 
+use super::Server;
 use super::entities::Displacement;
-use super::{Server, ServerEntity};
 use crate::moment::Seen;
-use crate::parts::{Control, Side, gesture};
+use crate::parts::{Control, Side, animation};
 use crate::settings::LONG_AGO;
 
 /// How long a rider takes to close most of the gap between two times, when it steps on or off, in seconds.
@@ -15,16 +15,26 @@ const RIDE_EASE: f32 = 0.12;
 impl Server {
     pub(super) fn record(&mut self) {
         self.settle_control();
-        let stage = self.config.stage();
-        let gets_no_commands =
-            |entity: &ServerEntity| !entity.identity().id.is_player() && entity.control() == Control::Nobody;
-        for entity in self.entities.0.iter_mut().filter(|entity| gets_no_commands(entity)) {
-            if let Some(kind) = stage.game.type_of(entity.identity()) {
-                gesture::advance(kind, &entity.parts, stage.rate, &mut entity.record);
-            }
-        }
+        self.animate_the_rest();
         self.show_riders_in_the_present();
         self.record_as(self.tick);
+    }
+
+    /// Runs the graphs that no command ran on this tick. One that a human predicts waits for that human's commands.
+    fn animate_the_rest(&mut self) {
+        let stage = self.config.stage();
+        for entity in &mut self.entities.0 {
+            let identity = entity.identity();
+            let has_rig = stage.game.type_of(identity).is_some_and(|kind| kind.rig.is_some());
+            if !has_rig || !entity.parts.animation.is_behind(entity.record.as_ref(), self.tick) {
+                continue;
+            }
+            let player = if let Control::Player(player) = entity.control() { player } else { identity.id };
+            let peer = self.roster.peer_index(player).map(|peer| &self.roster.peers[peer]);
+            if peer.is_none_or(|peer| peer.steered.unwrap_or(peer.id) != identity.id) {
+                animation::advance(stage, identity, &mut entity.record);
+            }
+        }
     }
 
     pub(super) fn record_as(&mut self, tick: Tick) {
@@ -32,6 +42,7 @@ impl Server {
         frame.reset(tick);
         for entity in &mut self.entities.0 {
             entity.parts.side.set(&mut entity.record, Side(entity.team));
+            entity.parts.animation.stamp(&mut entity.record, tick);
             frame.push(entity.identity(), entity.record.as_ref());
             let stamp = |since: Option<Tick>| Some(tick - since.map_or(0, |since| (tick - since).min(LONG_AGO)));
             entity.alive_since = stamp(entity.alive_since).filter(|_| entity.is_alive());

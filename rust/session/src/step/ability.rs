@@ -194,9 +194,9 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// Starts one of the rig's upper-body animations.
+    /// Starts one of the rig's gestures.
     pub fn play_gesture(&mut self, gesture: usize) {
-        self.pawn.parts.play_gesture(self.pawn.record, gesture);
+        self.pawn.play_gesture(gesture);
     }
 }
 

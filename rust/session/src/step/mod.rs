@@ -18,7 +18,7 @@ pub(crate) use unsteered::Stride;
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
 use crate::moment::{HeldSnapshot, Stage};
-use crate::parts::{OwnBlast, Parts, blasts, gesture, lean, look, ride, stance, triggers, weapons};
+use crate::parts::{OwnBlast, Parts, animation, blasts, lean, look, ride, stance, triggers, weapons};
 use crate::world::{Vicinity, World};
 
 /// How far beyond its own size and speed a command's moves usually look, in metres.
@@ -117,7 +117,10 @@ impl Stepper {
         self.outputs.clear();
         self.mover.take_squeeze();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
-        let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else { return 0.0 };
+        let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else {
+            animation::advance(stage, identity, record);
+            return 0.0;
+        };
         let parts = stage.game.parts_of(identity);
         parts.aim(record, command.aim);
         let (body, side) = (parts.body_of(record.as_ref()), parts.side.get(record.as_ref()).0);
@@ -131,7 +134,6 @@ impl Stepper {
         let way = triggers::Way::from(body.position);
         let mut pawn = Pawn { stage, identity, kind, parts, movement, command, record, body, space, way };
 
-        gesture::advance(kind, parts, stage.rate, pawn.record);
         count_down(&mut pawn);
         blasts::apply_due(&mut pawn);
         if !self.hold_fire {
@@ -150,6 +152,7 @@ impl Stepper {
         stance::ease(&mut pawn);
         lean::keep_clear(&mut pawn);
         parts.store_body(pawn.record, &pawn.body);
+        animation::advance(stage, identity, pawn.record);
         moved
     }
 

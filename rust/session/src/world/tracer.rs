@@ -7,6 +7,9 @@ use tickwire_wire::{Contact, EntityId, Identity};
 use super::World;
 use crate::moment::{HeldSnapshot, Seen, Stage};
 
+/// Covers what a path loses by being moved into an entity's own frame, at the edge of the world, in metres.
+const ROUNDING: f32 = 0.004;
+
 /// The contact of a ray that met nothing.
 pub(crate) fn miss(ray: Ray) -> Contact {
     Contact { point: ray.end(), ..Contact::default() }
@@ -26,12 +29,14 @@ struct Posed {
     shapes: Vec<Shape>,
 }
 
-/// Runs queries, and poses a skeleton only when one can reach it, once for each entity and moment.
+/// Runs queries, and poses a skeleton only when one touches a hitbox of it, once for each entity and moment.
 #[derive(Default)]
 pub(crate) struct Tracer {
     pose: Pose,
     recent: [Posed; 8],
     next: usize,
+    /// The last hitbox asked for of an entity with no rig.
+    capsule: Option<Shape>,
     /// How many skeletons have been posed.
     pub posed: u64,
     /// The entities whose bounds the latest trace met, and how far along it, nearest first.
@@ -84,7 +89,14 @@ impl Tracer {
         for index in 0..self.near.len() {
             let (distance, id) = self.near[index];
             let Some(seen) = world.find(id).filter(|_| distance <= sweep.path.length) else { break };
-            for (hitbox, shape) in self.hitboxes(stage, &seen).iter().enumerate() {
+            let into_own = seen.placement(stage).affine().inverse();
+            let (origin, direction) = (sweep.path.origin, sweep.path.direction);
+            let origin = into_own.transform_point3(origin + direction * distance);
+            let (direction, length) = (into_own.transform_vector3(direction), sweep.path.length - distance);
+            let path = Ray { origin, direction, length, radius: sweep.path.radius + ROUNDING };
+            for (hitbox, shape) in
+                self.hitboxes_if(stage, &seen, Some(&|own| own.cast(path).is_some())).iter().enumerate()
+            {
                 let Some(hit) = sweep.meet(shape) else { continue };
                 let on_entity = contact_of(stage, Met { hit, id: Some(id.0), surface: Surface::default() });
                 (sweep.path.length, contact) = (hit.distance, Some(Contact { hitbox: hitbox as u8, ..on_entity }));
@@ -109,9 +121,11 @@ impl Tracer {
         world.each_near(Region::Within(shape.bounds()), |seen| {
             let is_touched = match bounds(stage, &seen) {
                 Some(bounds) => {
+                    let root = seen.placement(stage).affine();
+                    let reaches = |own: &Shape| own.transformed(root).touches(shape);
                     is_on(stage, &seen, mask)
                         && Shape::Capsule(bounds).touches(shape)
-                        && self.hitboxes(stage, &seen).iter().any(|hitbox| hitbox.touches(shape))
+                        && self.hitboxes_if(stage, &seen, Some(&reaches)).iter().any(|hitbox| hitbox.touches(shape))
                 }
                 None => seen.solid(stage).is_some_and(|solid| solid.touches(shape, mask)),
             };
@@ -122,24 +136,31 @@ impl Tracer {
 
     /// An entity's hitboxes, in the level's frame: its rig's, or else the capsule of its stance.
     pub fn hitboxes(&mut self, stage: Stage, seen: &Seen) -> &[Shape] {
+        self.hitboxes_if(stage, seen, None)
+    }
+
+    /// The same, or none if a query `reaches` no hitbox of its rig, in its own frame. It is then not posed.
+    fn hitboxes_if(&mut self, stage: Stage, seen: &Seen, reaches: Option<&dyn Fn(&Shape) -> bool>) -> &[Shape] {
         let root = seen.placement(stage);
-        let posing = rig_of(stage, seen).map(|rig| (rig, seen.rig_input(stage.game, root, stage.rate)));
-        let key = posing.map(|(_, input)| (seen.identity, root, input));
-        let slot = self.recent.iter().position(|posed| key.is_some() && posed.key == key).unwrap_or_else(|| {
-            self.next = (self.next + 1) % self.recent.len();
-            let posed = &mut self.recent[self.next];
-            posed.key = key;
-            posed.shapes.clear();
-            if let Some((rig, input)) = posing {
-                self.posed += 1;
-                rig.pose(&input, &mut self.pose);
-                posed.shapes.extend(rig.hitboxes(&self.pose).map(|shape| shape.transformed(root.affine())));
-            } else {
-                posed.shapes.extend(bounds(stage, seen).map(Shape::Capsule));
-            }
-            self.next
-        });
-        &self.recent[slot].shapes
+        let Some(rig) = rig_of(stage, seen) else {
+            self.capsule = bounds(stage, seen).map(Shape::Capsule);
+            return self.capsule.as_slice();
+        };
+        let key = (seen.identity, root, seen.rig_input(stage, root, false));
+        if let Some(slot) = self.recent.iter().position(|posed| posed.key.as_ref() == Some(&key)) {
+            return &self.recent[slot].shapes;
+        }
+        let mut posing = rig.begin(&key.2, &mut self.pose);
+        if reaches.is_some_and(|reaches| !posing.touches(reaches)) {
+            return &[];
+        }
+        self.posed += 1;
+        self.next = (self.next + 1) % self.recent.len();
+        let posed = &mut self.recent[self.next];
+        posed.shapes.clear();
+        posed.shapes.extend(posing.hitboxes().map(|shape| shape.transformed(root.affine())));
+        posed.key = Some(key);
+        &posed.shapes
     }
 }
 
