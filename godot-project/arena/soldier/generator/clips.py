@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from skeleton import ANKLE, FOREGRIP, MAGAZINE_WELL, Posture
-from space import Frame, Vec, X, Y, Z, angles
+from space import Frame, Vec, X, Y, Z, about, angles
 
 FRAMES_PER_SECOND = 30
 STRIDE_FRAMES = 16
@@ -97,14 +97,32 @@ def reload(phase: float) -> Posture:
     return replace(idle(0), rifle=rifle, left_wrist=wrist, magazine=MAGAZINE_WELL + carry)
 
 
-# Each clip's length in frames, and its postures.
+def still(posture: Posture) -> Callable[[float], Posture]:
+    return lambda _phase: posture
+
+
+# How each weapon is held, in the order of their slots.
+STANCES = {
+    "rifle": idle(0),
+    "launcher": replace(idle(0), rifle=Frame(Vec(-0.21, 0.17, 0.13)), left_wrist=Vec(0.05, -0.1, 0.2)),
+    "shotgun": replace(idle(0), rifle=Frame(Vec(-0.14, -0.22, 0.2)), left_wrist=Vec(0.05, -0.06, 0.2)),
+    "sniper": replace(idle(0), rifle=Frame(Vec(-0.08, 0.13, 0.3)), left_wrist=Vec(0.045, -0.085, 0.2)),
+}
+
+# Each clip's length in frames, and its postures. Godot's importer takes "-loop" off a name, and loops that clip.
 CLIPS: dict[str, tuple[int, Callable[[float], Posture]]] = {
-    "idle": (90, idle),
-    "crouch_idle": (90, crouch_idle),
-    "air": (30, air),
+    "idle-loop": (90, idle),
+    "crouch_idle-loop": (90, crouch_idle),
+    "air-loop": (30, air),
     "fire": (6, fire),
     "reload": (45, reload),
 }
+for _name, _sign in {"left": -1.0, "right": 1.0}.items():
+    CLIPS[f"lean_{_name}"] = (1, still(replace(idle(0), tilt=about(Z, 20 * _sign))))
+    # This one is added to a back that is bent forward, which brings its axis level.
+    CLIPS[f"crouch_lean_{_name}"] = (1, still(replace(idle(0), tilt=about(angles(-33)(Z), 23 * _sign))))
+for _name, _posture in STANCES.items():
+    CLIPS[f"hold_{_name}"] = (1, still(_posture))
 for _name, _way in {"forward": Z, "back": Z * -1.0, "left": X, "right": X * -1.0}.items():
-    CLIPS[f"run_{_name}"] = (STRIDE_FRAMES, partial(stride, RUN, _way))
-    CLIPS[f"crouch_{_name}"] = (STRIDE_FRAMES, partial(stride, CREEP, _way))
+    CLIPS[f"run_{_name}-loop"] = (STRIDE_FRAMES, partial(stride, RUN, _way))
+    CLIPS[f"crouch_{_name}-loop"] = (STRIDE_FRAMES, partial(stride, CREEP, _way))

@@ -1,4 +1,4 @@
-"""The Godot scene that turns the model to face -Z, and fits hitboxes to its armour."""
+"""The Godot scene that turns the model to face -Z, fits hitboxes to its armour and gives it its AnimationTree."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,8 @@ def tscn() -> str:
     sections = [
         "[gd_scene format=3]",
         f'[ext_resource type="Script" path="{FOLDER}/soldier_model.gd" id="script"]\n'
-        f'[ext_resource type="PackedScene" path="{FOLDER}/soldier.glb" id="model"]',
+        f'[ext_resource type="PackedScene" path="{FOLDER}/soldier.glb" id="model"]\n'
+        f'[ext_resource type="AnimationNodeBlendTree" path="{FOLDER}/soldier_tree.tres" id="tree"]',
         *(f'[sub_resource type="{hitbox.shape}" id="{hitbox.name}"]\n{hitbox.size}' for hitbox in shapes),
         '[node name="SoldierModel" type="Node3D"]\nscript = ExtResource("script")',
         '[node name="Model" parent="." instance=ExtResource("model")]\n'
@@ -80,6 +81,9 @@ def tscn() -> str:
         attachment("rifle"),
         f'[node name="Muzzle" type="Marker3D" parent="{SKELETON}/rifle"]\nunique_name_in_owner = true\n'
         "transform = Transform3D(-1, 0, 0, 0, 1, 0, 0, 0, -1, 0, 0.01, 0.57)",
+        '[node name="AnimationTree" type="AnimationTree" parent="."]\nroot_node = NodePath("../Model")\n'
+        'tree_root = ExtResource("tree")\nanim_player = NodePath("../Model/AnimationPlayer")\n'
+        "parameters/hold/blend_amount = 1.0",
         '[editable path="Model"]',
     ]
     return "\n\n".join(sections) + "\n"

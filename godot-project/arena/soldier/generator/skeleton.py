@@ -36,6 +36,11 @@ for _side, _sign in SIDES.items():
     }
 
 
+def below(top: str) -> list[str]:
+    """Every bone that hangs from one."""
+    return [each for bone, (parent, _) in BONES.items() if parent == top for each in (bone, *below(bone))]
+
+
 @dataclass(frozen=True)
 class Posture:
     """Positions are in the model's frame unless they say otherwise, and angles are in degrees."""
@@ -50,6 +55,8 @@ class Posture:
     # In the rifle's frame.
     left_wrist: Vec = FOREGRIP
     magazine: Vec = MAGAZINE_WELL
+    # How each of the two joints of the back is then turned.
+    tilt: Turn = Turn()
 
 
 def solve(posture: Posture) -> dict[str, Frame]:
@@ -90,6 +97,10 @@ def solve(posture: Posture) -> dict[str, Frame]:
         bend = (foot.origin - joint(f"{side}_thigh")).cross(knee_axis)
         reach(f"{side}_thigh", f"{side}_shin", (THIGH, SHIN), foot.origin, bend)
         place(f"{side}_foot", foot.turn)
+    for bone in ("spine", "chest"):
+        pivot = Frame(frames[bone].origin)
+        bend = pivot * Frame(turn=posture.tilt) * pivot.inverse()
+        frames |= {moved: bend * frames[moved] for moved in (bone, *below(bone))}
     return frames
 
 
