@@ -1,11 +1,11 @@
 //! What the rules hide from a player is in none of its packets, whatever its client would have shown.
 
 use glam::Vec3;
-use tickwire_session::{ClientEvent, Server};
+use tickwire_session::{ClientEvent, Server, TEAM_FIELD};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{self, GRENADE, MOTTO, ORDERS, ROCKET, SOLDIER, WHOOSH, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
-use tickwire_wire::{Channel, EntityId, Occurrence, OccurrenceKind, Reason, ToClient, Value, read_occurrences};
+use tickwire_wire::{Channel, EntityId, Holder, Occurrence, OccurrenceKind, Reason, ToClient, Value, read_occurrences};
 
 /// All that a player has been sent reliably since the last call.
 struct Mail {
@@ -90,6 +90,20 @@ fn an_entity_that_is_hidden_on_the_tick_of_its_spawn_gives_nothing_away() {
     assert_eq!(game.server().hidden_characters().count(), 0);
     keep_for_team(&mut game.server(), friend_id, 1);
     assert_eq!(game.server().hidden_characters().collect::<Vec<_>>(), [(friend_id, enemy_id)]);
+}
+
+#[test]
+fn a_player_between_two_characters_keeps_its_team() {
+    let mut game = flat();
+    let player = game.join();
+    let (id, [ours, theirs]) = (game.id(player), [(); 2].map(|()| game.spawn(SOLDIER, Vec3::X)));
+    keep_for_team(&mut game.server(), ours, 1);
+    keep_for_team(&mut game.server(), theirs, 2);
+    game.server().despawn(id);
+    game.server().set_field(Holder::Player(id), TEAM_FIELD, &Value::Int(1)).unwrap();
+    [ours, theirs].into_iter().for_each(|entity| game.set_field(entity, MOTTO, text("secret")));
+    game.settle();
+    assert_eq!([ours, theirs].map(|entity| game.shown_field(player, entity, MOTTO)), ["secret", ""].map(text));
 }
 
 #[test]

@@ -120,7 +120,7 @@ pub struct Death {
 /// Whom the rules kept each entity from on one tick. Distance and walls are no part of it.
 #[derive(Clone, Debug, Default)]
 pub struct Secrecy {
-    /// Each entity that has a team, in the order of ids.
+    /// Each entity, and each player without a character, that has a team, in the order of ids.
     pub(crate) teams: Vec<(EntityId, u8)>,
     /// Those that only their team gets, in the order of ids.
     pub(crate) team_only: Vec<EntityId>,

@@ -54,10 +54,10 @@ impl Broadcast {
         let history = &history.frames;
         let Some(frame) = history.get(tick) else { return };
         for peer in peers.iter_mut() {
-            let viewer = peer.viewer();
+            let (viewer, team) = (peer.viewer(), peer.team);
             let Some(seat) = peer.seat_mut() else { continue };
             let buffered = buffered(seat);
-            seat.sender.plan(truth, viewer, buffered);
+            seat.sender.plan(truth, viewer, team, buffered);
         }
 
         // Clients on like links acknowledge the same tick, so a handful of baselines serves them all.

@@ -156,12 +156,14 @@ impl Server {
         for index in 0..self.roster.peers.len() {
             let peer = &self.roster.peers[index];
             let (steered, followed) = (self.steered_by(peer.id), peer.watched.and_then(|id| self.steered_by(id)));
+            let team = self.team_of(peer.watched.unwrap_or(peer.id));
             let peer = &mut self.roster.peers[index];
             if peer.steered.is_some() && steered.is_none() {
                 self.entities.get_mut(peer.id).into_iter().for_each(ServerEntity::keep_facing);
             }
             peer.steered = steered;
             peer.followed = followed;
+            peer.team = team;
         }
     }
 }

@@ -79,11 +79,17 @@ impl Server {
         std::mem::take(&mut self.lasting.unheard)
     }
 
+    pub(super) fn team_of(&self, player: EntityId) -> u8 {
+        match self.field(Holder::Player(player), TEAM_FIELD) {
+            Some(Value::Int(team)) => team as u8,
+            _ => 0,
+        }
+    }
+
     pub(super) fn give_team_to_character(&mut self, player: EntityId) {
-        if let (Some(Value::Int(team)), Some(character)) =
-            (self.field(Holder::Player(player), TEAM_FIELD), self.entities.get_mut(player))
-        {
-            character.team = team as u8;
+        let team = self.team_of(player);
+        if let Some(character) = self.entities.get_mut(player) {
+            character.team = team;
         }
     }
 

@@ -197,7 +197,7 @@ impl Hearing {
         news.despawned.sort_by_key(ServerEntity::identity);
         for peer in &mut roster.peers {
             let connection = peer.connection;
-            let onlooker = Onlooker::new(&truth.entities.0, peer.viewer());
+            let onlooker = Onlooker::of(&truth.entities.0, peer);
             let Some(seat) = peer.seat_mut() else { continue };
             self.heard.clear();
             self.unseen.0.clear();

@@ -96,6 +96,9 @@ impl Server {
             team_only.extend(entity.exposure.team_only.then_some(id));
             exceptions.extend(entity.exposure.exceptions.iter().map(|&(player, gets)| (id, player, gets)));
         }
+        let without_character = self.roster.peers.iter().filter(|peer| self.entities.get(peer.id).is_none());
+        teams.extend(without_character.map(|peer| (peer.id, self.team_of(peer.id))).filter(|&(_, team)| team != 0));
+        teams.sort_unstable();
     }
 
     fn standing(&self) -> Standing {

@@ -66,6 +66,8 @@ pub(crate) struct Peer {
     /// What it and the player that it watches steered at the end of the last tick, in place of their characters.
     pub steered: Option<EntityId>,
     pub followed: Option<EntityId>,
+    /// The team of the player that it watches, or else its own, which counts while that player has no character.
+    pub team: u8,
     pub wants_checked: bool,
     /// The most bytes a second that its snapshots should take.
     pub budget: Option<u32>,
@@ -91,6 +93,7 @@ impl Peer {
             watched: None,
             steered: None,
             followed: None,
+            team: 0,
             wants_checked: false,
             budget: None,
         }

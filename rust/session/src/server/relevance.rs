@@ -3,6 +3,7 @@
 use glam::Vec3;
 use tickwire_wire::{Entity, EntityId, Selection, SentWorld, Viewer};
 
+use super::peer::Peer;
 use super::replication::Truth;
 use super::sight::{Looker, Sight};
 use super::snapshots::SnapshotSource;
@@ -44,15 +45,20 @@ pub(super) struct Onlooker<'a> {
     pub viewer: Viewer,
     /// The entity that it looks through, which gives it its place.
     pub eyes: Option<&'a ServerEntity>,
-    /// That of its character or of the one that it watches or, with none, that of its eyes.
+    /// That of its character or of the one that it watches or, with none, that of its eyes or of the player.
     team: u8,
 }
 
 impl<'a> Onlooker<'a> {
-    pub fn new(entities: &'a [Box<ServerEntity>], viewer: Viewer) -> Self {
+    pub fn new(entities: &'a [Box<ServerEntity>], viewer: Viewer, player_team: u8) -> Self {
         let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &*entities[at]);
         let eyes = find(viewer.focus());
-        Self { viewer, eyes, team: find(viewer.watched.unwrap_or(viewer.player)).or(eyes).map_or(0, |it| it.team) }
+        let character = find(viewer.watched.unwrap_or(viewer.player));
+        Self { viewer, eyes, team: character.or(eyes).map_or(player_team, |it| it.team) }
+    }
+
+    pub fn of(entities: &'a [Box<ServerEntity>], peer: &Peer) -> Self {
+        Self::new(entities, peer.viewer(), peer.team)
     }
 
     pub fn ruling(self, entity: &ServerEntity) -> Ruling {
@@ -106,9 +112,9 @@ impl Server {
     /// Whether the rules hide an entity from a connected human.
     pub(super) fn is_hidden_from(&self, entity: EntityId, player: EntityId) -> bool {
         let entity = self.entities.get(entity).filter(|entity| entity.exposure.is_limited());
-        entity.zip(self.roster.peer_index(player)).is_some_and(|(entity, peer)| {
-            Onlooker::new(&self.entities.0, self.roster.peers[peer].viewer()).is_denied(entity)
-        })
+        entity
+            .zip(self.roster.peer_index(player))
+            .is_some_and(|(entity, peer)| Onlooker::of(&self.entities.0, &self.roster.peers[peer]).is_denied(entity))
     }
 }
 
@@ -117,11 +123,13 @@ impl Server {
 pub(super) struct Relevance {
     sight: Sight,
     eye: Option<Vec3>,
+    player_team: u8,
 }
 
 impl Relevance {
     /// Finds where the client looks from. It will draw the snapshot `lead` seconds after its state on the server.
-    pub fn look(&mut self, truth: Truth, viewer: Viewer, lead: f32) {
+    pub fn look(&mut self, truth: Truth, viewer: Viewer, player_team: u8, lead: f32) {
+        self.player_team = player_team;
         let looker = truth.entities.get(viewer.focus()).and_then(|character| {
             let (identity, body) = (character.identity(), character.body());
             Some(Looker { identity, body, movement: truth.stage.game.type_of(identity)?.movement.as_ref()?, lead })
@@ -145,7 +153,7 @@ impl Relevance {
         if !source.hides_any {
             return;
         }
-        let onlooker = Onlooker::new(entities, viewer);
+        let onlooker = Onlooker::new(entities, viewer, self.player_team);
         for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
             let Entity { identity, record } = entity;
             let Some(kind) = stage.game.type_of(identity) else { continue };

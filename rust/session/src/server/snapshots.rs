@@ -80,13 +80,13 @@ impl SnapshotSender {
     }
 
     /// Decides whether a snapshot is due in this tick, and does the part of it that needs the space.
-    pub(super) fn plan(&mut self, truth: Truth, viewer: Viewer, buffered: u8) {
+    pub(super) fn plan(&mut self, truth: Truth, viewer: Viewer, team: u8, buffered: u8) {
         self.allowance = self.rate.allowance(truth.now, self.log.quality(truth.tick), truth.options.snapshot_interval);
         if self.allowance.is_some() {
             // A snapshot is drawn until the next one has played, and interpolation keeps an interval and a tick in hand.
             let ticks_behind = i32::from(buffered) + 2 * self.rate.interval() + 2;
             let lead = self.log.round_trip.as_secs_f32() + ticks_behind as f32 * truth.stage.rate.seconds();
-            self.relevance.look(truth, viewer, lead);
+            self.relevance.look(truth, viewer, team, lead);
         }
     }
 
