@@ -27,6 +27,7 @@ mod level_changes;
 mod messages;
 mod moving_world;
 mod ordeal;
+mod ordnance;
 mod passwords;
 mod prediction;
 mod projectiles;

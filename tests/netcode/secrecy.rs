@@ -173,7 +173,10 @@ fn a_hidden_shooter_is_not_heard_and_its_projectile_shows_once_it_is_revealed() 
     game.server().entity_mut(id).unwrap().exposure.team_only = false;
     game.run(ms(400));
     let heard = mail(&mut game, other).occurrences;
-    assert!(matches!(heard[..], [Occurrence { kind: OccurrenceKind::Launch { age: 1.., .. }, .. }]), "{heard:?}");
+    assert!(
+        matches!(heard[..], [Occurrence { kind: OccurrenceKind::Launch(tickwire_wire::Launch { age: 1.., .. }), .. }]),
+        "{heard:?}"
+    );
     assert_eq!(game.client(other).projectiles().len(), 1);
 }
 

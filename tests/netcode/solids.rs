@@ -81,6 +81,7 @@ fn a_platform_carries_a_grenade_that_lies_on_it_and_a_door_shoves_one() {
     for (platform, moved) in trials {
         let mut spec = skirmish::spec();
         let grenade = spec.types[usize::from(SOLDIER)].weapons[usize::from(GRENADE)].projectile.as_mut().unwrap();
+        let grenade = &mut grenade.ballistics;
         (grenade.fuse, grenade.bounce, grenade.speed) = (3.0, 0.1, 1.0);
         let mut game = Match::on(levels::furnished("mover", vec![platform], vec![])).playing(spec);
         let player = game.join();

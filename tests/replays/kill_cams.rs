@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use glam::Vec3;
 use tickwire_replay::{ClipDesk, ClipFeed, ClipInbox, Recording};
-use tickwire_session::{Death, JournalEntry, Page};
+use tickwire_session::{Death, JournalEntry, Launching, Page};
 use tickwire_sim::BotMode;
+use tickwire_testkit::ordnance::{self, SHELL, STICKY};
 use tickwire_testkit::rich::{self, FRIENDS, HAND, SCORE, naming, numbers};
 use tickwire_testkit::skirmish::{AMMO, DRONE, MOTTO, ORDERS, ROCKET, SOLDIER, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
@@ -148,6 +149,26 @@ fn a_clip_holds_neither_fields_nor_projectiles_of_a_hidden_entity_until_it_is_re
     assert!(!all.contains("secret") && !all.contains("Launch"));
     assert!(pages.iter().any(|page| format!("{:?}", page.entries).contains("revealed")));
     assert!(!format!("{:?}", &pages[..230]).contains("revealed"));
+}
+
+#[test]
+fn a_clip_has_nobodys_shell_and_a_stuck_bomb_but_not_the_hidden_character_under_it() {
+    let mut cinema = Cinema::new(Match::on(levels::flat()).playing(ordnance::spec()));
+    let (victim, bots) = (cinema.seat(1)[0], cinema.game.add_bots(2, BotMode::Idle));
+    let (game, [killer, spy]) = (&mut cinema.game, bots[..].try_into().unwrap());
+    game.server().entity_mut(spy).unwrap().exposure.team_only = true;
+    let shooter = game.server().entity(game.id(victim)).unwrap().identity();
+    for bot in [killer, spy] {
+        let above = game.position_of(bot) + Vec3::Y * 3.0;
+        game.server().launch_projectile(Some(shooter), Launching::new(STICKY, above, Vec3::ZERO));
+    }
+    game.server().launch_projectile(None, Launching::new(SHELL, Vec3::Y, Vec3::X));
+    cinema.run(ms(4500));
+    cinema.kill(victim, killer);
+    cinema.run(seconds(2));
+    let all = format!("{:?}", cinema.pages());
+    let expected = [format!("On({killer:?})"), "Secret".into(), format!("emitter: {SHELL}"), format!("On({spy:?})")];
+    assert_eq!(expected.map(|word| all.contains(&word)), [true, true, true, false]);
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::io::Cursor;
 
 use glam::Vec3;
 use tickwire_replay::Recording;
-use tickwire_session::{BuiltInButtons, ClientEvent, PlatformMotion};
+use tickwire_session::{BuiltInButtons, ClientEvent, Launching, PlatformMotion};
 use tickwire_sim::BotMode;
+use tickwire_testkit::ordnance::{self, SHELL, SMOKE, STICKY};
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, Command, EntityId, Reason, Tick, TickRate, Value};
@@ -49,6 +50,54 @@ fn a_graph_is_replayed_word_for_word_from_wherever_a_seek_lands() {
     for position in (0..350).step_by(7).rev() {
         viewer.seek(position);
         viewer.assert_shows(&tape.reel().truths);
+    }
+}
+
+#[test]
+fn stuck_bombs_clouds_and_nobodys_shells_play_and_seek_alike() {
+    let mut game = Match::on(levels::flat()).playing(ordnance::spec());
+    let (tape, thrower, runner) = (Tape::default(), game.join(), game.join());
+    game.place(thrower, Vec3::Z * 8.0);
+    game.place(runner, Vec3::Z * 4.0);
+    tape.record(&mut game, None);
+    game.wield(thrower, STICKY);
+    game.fire_at_drawn(thrower, runner);
+    game.run(ms(600));
+    game.strafe(runner, ms(100));
+    game.wield(thrower, SMOKE);
+    game.fire_at(thrower, Vec3::X * -9.0);
+    let core = core_of(&game);
+    let cargo = core.spec().projectiles[0].pack(&[Value::Float(77.0)]);
+    game.server().launch_projectile(None, Launching { cargo, ..Launching::new(SHELL, Vec3::Y, Vec3::X * 9.0) });
+    game.run(ms(500));
+    game.server().kick(game.id(thrower), Reason::new("Gone."));
+    game.run(seconds(6));
+    let (mut viewer, id) = (Viewer::new(&tape.finish(&mut game), core), game.id(runner));
+    let flying = |viewer: &Viewer| -> Vec<_> {
+        viewer
+            .replay
+            .client
+            .projectiles()
+            .iter()
+            .map(|each| (each.shot.weapon, each.shot.cargo, each.position))
+            .collect()
+    };
+    let mut played = Vec::new();
+    for position in 0..tape.reel().truths.len() {
+        viewer.advance(position.min(1) as f64);
+        played.push(flying(&viewer));
+        let clouds = viewer.replay.client.views().iter().filter(|view| view.identity.kind == DRONE).count();
+        if (60..300).contains(&position) {
+            let (weapon, _, bomb) = played[position][0];
+            assert!(weapon == STICKY && (bomb - viewer.position_of(id)).with_y(0.0).length() < 0.6);
+            assert_eq!(played[position].len() + clouds, 3, "at {position}");
+        }
+    }
+    assert!(played[60].iter().any(|each| (each.0, each.1) == (SHELL, cargo)));
+    assert_eq!(viewer.events.iter().filter(|event| matches!(event, ClientEvent::Impact(_))).count(), 3);
+    for position in (0..played.len()).rev().step_by(7) {
+        viewer.seek(position as u32);
+        assert_eq!(flying(&viewer), played[position], "at {position}");
     }
 }
 

@@ -17,6 +17,7 @@ mod fleet;
 mod game;
 mod hitbox;
 mod hub;
+mod launch;
 mod level;
 mod loose_dictionary;
 mod names;

@@ -50,7 +50,7 @@ pub fn is_among<'a>(name: &StringName, mut names: impl Iterator<Item = &'a Strin
 }
 
 pub fn weapon_name(game: &Game, shooter: Identity, weapon: u8) -> StringName {
-    game.weapon(shooter, weapon).map(|weapon| StringName::from(&weapon.name)).unwrap_or_default()
+    game.emitter_name(shooter, weapon).map(StringName::from).unwrap_or_default()
 }
 
 /// The name of the hitbox that a contact is on. It is empty unless the target has a rig.

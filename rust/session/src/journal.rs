@@ -84,7 +84,7 @@ impl Standing {
         for occurrence in &page.occurrences {
             match occurrence.kind {
                 OccurrenceKind::Launch { .. } => self.flying.push((page.frame.tick(), *occurrence)),
-                OccurrenceKind::Impact(_) => self.flying.retain(|(_, launch)| launch.source != occurrence.source),
+                OccurrenceKind::Impact { .. } => self.flying.retain(|(_, launch)| launch.source != occurrence.source),
                 OccurrenceKind::Shot { .. } | OccurrenceKind::Effect { .. } => {}
             }
         }

@@ -5,6 +5,7 @@
 mod buttons;
 mod checked;
 mod client;
+mod flight;
 mod game;
 mod journal;
 mod level;
@@ -24,7 +25,9 @@ pub use buttons::BuiltInButtons;
 pub use client::{
     Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View, Viewpoint,
 };
-pub use game::{Ammo, EntityType, Game, GameSpec, Handling, Layers, PING_FIELD, TEAM_FIELD, Turning, Weapon};
+pub use game::{
+    Ammo, EntityType, Game, GameSpec, Handling, Layers, PING_FIELD, ProjectileType, TEAM_FIELD, Turning, Weapon,
+};
 pub use journal::{Death, JournalEntry, Page, Secrecy, Standing};
 pub use level::{
     Level, LevelSpec, MAX_PLATFORMS, MAX_SURFACES, MAX_TRIGGERS, Marker, Platform, PlatformMotion, Trigger,
@@ -34,9 +37,9 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
-    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Rules, RulesError,
-    Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
+    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Projectile, Rules,
+    RulesError, Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
-pub use step::{Abilities, Bump, NoAbilities, Turn};
+pub use step::{Abilities, Bump, Launching, NoAbilities, Turn};
 pub use tickwire_sim::Ray;
 pub use world::Query;

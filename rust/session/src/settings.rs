@@ -214,8 +214,10 @@ pub const LOAD_TIMEOUT: Duration = ms(120_000);
 pub const MAX_PLAYERS: usize = 512;
 /// The most bots in a match.
 pub const MAX_BOTS: usize = 512;
-/// The most projectiles in flight. Past it, the oldest one ends.
+/// The most projectiles in flight or stuck. Past it, the oldest one goes off.
 pub const MAX_PROJECTILES: usize = 1024;
+/// The most projectiles that one command launches.
+pub const MAX_LAUNCHES: usize = 32;
 /// The most packets that a client may send in a second. An honest one paces itself to half of that.
 pub const MAX_PACKETS_PER_SECOND: f32 = 2000.0;
 /// The most bytes that a client may send in a second.

@@ -41,7 +41,7 @@ pub use movement::{
 pub use nav::{Legs, MAX_NAV_LINKS, NavGuide, Navigation, StillSolid};
 pub use occlusion::{Extent, Moving, Occlusion, Watch};
 pub use placement::Placement;
-pub use projectile::{Ballistics, Flight, Splash, Stretch};
+pub use projectile::{Ballistics, Flight, Obstacles, Splash, Stretch};
 pub use shape::{Shape, box_corners};
 pub use space::{ALL_LAYERS, Filter, Form, Met, Solid, Space, Sweep, Thing, Things};
 pub use walker::{Crowd, Goal, Neighbour, Report, Walker};

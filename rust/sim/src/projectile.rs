@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::bounds::Ray;
-use crate::capsule::Capsule;
+use crate::capsule::{Capsule, Hit};
 use crate::geometry::closest_on_segment;
 use crate::movement::SettingsError;
 use crate::space::{ALL_LAYERS, Met, Solid, Space};
@@ -21,6 +21,40 @@ const RESTING: f32 = 0.03;
 /// The share of its speed that a rolling projectile loses in a second.
 const ROLLING_DRAG: f32 = 3.0;
 
+/// Some of the things that a projectile can meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Obstacles {
+    /// Whether the level is among them.
+    pub level: bool,
+    /// Whether platforms, pieces and structures are.
+    pub solids: bool,
+    /// Whether all that has hitboxes is.
+    pub characters: bool,
+    /// Only those on these layers are.
+    pub layers: u32,
+}
+
+impl Obstacles {
+    /// Nothing.
+    pub const NONE: Self = Self { level: false, solids: false, characters: false, layers: ALL_LAYERS };
+    /// The level and every solid.
+    pub const SOLID: Self = Self { level: true, solids: true, ..Self::NONE };
+    /// Everything.
+    pub const ALL: Self = Self { characters: true, ..Self::SOLID };
+
+    /// Whether what a ray met is among them. A hit does not name its layers, so only a second cast can tell.
+    fn include(self, space: Space, ray: Ray, met: Met) -> bool {
+        let mask = space.filter.mask & self.layers;
+        let is_of_the_sort = if met.id.is_some() { self.solids } else { self.level };
+        let is_met_again = || space.masked(mask).cast(ray).is_some_and(|it| it.hit.distance <= met.hit.distance);
+        is_of_the_sort && (mask == space.filter.mask || is_met_again())
+    }
+
+    fn include_character(self, layers: u32) -> bool {
+        self.characters && self.layers & layers != 0
+    }
+}
+
 /// How a kind of projectile flies and ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ballistics {
@@ -30,8 +64,12 @@ pub struct Ballistics {
     pub gravity: f32,
     /// Its size.
     pub radius: f32,
-    /// The share of its speed that it rebounds from anything solid with. At zero it goes off on contact.
+    /// The share of its speed that it rebounds with. At zero it bounces off nothing.
     pub bounce: f32,
+    /// What it bounces off, unless it sticks to it. Anything else sets it off.
+    pub bounces_off: Obstacles,
+    /// What it sticks to.
+    pub sticks_to: Obstacles,
     /// After how many seconds it goes off by itself.
     pub fuse: f32,
     /// How far its splash reaches.
@@ -49,6 +87,8 @@ impl Default for Ballistics {
             gravity: 0.0,
             radius: 0.1,
             bounce: 0.0,
+            bounces_off: Obstacles::SOLID,
+            sticks_to: Obstacles::NONE,
             fuse: 5.0,
             splash_radius: 3.5,
             knockback: 11.0,
@@ -74,10 +114,21 @@ impl Ballistics {
             ("gravity", self.gravity, -200.0, 200.0),
             ("radius", self.radius, 0.0, 4.0),
             ("bounce", self.bounce, 0.0, 1.0),
-            ("fuse", self.fuse, 0.0, 60.0),
+            ("fuse", self.fuse, 0.0, 300.0),
             ("splash_radius", self.splash_radius, 0.0, 100.0),
             ("knockback", self.knockback, 0.0, 120.0),
         ])
+    }
+
+    /// Whether there is anything that it sticks to.
+    pub fn is_sticky(&self) -> bool {
+        let Obstacles { level, solids, characters, .. } = self.sticks_to;
+        level || solids || characters
+    }
+
+    /// Whether its fuse has run out after so many ticks.
+    pub fn has_burnt(&self, age: u16, dt: f32) -> bool {
+        f32::from(age) * dt >= self.fuse
     }
 
     /// What a blast at `point` does to a capsule, if it reaches it and nothing solid shelters it.
@@ -105,27 +156,29 @@ impl Ballistics {
 pub struct Stretch {
     /// Whether the projectile went off, on something or by its fuse.
     pub has_ended: bool,
-    /// What it went off on.
+    /// What it went off on, or stuck to.
     pub met: Option<Met>,
     /// Whether it bounced off a thing, so that a flight through the level alone would have gone otherwise.
     pub was_turned: bool,
 }
 
-/// A projectile in the air.
+/// A projectile, in the air or stuck.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
     /// Where it is.
     pub position: Vec3,
-    /// Its velocity.
+    /// Its velocity or, once it is stuck, the one that it came with.
     pub velocity: Vec3,
     /// For how many ticks it has flown.
     pub age: u16,
+    /// Whether it is stuck, so that only its fuse goes on.
+    pub is_stuck: bool,
 }
 
 impl Flight {
     /// A projectile at launch.
     pub fn new(position: Vec3, velocity: Vec3) -> Self {
-        Self { position, velocity, age: 0 }
+        Self { position, velocity, age: 0, is_stuck: false }
     }
 
     /// Lets a solid that has moved carry a projectile that lay on it, or shove one that was in its way. Says if it did.
@@ -146,11 +199,15 @@ impl Flight {
         true
     }
 
-    /// Flies for one tick. The space's filter should have the projectile's mask.
+    /// Flies for one tick among the level and solids. The space's filter should have the projectile's mask.
     pub fn advance(&mut self, ballistics: &Ballistics, space: Space, dt: f32) -> Stretch {
         self.age = self.age.saturating_add(1);
+        let mut stretch = Stretch { has_ended: ballistics.has_burnt(self.age, dt), ..Stretch::default() };
+        if self.is_stuck {
+            return stretch;
+        }
         self.velocity.y -= ballistics.gravity * dt;
-        let (mut time_left, mut was_turned) = (dt, false);
+        let mut time_left = dt;
         for _ in 0..MAX_BOUNCES {
             let (direction, speed) = self.velocity.normalize_and_length();
             let ray = Ray { origin: self.position, direction, length: speed * time_left, radius: ballistics.radius };
@@ -159,19 +216,44 @@ impl Flight {
                 break;
             };
             self.position += direction * (hit.distance - SKIN).max(0.0);
-            if ballistics.bounce == 0.0 {
-                return Stretch { has_ended: true, met: Some(met), was_turned };
+            self.is_stuck = ballistics.sticks_to.include(space, ray, met);
+            if self.is_stuck || ballistics.bounce == 0.0 || !ballistics.bounces_off.include(space, ray, met) {
+                return Stretch { has_ended: stretch.has_ended || !self.is_stuck, met: Some(met), ..stretch };
             }
-            was_turned |= met.id.is_some();
+            stretch.was_turned |= met.id.is_some();
             time_left -= hit.distance / speed.max(f32::MIN_POSITIVE);
-            let into = -self.velocity.dot(hit.normal);
-            let along = self.velocity + hit.normal * into;
-            self.velocity = match into > ROLLING {
-                true => along * GRIP + hit.normal * into * ballistics.bounce,
-                false => along * (1.0 - ROLLING_DRAG * dt),
-            };
+            self.rebound(ballistics, hit.normal, dt);
         }
-        Stretch { has_ended: f32::from(self.age) * dt >= ballistics.fuse, met: None, was_turned }
+        stretch
+    }
+
+    fn rebound(&mut self, ballistics: &Ballistics, normal: Vec3, dt: f32) {
+        let into = -self.velocity.dot(normal);
+        let along = self.velocity + normal * into;
+        self.velocity = match into > ROLLING {
+            true => along * GRIP + normal * into * ballistics.bounce,
+            false => along * (1.0 - ROLLING_DRAG * dt),
+        };
+    }
+
+    /// Cuts the last tick of flight short at a hitbox on these layers, which lay on its way. Returns what the tick then
+    /// comes to, unless the hitbox changes nothing.
+    pub fn meet_character(&mut self, ballistics: &Ballistics, met: Met, layers: u32, dt: f32) -> Option<Stretch> {
+        let Hit { distance, point, normal } = met.hit;
+        let sticks = ballistics.sticks_to.include_character(layers);
+        let bounces = !sticks && ballistics.bounce > 0.0 && ballistics.bounces_off.include_character(layers);
+        // A character can walk onto a grenade, which must then be free to leave.
+        if bounces && (distance == 0.0 || self.velocity.dot(normal) >= 0.0) {
+            return None;
+        }
+        (self.position, self.is_stuck) = (point + normal * ballistics.radius, sticks);
+        let has_burnt = ballistics.has_burnt(self.age, dt);
+        if bounces {
+            self.position += normal * SKIN;
+            self.rebound(ballistics, normal, dt);
+            return Some(Stretch { has_ended: has_burnt, met: None, was_turned: true });
+        }
+        Some(Stretch { has_ended: has_burnt || !sticks, met: Some(met), was_turned: false })
     }
 }
 
@@ -212,6 +294,15 @@ mod tests {
             flight.position.x > 5.0 && (0.099..0.12).contains(&flight.position.y) && flight.velocity.x < 0.2,
             "{flight:?}"
         );
+    }
+
+    #[test]
+    fn a_bomb_sticks_only_to_its_layers_and_waits_there_for_its_fuse() {
+        let bomb = |layers| Ballistics { sticks_to: Obstacles { layers, ..Obstacles::SOLID }, ..Ballistics::default() };
+        let (flight, _) = fly(bomb(0b01), Vec3::X * 60.0);
+        assert!(flight.is_stuck && flight.age == 300 && (flight.position.x - 29.79).abs() < 0.001, "{flight:?}");
+        let (flight, normal) = fly(bomb(0b10), Vec3::X * 60.0);
+        assert_eq!((flight.is_stuck, flight.age, normal), (false, 30, Vec3::NEG_X));
     }
 
     #[test]

@@ -8,6 +8,7 @@ pub mod descriptions;
 mod game;
 pub mod levels;
 mod machine;
+pub mod ordnance;
 mod referee;
 pub mod rich;
 pub mod skirmish;

@@ -124,8 +124,8 @@ fn soldier() -> EntityType {
                 ..weapon("rifle", RIFLE, 0.1)
             },
             weapon("pistol", PISTOL, 0.0),
-            Weapon { projectile: Some(Ballistics::default()), ..weapon("rocket", ROCKET, 0.2) },
-            Weapon { projectile: Some(grenade), ..weapon("grenade", GRENADE, 0.5) },
+            Weapon { projectile: Some(Ballistics::default().into()), ..weapon("rocket", ROCKET, 0.2) },
+            Weapon { projectile: Some(grenade.into()), ..weapon("grenade", GRENADE, 0.5) },
         ],
         effects: vec!["whoosh".into()],
         abilities: vec!["dash".into()],
@@ -179,6 +179,8 @@ pub struct Dash {
     pub mismatches: Vec<String>,
     /// When set, collects every command that the ability runs for.
     pub commands: Option<Vec<(EntityId, Command)>>,
+    /// When set, a press of the button does this in place of a dash.
+    pub instead: Option<fn(&mut Turn)>,
     dashes: u32,
 }
 
@@ -186,6 +188,9 @@ impl Abilities for Dash {
     fn run(&mut self, _: usize, turn: &mut Turn) {
         if let Some(commands) = &mut self.commands {
             commands.push((turn.identity().id, turn.command().clone()));
+        }
+        if let Some(instead) = self.instead.filter(|_| turn.command().pressed.has(dash_button())) {
+            return instead(turn);
         }
         if !turn.command().pressed.has(dash_button()) || turn.field(DASH_COOLDOWN) != Some(Value::Float(0.0)) {
             return;

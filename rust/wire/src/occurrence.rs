@@ -21,6 +21,110 @@ pub struct Source {
     pub index: u8,
 }
 
+/// The values of a projectile's fields, as its kind packs them. With no bytes, they are at their defaults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cargo {
+    length: u8,
+    bytes: [u8; Self::MAX_BYTES],
+}
+
+impl Cargo {
+    /// The most bytes that it holds.
+    pub const MAX_BYTES: usize = 32;
+
+    /// Its bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+}
+
+impl FromIterator<u8> for Cargo {
+    /// Takes up to [`Self::MAX_BYTES`].
+    fn from_iter<T: IntoIterator<Item = u8>>(bytes: T) -> Self {
+        let mut cargo = Self::default();
+        for (place, byte) in cargo.bytes.iter_mut().zip(bytes) {
+            *place = byte;
+            cargo.length += 1;
+        }
+        cargo
+    }
+}
+
+/// What a projectile is stuck to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hold {
+    /// Nothing.
+    #[default]
+    Free,
+    /// The level.
+    Level,
+    /// An entity or a platform, which carries it.
+    On(EntityId),
+    /// An entity that the receiver may not know of.
+    Secret,
+}
+
+/// A projectile, as it leaves or as it now is. The numbers are exact, so every machine flies it alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Launch {
+    /// The entity type of its shooter, which may have gone.
+    pub shooter_kind: u8,
+    /// What it came out of, as an index that this type gives a meaning.
+    pub emitter: u8,
+    /// Where it is. If something carries it, this is in that thing's frame.
+    pub origin: Vec3,
+    /// Its velocity, in the same frame.
+    pub velocity: Vec3,
+    /// For how many ticks it has flown. Above zero, the receiver is new to it, or could not foresee what it did.
+    pub age: u16,
+    /// What it is stuck to.
+    pub hold: Hold,
+    /// The values of its fields.
+    pub cargo: Cargo,
+}
+
+impl Launch {
+    /// The same without a word of what carries it.
+    pub fn veiled(self) -> Self {
+        Self { origin: Vec3::ZERO, velocity: Vec3::ZERO, hold: Hold::Secret, ..self }
+    }
+
+    fn write(&self, out: &mut BitWriter) {
+        out.count(self.shooter_kind.into());
+        out.count(self.emitter.into());
+        out.vector(self.origin);
+        out.vector(self.velocity);
+        out.count(self.age.into());
+        match self.hold {
+            Hold::Free => out.count(0),
+            Hold::Level => out.count(1),
+            Hold::Secret => out.count(2),
+            Hold::On(carrier) => {
+                out.count(3);
+                carrier.write(out);
+            }
+        }
+        out.bytes(self.cargo.bytes());
+    }
+
+    fn read(input: &mut BitReader) -> Result<Self> {
+        Ok(Self {
+            shooter_kind: read_byte(input, "entity type")?,
+            emitter: read_byte(input, "emitter")?,
+            origin: input.vector()?,
+            velocity: input.vector()?,
+            age: input.count(u16::MAX.into(), "age")? as u16,
+            hold: match input.count(3, "hold")? {
+                0 => Hold::Free,
+                1 => Hold::Level,
+                2 => Hold::Secret,
+                _ => Hold::On(EntityId::read(input)?),
+            },
+            cargo: input.bytes(Cargo::MAX_BYTES, "cargo")?,
+        })
+    }
+}
+
 /// Where a shot or a projectile ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Contact {
@@ -61,19 +165,17 @@ pub enum OccurrenceKind {
         /// Whether it passed through an entity that had died since the shooter saw it.
         too_late: bool,
     },
-    /// A projectile left. The numbers are exact, so every machine flies it alike.
-    Launch {
-        /// What it came out of, as an index that the source's type gives a meaning.
-        emitter: u8,
-        /// Where it left from.
-        origin: Vec3,
-        /// Its first velocity.
-        velocity: Vec3,
-        /// For how many ticks it has flown. Above zero, it is being shown to a late joiner from where it now is.
-        age: u16,
+    /// A projectile left, or changed its course.
+    Launch(Launch),
+    /// The projectile of the same source ended in a way that only the server can declare.
+    Impact {
+        /// Where.
+        contact: Contact,
+        /// Whether it was lag-compensated, and the rewind was cut short.
+        capped: bool,
+        /// Whether the rules removed it, so that it did not go off.
+        is_dud: bool,
     },
-    /// The projectile of the same source met something that moves, which only the server can declare.
-    Impact(Contact),
     /// An effect.
     Effect {
         /// Which one.
@@ -90,6 +192,17 @@ pub struct Occurrence {
     pub source: Source,
     /// What it was.
     pub kind: OccurrenceKind,
+}
+
+impl Occurrence {
+    /// Whether it is of the sort that its entity's player predicts, so that both ends count it.
+    pub fn is_counted(&self) -> bool {
+        match self.kind {
+            OccurrenceKind::Launch(launch) => launch.age == 0 && self.source.index != Source::BY_RULES,
+            OccurrenceKind::Impact { .. } => false,
+            _ => true,
+        }
+    }
 }
 
 /// Only effects are drawn from these, so points are rounded to 4 mm and normals to 2 degrees: steps, and code order.
@@ -109,6 +222,9 @@ fn read_byte(input: &mut BitReader, what: &'static str) -> Result<u8> {
 }
 
 impl Source {
+    /// The index of a launch that no command made. Its `command` is then a number that the server counts.
+    pub const BY_RULES: u8 = u8::MAX - 1;
+
     pub(crate) fn write(self, out: &mut BitWriter) {
         self.entity.write(out);
         out.bits(self.command.0, 32);
@@ -152,16 +268,15 @@ impl OccurrenceKind {
                 out.flag(capped);
                 out.flag(too_late);
             }
-            Self::Launch { emitter, origin, velocity, age } => {
+            Self::Launch(launch) => {
                 out.bits(1, 2);
-                out.count(emitter.into());
-                out.vector(origin);
-                out.vector(velocity);
-                out.count(age.into());
+                launch.write(out);
             }
-            Self::Impact(contact) => {
+            Self::Impact { contact, capped, is_dud } => {
                 out.bits(2, 2);
                 contact.write(out);
+                out.flag(capped);
+                out.flag(is_dud);
             }
             Self::Effect { effect, position } => {
                 out.bits(3, 2);
@@ -184,13 +299,8 @@ impl OccurrenceKind {
                 capped: input.flag()?,
                 too_late: input.flag()?,
             },
-            1 => Self::Launch {
-                emitter: read_byte(input, "emitter")?,
-                origin: input.vector()?,
-                velocity: input.vector()?,
-                age: input.count(u16::MAX.into(), "age")? as u16,
-            },
-            2 => Self::Impact(Contact::read(input)?),
+            1 => Self::Launch(Launch::read(input)?),
+            2 => Self::Impact { contact: Contact::read(input)?, capped: input.flag()?, is_dud: input.flag()? },
             _ => Self::Effect {
                 effect: if input.flag()? {
                     Effect::Trigger(input.count(u16::MAX.into(), "trigger")? as u16)

@@ -141,8 +141,15 @@ fn occurrences_come_back() {
     let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20, surface: 3 };
     let occurrences = [
         OccurrenceKind::Shot { emitter: 1, origin, contact, capped: true, too_late: false },
-        OccurrenceKind::Launch { emitter: 2, origin: origin / 3.0, velocity: point / 7.0, age: 9 },
-        OccurrenceKind::Impact(contact),
+        OccurrenceKind::Launch(Launch { emitter: 2, origin: origin / 3.0, velocity: point / 7.0, ..Launch::default() }),
+        OccurrenceKind::Launch(Launch {
+            age: 9,
+            hold: Hold::On(EntityId(7)),
+            cargo: (0..32).collect(),
+            ..Launch::default()
+        }),
+        OccurrenceKind::Launch(Launch { shooter_kind: 5, ..Launch::default() }.veiled()),
+        OccurrenceKind::Impact { contact, capped: false, is_dud: true },
         OccurrenceKind::Effect { effect: Effect::Trigger(900), position: origin },
     ]
     .map(|kind| Occurrence { source, kind });

@@ -4,6 +4,7 @@ mod character;
 mod collision;
 mod command;
 mod controller;
+mod launching;
 mod moving;
 mod rules_calls;
 

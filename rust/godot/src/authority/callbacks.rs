@@ -14,6 +14,7 @@ use super::join_request::NetJoinRequest;
 use super::{AUTHORITIES, Authority, NetRules, script_of};
 use crate::ability::{Argument, NetCommand, Releases, RulesCall, ScriptAbilities};
 use crate::fields::decode_message;
+use crate::refusal::OrReport;
 use crate::script_errors;
 
 /// A game's rules, as scripts. Dropping it frees every server-side node.
@@ -111,7 +112,14 @@ impl Rules for ScriptRules {
             ServerEvent::LevelChanged => self.call("_level_changed", || Some([])),
             ServerEvent::Shot(shot) => self.call("_shot", || Some([NetHit::of_shot(authority, &shot).to_variant()])),
             ServerEvent::Blast(blast) => {
+                let is_there = |entity: &tickwire_wire::Identity| server.borrow().entity(entity.id).is_some();
+                if let Some(successor) = blast.successor.filter(is_there) {
+                    authority.embody(successor).or_report("NetProjectile.becomes");
+                }
                 self.call("_projectile_hit", || Some([NetHit::of_blast(authority, &blast).to_variant()]))
+            }
+            ServerEvent::ProjectileStuck(stuck) => {
+                self.call("_projectile_stuck", || Some([NetHit::of_blast(authority, &stuck).to_variant()]))
             }
             ServerEvent::TriggerEntered(trigger, entity) => self.call("_trigger_entered", || {
                 let name = StringName::from(&server.borrow().level().triggers.get(trigger)?.name);

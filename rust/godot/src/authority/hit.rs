@@ -3,9 +3,10 @@
 use godot::prelude::*;
 use tickwire_session::{Blast, Shot};
 
+use super::projectiles::NetFlight;
 use super::{Authority, NetEntity};
 use crate::convert::vector3;
-use crate::names;
+use crate::{launch, names};
 
 /// Where a shot or a projectile ended on the server, for [method NetRules._shot] and
 /// [method NetRules._projectile_hit]. The damage is for the rules to decide.
@@ -46,10 +47,24 @@ pub struct NetHit {
     /// have been pushed already.
     #[var(no_set)]
     splash: VarDictionary,
+    /// The values of [member NetProjectile.fields].
+    #[var(no_set)]
+    fields: VarDictionary,
+    /// The projectile, or null for a hitscan shot. It is still active in [method NetRules._projectile_stuck].
+    #[var(no_set)]
+    projectile: Option<Gd<NetFlight>>,
+    /// The entity that the projectile became, or null: see [member NetProjectile.becomes].
+    #[var(no_set, get = get_became)]
+    became: Option<Gd<NetEntity>>,
 }
 
 #[godot_api]
 impl NetHit {
+    #[func]
+    fn get_became(&self) -> Option<Gd<NetEntity>> {
+        self.became.as_ref().filter(|node| node.is_instance_valid()).cloned()
+    }
+
     #[func]
     fn get_shooter(&self) -> Option<Gd<NetEntity>> {
         self.shooter.as_ref().filter(|node| node.is_instance_valid()).cloned()
@@ -79,12 +94,19 @@ impl NetHit {
             target,
             capped,
             splash: VarDictionary::new(),
+            fields: VarDictionary::new(),
+            projectile: None,
+            became: None,
         })
     }
 
     pub(super) fn of_blast(authority: &Authority, blast: &Blast) -> Gd<Self> {
-        let Blast { shooter, weapon, origin, contact, .. } = *blast;
-        let mut hit = Self::of_shot(authority, &Shot { shooter, weapon, origin, contact, capped: false });
+        let Blast { shooter, weapon, origin, contact, capped, .. } = *blast;
+        let mut hit = Self::of_shot(authority, &Shot { shooter, weapon, origin, contact, capped });
+        let fields = launch::fields_of(&authority.game, shooter, weapon, &blast.cargo);
+        hit.bind_mut().projectile = Some(NetFlight::create(authority, blast.id, shooter, weapon, fields.clone()));
+        hit.bind_mut().fields = fields;
+        hit.bind_mut().became = blast.successor.and_then(|entity| authority.node_of(entity));
         for &(id, strength) in &blast.splashed {
             if let Some(node) = authority.entity(id) {
                 hit.bind_mut().splash.set(&node, strength);

@@ -10,6 +10,7 @@ mod history;
 mod hit;
 mod join_request;
 mod moving;
+mod projectiles;
 mod random_state;
 mod rules;
 mod runner;

@@ -133,6 +133,10 @@ impl NetRules {
     #[func(virtual, gd_self)]
     fn projectile_hit(this: Gd<Self>, hit: Gd<NetHit>) {}
 
+    /// A projectile stuck to something, and has yet to go off.
+    #[func(virtual, gd_self)]
+    fn projectile_stuck(this: Gd<Self>, hit: Gd<NetHit>) {}
+
     /// A character entered a [NetTrigger], named by its path from the level's root.
     #[func(virtual, gd_self)]
     fn trigger_entered(this: Gd<Self>, trigger: StringName, entity: Gd<NetEntity>) {}

@@ -4,13 +4,13 @@ use godot::prelude::*;
 use tickwire_session::{Client, ShotView};
 
 use crate::convert::vector3;
-use crate::names;
+use crate::{launch, names};
 
 /// One use of a weapon, for tracers, impacts and hit markers. It decides nothing: damage is the server's.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NetShot {
-    /// The id of whoever fired.
+    /// The id of whoever fired, or 0 for nobody.
     #[var(no_set)]
     shooter_id: i64,
     /// The weapon's name.
@@ -40,15 +40,21 @@ pub struct NetShot {
     /// Whether the server cut the rewind short, so that it may not have checked what the shooter saw.
     #[var(no_set)]
     capped: bool,
+    /// The values of [member NetProjectile.fields].
+    #[var(no_set)]
+    fields: VarDictionary,
 }
 
 impl NetShot {
-    pub fn create(client: &Client, &ShotView { shooter, weapon, origin, contact, capped, .. }: &ShotView) -> Gd<Self> {
+    pub fn create(
+        client: &Client,
+        &ShotView { shooter, weapon, origin, contact, capped, cargo, .. }: &ShotView,
+    ) -> Gd<Self> {
         let (game, target) = (client.game(), contact.target.and_then(|id| client.view(id)));
         Gd::from_object(Self {
             shooter_id: shooter.id.0.into(),
             weapon: names::weapon_name(game, shooter, weapon),
-            is_projectile: game.weapon(shooter, weapon).is_some_and(|weapon| weapon.projectile.is_some()),
+            is_projectile: game.projectile(shooter, weapon).is_some(),
             origin: vector3(origin),
             position: vector3(contact.point),
             normal: vector3(contact.normal),
@@ -56,6 +62,7 @@ impl NetShot {
             target_id: names::id_number(contact.target),
             hitbox: names::hitbox_name(game, target.map(|view| view.identity), contact),
             capped,
+            fields: launch::fields_of(game, shooter, weapon, &cargo),
         })
     }
 }

@@ -14,6 +14,7 @@ use tickwire_wire::{Button, Field, Layout, MAX_NAME_BYTES, Schema, TickRate, che
 use super::entity_type::{NetEntityType, TypeAssets};
 use super::field::NetField;
 use super::message::NetMessage;
+use super::projectile::NetProjectile;
 use super::types_source::Class;
 use super::{TypedClasses, entries, names, one_of, scripts, strings, types_file, untyped};
 use crate::refusal::error_code;
@@ -39,6 +40,9 @@ pub struct NetGame {
     /// The kinds of entity that the rules can spawn, at most 255. Bots find their paths for the first character.
     #[export]
     entity_types: Array<Option<Gd<NetEntityType>>>,
+    /// The projectiles that rules and abilities launch by name, beside those of weapons: at most 128.
+    #[export]
+    projectiles: Array<Option<Gd<NetProjectile>>>,
     /// Each level's name, and its scene, whose root is a [NetLevel]. A match starts on the first, unless
     /// [member NetSession.level_name] names another.
     #[export]
@@ -138,6 +142,8 @@ pub struct BakedGame {
     pub rules_script: Option<Gd<Script>>,
     /// In the order of the core's types.
     pub types: Vec<TypeAssets>,
+    /// One for each of the core's own projectiles. Each root is a `Node3D`.
+    pub projectile_scenes: Vec<Option<Gd<PackedScene>>>,
     /// At least one, in the order in which the game lists them.
     pub levels: Vec<(String, Gd<PackedScene>)>,
     /// They are empty unless the game has a `types_file`.
@@ -156,6 +162,7 @@ impl IResource for NetGame {
             "command_fields" => untyped::assign_array(&mut self.command_fields, &value),
             "player_fields" => untyped::assign_array(&mut self.player_fields, &value),
             "match_fields" => untyped::assign_array(&mut self.match_fields, &value),
+            "projectiles" => untyped::assign_array(&mut self.projectiles, &value),
             "messages" => untyped::assign_array(&mut self.messages, &value),
             "levels" => untyped::assign_dictionary(&mut self.levels, &value),
             _ => false,
@@ -276,6 +283,14 @@ impl NetGame {
         let types = entries(&self.entity_types, "entity_types")?;
         let (types, assets) = types.iter().map(|kind| kind.bind().bake(&buttons)).collect::<Result<_, _>>()?;
 
+        let projectiles = entries(&self.projectiles, "projectiles")?;
+        let projectiles = projectiles.iter().map(|projectile| {
+            let projectile = projectile.bind();
+            let blame = |fault| format!("projectile \"{}\": {fault}", projectile.name());
+            Ok((projectile.bake().map_err(blame)?, projectile.scene().map_err(blame)?))
+        });
+        let (projectiles, projectile_scenes) = projectiles.collect::<Result<_, String>>()?;
+
         let command_fields = NetField::bake_all(&self.command_fields, "command_fields")?;
         names::check_fields(&command_fields, &["NetCommand"]).map_err(|fault| format!("command {fault}"))?;
 
@@ -287,6 +302,7 @@ impl NetGame {
         let core = Game::new(GameSpec {
             name,
             types,
+            projectiles,
             actions,
             command_fields,
             player_fields,
@@ -299,6 +315,7 @@ impl NetGame {
             options,
             rules_script: self.rules_script.clone(),
             types: assets,
+            projectile_scenes,
             levels: self.level_scenes()?,
             classes,
             _types_script: types_script,

@@ -7,7 +7,7 @@ use tickwire_sim::ALL_LAYERS;
 use tickwire_wire::{Button, Field};
 
 use super::projectile::NetProjectile;
-use super::{choice, one_of, scripts};
+use super::{choice, one_of};
 
 /// One way of firing: a hitscan shot, or a projectile.
 ///
@@ -95,8 +95,7 @@ impl NetWeapon {
         rig: Option<&Rig>,
     ) -> Result<(Weapon, Option<Gd<PackedScene>>), String> {
         let blame = |fault| format!("weapon \"{}\": {fault}", self.weapon_name);
-        let scene = self.projectile.as_ref().and_then(|projectile| projectile.bind().view_scene.clone());
-        scripts::check_scene(scene.as_ref(), "projectile.view_scene", "Node3D", &[]).map_err(blame)?;
+        let scene = self.projectile.as_ref().map_or(Ok(None), |projectile| projectile.bind().scene()).map_err(blame)?;
         Ok((self.describe(fields, rig).map_err(blame)?, scene))
     }
 
@@ -116,7 +115,7 @@ impl NetWeapon {
             automatic: self.automatic,
             range: self.max_range,
             ammo: self.ammo(fields)?,
-            projectile: self.projectile.as_ref().map(|projectile| projectile.bind().bake()),
+            projectile: self.projectile.as_ref().map(|projectile| projectile.bind().bake()).transpose()?,
             fire_gesture: find("fire_gesture", &self.fire_gesture, "the rig's gestures", &gestures)?,
             reload_gesture: find("reload_gesture", &self.reload_gesture, "the rig's gestures", &gestures)?,
         })

@@ -44,6 +44,11 @@ impl QueryOptions {
         Self(VarDictionary::new().into_read_only().into())
     }
 
+    /// Its entries, for a call that has options of its own.
+    pub fn entries(&self) -> &VarDictionary {
+        &self.0
+    }
+
     /// Checks it. This reads properties of the objects in it, so nothing of the match may be borrowed.
     pub fn read(&self) -> Result<Filter, String> {
         let mut filter = Filter::default();

@@ -9,6 +9,7 @@ mod monitors;
 mod own_server;
 mod parts;
 mod playback;
+mod projectiles;
 mod queries;
 mod running;
 mod scenery;

@@ -1,19 +1,20 @@
 //! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_rig::Pose;
 use tickwire_session::{Client, View};
-use tickwire_wire::{EntityId, Holder, Identity, Reference, Source};
+use tickwire_wire::{EntityId, Holder, Identity, Reference};
 
 use super::loading::Loading;
+use super::projectiles::{Changes, ProjectileNodes};
 use super::running::Running;
 use crate::client::NetView3D;
-use crate::convert::{transform, vector3};
+use crate::convert::transform;
 use crate::level::{BakedLevel, NetLevel, NetPlatform, PlatformNode};
 use crate::player::NetPlayer;
 use crate::rig::SkeletonPoser;
@@ -22,12 +23,6 @@ struct Shown {
     identity: Identity,
     node: Gd<NetView3D>,
     poser: Option<SkeletonPoser>,
-}
-
-struct Projectile {
-    node: Gd<Node3D>,
-    /// Whether this frame has found it still in flight.
-    is_flying: bool,
 }
 
 #[derive(Default)]
@@ -41,7 +36,7 @@ pub(super) struct Scenery {
     pub awaited: RefCell<BTreeSet<(Holder, usize, Reference)>>,
     /// A view that has been instanced, and waits for an entity of its type.
     ahead: RefCell<Option<Shown>>,
-    projectiles: RefCell<HashMap<Source, Projectile>>,
+    pub projectiles: ProjectileNodes,
     pose: RefCell<Pose>,
     /// The types whose views have been reported for lacking their rig's skeleton.
     reported: RefCell<Vec<u8>>,
@@ -85,7 +80,7 @@ impl Scenery {
     pub fn clear(&self) -> Vec<Gd<NetView3D>> {
         self.discard_level();
         self.ahead.take().into_iter().for_each(|unused| unused.node.free());
-        self.projectiles.take().into_values().for_each(|projectile| discard(projectile.node));
+        self.projectiles.clear();
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
 
@@ -170,7 +165,7 @@ impl Running {
 
     /// Moves everything on screen to where this frame has it.
     pub(super) fn show_frame(&self) {
-        let (mut toggled, mut switched, mut launched) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut toggled, mut switched, mut changes) = (Vec::new(), Vec::new(), Changes::default());
         self.with_client(|client| {
             for shown in self.scenery.views.borrow_mut().values_mut().filter(|shown| shown.node.is_instance_valid()) {
                 if let Some(view) = client.view(shown.identity.id).filter(|view| view.identity == shown.identity) {
@@ -178,24 +173,14 @@ impl Running {
                 }
             }
             self.move_fixtures(client, &mut toggled, &mut switched);
-            self.move_projectiles(client, &mut toggled, &mut launched);
+            self.move_projectiles(client, &mut toggled, &mut changes);
         });
         // These run scripts, so they wait until nothing is borrowed.
         for (mut node, visible) in toggled.into_iter().filter(|(node, _)| node.is_instance_valid()) {
             node.set_visible(visible);
         }
         switched.into_iter().for_each(|(node, is_enabled)| PlatformNode::show_enabled(node, is_enabled));
-        for (source, scene, place) in launched {
-            if let Some(mut node) = scene.try_instantiate_as::<Node3D>().filter(|_| !self.is_over.get()) {
-                node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
-                node.set_transform(place);
-                self.scenery
-                    .projectiles
-                    .borrow_mut()
-                    .insert(source, Projectile { node: node.clone(), is_flying: false });
-                self.session.clone().add_child(&node);
-            }
-        }
+        self.finish_projectiles(changes);
     }
 
     fn move_fixtures(
@@ -220,40 +205,5 @@ impl Running {
             let is_enabled = client.is_trigger_enabled(index);
             toggled.extend((trigger.is_visible() != is_enabled).then(|| (trigger.clone().upcast(), is_enabled)));
         }
-    }
-
-    fn move_projectiles(
-        &self,
-        client: &Client,
-        toggled: &mut Vec<(Gd<Node3D>, bool)>,
-        launched: &mut Vec<(Source, Gd<PackedScene>, Transform3D)>,
-    ) {
-        let mut nodes = self.scenery.projectiles.borrow_mut();
-        for projectile in client.projectiles() {
-            let (shot, heading) = (projectile.shot, tickwire_sim::aim_angles(projectile.velocity()));
-            let basis = Basis::from_euler(EulerOrder::YXZ, Vector3::new(heading.1, heading.0, 0.0));
-            let place = Transform3D::new(basis, vector3(projectile.position));
-            let shown = nodes.get_mut(&shot.source).map(|shown| {
-                shown.is_flying = true;
-                &mut shown.node
-            });
-            match shown {
-                Some(node) if node.is_instance_valid() => {
-                    node.set_transform(place);
-                    toggled.extend(
-                        (node.is_visible() != projectile.is_visible()).then(|| (node.clone(), projectile.is_visible())),
-                    );
-                }
-                Some(_) => {}
-                None => {
-                    let scenes = &self.game.types[usize::from(shot.shooter.kind)].projectile_scenes;
-                    let scene =
-                        scenes.get(usize::from(shot.weapon)).cloned().flatten().filter(|_| projectile.is_visible());
-                    launched.extend(scene.map(|scene| (shot.source, scene, place)));
-                }
-            }
-        }
-        let ended = nodes.extract_if(|_, shown| !std::mem::take(&mut shown.is_flying)).map(|(_, shown)| shown.node);
-        ended.filter(Gd::is_instance_valid).for_each(|mut node| node.queue_free());
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use tickwire_session::{Death, Game, JournalEntry, Page, Secrecy, Standing};
 use tickwire_wire::{
-    Audience, Contact, Entity, EntityId, Holder, Identity, Occurrence, OccurrenceKind, Reference, Source, Value,
+    Audience, Contact, Entity, EntityId, Hold, Holder, Identity, Occurrence, OccurrenceKind, Reference, Source, Value,
 };
 
 /// Goes through one clip's pages in order.
@@ -65,6 +65,19 @@ impl<'a> Censor<'a> {
         page.frame.index_of_id(id).is_some_and(|index| !self.hidden.contains(&page.frame.at(index).identity))
     }
 
+    fn shows_launches_of(&self, page: &Page, shooter: EntityId) -> bool {
+        shooter == EntityId(0) || self.is_open(page, shooter)
+    }
+
+    /// Keeps a stuck projectile from giving a hidden entity away.
+    fn veil(&self, kind: &mut OccurrenceKind) {
+        if let OccurrenceKind::Launch(launch) = kind
+            && self.hidden.iter().any(|entity| launch.hold == Hold::On(entity.id))
+        {
+            *launch = launch.veiled();
+        }
+    }
+
     fn keep_allowed(&self, holder: Holder, values: &mut Vec<(usize, Value)>) {
         let fields = self.game.schema().fields_of(holder);
         let is_open = match holder {
@@ -113,19 +126,21 @@ impl<'a> Censor<'a> {
         page: &Page,
         shown: &Page,
     ) -> Option<Occurrence> {
-        if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact(contact) = &mut kind
+        if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact { contact, .. } = &mut kind
             && contact.target.is_some_and(|target| self.hidden.iter().any(|entity| entity.id == target))
         {
             *contact = Contact { point: contact.point, ..Contact::default() };
         }
+        self.veil(&mut kind);
         let is_kept = match kind {
             // As in a live match, a projectile can be seen from anywhere, so only the rules hide it.
             OccurrenceKind::Launch { .. } => {
-                let is_open = self.is_open(page, source.entity);
-                self.flying.extend(is_open.then_some(source));
-                is_open
+                if !self.flying.contains(&source) && self.shows_launches_of(page, source.entity) {
+                    self.flying.push(source);
+                }
+                self.flying.contains(&source)
             }
-            OccurrenceKind::Impact(_) => self.flying.contains(&source),
+            OccurrenceKind::Impact { .. } => self.flying.contains(&source),
             OccurrenceKind::Shot { .. } | OccurrenceKind::Effect { .. } => {
                 shown.frame.index_of_id(source.entity).is_some()
             }
@@ -139,9 +154,10 @@ impl<'a> Censor<'a> {
         standing.lasting.iter_mut().for_each(|(&holder, values)| self.keep_allowed(holder, values));
         if is_first {
             let sources = standing.flying.iter().map(|(_, launch)| launch.source);
-            self.flying = sources.filter(|source| self.is_open(page, source.entity)).collect();
+            self.flying = sources.filter(|source| self.shows_launches_of(page, source.entity)).collect();
         }
         standing.flying.retain(|(_, launch)| self.flying.contains(&launch.source));
+        standing.flying.iter_mut().for_each(|(_, launch)| self.veil(&mut launch.kind));
         standing
     }
 }

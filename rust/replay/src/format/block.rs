@@ -46,15 +46,15 @@ pub(crate) fn write_block(game: &Game, pages: &[&Page], out: &mut Pen) {
     let mut cast = Cast::new(standing);
     out.list(standing.flying.iter().take(MAX_PROJECTILES), |out, (tick, launch)| {
         out.uint((first - *tick) as u32);
-        write_occurrence(&|id| game.type_of(*cast.0.get(&id)?), &standing.surfaces, launch, out);
+        write_occurrence(game, &|id| cast.0.get(&id).copied(), &standing.surfaces, launch, out);
     });
     for page in pages {
         let entries = &page.entries[..page.entries.len().min(MAX_EVENTS)];
         out.list(entries, |out, entry| write_entry(game, page.frame.tick(), entry, out));
         cast.follow(entries);
-        let type_of = |id| game.type_of(*cast.0.get(&id)?);
+        let entity_of = |id| cast.0.get(&id).copied();
         let occurrences = page.occurrences.iter().take(MAX_EVENTS);
-        out.list(occurrences, |out, each| write_occurrence(&type_of, &standing.surfaces, each, out));
+        out.list(occurrences, |out, each| write_occurrence(game, &entity_of, &standing.surfaces, each, out));
     }
     write_states(game, pages, out);
     write_commands(game, pages, out);
@@ -89,7 +89,7 @@ pub(crate) fn read_block(
     let mut cast = Cast::new(&standing);
     for _ in 0..input.count(MAX_PROJECTILES, "count of projectiles")? {
         let tick = first - input.count(MAX_BLOCK_TICKS as usize, "projectile")? as i32;
-        let launch = read_occurrence(&|id| game.type_of(*cast.0.get(&id)?), &mut standing.surfaces, input)?;
+        let launch = read_occurrence(game, &|id| cast.0.get(&id).copied(), &mut standing.surfaces, input)?;
         standing.flying.extend(launch.map(|launch| (tick, launch)));
     }
     let mut pages = vec![Page::default(); ticks as usize];
@@ -101,8 +101,8 @@ pub(crate) fn read_block(
         }
         cast.follow(&page.entries);
         for _ in 0..input.count(MAX_EVENTS, "count of occurrences")? {
-            let type_of = |id| game.type_of(*cast.0.get(&id)?);
-            page.occurrences.extend(read_occurrence(&type_of, &mut standing.surfaces, input)?);
+            let entity_of = |id| cast.0.get(&id).copied();
+            page.occurrences.extend(read_occurrence(game, &entity_of, &mut standing.surfaces, input)?);
         }
     }
     (pages[0].standing, pages[0].is_cut) = (Some(standing), is_cut);

@@ -8,6 +8,7 @@ mod chunk;
 mod commands;
 mod events;
 mod header;
+mod launches;
 mod occurrences;
 mod series;
 mod states;

@@ -1,9 +1,10 @@
 //! Shots, launches, impacts and effects. Weapons, hitboxes, surfaces and effects go by name, which zstd makes cheap.
 
 use glam::Vec3;
-use tickwire_session::EntityType;
-use tickwire_wire::{CommandNumber, Contact, Effect, EntityId, Occurrence, OccurrenceKind, Source};
+use tickwire_session::{EntityType, Game};
+use tickwire_wire::{CommandNumber, Contact, Effect, EntityId, Identity, Launch, Occurrence, OccurrenceKind, Source};
 
+use super::launches::{read_launch, write_launch};
 use super::{Cursor, MAX_LABEL_BYTES, Pen};
 use crate::error::{ReplayError, Result};
 
@@ -12,8 +13,14 @@ const POINT: f32 = 256.0;
 /// Steps in a normal's length.
 const NORMAL: f32 = 31.0;
 
+/// The tags of a launch and of a projectile that was removed. Files before version 3 have launches under 1.
+const LAUNCH: u8 = 16;
+const DUD: u8 = 17;
+
+/// Finds the entity that has an id.
+pub(super) type EntityOf<'a> = &'a dyn Fn(EntityId) -> Option<Identity>;
 /// Finds the type of the entity that has an id.
-pub(super) type TypeOf<'a> = &'a dyn Fn(EntityId) -> Option<&'a EntityType>;
+type TypeOf<'a> = &'a dyn Fn(EntityId) -> Option<&'a EntityType>;
 
 fn write_rounded(vector: Vec3, steps: f32, out: &mut Pen) {
     (vector * steps).round().to_array().into_iter().for_each(|axis| out.int(axis as i32));
@@ -23,7 +30,7 @@ fn read_rounded(steps: f32, input: &mut Cursor) -> Result<Vec3> {
     Ok(Vec3::from_array([input.int::<i32>()?, input.int()?, input.int()?].map(|axis| axis as f32)) / steps)
 }
 
-fn read_exact(input: &mut Cursor) -> Result<Vec3> {
+pub(super) fn read_exact(input: &mut Cursor) -> Result<Vec3> {
     Ok(Vec3::new(input.float()?, input.float()?, input.float()?))
 }
 
@@ -83,11 +90,13 @@ fn read_surface(surfaces: &mut Vec<String>, input: &mut Cursor) -> Result<u8> {
 }
 
 pub(super) fn write_occurrence(
-    type_of: TypeOf,
+    game: &Game,
+    entity_of: EntityOf,
     surfaces: &[String],
     &Occurrence { source, kind }: &Occurrence,
     out: &mut Pen,
 ) {
+    let type_of: TypeOf = &|id| game.type_of(entity_of(id)?);
     let own = type_of(source.entity);
     out.uint(source.command.0);
     out.id(source.entity);
@@ -101,13 +110,12 @@ pub(super) fn write_occurrence(
             write_rounded(origin, POINT, out);
             write_contact(type_of, surfaces, contact, out);
         }
-        OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
-            out.uint(1u8);
-            write_name(weapons(own), weapon, out);
-            [origin, velocity].iter().flat_map(Vec3::to_array).for_each(|axis| out.float(axis));
-            out.uint(age);
+        OccurrenceKind::Launch(launch) => {
+            out.uint(LAUNCH);
+            write_launch(game, &launch, out);
         }
-        OccurrenceKind::Impact(contact) => {
+        OccurrenceKind::Impact { is_dud: true, .. } => out.uint(DUD),
+        OccurrenceKind::Impact { contact, .. } => {
             out.uint(2u8);
             write_contact(type_of, surfaces, contact, out);
         }
@@ -126,11 +134,15 @@ pub(super) fn write_occurrence(
 
 /// There is none if the game no longer has its weapon or its effect.
 pub(super) fn read_occurrence(
-    type_of: TypeOf,
+    game: &Game,
+    entity_of: EntityOf,
     surfaces: &mut Vec<String>,
     input: &mut Cursor,
 ) -> Result<Option<Occurrence>> {
-    let source = Source { command: CommandNumber(input.uint()?), entity: input.id()?, index: input.uint()? };
+    let command = CommandNumber(input.uint()?);
+    // A projectile may come from nobody.
+    let source = Source { command, entity: input.optional_id()?.unwrap_or_default(), index: input.uint()? };
+    let type_of: TypeOf = &|id| game.type_of(entity_of(id)?);
     let own = type_of(source.entity);
     let kind = match input.uint::<u8>()? {
         0 => {
@@ -141,9 +153,23 @@ pub(super) fn read_occurrence(
         1 => {
             let weapon = read_name(weapons(own), input)?;
             let (origin, velocity, age) = (read_exact(input)?, read_exact(input)?, input.uint()?);
-            weapon.map(|weapon| OccurrenceKind::Launch { emitter: weapon, origin, velocity, age })
+            let launch = |(emitter, shooter): (u8, Identity)| Launch {
+                shooter_kind: shooter.kind,
+                emitter,
+                origin,
+                velocity,
+                age,
+                ..Launch::default()
+            };
+            weapon.zip(entity_of(source.entity)).map(launch).map(OccurrenceKind::Launch)
         }
-        2 => Some(OccurrenceKind::Impact(read_contact(type_of, surfaces, input)?)),
+        2 => Some(OccurrenceKind::Impact {
+            contact: read_contact(type_of, surfaces, input)?,
+            capped: false,
+            is_dud: false,
+        }),
+        LAUNCH => read_launch(game, entity_of(source.entity), input)?.map(OccurrenceKind::Launch),
+        DUD => Some(OccurrenceKind::Impact { contact: Contact::default(), capped: false, is_dud: true }),
         3 => {
             let (effect, position) = (read_name(effects(own), input)?, read_rounded(POINT, input)?);
             effect.map(|effect| OccurrenceKind::Effect { effect: Effect::Named(effect), position })

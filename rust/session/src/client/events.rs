@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_wire::{Call, Contact, Effect, EntityId, Holder, Identity, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{Call, Cargo, Contact, Effect, EntityId, Holder, Identity, Message, PlayerInfo, Reason, Source};
 
 /// One use of a weapon.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,7 +11,7 @@ pub struct ShotView {
     pub source: Source,
     /// Who fired.
     pub shooter: Identity,
-    /// The weapon, as an index among those of the shooter's type.
+    /// The weapon or the game's projectile, as [`crate::Game::emitter_name`] takes it.
     pub weapon: u8,
     /// Where it left from.
     pub origin: Vec3,
@@ -19,6 +19,8 @@ pub struct ShotView {
     pub contact: Contact,
     /// Whether the server cut its rewind short.
     pub capped: bool,
+    /// The values of its projectile's fields.
+    pub cargo: Cargo,
 }
 
 /// Something to show, play or do. Shots and effects come once: the player's own when predicted, others' when the

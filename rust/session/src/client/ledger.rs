@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use tickwire_wire::{CommandNumber, Effect, Identity, OccurrenceKind, Source};
+use tickwire_wire::{CommandNumber, Effect, Identity, Launch, OccurrenceKind, Source};
 
 use super::ShotView;
 
@@ -56,7 +56,7 @@ impl Ledger {
         let is_alike = |guess: &Guess| match (guess, kind) {
             (
                 Guess::Shot(shot),
-                OccurrenceKind::Shot { emitter: weapon, .. } | OccurrenceKind::Launch { emitter: weapon, .. },
+                OccurrenceKind::Shot { emitter: weapon, .. } | OccurrenceKind::Launch(Launch { emitter: weapon, .. }),
             ) => shot.weapon == *weapon,
             (Guess::Effect(_, guessed), OccurrenceKind::Effect { effect, .. }) => guessed == effect,
             _ => false,

@@ -9,6 +9,7 @@ mod fields;
 mod greeting;
 mod input;
 mod joining;
+mod launches;
 mod ledger;
 mod occurrences;
 mod playback;
@@ -308,7 +309,7 @@ impl Client {
         self.presence()?.views.field(&self.game, self.view(id)?, field)
     }
 
-    /// Every projectile in flight.
+    /// Every projectile, in flight or stuck.
     pub fn projectiles(&self) -> &[ProjectileView] {
         self.presence().map_or(&[], |presence| &presence.projectiles.flying)
     }

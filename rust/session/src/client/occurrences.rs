@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use tickwire_sim::{Flight, Ray};
-use tickwire_wire::{Changes, Contact, EntityId, Holder, Identity, Occurrence, OccurrenceKind, Source, Tick, ViewTime};
+use tickwire_wire::{
+    Cargo, Changes, EntityId, Hold, Holder, Identity, Launch, Occurrence, OccurrenceKind, Source, Tick,
+};
 
 use super::ledger::{Entry, Guess};
 use super::presence::Presence;
@@ -11,7 +12,7 @@ use super::timeline::Timed;
 use super::{ClientEvent, Shared, ShotView};
 use crate::checked;
 use crate::moment::Seen;
-use crate::settings::{IMPACT_PATIENCE, OCCURRENCE_TOLERANCE};
+use crate::settings::OCCURRENCE_TOLERANCE;
 use crate::step::Output;
 use crate::world::miss;
 
@@ -21,41 +22,37 @@ const SPAWN_PATIENCE: i32 = 120;
 const MAX_DRAWN_HITBOXES: usize = 64;
 
 impl Presence {
-    pub(super) fn predict_outputs(&mut self, shared: &mut Shared, own: Identity, source: Source, output: Output) {
+    pub(super) fn predict_outputs(
+        &mut self,
+        shared: &mut Shared,
+        now: Duration,
+        own: Identity,
+        source: Source,
+        output: Output,
+    ) {
         let stage = self.loaded.stage();
         let firing = match output {
             Output::Fired(firing) => firing,
+            Output::Launched(launching, _) => return self.predict_launch(shared, own, source, launching),
+            Output::Detonated(emitter) => return self.predict_detonation(shared, now, emitter),
             Output::Effect(effect, position) => {
                 self.ledger.predict(source, Guess::Effect(own, effect));
                 return shared.events.push_back(ClientEvent::Effect(own, effect, position));
             }
         };
         let (weapon, origin) = (firing.weapon, firing.origin);
-        let contact = Contact { point: origin, ..Contact::default() };
-        let mut shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false };
-        if let Some(&ballistics) = firing.ballistics(stage.game, own) {
-            self.projectiles.launch(shot, ballistics, Flight::new(origin, firing.direction * ballistics.speed), None);
-        } else {
-            let is_own = |seen: &Seen| seen.identity.id == own.id;
-            let (world, ray) = (self.received.world(stage, firing.view).without(&is_own), firing.ray(stage.game, own));
-            shot.contact = self.tracer.trace(world, ray.into(), firing.mask(stage.game, own)).unwrap_or(miss(ray));
-            if shared.wants_checked
-                && let Some((id, shapes)) = self.tracer.checked(world, shot.contact)
-            {
-                self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
-                self.drawn_hitboxes.truncate(MAX_DRAWN_HITBOXES);
-            }
+        let is_own = |seen: &Seen| seen.identity.id == own.id;
+        let (world, ray) = (self.received.world(stage, firing.view).without(&is_own), firing.ray(stage.game, own));
+        let contact = self.tracer.trace(world, ray.into(), firing.mask(stage.game, own)).unwrap_or(miss(ray));
+        let shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false, cargo: Cargo::default() };
+        if shared.wants_checked
+            && let Some((id, shapes)) = self.tracer.checked(world, shot.contact)
+        {
+            self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
+            self.drawn_hitboxes.truncate(MAX_DRAWN_HITBOXES);
         }
         self.ledger.predict(source, Guess::Shot(shot));
         shared.events.push_back(ClientEvent::Fired(shot));
-    }
-
-    pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
-        let is_own = |seen: &Seen| seen.identity.id == self.own;
-        let world = self.received.world(self.loaded.stage(), view).without(&is_own);
-        let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
-        let meets = |ray: Ray, mask| self.tracer.trace_things(world, ray.into(), mask).is_some();
-        self.projectiles.fly_own(world.stage, patience, meets);
     }
 
     /// `steered` is what the player steered on that tick, in place of its character.
@@ -67,16 +64,23 @@ impl Presence {
         occurrence: Occurrence,
     ) {
         let Occurrence { source, kind } = occurrence;
-        if let OccurrenceKind::Impact(contact) = kind {
-            let Some(shot) = self.projectiles.predicted_as(source) else {
-                return self.timeline.add(tick, Timed::Occurrence(occurrence));
-            };
-            // A predicted copy is ahead of the view, so it must not wait for it.
-            self.projectiles.impact(source, contact, &mut shared.events);
-            return shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { contact, ..shot }));
+        // A predicted copy is ahead of the view, so neither its end nor its sticking waits for the view.
+        match (kind, self.projectiles.predicted_as(source)) {
+            (OccurrenceKind::Impact { is_dud: true, .. }, Some(_)) => {
+                self.projectiles.close(source);
+                return self.projectiles.remove(source);
+            }
+            (OccurrenceKind::Impact { contact, capped, .. }, Some(own)) => {
+                self.projectiles.close(source);
+                self.projectiles.impact(source, contact, &mut shared.events);
+                return self.confirm_impact(shared, own, contact, capped);
+            }
+            (OccurrenceKind::Launch(Launch { hold: Hold::On(_), .. }), Some(_)) => {
+                return self.play_occurrence(shared, tick, occurrence);
+            }
+            _ => {}
         }
-        let is_launched = matches!(kind, OccurrenceKind::Launch { age: 1.., .. });
-        if is_launched || source.entity != self.player && Some(source.entity) != steered {
+        if !occurrence.is_counted() || source.entity != self.player && Some(source.entity) != steered {
             return self.timeline.add(tick, Timed::Occurrence(occurrence));
         }
         let guess = self.ledger.confirm(source, &kind, self.loaded.rate.scale(OCCURRENCE_TOLERANCE));
@@ -91,8 +95,8 @@ impl Presence {
                 shared.stats.shots_capped += u64::from(capped);
                 shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { origin, contact, capped, ..shot }));
             }
-            (Some(Entry { guess: Guess::Shot(shot), .. }), OccurrenceKind::Launch { origin, velocity, .. }) => {
-                self.projectiles.confirm(self.loaded.stage(), shot, source, Flight::new(origin, velocity));
+            (Some(Entry { guess: Guess::Shot(shot), .. }), OccurrenceKind::Launch(launch)) => {
+                self.projectiles.confirm(self.loaded.stage(), shot.source, source, &launch);
             }
             (Some(_), _) => {}
             (None, _) => self.timeline.add(tick, Timed::Occurrence(occurrence)),
@@ -140,8 +144,11 @@ impl Presence {
     pub(super) fn play_timeline(&mut self, shared: &mut Shared, reached: Tick) {
         let patience = self.loaded.rate.scale(SPAWN_PATIENCE);
         self.timeline.release(reached, |tick, event| {
-            let Timed::Occurrence(Occurrence { source, .. }) = *event else { return true };
-            self.views.identity(source.entity, tick).is_some()
+            let Timed::Occurrence(occurrence @ Occurrence { source, .. }) = *event else { return true };
+            // The shooter of these may be nobody, or have gone long ago.
+            source.index == Source::BY_RULES
+                || matches!(occurrence.kind, OccurrenceKind::Launch(Launch { age: 1.., .. }))
+                || self.views.identity(source.entity, tick).is_some()
                 || self.projectiles.is_flying(source)
                 || reached - tick > patience
         });
@@ -168,32 +175,24 @@ impl Presence {
     }
 
     pub(super) fn play_occurrence(&mut self, shared: &mut Shared, tick: Tick, Occurrence { source, kind }: Occurrence) {
-        if let OccurrenceKind::Impact(contact) = kind {
-            let shot = self.projectiles.impact(source, contact, &mut shared.events);
-            return shared.events.extend(shot.filter(|_| self.is_own(source.entity)).map(ClientEvent::ShotConfirmed));
-        }
-        if let OccurrenceKind::Launch { origin, velocity, age, .. } = kind
-            && self.projectiles.redirect(source, Flight { age, ..Flight::new(origin, velocity) }, tick)
-        {
-            return;
+        match kind {
+            OccurrenceKind::Launch(launch) => return self.play_launch(shared, tick, source, launch),
+            OccurrenceKind::Impact { is_dud: true, .. } => return self.projectiles.remove(source),
+            OccurrenceKind::Impact { contact, .. } => {
+                let shot = self.projectiles.impact(source, contact, &mut shared.events);
+                let shot = shot.filter(|_| source.entity != EntityId(0) && self.is_own(source.entity));
+                return shared.events.extend(shot.map(ClientEvent::ShotConfirmed));
+            }
+            _ => {}
         }
         let (game, Some(shooter)) = (&self.loaded.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
             OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, .. }
                 if game.weapon(shooter, weapon).is_some() =>
             {
-                let shot = ShotView { source, shooter, weapon, origin, contact, capped };
+                let shot = ShotView { source, shooter, weapon, origin, contact, capped, cargo: Cargo::default() };
                 shared.events.push_back(ClientEvent::Fired(shot));
                 shared.events.extend(self.is_own(shooter.id).then_some(ClientEvent::ShotConfirmed(shot)));
-            }
-            OccurrenceKind::Launch { emitter: weapon, origin, velocity, age } => {
-                let Some(ballistics) = game.weapon(shooter, weapon).and_then(|weapon| weapon.projectile) else {
-                    return;
-                };
-                let contact = Contact { point: origin, ..Contact::default() };
-                let shot = ShotView { source, shooter, weapon, origin, contact, capped: false };
-                self.projectiles.launch(shot, ballistics, Flight { age, ..Flight::new(origin, velocity) }, Some(tick));
-                shared.events.extend((age == 0).then_some(ClientEvent::Fired(shot)));
             }
             OccurrenceKind::Effect { effect, position } if self.loaded.stage().has_effect(shooter, effect) => {
                 shared.events.push_back(ClientEvent::Effect(shooter, effect, position))

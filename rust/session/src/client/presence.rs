@@ -12,12 +12,13 @@ use super::clock::Clock;
 use super::ledger::Ledger;
 use super::playback::Playback;
 use super::prediction::{Prediction, Surroundings};
-use super::projectiles::Projectiles;
+use super::projectiles::{Instant, Projectiles};
 use super::received::Received;
 use super::sender::CommandSender;
 use super::timeline::Timeline;
 use super::views::Views;
 use super::{ClientEvent, Shared};
+use crate::flight::Reach;
 use crate::game::Game;
 use crate::level::Level;
 use crate::moment::Stage;
@@ -56,6 +57,7 @@ pub(super) struct Presence {
     pub timeline: Timeline,
     pub ledger: Ledger,
     pub projectiles: Projectiles,
+    pub reach: Reach,
     pub tracer: Tracer,
     /// The hitboxes that recent shots were drawn against, for the debug view.
     pub drawn_hitboxes: VecDeque<(Source, EntityId, Vec<Shape>)>,
@@ -79,6 +81,7 @@ impl Presence {
             timeline: Timeline::default(),
             ledger: Ledger::default(),
             projectiles: Projectiles::default(),
+            reach: Reach::default(),
             tracer: Tracer::default(),
             drawn_hitboxes: VecDeque::new(),
             round_end: None,
@@ -160,7 +163,8 @@ impl Presence {
             self.draw(shared, fraction, abilities);
         }
         self.play_timeline(shared, flown.0);
-        self.projectiles.draw(self.loaded.stage(), now, flown, fraction, &mut shared.events);
+        self.draw_projectiles(shared, Instant { now, view: flown, own_fraction: fraction });
+        self.hand_over_projectiles(shared);
     }
 
     fn reconcile(&mut self, shared: &mut Shared, abilities: &mut dyn Abilities) {
@@ -211,7 +215,7 @@ impl Presence {
             }
             for index in 0.. {
                 let Some((source, output)) = self.prediction.stepper.output(index, identity, &command) else { break };
-                self.predict_outputs(shared, identity, source, output);
+                self.predict_outputs(shared, now, identity, source, output);
             }
         }
         self.sender.add(command);

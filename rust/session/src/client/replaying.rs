@@ -13,6 +13,7 @@ use super::clock::{Clock, TickTime};
 use super::joining::Phase;
 use super::playback::Playback;
 use super::presence::Presence;
+use super::projectiles::Instant;
 use super::{Client, ClientEvent, ClientOptions};
 use crate::game::Game;
 use crate::journal::{JournalEntry, Page, Standing};
@@ -97,7 +98,9 @@ impl Client {
         let heard = shared.events.len();
         presence.projectiles = Default::default();
         standing.flying.iter().for_each(|&(launched, launch)| presence.play_occurrence(shared, launched, launch));
-        presence.projectiles.draw(presence.loaded.stage(), Duration::ZERO, (tick, 0.0), 0.0, &mut shared.events);
+        let instant = Instant { now: Duration::ZERO, view: (tick, 0.0), own_fraction: 0.0 };
+        presence.projectiles.draw(presence.loaded.stage(), instant, |_| None, &mut shared.events);
+        presence.projectiles.forget_spent();
         shared.events.truncate(heard);
         true
     }
@@ -154,7 +157,9 @@ impl Client {
         }
         if let (Phase::Playing(presence), false) = (&mut self.phase, page.is_cut) {
             for mut occurrence in page.occurrences.iter().copied() {
-                if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact(contact) = &mut occurrence.kind {
+                if let OccurrenceKind::Shot { contact, .. } | OccurrenceKind::Impact { contact, .. } =
+                    &mut occurrence.kind
+                {
                     contact.surface = renumber(contact.surface, surfaces, &presence.loaded.level.surfaces).unwrap_or(0);
                 }
                 presence.take_occurrence(&mut self.shared, tick, None, occurrence);

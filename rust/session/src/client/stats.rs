@@ -25,7 +25,7 @@ pub struct ClientStats {
     pub snaps: u64,
     /// The largest error of position among them, in metres.
     pub max_prediction_error: f32,
-    /// Hitscan shots that met a hitbox as drawn, less those whose shooter or target the server had already killed.
+    /// Hitscan shots and lag-compensated projectiles that met a hitbox as drawn, less those whose shooter or target the server had already killed.
     pub shots_on_drawn_target: u64,
     /// Those of them that the server scored on the same target.
     pub shots_confirmed: u64,

@@ -98,7 +98,8 @@ mod tests {
     #[test]
     fn events_play_at_their_tick_and_wait_for_their_entity() {
         let mut timeline = Timeline::default();
-        let impact = Occurrence { source: Source::default(), kind: OccurrenceKind::Impact(Contact::default()) };
+        let kind = OccurrenceKind::Impact { contact: Contact::default(), capped: false, is_dud: false };
+        let impact = Occurrence { source: Source::default(), kind };
         timeline.add(Tick(12), Timed::Despawned(Identity::default()));
         timeline.add(Tick(10), Timed::Occurrence(impact));
         let mut next = |view, has_spawned| {

@@ -2,6 +2,7 @@
 
 mod handling;
 mod outline;
+mod projectile;
 mod weapon;
 
 use std::sync::Arc;
@@ -10,6 +11,8 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 pub use handling::{Handling, Turning};
 use outline::Outline;
+pub use projectile::ProjectileType;
+pub(crate) use projectile::ProjectileUse;
 use tickwire_rig::Rig;
 use tickwire_sim::{ALL_LAYERS, Bounds, Collider, MovementSettings};
 use tickwire_wire::{
@@ -96,6 +99,8 @@ pub struct GameSpec {
     pub name: String,
     /// Its entity types.
     pub types: Vec<EntityType>,
+    /// The projectiles that scripts launch by name, beside those of weapons.
+    pub projectiles: Vec<ProjectileType>,
     /// The names of its own buttons, after [`Button::BUILT_IN`].
     pub actions: Vec<String>,
     /// Its own values in each command.
@@ -136,10 +141,14 @@ impl Game {
         spec.messages.iter().try_for_each(MessageType::validate)?;
         check_command_fields(&mut spec.command_fields)?;
 
+        projectile::check_all(&mut spec)?;
+        let uses: Vec<_> = spec.types.iter().map(|kind| ProjectileUse::of(kind, &spec)).collect();
+
         let (mut layouts, mut parts, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for kind in spec.types.iter_mut().map(Some).chain([None]) {
             let mut assembly = Assembly::default();
-            parts.push(Parts::assemble(kind.as_deref(), &mut assembly));
+            let projectiles = uses.get(parts.len()).copied().unwrap_or_default();
+            parts.push(Parts::assemble(kind.as_deref(), projectiles, &mut assembly));
             layouts.push(match kind {
                 Some(kind) => lay_out(kind, &assembly.built_in)?,
                 None => Layout::new("level", &assembly.built_in, fixture_fields())?,
@@ -205,7 +214,8 @@ impl Game {
     pub fn sight_mask(&self) -> u32 {
         let weapons = self.spec.types.iter().flat_map(|kind| &kind.weapons).map(Weapon::stopped_by);
         let movements = self.spec.types.iter().flat_map(|kind| &kind.movement).map(|movement| movement.mask);
-        weapons.chain(movements).fold(ALL_LAYERS, |all, mask| all & mask)
+        let projectiles = self.spec.projectiles.iter().map(|projectile| projectile.ballistics.mask);
+        weapons.chain(movements).chain(projectiles).fold(ALL_LAYERS, |all, mask| all & mask)
     }
 
     /// Whether any field can refer to an entity.

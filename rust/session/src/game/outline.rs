@@ -52,6 +52,7 @@ fn describe(spec: &GameSpec) -> Vec<String> {
         kind.effects.iter().for_each(|effect| add(format!("the effect \"{effect}\"")));
         kind.abilities.iter().for_each(|ability| add(format!("the ability \"{ability}\"")));
     }
+    lines.extend(spec.projectiles.iter().map(|each| format!("the projectile \"{}\" ({})", each.name, digest(each))));
     lines.extend(spec.actions.iter().map(|action| format!("the action \"{action}\"")));
     lines.extend(spec.command_fields.iter().map(|each| format!("the command field {}", field(each))));
     lines.extend(spec.player_fields.iter().map(|each| format!("the player field {}", field(each))));

@@ -1,9 +1,9 @@
 //! What a weapon is. The damage that it does belongs to the game's rules.
 
-use tickwire_sim::{ALL_LAYERS, Ballistics, WORLD_EXTENT};
+use tickwire_sim::{ALL_LAYERS, WORLD_EXTENT};
 use tickwire_wire::{Button, Field, Frequency, Value, ValueType};
 
-use super::EntityType;
+use super::{EntityType, ProjectileType};
 use crate::buttons::BuiltInButtons;
 use crate::parts::WEAPON_SLOTS;
 
@@ -49,7 +49,7 @@ pub struct Weapon {
     /// What it spends, if anything.
     pub ammo: Option<Ammo>,
     /// What it launches. Without it, the weapon is hitscan.
-    pub projectile: Option<Ballistics>,
+    pub projectile: Option<ProjectileType>,
     /// The rig's gesture for a shot.
     pub fire_gesture: Option<usize>,
     /// The rig's gesture for a reload.
@@ -59,7 +59,7 @@ pub struct Weapon {
 impl Weapon {
     /// The layers that stop whatever it fires.
     pub(crate) fn stopped_by(&self) -> u32 {
-        self.projectile.map_or(self.mask, |ballistics| ballistics.mask)
+        self.projectile.as_ref().map_or(self.mask, |projectile| projectile.ballistics.mask)
     }
 
     /// A hitscan weapon on the fire button of any slot, which takes a press for each shot and spends nothing.
@@ -111,6 +111,6 @@ impl Weapon {
         if self.fire_gesture.max(self.reload_gesture).is_some_and(|gesture| gesture >= gestures) {
             return Err("the type's rig has no such gesture".into());
         }
-        self.projectile.as_ref().map_or(Ok(()), |projectile| projectile.validate().map_err(|error| error.to_string()))
+        Ok(())
     }
 }

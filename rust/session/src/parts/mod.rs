@@ -14,6 +14,7 @@ mod holding;
 pub(crate) mod lean;
 pub(crate) mod look;
 mod orientation;
+mod origin;
 pub(crate) mod ride;
 mod side;
 mod slot;
@@ -28,6 +29,7 @@ pub use control::Control;
 pub(crate) use dice::Dice;
 pub(crate) use lean::Lean;
 pub(crate) use orientation::Orientation;
+pub(crate) use origin::Origin;
 pub(crate) use side::Side;
 pub(crate) use slot::{Assembly, Column, Part};
 pub use slot::{Columns, Slot};
@@ -35,7 +37,7 @@ pub use stance::Stance;
 use tickwire_wire::RecordBuf;
 pub use weapons::{Hand, WEAPON_SLOTS};
 
-use crate::game::{EntityType, Turning};
+use crate::game::{EntityType, ProjectileUse, Turning};
 
 /// Where each part lies in the records of one entity type.
 #[derive(Clone, Copy, Debug)]
@@ -59,11 +61,13 @@ pub struct Parts {
     pub(crate) triggers: Slot<triggers::Inside>,
     pub(crate) weapons: Slot<weapons::Readiness>,
     pub(crate) blasts: Slot<blasts::Blasts>,
+    pub(crate) charges: Slot<blasts::Charges>,
+    pub(crate) origin: Slot<Origin>,
 }
 
 impl Parts {
     /// Chooses the parts of a type or, with none, of the level's platforms and triggers.
-    pub(crate) fn assemble(kind: Option<&EntityType>, assembly: &mut Assembly) -> Self {
+    pub(crate) fn assemble(kind: Option<&EntityType>, projectiles: ProjectileUse, assembly: &mut Assembly) -> Self {
         let is_character = kind.is_some_and(|kind| kind.movement.is_some());
         let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
         let has_abilities = kind.is_some_and(|kind| !kind.abilities.is_empty());
@@ -85,7 +89,9 @@ impl Parts {
             dice: assembly.add(has_abilities),
             triggers: assembly.add(is_character),
             weapons: assembly.add(!weapons.is_empty()),
-            blasts: assembly.add(weapons.iter().any(|weapon| weapon.projectile.is_some())),
+            blasts: assembly.add(projectiles.launches),
+            charges: assembly.add(projectiles.launches_sticky),
+            origin: assembly.add(projectiles.is_left_by_one),
         }
     }
 
@@ -100,5 +106,6 @@ impl Parts {
         self.triggers.clear(record);
         self.weapons.clear(record);
         self.blasts.clear(record);
+        self.charges.clear(record);
     }
 }

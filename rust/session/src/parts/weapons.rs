@@ -1,12 +1,12 @@
 //! Switches, reloads and fires weapons. The server runs this too, so no command can fire faster than a weapon allows.
 
-use tickwire_sim::{Flight, aim_direction};
+use tickwire_sim::aim_direction;
 use tickwire_wire::{Aim, Audience, Button, Coding, SELECTIONS, SUB_TICKS, Value, ViewTime};
 
-use super::{Column, Part, animation, blasts};
+use super::{Column, Part, animation};
 use crate::buttons::BuiltInButtons;
 use crate::game::{Ammo, Weapon};
-use crate::step::{Firing, Output, Pawn};
+use crate::step::{Firing, Launching, Output, Pawn};
 
 /// How many weapon slots there are.
 pub const WEAPON_SLOTS: usize = SELECTIONS;
@@ -184,11 +184,12 @@ impl Grip<'_, '_> {
         weapon.fire_gesture.into_iter().for_each(|gesture| pawn.play_gesture(gesture));
         let origin = pawn.eye(aim.yaw());
         let direction = aim_direction(aim.yaw(), aim.pitch());
-        let own_blast = weapon.projectile.as_ref().and_then(|ballistics| {
-            blasts::schedule(pawn, self.index, ballistics, Flight::new(origin, direction * ballistics.speed))
-        });
+        if let Some(projectile) = &weapon.projectile {
+            pawn.launch(Launching::new(self.index, origin, direction * projectile.ballistics.speed), self.outputs);
+            return true;
+        }
         let player = pawn.parts.control.get(pawn.record.as_ref()).player().unwrap_or(pawn.identity.id);
-        self.outputs.push(Output::Fired(Firing { weapon: self.index, origin, direction, player, view, own_blast }));
+        self.outputs.push(Output::Fired(Firing { weapon: self.index, origin, direction, player, view }));
         true
     }
 

@@ -78,6 +78,7 @@ impl Server {
                     Command { number, aim, view, selection, ..Command::default() }
                 }
             };
+            self.fly_compensated(peer, &command);
             if let Some(subject) = subject {
                 self.journal.note(|notes| notes.commands.push((id, command.clone())));
                 self.run_command(subject, Some(peer), &command, abilities);
@@ -117,9 +118,8 @@ impl Server {
         for index in 0.. {
             let Some((source, output)) = self.stepper.output(index, identity, command) else { break };
             match output {
-                Output::Fired(firing) if firing.ballistics(self.game(), identity).is_some() => {
-                    self.launch(identity, source, firing);
-                }
+                Output::Launched(launching, own_blast) => self.launch_own(identity, source, launching, own_blast),
+                Output::Detonated(emitter) => self.detonate_own(id, emitter),
                 Output::Fired(firing) => self.pending.push_back(Pending::Shot(identity, source, firing)),
                 Output::Effect(Effect::Trigger(trigger), _) if !self.enter_trigger(trigger.into(), id) => {}
                 Output::Effect(effect, position) => {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use glam::Vec3;
 use tickwire_sim::Report;
 use tickwire_wire::{
-    Call, Contact, EntityId, Holder, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source, ValueError,
+    Call, Cargo, Contact, EntityId, Holder, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source, ValueError,
 };
 
 use super::Server;
@@ -78,14 +78,26 @@ pub struct Shot {
 /// The end of a projectile. Its pushes have been applied; its damage is for the rules.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blast {
-    /// Who fired it. That entity may have gone since.
+    /// The projectile's id.
+    pub id: u64,
+    /// Who fired it. That entity may have gone since. Nobody has the id 0.
     pub shooter: Identity,
-    /// The weapon, as an index among those of the shooter's type.
+    /// What clients call it.
+    pub source: Source,
+    /// Its kind, as [`crate::Game::projectile`] takes it.
     pub weapon: u8,
     /// Where it left from.
     pub origin: Vec3,
     /// Where it ended, and what it met directly.
     pub contact: Contact,
+    /// The velocity that it came with.
+    pub velocity: Vec3,
+    /// The values of its fields.
+    pub cargo: Cargo,
+    /// Whether it was lag-compensated, and the rewind was cut short.
+    pub capped: bool,
+    /// The entity that it became.
+    pub successor: Option<Identity>,
     /// Each entity in the splash, with a strength that falls from 1 at the centre to 0 at the edge.
     pub splashed: Vec<(EntityId, f32)>,
 }
@@ -139,6 +151,8 @@ pub enum ServerEvent {
     Shot(Shot),
     /// A projectile ended.
     Blast(Blast),
+    /// A projectile stuck to something. It has not gone off, so it has no splash.
+    ProjectileStuck(Blast),
     /// A character entered the level's trigger of this index.
     TriggerEntered(usize, EntityId),
     /// A solid closed on a character, or it is stuck in the level.

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use tickwire_wire::{
-    BitWriter, Channel, ConnectionId, Contact, EntityId, Life, MAX_OCCURRENCES_PER_PACKET, Occurrence, OccurrenceKind,
-    Source, Tick, write_occurrences,
+    BitWriter, Channel, ConnectionId, Contact, EntityId, Hold, Launch, Life, MAX_OCCURRENCES_PER_PACKET, Occurrence,
+    OccurrenceKind, Source, Tick, write_occurrences,
 };
 
 use super::ServerEntity;
@@ -15,17 +15,38 @@ use super::sent::Past;
 use crate::outbox::Outbox;
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
 
-/// The projectiles in flight whose launch one client was not told of.
+/// Some projectiles, in an order that can be searched.
 #[derive(Default)]
-pub(crate) struct Unseen(Vec<Source>);
+struct Sources(Vec<Source>);
 
-impl Unseen {
+impl Sources {
     fn order(source: &Source) -> (EntityId, u32, u8) {
         (source.entity, source.command.0, source.index)
     }
 
     fn contains(&self, source: Source) -> bool {
         self.0.binary_search_by_key(&Self::order(&source), Self::order).is_ok()
+    }
+
+    fn replace(&mut self, others: &mut Self) {
+        self.0.clear();
+        self.0.append(&mut others.0);
+        self.0.sort_unstable_by_key(Self::order);
+    }
+}
+
+/// What one client has not been told of projectiles.
+#[derive(Default)]
+pub(crate) struct Unseen {
+    /// Those that it knows nothing of.
+    launches: Sources,
+    /// Those of which it does not know what carries them.
+    carriers: Sources,
+}
+
+impl Unseen {
+    fn is_empty(&self) -> bool {
+        self.launches.0.is_empty() && self.carriers.0.is_empty()
     }
 }
 
@@ -117,19 +138,40 @@ impl Listener<'_> {
         }
     }
 
-    /// Tells of the projectiles in flight that it has not heard of and now may.
+    fn has_hidden_carrier(&self, launch: &Launch) -> bool {
+        matches!(launch.hold, Hold::On(carrier) if self.is_denied(carrier))
+    }
+
+    /// Whether it has been told of a projectile, in an earlier tick or so far in this one.
+    fn knows(&self, hearing: &Hearing, source: Source) -> bool {
+        match self.seat.is_new || self.seat.unseen.launches.contains(source) {
+            true => hearing.heard.iter().any(|each| each.source == source),
+            false => !hearing.unseen.launches.0.contains(&source),
+        }
+    }
+
+    /// Tells of the projectiles that it has not heard all of, and now may.
     fn catch_up(&self, hearing: &mut Hearing) {
-        if !self.seat.is_new && self.seat.unseen.0.is_empty() {
+        let Seat { is_new, unseen, .. } = self.seat;
+        if !is_new && unseen.is_empty() {
             return;
         }
-        for projectile in self.truth.projectiles.iter().filter(|projectile| !projectile.is_new()) {
-            let launch = projectile.launch();
-            if self.seat.is_new || self.seat.unseen.contains(launch.source) {
-                let shooter = self.truth.entities.get(launch.source.entity);
-                match shooter.filter(|shooter| shooter.identity() == projectile.shooter) {
-                    Some(shooter) if !self.onlooker.is_denied(shooter) => hearing.heard.push(launch),
-                    _ => hearing.unseen.0.push(launch.source),
-                }
+        for projectile in self.truth.projectiles.iter().filter(|projectile| !projectile.is_new) {
+            let Occurrence { source, kind: OccurrenceKind::Launch(launch) } = projectile.launch() else { continue };
+            let is_unknown = *is_new || unseen.launches.contains(source);
+            if !is_unknown && !unseen.carriers.contains(source) {
+                continue;
+            }
+            let shooter = self.truth.entities.get(source.entity).filter(|it| it.identity() == projectile.shooter);
+            if is_unknown && shooter.map_or(projectile.is_secret, |shooter| self.onlooker.is_denied(shooter)) {
+                hearing.unseen.launches.0.push(source);
+            } else if self.has_hidden_carrier(&launch) {
+                hearing.unseen.carriers.0.push(source);
+                hearing
+                    .heard
+                    .extend(is_unknown.then_some(Occurrence { source, kind: OccurrenceKind::Launch(launch.veiled()) }));
+            } else {
+                hearing.heard.push(Occurrence { source, kind: OccurrenceKind::Launch(launch) });
             }
         }
     }
@@ -140,6 +182,14 @@ impl Listener<'_> {
                 // The shooter's own screen drew whatever its shot hit, unless the rewind was cut short.
                 OccurrenceKind::Shot { capped: false, .. } if self.seat.is_own(self.onlooker.viewer.player, source) => {
                     true
+                }
+                OccurrenceKind::Launch(launch) if launch.age > 0 => {
+                    let is_known = self.knows(hearing, source);
+                    if is_known && self.has_hidden_carrier(launch) {
+                        hearing.unseen.carriers.0.push(source);
+                        *launch = launch.veiled();
+                    }
+                    is_known
                 }
                 // The rules may have hidden what it steered since, and it must get all that it counts.
                 OccurrenceKind::Effect { .. } | OccurrenceKind::Launch { .. }
@@ -154,13 +204,13 @@ impl Listener<'_> {
                 OccurrenceKind::Effect { position, .. } => self.hears(source.entity, *position, *position),
                 // A projectile can be seen from anywhere, so only the rules hide it.
                 OccurrenceKind::Launch { .. } if self.is_denied(source.entity) => {
-                    hearing.unseen.0.push(source);
+                    hearing.unseen.launches.0.push(source);
                     false
                 }
                 OccurrenceKind::Launch { .. } => true,
-                OccurrenceKind::Impact(contact) => {
+                OccurrenceKind::Impact { contact, .. } => {
                     *contact = self.censor(*contact);
-                    !self.seat.is_new && !self.seat.unseen.contains(source)
+                    self.knows(hearing, source)
                 }
             };
             hearing.heard.extend(is_heard.then_some(Occurrence { source, kind }));
@@ -174,10 +224,7 @@ impl Hearing {
         for peer in peers {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
-            let is_own = |each: &&Occurrence| {
-                seat.is_own(id, each.source)
-                    && !matches!(each.kind, OccurrenceKind::Impact(_) | OccurrenceKind::Launch { age: 1.., .. })
-            };
+            let is_own = |each: &&Occurrence| seat.is_own(id, each.source) && each.is_counted();
             let count = occurrences.iter().filter(is_own).count();
             seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
         }
@@ -186,7 +233,7 @@ impl Hearing {
     /// Sends the tick's occurrences, written once for all if every client gets the same.
     pub fn send(&mut self, truth: Truth, hides_any: bool, news: &mut News, post: &mut Post) {
         let Post { roster, writer, outbox, .. } = post;
-        let is_special = |seat: &Seat| seat.is_new || seat.steered.is_some() || !seat.unseen.0.is_empty();
+        let is_special = |seat: &Seat| seat.is_new || seat.steered.is_some() || !seat.unseen.is_empty();
         let differs = hides_any
             || news.despawned.iter().any(|entity| entity.exposure.is_limited())
             || roster.peers.iter().filter_map(Peer::seat).any(is_special);
@@ -200,14 +247,13 @@ impl Hearing {
             let onlooker = Onlooker::of(&truth.entities.0, peer);
             let Some(seat) = peer.seat_mut() else { continue };
             self.heard.clear();
-            self.unseen.0.clear();
             let listener = Listener { truth, news, seat, onlooker };
             listener.catch_up(self);
             listener.listen(self);
             send_all(&self.heard, truth.tick, seat.steered, [connection].into_iter(), writer, outbox);
             seat.is_new = false;
-            seat.unseen.0.clone_from(&self.unseen.0);
-            seat.unseen.0.sort_unstable_by_key(Unseen::order);
+            seat.unseen.launches.replace(&mut self.unseen.launches);
+            seat.unseen.carriers.replace(&mut self.unseen.carriers);
         }
     }
 }

@@ -111,7 +111,7 @@ impl Server {
             entities: entities.map(|(entity, low)| (entity, whole(Holder::Entity(entity), low))).collect(),
             lasting: self.lasting.held.iter().map(|(&holder, low)| (holder, whole(holder, low))).collect(),
             round_end: self.round_end,
-            flying: self.projectiles.iter().map(|projectile| (self.tick, projectile.launch())).collect(),
+            flying: self.projectiles().iter().map(|projectile| (self.tick, projectile.launch())).collect(),
         }
     }
 }

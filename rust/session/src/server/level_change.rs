@@ -16,7 +16,10 @@ impl Server {
                 pending,
                 Pending::Shot(..)
                     | Pending::Event(
-                        ServerEvent::TriggerEntered(..) | ServerEvent::Crushed(_) | ServerEvent::PlayerReady(_)
+                        ServerEvent::TriggerEntered(..)
+                            | ServerEvent::ProjectileStuck(_)
+                            | ServerEvent::Crushed(_)
+                            | ServerEvent::PlayerReady(_)
                     )
             )
         });

@@ -63,6 +63,7 @@ pub use entities::ServerEntity;
 pub use events::{Applicant, Blast, Crush, Phase, Rules, RulesError, ServerEvent, Shot};
 pub use options::ServerOptions;
 pub use peer::Player;
+pub use projectiles::Projectile;
 pub use relevance::Exposure;
 use schedule::Schedule;
 pub use stats::{ConnectionStats, ServerStats};
@@ -116,7 +117,7 @@ pub struct Server {
     walkers: walkers::Walkers,
     paths: paths::Paths,
     fixtures: fixtures::Fixtures,
-    projectiles: Vec<projectiles::Projectile>,
+    projectiles: projectiles::Projectiles,
     history: history::History,
     /// Whose shot the rules are hearing of, and what that player saw as it fired.
     shot_view: Option<(EntityId, ViewTime)>,
@@ -159,7 +160,7 @@ impl Server {
             walkers: Default::default(),
             paths: Default::default(),
             fixtures: Default::default(),
-            projectiles: Vec::new(),
+            projectiles: Default::default(),
             history: history::History::new(options.rate, options.first_tick),
             shot_view: None,
             pending: VecDeque::new(),

@@ -91,6 +91,7 @@ impl Server {
         self.send_queued_messages();
         self.journal.end_tick();
         self.replicate(|replication, truth, post, _, stats| replication.send(truth, post, stats));
+        self.projectiles.end_tick();
         self.stats.skeletons_posed = self.tracer.posed;
     }
 
@@ -100,7 +101,7 @@ impl Server {
             options: &self.config.options,
             entities: &self.entities,
             lasting: &self.lasting,
-            projectiles: &self.projectiles,
+            projectiles: &self.projectiles.all,
             history: &self.history,
             tick: self.tick,
             now: self.now,

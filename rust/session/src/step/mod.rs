@@ -2,6 +2,7 @@
 
 mod ability;
 mod controller;
+mod launching;
 mod unsteered;
 
 pub use ability::{Abilities, NoAbilities, Turn};
@@ -9,8 +10,9 @@ pub use controller::Bump;
 pub(crate) use controller::Loan;
 use controller::{Moved, Steering};
 use glam::Vec3;
+pub use launching::Launching;
 use tickwire_sim::{
-    Ballistics, Body, Filter, MAX_SPEED, MoveInput, MovementSettings, Mover, Placement, Ray, Space, Squeeze, Thing,
+    Body, Filter, MAX_SPEED, MoveInput, MovementSettings, Mover, Placement, Ray, Space, Squeeze, Thing,
 };
 use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
 pub(crate) use unsteered::Stride;
@@ -29,7 +31,7 @@ const SPEED_GAIN: f32 = 2.0;
 /// A countdown with fewer seconds left than this has run out, and what is left is the error of its subtractions.
 const COUNTDOWN_DUST: f64 = 1e-5;
 
-/// A weapon went off.
+/// A hitscan weapon went off.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Firing {
     pub weapon: u8,
@@ -39,16 +41,9 @@ pub(crate) struct Firing {
     pub player: EntityId,
     /// What the player saw just then.
     pub view: ViewTime,
-    /// For a projectile, the push on the shooter that the shooter's own commands will apply.
-    pub own_blast: Option<OwnBlast>,
 }
 
 impl Firing {
-    /// What the weapon launches, unless it is hitscan.
-    pub fn ballistics<'a>(&self, game: &'a Game, shooter: Identity) -> Option<&'a Ballistics> {
-        game.weapon(shooter, self.weapon)?.projectile.as_ref()
-    }
-
     /// The layers that stop the shot.
     pub fn mask(&self, game: &Game, shooter: Identity) -> u32 {
         game.weapon(shooter, self.weapon).map_or(0, |weapon| weapon.mask)
@@ -64,6 +59,10 @@ impl Firing {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Output {
     Fired(Firing),
+    /// With it comes the push on the shooter that the shooter's own commands will apply.
+    Launched(Launching, Option<OwnBlast>),
+    /// The character set off its projectiles of one emitter, or all.
+    Detonated(Option<u8>),
     Effect(Effect, Vec3),
 }
 

@@ -39,16 +39,23 @@ pub(crate) struct World<'a, S> {
     pub cycles: Option<Moment<S>>,
     /// Says which entities are left out, such as those that the rules have since removed.
     pub lacks: &'a dyn Fn(&Seen) -> bool,
+    /// The only entities that queries visit, if an earlier query has found them.
+    only: Option<&'a [EntityId]>,
 }
 
 impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     pub fn new(stage: Stage<'a>, moment: Moment<S>, indexes: &'a Indexes) -> Self {
-        Self { stage, moment, indexes, cycles: None, lacks: &|_| false }
+        Self { stage, moment, indexes, cycles: None, lacks: &|_| false, only: None }
     }
 
     /// The same world without some entities.
     pub fn without(self, lacks: &'a dyn Fn(&Seen) -> bool) -> Self {
         Self { lacks, ..self }
+    }
+
+    /// The same world with only these entities, which spares queries the index.
+    pub fn among(self, ids: &'a [EntityId]) -> Self {
+        Self { only: Some(ids), ..self }
     }
 
     pub fn space(&self, mask: u32) -> Space<'_> {
@@ -68,6 +75,9 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
 
     /// Visits at least the entities that can be met in a region, in the order of their ids.
     pub fn each_near(&self, region: Region, mut visit: impl FnMut(Seen<'a>)) {
+        if let Some(ids) = self.only {
+            return ids.iter().filter_map(|&id| self.find(id)).for_each(visit);
+        }
         let Moment { older, newer, .. } = self.moment;
         let mut places = self.indexes.near(self.stage, [older.frame(), newer.frame()], region);
         // The index knows where entities were, and a client may have held an earlier state of some.
