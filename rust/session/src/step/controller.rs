@@ -83,7 +83,8 @@ impl Turn<'_, '_> {
         let wants_crouch = pawn.wants_crouch();
         mover.crouch(&mut pawn.body, wants_crouch, pawn.movement, pawn.space);
         pawn.body.grounded |= steering.contacts.is_on(Side::Floor);
-        let met = mover.move_and_slide(&mut pawn.body, pawn.movement, pawn.space, pawn.stage.rate.seconds());
+        let (was_on_wall, seconds) = (steering.contacts.is_on(Side::Wall), pawn.stage.rate.seconds());
+        let met = mover.move_and_slide(&mut pawn.body, was_on_wall, pawn.movement, pawn.space, seconds);
         pawn.way.reach(pawn.body.position);
         steering.contacts = Contacts::new(&met, pawn.body.position, steering.platform_velocity);
         steering.moved = Moved::Slid { is_settled: true };

@@ -23,6 +23,8 @@ const HEAD_ON: f64 = 0.965_925_826;
 const SAME_FACE: f32 = 0.999;
 /// A capsule touches what is this near.
 const TOUCHING: f64 = 3.0 * SKIN;
+/// It has not moved off what is this near.
+const RESTING: f64 = 1.2 * SKIN;
 /// How far a body that has landed may drop to stay on the floor for the rest of its move.
 const SNAP: f64 = 0.1;
 
@@ -92,9 +94,11 @@ impl Terrain<'_> {
 
 impl Mover {
     /// Moves a body by its velocity for `dt` seconds. The velocity loses what the surfaces that it meets take away.
+    /// One that was on a wall stays on it for as long as it rests against it.
     pub fn move_and_slide(
         &mut self,
         body: &mut Body,
+        was_on_wall: bool,
         settings: &MovementSettings,
         space: Space,
         dt: f32,
@@ -117,6 +121,12 @@ impl Mover {
             }
             0.0
         });
+        if was_on_wall && met.blockers.is_empty() {
+            let terrain = Terrain::new(&self.around, settings);
+            let is_wall = |block: &Block| !terrain.is_walkable(block.normal.abs()) && !terrain.is_rim(block);
+            let wall = self.around.contacts(motion.feet, RESTING).map(|(_, block)| block).find(is_wall);
+            wall.iter().for_each(|wall| met.note(Side::Wall, wall));
+        }
         // One that rises along a slope is on it, though no stride follows it as ground.
         motion.ground = motion.ground.or(met.floor.map(|floor| floor.point.y.into()));
         met.velocity = ((motion.feet - start) / dt).as_vec3();
