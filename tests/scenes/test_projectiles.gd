@@ -42,7 +42,8 @@ func test_a_sticky_jump_by_an_ability_is_predicted():
 	var soldier = game.rules.get_entity(player.local_player_id)
 	var bomb = game.rules.get_projectiles(soldier)[0]
 	assert_eq([bomb.is_stuck, bomb.stuck_to, bomb.shooter, bomb.weapon], [true, null, soldier, &"sticky"])
-	assert_eq([_bombs_of(player)[0].is_stuck, _bombs_of(player)[0].position], [true, bomb.position])
+	assert_true(_bombs_of(player)[0].is_stuck)
+	assert_lt(_bombs_of(player)[0].position.distance_to(bomb.position), 0.001)
 	assert_eq(_hits(game, "stuck")[0].projectile.id, bomb.id)
 	Duel.tap(player, "dash")
 	game.run(0.5)

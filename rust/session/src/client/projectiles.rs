@@ -110,7 +110,7 @@ impl ProjectileView {
             }
             (Some(_), _) | (_, Hold::Secret) => None,
             (None, Hold::On(id)) => on(id, self.flight),
-            (None, _) if self.ended.is_some() => Some(self.flight),
+            (None, _) if self.ended.is_some() || self.flight.is_stuck => Some(self.flight),
             (None, _) => {
                 let mut next = self.flight;
                 fly(&mut next, &self.ballistics, stage);
