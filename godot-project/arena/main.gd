@@ -8,6 +8,8 @@ const SCREEN_PATH: String = "res://godot-project/arena/client/screen.tscn"
 const USAGE_EXIT_CODE: int = 2
 
 var _flags: ArenaFlags = ArenaFlags.new(OS.get_cmdline_user_args(), OS.has_feature("dedicated_server"))
+var _settings: ArenaSettings
+var _devices: ArenaDevices
 var _menu: Control
 var _screen: Node
 var _is_announced: bool = false
@@ -107,8 +109,12 @@ func _announce() -> void:
 
 
 func _open_window() -> void:
+	_settings = ArenaSettings.new(ArenaSettings.PATH)
+	_devices = ArenaDevices.new(_settings, _session.driver, _parts.voice)
+	_parts.kill_cam.use_settings(_settings)
 	_menu = load(MENU_PATH).instantiate()
 	_menu.session = _session
+	_menu.settings = _settings
 	_menu.hide()
 	_menu.quit_requested.connect(_ending.quit)
 	add_child(_menu)
@@ -135,6 +141,7 @@ func _show_state(state: int) -> void:
 	if is_in_match and _screen == null:
 		_screen = load(SCREEN_PATH).instantiate()
 		_screen.session = _session
+		_screen.settings = _settings
 		_screen.replay = _parts.replay if _parts.replay.is_open else null
 		_screen.kill_cam = _parts.kill_cam
 		_screen.first_overlay = _flags.values.get("show", "")

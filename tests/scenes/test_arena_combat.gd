@@ -99,6 +99,23 @@ func test_a_dash_moves_shows_an_effect_and_waits_for_its_cooldown():
 	assert_eq(player.get_client_stats().corrections, 0)
 
 
+func test_a_lean_moves_the_eye_until_its_key_is_let_go_and_ends_with_a_death():
+	var player = arena.add_player()
+	arena.put(player, ArenaMatch.FAR)
+	for side in [["lean_left", -0.35], ["lean_right", 0.35]]:
+		arena.hold(player, side[0], 0.4)
+		assert_almost_eq(arena.soldier(player).eye_position.x - ArenaMatch.FAR.x, side[1], 0.01)
+		arena.run(0.3)
+		assert_almost_eq(player.local_view.eye_position.x, ArenaMatch.FAR.x, 0.01)
+	assert_eq(player.get_client_stats().corrections, 0)
+	player.driver.set_button("lean_left", true)
+	arena.put(player, Vector3(0, -30, 0))
+	arena.hold(player, "lean_left", 0.6)
+	assert_false(player.local_view.alive)
+	arena.run(ArenaCombat.RESPAWN_SECONDS + 0.5)
+	assert_almost_eq(player.local_view.to_local(player.local_view.eye_position).x, 0.0, 0.01)
+
+
 func test_a_barrier_stops_bullets_until_it_is_destroyed():
 	var players = arena.duel()
 	players[1].send_message("place_barrier", {})

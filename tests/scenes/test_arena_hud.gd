@@ -38,7 +38,10 @@ func test_a_kill_shows_in_the_crosshair_the_feed_and_the_scoreboard():
 	assert_eq(ArenaMatch.text_in(screen.get_node("%KillFeed")), "Shooter [rifle] Target")
 	screen.get_node("%Scoreboard").is_pinned = true
 	await wait_process_frames(2)
-	assert_string_contains(ArenaMatch.text_in(screen.get_node("%Scoreboard")), "Shooter (you) 1 0 2.  Target 0 1")
+	var pings = players[0].get_players().map(func(player): return player.ping_ms)
+	assert_between(pings[0], 55, 100)
+	var board = ArenaMatch.text_in(screen.get_node("%Scoreboard"))
+	assert_string_contains(board, "Shooter (you) 1 0 %d 2.  Target 0 1 %d" % pings)
 
 
 func test_the_victim_sees_the_damage_and_who_did_it():

@@ -7,10 +7,16 @@ signal subject_changed
 ## A field of the soldier in view has changed.
 signal subject_field_changed(field: StringName, value: Variant)
 
+const LEAN_EASING_PER_SECOND: float = 18.0
+
 ## Set it before this enters the tree.
 var session: NetSession
 ## The soldier whose eyes the camera has: the player's own, or the watched player's. It may be null.
 var subject: SoldierView
+## They give the field of view.
+var settings: ArenaSettings = ArenaSettings.new()
+
+var _lean: float = 0.0
 
 @onready var camera: Camera3D = $Camera
 
@@ -20,11 +26,13 @@ func _ready() -> void:
 	session.view_despawned.connect(_on_view_despawned)
 
 
-func _process(_delta: float) -> void:
+func _process(delta: float) -> void:
 	var wanted: NetView3D = session.local_view
 	if session.watched_player_id != 0:
 		wanted = session.get_view(session.watched_player_id)
 	_follow(wanted as SoldierView)
+	camera.fov = settings.values.field_of_view
+	_ease_lean(delta)
 
 
 func is_subject(entity_id: int) -> bool:
@@ -40,6 +48,13 @@ func name_of(id: int) -> String:
 func color_of(id: int) -> Color:
 	var view: NetView3D = session.get_view(id)
 	return Color.WHITE if view == null else view.color.lightened(0.25)
+
+
+## A soldier straightens up within a tick, which would jolt the picture. One who leans out is followed exactly.
+func _ease_lean(delta: float) -> void:
+	var lean: float = 0.0 if subject == null else subject.to_local(subject.eye_position).x
+	_lean = lean if absf(lean) > absf(_lean) else lerpf(_lean, lean, 1.0 - exp(-LEAN_EASING_PER_SECOND * delta))
+	camera.h_offset = _lean - lean
 
 
 func _on_view_despawned(view: NetView3D) -> void:

@@ -24,6 +24,10 @@ func _process(_delta: float) -> void:
 		skip()
 
 
+func use_settings(settings: ArenaSettings) -> void:
+	_eyes.settings = settings
+
+
 ## Frees the camera, effects and sounds, before quitting.
 func close() -> void:
 	if _eyes != null:

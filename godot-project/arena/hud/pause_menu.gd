@@ -1,5 +1,5 @@
 extends Control
-## The menu inside a match: colour, mouse speed, leave and quit. The match goes on behind it.
+## The menu inside a match: colour, settings, leave and quit. The match goes on behind it.
 
 const SWATCH_SIZE: Vector2 = Vector2(34.0, 34.0)
 
@@ -12,8 +12,10 @@ var _chosen_color: Color = Color.TRANSPARENT
 func _ready() -> void:
 	for color: Color in ArenaPalette.COLORS:
 		%Colors.add_child(_swatch(color))
-	%Sensitivity.set_value_no_signal(_session.driver.mouse_sensitivity)
-	%Sensitivity.value_changed.connect(func(value: float) -> void: _session.driver.mouse_sensitivity = value)
+	%Settings.pressed.connect(%SettingsScreen.open.bind(_screen.settings))
+	%Settings.pressed.connect($Panel.hide)
+	%SettingsScreen.closed.connect($Panel.show)
+	%SettingsScreen.closed.connect(_take_focus)
 	%Resume.pressed.connect(hide)
 	%Leave.pressed.connect(_session.leave)
 	%Quit.pressed.connect(_screen.request_quit)

@@ -1,5 +1,5 @@
 extends PanelContainer
-## The table of kills and deaths. They are fields of each player, so they cost nothing until they change.
+## The table of kills, deaths and pings. They belong to each player, and cost nothing until they change.
 
 const REFRESH_SECONDS: float = 0.25
 const ROWS_PER_TABLE: int = 12
@@ -31,12 +31,12 @@ func _process(delta: float) -> void:
 			_rebuild()
 
 
-## Each player's kills, deaths, id and colour, best first. One who has no soldier has -1 kills.
+## Each player's kills, deaths, id, colour and ping, best first. One who has no soldier has -1 kills.
 func standings() -> Array[Array]:
 	var rows: Array[Array] = []
 	for player: ArenaTypes.PlayerFields in _screen.session.get_players():
 		var score: Array = [-1, 0] if _screen.session.get_view(player.id) == null else [player.kills, player.deaths]
-		rows.append(score + [player.id, _screen.color_of(player.id)])
+		rows.append(score + [player.id, _screen.color_of(player.id), "bot" if player.is_bot else str(player.ping_ms)])
 	rows.sort_custom(func(a: Array, b: Array) -> bool: return [-a[0], a[1], a[2]] < [-b[0], b[1], b[2]])
 	return rows
 
@@ -48,14 +48,14 @@ func _rebuild() -> void:
 	for rank: int in mini(_shown.size(), ROWS_PER_TABLE * MAX_TABLES):
 		if rank % ROWS_PER_TABLE == 0:
 			table = GridContainer.new()
-			table.columns = 3
+			table.columns = 4
 			_tables.add_child(table)
-			_add_row(table, ["PLAYER", "KILLS", "DEATHS"], HEADING_COLOR)
+			_add_row(table, ["PLAYER", "KILLS", "DEATHS", "PING"], HEADING_COLOR)
 		var row: Array = _shown[rank]
 		var title: String = "%d.  %s" % [rank + 1, _screen.name_of(row[2])]
 		if row[2] == _screen.session.local_player_id:
 			title += " (you)"
-		_add_row(table, [title, "-" if row[0] < 0 else str(row[0]), "-" if row[0] < 0 else str(row[1])], row[3])
+		_add_row(table, [title, "-" if row[0] < 0 else str(row[0]), "-" if row[0] < 0 else str(row[1]), row[4]], row[3])
 
 
 func _add_row(table: GridContainer, cells: Array[String], color: Color) -> void:

@@ -1,5 +1,5 @@
 extends Control
-## The first screen, over a view of the level: the addon's server browser, the hub's URL, practice, replays and quit.
+## The first screen, over a view of the level: the addon's server browser, the hub's URL, practice, replays, settings.
 
 ## The player has chosen to quit the demo.
 signal quit_requested
@@ -9,6 +9,7 @@ const PRACTICE_BOTS: int = 7
 
 ## Set it before the menu enters the tree.
 var session: NetSession
+var settings: ArenaSettings = ArenaSettings.new()
 
 var _backdrop: Node
 
@@ -25,6 +26,9 @@ func _ready() -> void:
 	_hub.room_left.connect(_lock_hub.unbind(1))
 	%Replays.toggled.connect(_show_replays)
 	%Practice.pressed.connect(_practise)
+	%Settings.pressed.connect(%SettingsScreen.open.bind(settings))
+	%Settings.pressed.connect(%Columns.hide)
+	%SettingsScreen.closed.connect(%Columns.show)
 	%Quit.pressed.connect(quit_requested.emit)
 	%Bots.value = session.rules_settings.get("bots", PRACTICE_BOTS)
 	%Bots.value_changed.connect(_set_bots)

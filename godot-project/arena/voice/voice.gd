@@ -7,6 +7,12 @@ signal noticed(text: String)
 
 ## Whether every other player is muted.
 var is_deaf: bool = false
+## Whether the player lets the microphone be opened.
+var may_listen: bool = true:
+	set(value):
+		may_listen = value
+		if not value and not _speaks_from_file:
+			close_microphone()
 
 var _speaks_from_file: bool = false
 
@@ -48,7 +54,9 @@ func use_files(input_path: String, output_path: String) -> String:
 
 
 func _start_talking() -> void:
-	if not connected:
+	if not may_listen:
+		noticed.emit("Your microphone is off in the settings.")
+	elif not connected:
 		noticed.emit("Voice chat is not connected.")
 	elif open_microphone() != OK:
 		noticed.emit(problem + " You can still listen.")

@@ -67,9 +67,10 @@ func barriers(session):
 
 
 ## Gives a player the demo's camera, HUD and effects.
-func open_screen(session):
+func open_screen(session, settings = ArenaSettings.new()):
 	var screen = SCREEN.instantiate()
 	screen.session = session
+	screen.settings = settings
 	add_child(screen)
 	session.driver.use_devices = false
 	return screen
