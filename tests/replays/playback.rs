@@ -4,8 +4,11 @@ use std::io::Cursor;
 
 use glam::Vec3;
 use tickwire_replay::Recording;
-use tickwire_session::{BuiltInButtons, ClientEvent, Launching, PlatformMotion};
+use tickwire_session::{
+    Ammo, BuiltInButtons, ClientEvent, Launching, Penetration, PlatformMotion, Recovery, Rounds, Spread, Weapon,
+};
 use tickwire_sim::BotMode;
+use tickwire_testkit::armoury::armed_with;
 use tickwire_testkit::ordnance::{self, SHELL, SMOKE, STICKY};
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, MOTTO, NOTICE, ORDERS, SCORE, SOLDIER, chat, notice};
 use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
@@ -37,6 +40,31 @@ fn eventful(rate: u32) -> (Match, Player, Tape, Vec<u8>) {
     }
     let bytes = tape.finish(&mut game);
     (game, human, tape, bytes)
+}
+
+#[test]
+fn pellets_penetration_recoil_and_the_inventory_are_replayed() {
+    let ammo = Some(Ammo { magazine: Rounds::Own(6), reserve: None, reload_seconds: None, reloads_singly: false });
+    let (spread, penetration) = (Spread { base: 0.05, ..Spread::default() }, Penetration { depth: 2.0, named: vec![] });
+    let (recoil, recovery) = (vec![glam::Vec2::Y * 0.1], Recovery { delay: 10.0, seconds: 1.0 });
+    let shotgun = Weapon { slot: Some(0), is_carried: false, pellets: 4, ..Weapon::new("shotgun", 0.0) };
+    let shotgun = Weapon { ammo, spread, penetration, recoil, recovery, ..shotgun };
+    let mut game = Match::on(levels::flat()).playing(armed_with([Weapon::new("pistol", 0.0), shotgun]));
+    let (tape, player) = (Tape::default(), game.join());
+    tape.record(&mut game, None);
+    let id = game.id(player);
+    game.server().arsenal_mut(id).unwrap().give(1);
+    game.settle().tap(player, Button::FIRE);
+    let live: Vec<_> = game.settle().referee().shots().iter().map(|shot| shot.pellet).collect();
+    let mut viewer = Viewer::new(&tape.finish(&mut game), core_of(&game));
+    viewer.replay.watch(Some(id));
+    viewer.play_to_end(1.0);
+    let pellet = |event: &ClientEvent| if let ClientEvent::Fired(shot) = event { Some(shot.pellet) } else { None };
+    assert_eq!((viewer.events.iter().filter_map(pellet).collect::<Vec<_>>(), live.len()), (live.clone(), 8));
+    let (client, view) = (&viewer.replay.client, viewer.replay.client.view(id).unwrap());
+    let arsenal = client.arsenal(view.identity).unwrap();
+    assert_eq!((arsenal.in_hand(), arsenal.owns(0), arsenal.ammo(1)), (Some(1), false, Some(5)));
+    assert!((client.recoil(view).y - 0.1).abs() < 0.001);
 }
 
 #[test]

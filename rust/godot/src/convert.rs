@@ -52,6 +52,12 @@ pub fn placement_of(kind: Option<&EntityType>, transform: Transform3D) -> Result
     Ok(Placement::oriented(upright.position, Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize()))
 }
 
+/// A place that something may leave from.
+pub fn within_world(point: Vector3) -> Result<Vec3, String> {
+    let within = Some(finite(point)?).filter(|point| point.abs().max_element() <= 2.0 * tickwire_sim::WORLD_EXTENT);
+    within.ok_or_else(|| format!("{point} is far outside the world, which ends at {} m", tickwire_sim::WORLD_EXTENT))
+}
+
 /// A vector for the simulation, which takes only finite ones.
 pub fn finite(vector: Vector3) -> Result<Vec3, String> {
     if vector.is_finite() { Ok(vec3(vector)) } else { Err(format!("{vector} is not finite")) }

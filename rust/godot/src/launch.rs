@@ -46,11 +46,11 @@ impl Request<'_> {
         if speed > 0.0 && direction.length_squared() == 0.0 {
             return Err("`direction` is zero; give one, or drop it with the option `speed` at 0".into());
         }
-        Ok(Launching { emitter, origin, velocity: direction * speed, cargo })
+        Ok(Launching { cargo, ..Launching::new(emitter, origin, direction * speed) })
     }
 }
 
-fn read_speed(given: &Variant) -> Result<f32, String> {
+pub fn read_speed(given: &Variant) -> Result<f32, String> {
     let number = given.try_to::<f64>().or_else(|_| given.try_to::<i64>().map(|whole| whole as f64));
     let speed = number.map_err(|_| format!("`speed` takes a number, and got {}", shown(given)))? as f32;
     Ballistics { speed, ..Ballistics::default() }.validate().map(|()| speed).map_err(|error| error.to_string())

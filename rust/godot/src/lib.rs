@@ -2,6 +2,7 @@
 
 mod ability;
 mod argument_guard;
+mod arsenal;
 mod authority;
 mod awaited;
 mod bridge;

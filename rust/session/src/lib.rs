@@ -26,7 +26,8 @@ pub use client::{
     Client, ClientEvent, ClientOptions, ClientStats, Input, ProjectileView, Role, ShotView, Thresholds, View, Viewpoint,
 };
 pub use game::{
-    Ammo, EntityType, Game, GameSpec, Handling, Layers, PING_FIELD, ProjectileType, TEAM_FIELD, Turning, Weapon,
+    Ammo, Burst, Charging, EntityType, Game, GameSpec, Handling, Layers, MAX_PELLETS, PING_FIELD, Penetration,
+    ProjectileType, Recovery, Rounds, Spread, TEAM_FIELD, Turning, Weapon,
 };
 pub use journal::{Death, JournalEntry, Page, Secrecy, Standing};
 pub use level::{
@@ -35,11 +36,11 @@ pub use level::{
 };
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
-pub use parts::{Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
+pub use parts::{Arsenal, Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
     Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Projectile, Rules,
     RulesError, Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
 };
-pub use step::{Abilities, Bump, Launching, NoAbilities, Turn};
+pub use step::{Abilities, Bump, Discharge, Launching, NoAbilities, Turn};
 pub use tickwire_sim::Ray;
 pub use world::Query;

@@ -240,3 +240,9 @@ impl Seen<'_> {
         Some(Thing { id, layers: kind.map_or(0, |kind| kind.layers.0), lets_pass, form })
     }
 }
+
+impl Seen<'_> {
+    pub(crate) fn goes_with(&self, _: &Game, entity: EntityId) -> bool {
+        self.identity.id == entity
+    }
+}

@@ -43,7 +43,7 @@ fn yard(name: &str, more: impl IntoIterator<Item = Corners>) -> LevelSpec {
     LevelSpec { name: name.into(), world, markers, ..LevelSpec::default() }
 }
 
-fn checked(spec: LevelSpec) -> Arc<Level> {
+pub(crate) fn checked(spec: LevelSpec) -> Arc<Level> {
     Arc::new(Level::new(spec).expect("the level is valid"))
 }
 

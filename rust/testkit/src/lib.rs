@@ -4,6 +4,7 @@
 //! same match, to the bit, so a failure replays exactly.
 
 mod actions;
+pub mod armoury;
 pub mod descriptions;
 mod game;
 pub mod levels;

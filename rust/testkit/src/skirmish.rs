@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
 use tickwire_rig::{Rig, sample_rig, sample_tree};
-use tickwire_session::{Abilities, Ammo, BuiltInButtons, EntityType, GameSpec, Turn, Weapon};
+use tickwire_session::{Abilities, Ammo, BuiltInButtons, Discharge, EntityType, GameSpec, Rounds, Turn, Weapon};
 use tickwire_sim::{Ballistics, MovementSettings, aim_direction};
 use tickwire_wire::{
     Audience, Blend, Button, Command, EntityId, Field, Frequency, Identity, Message, MessageType, Route, Scale, Value,
@@ -118,7 +118,12 @@ fn soldier() -> EntityType {
         weapons: vec![
             Weapon {
                 automatic: true,
-                ammo: Some(Ammo { field: AMMO, reserve: Some(RESERVE), reload_seconds: Some(1.0) }),
+                ammo: Some(Ammo {
+                    magazine: Rounds::Field(AMMO),
+                    reserve: Some(Rounds::Field(RESERVE)),
+                    reload_seconds: Some(1.0),
+                    reloads_singly: false,
+                }),
                 fire_gesture: Some(0),
                 reload_gesture: Some(1),
                 ..weapon("rifle", RIFLE, 0.1)
@@ -202,6 +207,10 @@ impl Abilities for Dash {
         turn.set_field(DASH_COOLDOWN, &Value::Float(cooldown as f64)).expect("the cooldown is a fraction");
         turn.push(aim_direction(turn.command().aim.yaw(), 0.0) * speed as f32);
         turn.emit(WHOOSH, turn.body().position);
+    }
+
+    fn fire(&mut self, shot: &mut Discharge, turn: &mut Turn) {
+        crate::armoury::ricochet(shot, turn);
     }
 
     fn report_mismatch(&mut self, _: Identity, _: usize, field: &str) {

@@ -4,11 +4,14 @@ use glam::Vec3;
 
 use crate::bits::{BitReader, BitWriter};
 use crate::entity::EntityId;
-use crate::error::Result;
+use crate::error::{Result, WireError};
 use crate::time::{CommandNumber, Tick};
 
 /// The most occurrences in a packet. A busier tick sends several.
 pub const MAX_OCCURRENCES_PER_PACKET: usize = 512;
+
+/// The most things that one pellet goes through.
+pub const MAX_PIERCED: usize = 7;
 
 /// Names an occurrence on its owner's machine and on the server alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -81,6 +84,8 @@ pub struct Launch {
     pub hold: Hold,
     /// The values of its fields.
     pub cargo: Cargo,
+    /// Which part of a weapon's shot it is.
+    pub pellet: Pellet,
 }
 
 impl Launch {
@@ -105,6 +110,7 @@ impl Launch {
             }
         }
         out.bytes(self.cargo.bytes());
+        self.pellet.write(out);
     }
 
     fn read(input: &mut BitReader) -> Result<Self> {
@@ -121,6 +127,7 @@ impl Launch {
                 _ => Hold::On(EntityId::read(input)?),
             },
             cargo: input.bytes(Cargo::MAX_BYTES, "cargo")?,
+            pellet: Pellet::read(input)?,
         })
     }
 }
@@ -138,6 +145,46 @@ pub struct Contact {
     pub hitbox: u8,
     /// What it hit is made of, as a number that the level names, or zero.
     pub surface: u8,
+}
+
+/// Which part of a shot a ray is, and how strong. The default is all of a plain shot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pellet {
+    /// Its place among the rays of its shot.
+    pub number: u8,
+    /// How many things it has gone through before this one.
+    pub pierced: u8,
+    /// The 255ths of its strength that they took.
+    pub spent: u8,
+    /// How far its shot was charged, in 255ths.
+    pub charge: u8,
+}
+
+impl Pellet {
+    /// Whether its shot starts with it.
+    pub fn is_first(self) -> bool {
+        self.number == 0 && self.pierced == 0
+    }
+
+    /// What is left of its strength, from 1 to just over 0.
+    pub fn strength(self) -> f32 {
+        1.0 - f32::from(self.spent) / f32::from(u8::MAX)
+    }
+
+    fn write(self, out: &mut BitWriter) {
+        if out.flag(self != Self::default()) {
+            [self.number, self.pierced].into_iter().for_each(|count| out.count(count.into()));
+            [self.spent, self.charge].into_iter().for_each(|share| out.bits(share.into(), 8));
+        }
+    }
+
+    fn read(input: &mut BitReader) -> Result<Self> {
+        let pellet = input.optional(|input| {
+            let (number, pierced) = (read_byte(input, "pellet")?, input.count(MAX_PIERCED, "penetration")? as u8);
+            Ok(Self { number, pierced, spent: input.bits(8)? as u8, charge: input.bits(8)? as u8 })
+        });
+        Ok(pellet?.unwrap_or_default())
+    }
 }
 
 /// Something for views to show or play once.
@@ -164,6 +211,8 @@ pub enum OccurrenceKind {
         capped: bool,
         /// Whether it passed through an entity that had died since the shooter saw it.
         too_late: bool,
+        /// Which part of the shot it is.
+        pellet: Pellet,
     },
     /// A projectile left, or changed its course.
     Launch(Launch),
@@ -207,6 +256,8 @@ impl Occurrence {
 
 /// Only effects are drawn from these, so points are rounded to 4 mm and normals to 2 degrees: steps, and code order.
 const POINT: (f32, u32) = (256.0, 12);
+/// The same for the way from one pellet's point to the next one's.
+const STRAY: (f32, u32) = (POINT.0, 8);
 const NORMAL: (f32, u32) = (31.0, 3);
 
 fn write_rounded(vector: Vec3, (steps, order): (f32, u32), out: &mut BitWriter) {
@@ -241,32 +292,63 @@ impl Contact {
     fn write(&self, out: &mut BitWriter) {
         write_rounded(self.point, POINT, out);
         write_rounded(self.normal, NORMAL, out);
+        self.write_part(out);
+    }
+
+    fn write_part(&self, out: &mut BitWriter) {
         out.optional(self.target, |out, target| target.write(out));
         out.count(self.hitbox.into());
         out.optional(Some(self.surface).filter(|&surface| surface > 0), |out, surface| out.count(surface.into()));
     }
 
+    fn write_near(&self, near: &Self, out: &mut BitWriter) {
+        write_rounded(((self.point * POINT.0).round() - (near.point * POINT.0).round()) / POINT.0, STRAY, out);
+        if out.flag(self.normal != near.normal) {
+            write_rounded(self.normal, NORMAL, out);
+        }
+        if out.flag((self.target, self.hitbox, self.surface) != (near.target, near.hitbox, near.surface)) {
+            self.write_part(out);
+        }
+    }
+
     fn read(input: &mut BitReader) -> Result<Self> {
+        let (point, normal) = (read_rounded(POINT, input)?, read_rounded(NORMAL, input)?.normalize_or_zero());
+        Self::read_part(point, normal, input)
+    }
+
+    fn read_part(point: Vec3, normal: Vec3, input: &mut BitReader) -> Result<Self> {
         Ok(Self {
-            point: read_rounded(POINT, input)?,
-            normal: read_rounded(NORMAL, input)?.normalize_or_zero(),
+            point,
+            normal,
             target: input.optional(EntityId::read)?,
             hitbox: read_byte(input, "hitbox")?,
             surface: input.optional(|input| read_byte(input, "surface"))?.unwrap_or(0),
         })
     }
+
+    fn read_near(near: &Self, input: &mut BitReader) -> Result<Self> {
+        let point = near.point + read_rounded(STRAY, input)?;
+        let normal = input.optional(|input| read_rounded(NORMAL, input))?.map_or(near.normal, Vec3::normalize_or_zero);
+        if input.flag()? { Self::read_part(point, normal, input) } else { Ok(Self { point, normal, ..*near }) }
+    }
 }
 
 impl OccurrenceKind {
+    /// Whether it is a later part of a shot.
+    pub fn is_sequel(&self) -> bool {
+        matches!(self, Self::Shot { pellet, .. } if !pellet.is_first())
+    }
+
     fn write(&self, out: &mut BitWriter) {
         match *self {
-            Self::Shot { emitter, origin, contact, capped, too_late } => {
+            Self::Shot { emitter, origin, contact, capped, too_late, pellet } => {
                 out.bits(0, 2);
                 out.count(emitter.into());
                 write_rounded(origin, POINT, out);
                 contact.write(out);
                 out.flag(capped);
                 out.flag(too_late);
+                pellet.write(out);
             }
             Self::Launch(launch) => {
                 out.bits(1, 2);
@@ -298,6 +380,7 @@ impl OccurrenceKind {
                 contact: Contact::read(input)?,
                 capped: input.flag()?,
                 too_late: input.flag()?,
+                pellet: Pellet::read(input)?,
             },
             1 => Self::Launch(Launch::read(input)?),
             2 => Self::Impact { contact: Contact::read(input)?, capped: input.flag()?, is_dud: input.flag()? },
@@ -313,15 +396,67 @@ impl OccurrenceKind {
     }
 }
 
+impl Occurrence {
+    /// The next pellet of a shot or, with what it has `spent`, the next thing that the same pellet met. It has yet to
+    /// be given a contact of its own.
+    fn sequel(mut self, spent: Option<u8>) -> Option<Self> {
+        let OccurrenceKind::Shot { pellet, too_late, .. } = &mut self.kind else { return None };
+        match spent {
+            Some(spent) if usize::from(pellet.pierced) < MAX_PIERCED => {
+                *pellet = Pellet { pierced: pellet.pierced + 1, spent, ..*pellet };
+            }
+            Some(_) => return None,
+            None => {
+                *pellet = Pellet { number: pellet.number.checked_add(1)?, charge: pellet.charge, ..Pellet::default() };
+                (self.source.index, *too_late) = (self.source.index.checked_add(1)?, false);
+            }
+        }
+        Some(self)
+    }
+
+    fn with_contact(mut self, new: Contact) -> Self {
+        if let OccurrenceKind::Shot { contact, .. } = &mut self.kind {
+            *contact = new;
+        }
+        self
+    }
+
+    /// After a shot, a flag says whether this goes on with it. Then only how its contact differs is written.
+    fn write(&self, previous: Option<&Self>, out: &mut BitWriter) {
+        if let Some(previous @ &Self { kind: OccurrenceKind::Shot { contact: before, .. }, .. }) = previous {
+            if let OccurrenceKind::Shot { contact, pellet, .. } = self.kind
+                && let spent = (pellet.pierced > 0).then_some(pellet.spent)
+                && previous.sequel(spent).is_some_and(|sequel| sequel.with_contact(contact) == *self)
+            {
+                out.flag(true);
+                out.optional(spent, |out, spent| out.bits(spent.into(), 8));
+                return contact.write_near(&before, out);
+            }
+            out.flag(false);
+        }
+        self.source.write(out);
+        self.kind.write(out);
+    }
+
+    fn read(previous: Option<&Self>, input: &mut BitReader) -> Result<Self> {
+        if let Some(previous @ &Self { kind: OccurrenceKind::Shot { contact: before, .. }, .. }) = previous
+            && input.flag()?
+        {
+            let sequel = previous.sequel(input.optional(|input| Ok(input.bits(8)? as u8))?);
+            return Ok(sequel.ok_or(WireError::Invalid("pellet"))?.with_contact(Contact::read_near(&before, input)?));
+        }
+        Ok(Self { source: Source::read(input)?, kind: OccurrenceKind::read(input)? })
+    }
+}
+
 /// Writes up to [`MAX_OCCURRENCES_PER_PACKET`] occurrences of one tick. `steered` is the entity, other than its
 /// character, that the receiver's commands ran on in that tick.
 pub fn write_occurrences(tick: Tick, steered: Option<EntityId>, occurrences: &[Occurrence], out: &mut BitWriter) {
     out.bits(tick.0, 32);
     out.optional(steered, |out, id| id.write(out));
     out.count(occurrences.len());
-    for Occurrence { source, kind } in occurrences {
-        source.write(out);
-        kind.write(out);
+    for (index, occurrence) in occurrences.iter().enumerate() {
+        occurrence.write(occurrences[..index].last(), out);
     }
 }
 
@@ -332,7 +467,7 @@ pub fn read_occurrences(bytes: &[u8], occurrences: &mut Vec<Occurrence>) -> Resu
     let steered = input.optional(EntityId::read)?;
     occurrences.clear();
     for _ in 0..input.count(MAX_OCCURRENCES_PER_PACKET, "count of occurrences")? {
-        occurrences.push(Occurrence { source: Source::read(input)?, kind: OccurrenceKind::read(input)? });
+        occurrences.push(Occurrence::read(occurrences.last(), input)?);
     }
     input.finish().map(|()| (tick, steered))
 }

@@ -140,9 +140,10 @@ fn occurrences_come_back() {
     let (origin, point) = (Vec3::new(1.5, -2.0, 300.25), Vec3::splat(-4000.0));
     let contact = Contact { point, normal: Vec3::Y, target: Some(EntityId::FIRST_OBJECT), hitbox: 20, surface: 3 };
     let occurrences = [
-        OccurrenceKind::Shot { emitter: 1, origin, contact, capped: true, too_late: false },
+        OccurrenceKind::Shot { emitter: 1, origin, contact, capped: true, too_late: false, pellet: Pellet::default() },
         OccurrenceKind::Launch(Launch { emitter: 2, origin: origin / 3.0, velocity: point / 7.0, ..Launch::default() }),
         OccurrenceKind::Launch(Launch {
+            pellet: Pellet { number: 3, charge: 200, ..Pellet::default() },
             age: 9,
             hold: Hold::On(EntityId(7)),
             cargo: (0..32).collect(),

@@ -10,6 +10,7 @@ use tickwire_session::{Game, Turn};
 use tickwire_wire::Contact;
 
 use super::rules_calls::RulesCalls;
+use crate::arsenal::{Bearer, NetArsenal};
 use crate::convert::{self, finite, placement, variant, vector3};
 use crate::names::{self, FieldNames};
 use crate::query::{self, Filter, QueryOptions, Volume};
@@ -34,13 +35,15 @@ pub(super) fn during(turn: &mut Turn, script: impl FnOnce()) {
     TURN.set(turn, script);
 }
 
-pub(super) fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, String>) -> T {
+pub fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, String>) -> T {
     let (mut act, mut result) = (Some(act), None);
     if TURN.is_set() {
         TURN.with(|turn| turn.lend(&mut |turn| result = act.take().map(|act| act(turn))));
     }
     result
-        .unwrap_or_else(|| Err("a NetCharacter works only inside `_command`: do not keep it, or await there".into()))
+        .unwrap_or_else(|| {
+            Err("a NetCharacter works only inside `_command` or `_fire`: do not keep it, or await there".into())
+        })
         .or_report(call)
 }
 
@@ -125,6 +128,9 @@ pub struct NetCharacter {
     /// Where its eye is.
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
+    /// Its weapons. What a script does with them is predicted.
+    #[var(no_set)]
+    arsenal: Option<Gd<NetArsenal>>,
     state: Unbound<State>,
 }
 
@@ -375,6 +381,7 @@ impl NetCharacter {
             speed_scale: PhantomVar::default(),
             gravity_scale: PhantomVar::default(),
             eye_offset: PhantomVar::default(),
+            arsenal: Some(NetArsenal::create(Bearer::Character)),
             state,
         })
     }

@@ -4,6 +4,7 @@ mod character;
 mod collision;
 mod command;
 mod controller;
+mod firing;
 mod launching;
 mod moving;
 mod rules_calls;
@@ -12,15 +13,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use character::NetCharacter;
+pub(crate) use character::on_turn;
 pub use collision::{Facts, NetCollision};
 pub use command::{NetCommand, Releases};
+pub use firing::NetFiring;
+use firing::WeaponScripts;
 use godot::prelude::*;
 pub use moving::Moving;
 pub(crate) use moving::movement_calls;
 use rules_calls::RulesCalls;
 pub use rules_calls::{Argument, RulesCall};
 use tickwire_runtime::{Callback, Vigil};
-use tickwire_session::{Abilities, EntityType, Game, Turn};
+use tickwire_session::{Abilities, Discharge, EntityType, Game, Turn};
 use tickwire_wire::{Button, Buttons, Command, Identity};
 
 use crate::authority::script_of;
@@ -53,9 +57,14 @@ impl NetAbility {
     fn command(this: Gd<Self>, me: Gd<NetCharacter>, cmd: Gd<NetCommand>) {}
 }
 
-/// A private copy of each ability of each type, so that no two threads share a script's instance.
-pub fn copy_abilities(game: &BakedGame) -> Vec<Vec<Gd<NetAbility>>> {
-    game.types.iter().map(|kind| kind.abilities.iter().map(Gd::duplicate_resource).collect()).collect()
+/// A private copy of each type's abilities and scripted weapons, so that no two threads share a script's instance.
+pub fn copy_abilities(game: &BakedGame) -> Vec<Vec<Gd<Resource>>> {
+    game.types.iter().map(|kind| kind.predicted().map(|each| each.duplicate_resource()).collect()).collect()
+}
+
+/// Each type's copies of one class.
+fn of_class<T: Inherits<Resource>>(copies: &[Vec<Gd<Resource>>]) -> impl Iterator<Item = Vec<Gd<T>>> {
+    copies.iter().map(|copies| copies.iter().filter_map(|each| each.clone().try_cast().ok()).collect())
 }
 
 struct Loaded {
@@ -71,6 +80,7 @@ struct Loaded {
 pub struct ScriptAbilities {
     game: Arc<Game>,
     types: Vec<Vec<Loaded>>,
+    weapons: WeaponScripts,
     method: StringName,
     /// The arguments for each type. They differ only in the character's typed class.
     arguments: Vec<[Variant; 2]>,
@@ -81,7 +91,7 @@ pub struct ScriptAbilities {
 }
 
 impl ScriptAbilities {
-    pub fn new(game: Arc<Game>, classes: &TypedClasses, abilities: Vec<Vec<Gd<NetAbility>>>) -> Self {
+    pub fn new(game: Arc<Game>, classes: &TypedClasses, copies: Vec<Vec<Gd<Resource>>>) -> Self {
         let load = |resource: Gd<NetAbility>| {
             let run_on = game.find_button(&resource.bind().run_on.to_string());
             let (runs_on_release, has_callback) = (resource.bind().run_on_release, resource.has_method("_command"));
@@ -90,13 +100,14 @@ impl ScriptAbilities {
         let (command, calls) = (NetCommand::create(game.clone(), false), Rc::default());
         let plain = NetCharacter::create(&game, &calls);
         let arguments = |kind: &EntityType| {
-            let is_typed = !(classes.is_empty() || kind.abilities.is_empty());
+            let is_typed = !classes.is_empty() && kind.has_predicted_scripts();
             let own =
                 is_typed.then(|| NetCharacter::create(&game, &calls)).inspect(|own| classes.give(own, &kind.name));
             [own.as_ref().unwrap_or(&plain).to_variant(), command.to_variant()]
         };
         Self {
-            types: abilities.into_iter().map(|abilities| abilities.into_iter().map(load).collect()).collect(),
+            weapons: WeaponScripts::new(&game, of_class(&copies)),
+            types: of_class(&copies).map(|abilities| abilities.into_iter().map(load).collect()).collect(),
             method: "_command".into(),
             arguments: game.spec().types.iter().map(arguments).collect(),
             command,
@@ -132,6 +143,15 @@ impl Abilities for ScriptAbilities {
         let callback = Callback { name: "_command", script: ability.script };
         let call = || drop(ability.resource.try_call(&self.method, &self.arguments[kind]));
         character::during(turn, || self.vigil.in_script(callback, call));
+    }
+
+    fn fire(&mut self, shot: &mut Discharge, turn: &mut Turn) {
+        self.calls.made.set(0);
+        self.weapons.run(shot, turn, &self.arguments[usize::from(turn.identity().kind)][0], &self.vigil);
+    }
+
+    fn report_weapon_mismatch(&mut self, entity: Identity, weapon: u8, field: &str) {
+        self.weapons.report_mismatch(&self.game, entity, weapon, field);
     }
 
     fn report_mismatch(&mut self, entity: Identity, ability: usize, field: &str) {

@@ -7,6 +7,7 @@ use tickwire_sim::{MAX_SPEED, Placement, WORLD_EXTENT};
 use tickwire_wire::{Angles, Holder, Identity};
 
 use super::{Handle, NetRules};
+use crate::arsenal::{Bearer, NetArsenal};
 use crate::convert::{self, finite, placement_of, vector3};
 use crate::names::{self, FieldNames};
 use crate::player::NetPlayer;
@@ -71,6 +72,9 @@ pub struct NetEntity {
     /// scale. Views blend to a new one.
     #[var(get = transform_getter, set = transform_setter)]
     transform: PhantomVar<Transform3D>,
+    /// Its weapons, to give, take, select and fire.
+    #[var(no_set, get = get_arsenal)]
+    arsenal: PhantomVar<Option<Gd<NetArsenal>>>,
     link: Unbound<Link>,
     /// The node's own id, which can no longer be asked for as it is freed.
     node: Option<InstanceId>,
@@ -343,6 +347,11 @@ impl NetEntity {
     #[func]
     fn is_crouched(&self) -> bool {
         self.read(|entity| entity.body().crouched)
+    }
+
+    #[func]
+    fn get_arsenal(&self) -> Option<Gd<NetArsenal>> {
+        Some(NetArsenal::create(Bearer::Entity(self.link.handle, self.link.identity)))
     }
 
     #[func]

@@ -34,7 +34,7 @@ pub struct NetHit {
     /// What it hit is made of: the metadata `surface` of the level's shape or body. It is empty for an entity.
     #[var(no_set)]
     surface: StringName,
-    /// The living entity that it hit, or null.
+    /// The living entity that it hit, or null. It is also null if an earlier pellet of the same shot killed that entity.
     #[var(no_set, get = get_target)]
     target: Option<Gd<NetEntity>>,
     /// The name of the hitbox that it hit. It is empty unless the target has a rig.
@@ -43,6 +43,21 @@ pub struct NetHit {
     /// Whether [member NetGame.max_rewind_ms] cut the rewind short.
     #[var(no_set)]
     capped: bool,
+    /// Its place among the pellets of its shot, from 0.
+    #[var(no_set)]
+    pellet: i64,
+    /// How many things the pellet went through before this one.
+    #[var(no_set)]
+    pierced: i64,
+    /// Whether its shot starts with it, so that what belongs to the whole shot is done once.
+    #[var(no_set)]
+    is_first: bool,
+    /// What those things have left of the pellet's strength, from 1 to just over 0.
+    #[var(no_set)]
+    strength: f32,
+    /// How far the shot was charged, from 0 to 1. It is 1 for a weapon that does not charge.
+    #[var(no_set)]
+    charge: f32,
     /// For a projectile, each [NetEntity] in its splash, with a strength from 1 at the centre to 0 at the edge. They
     /// have been pushed already.
     #[var(no_set)]
@@ -79,7 +94,7 @@ impl NetHit {
 impl NetHit {
     pub(super) fn of_shot(
         authority: &Authority,
-        &Shot { shooter, weapon, origin, contact, capped }: &Shot,
+        &Shot { shooter, weapon, origin, contact, capped, pellet }: &Shot,
     ) -> Gd<Self> {
         let target = contact.target.and_then(|id| authority.entity(id));
         Gd::from_object(Self {
@@ -93,6 +108,11 @@ impl NetHit {
             hitbox: names::hitbox_name(&authority.game, target.as_ref().map(|node| node.bind().identity()), contact),
             target,
             capped,
+            pellet: pellet.number.into(),
+            pierced: pellet.pierced.into(),
+            is_first: pellet.is_first(),
+            strength: pellet.strength(),
+            charge: authority.game.weapon(shooter, weapon).map_or(1.0, |weapon| weapon.charge_of(pellet.charge)),
             splash: VarDictionary::new(),
             fields: VarDictionary::new(),
             projectile: None,
@@ -101,8 +121,8 @@ impl NetHit {
     }
 
     pub(super) fn of_blast(authority: &Authority, blast: &Blast) -> Gd<Self> {
-        let Blast { shooter, weapon, origin, contact, capped, .. } = *blast;
-        let mut hit = Self::of_shot(authority, &Shot { shooter, weapon, origin, contact, capped });
+        let Blast { shooter, weapon, origin, contact, capped, pellet, .. } = *blast;
+        let mut hit = Self::of_shot(authority, &Shot { shooter, weapon, origin, contact, capped, pellet });
         let fields = launch::fields_of(&authority.game, shooter, weapon, &blast.cargo);
         hit.bind_mut().projectile = Some(NetFlight::create(authority, blast.id, shooter, weapon, fields.clone()));
         hit.bind_mut().fields = fields;

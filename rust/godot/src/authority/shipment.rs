@@ -16,7 +16,7 @@ use super::runner::Runner;
 use super::second_tree::SecondTree;
 use super::tree::Stepping;
 use super::{AUTHORITIES, Authority, Handle, NetRules, ScriptRules};
-use crate::ability::{NetAbility, ScriptAbilities, copy_abilities};
+use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::bridge::{Bridge, Landing, MainThread};
 use crate::fields::{Fields, NetMatchFields, Source};
 use crate::game::scene_outline::file_of;
@@ -45,7 +45,7 @@ pub struct Shipment {
 pub struct Backing {
     pub tree: SecondTree,
     pub bridge: Rc<Bridge>,
-    _abilities: Vec<Vec<Gd<NetAbility>>>,
+    _abilities: Vec<Vec<Gd<Resource>>>,
 }
 
 impl Drop for Backing {
@@ -67,7 +67,10 @@ impl Shipment {
     ) -> Result<(Self, Backing), String> {
         let (abilities, are_made) = script_errors::succeeds(|| copy_abilities(game));
         if !are_made {
-            return Err("An ability could not be made: correct the error that Godot printed for its `_init`.".into());
+            return Err(
+                "An ability or a weapon could not be made: correct the error that Godot printed for its `_init`."
+                    .into(),
+            );
         }
         let (tree, (landing, main_landing)) = (SecondTree::new(), Landing::pair());
         let shipment = Self {

@@ -205,7 +205,10 @@ impl PredictionDriver {
         self.with_client(|client| {
             let Some(view) = client.steered().and_then(|id| client.view(id)) else { return };
             // A camera or an eye that is off to one side swings as the aim turns.
-            let closer = |aim, _| aim_angles(point - client.viewpoint(view, aim, 0.0).camera);
+            let closer = |aim, _| {
+                let angles = Vec2::from(aim_angles(point - client.viewpoint(view, aim, 0.0).camera));
+                (angles - client.recoil(view)).into()
+            };
             let (yaw, pitch) = (0..AIMING_ROUNDS).fold(aim_angles(point - view.eye(client.game())), closer);
             client.input().set_aim(yaw, pitch);
         });

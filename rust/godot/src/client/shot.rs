@@ -6,7 +6,7 @@ use tickwire_session::{Client, ShotView};
 use crate::convert::vector3;
 use crate::{launch, names};
 
-/// One use of a weapon, for tracers, impacts and hit markers. It decides nothing: damage is the server's.
+/// One pellet of a shot, up to one thing that it met, for tracers, impacts and hit markers. It decides nothing: damage is the server's.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NetShot {
@@ -43,12 +43,27 @@ pub struct NetShot {
     /// The values of [member NetProjectile.fields].
     #[var(no_set)]
     fields: VarDictionary,
+    /// Its place among the pellets of its shot, from 0.
+    #[var(no_set)]
+    pellet: i64,
+    /// How many things the pellet went through before this one.
+    #[var(no_set)]
+    pierced: i64,
+    /// Whether its shot starts with it, so that what belongs to the whole shot is done once.
+    #[var(no_set)]
+    is_first: bool,
+    /// What those things have left of the pellet's strength, from 1 to just over 0.
+    #[var(no_set)]
+    strength: f32,
+    /// How far the shot was charged, from 0 to 1. It is 1 for a weapon that does not charge.
+    #[var(no_set)]
+    charge: f32,
 }
 
 impl NetShot {
     pub fn create(
         client: &Client,
-        &ShotView { shooter, weapon, origin, contact, capped, cargo, .. }: &ShotView,
+        &ShotView { shooter, weapon, origin, contact, capped, cargo, pellet, .. }: &ShotView,
     ) -> Gd<Self> {
         let (game, target) = (client.game(), contact.target.and_then(|id| client.view(id)));
         Gd::from_object(Self {
@@ -63,6 +78,11 @@ impl NetShot {
             hitbox: names::hitbox_name(game, target.map(|view| view.identity), contact),
             capped,
             fields: launch::fields_of(game, shooter, weapon, &cargo),
+            pellet: pellet.number.into(),
+            pierced: pellet.pierced.into(),
+            is_first: pellet.is_first(),
+            strength: pellet.strength(),
+            charge: game.weapon(shooter, weapon).map_or(1.0, |weapon| weapon.charge_of(pellet.charge)),
         })
     }
 }

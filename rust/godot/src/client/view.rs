@@ -1,5 +1,6 @@
 //! The visible copy of an entity, as a node.
 
+use std::cell::OnceCell;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
@@ -7,6 +8,7 @@ use tickwire_session::{Client, Role, View};
 use tickwire_wire::{Holder, Identity};
 
 use super::NetShot;
+use crate::arsenal::{Bearer, NetArsenal};
 use crate::convert::vector3;
 use crate::fields::{Fields, Source};
 use crate::hitbox;
@@ -66,6 +68,11 @@ pub struct NetView3D {
     /// Where its eye is, if it is a character.
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
+    /// Its weapons, for a HUD and for the model in its hand.
+    #[var(no_set, get = get_arsenal)]
+    arsenal: PhantomVar<Option<Gd<NetArsenal>>>,
+    /// That object, once a script has asked for it.
+    pub(crate) known_arsenal: OnceCell<Gd<NetArsenal>>,
     link: Unbound<Link>,
     /// While it is hidden for not being relevant, whether it was visible before.
     was_visible: Option<bool>,
@@ -137,7 +144,7 @@ impl NetView3D {
     #[signal]
     fn role_changed(predictive: bool);
 
-    /// The entity fired. For the local player this is predicted, and comes at once.
+    /// The entity fired, as in [signal NetSession.shot_fired]. For the local player this is predicted, and comes at once.
     #[signal]
     fn fired(shot: Gd<NetShot>);
 
@@ -202,6 +209,13 @@ impl NetView3D {
     #[func(gd_self)]
     fn is_reloading(this: Gd<Self>) -> bool {
         unbound::with(&this, |link| link.read(|client, view| view.hand(client.game()).is_reloading))
+    }
+
+    #[func]
+    fn get_arsenal(&self) -> Option<Gd<NetArsenal>> {
+        let create = || NetArsenal::create(Bearer::View(self.link.running.clone(), self.link.identity));
+        // Until the session has attached the view, there is no entity for a kept one to follow.
+        Some(if self.session.is_some() { self.known_arsenal.get_or_init(create).clone() } else { create() })
     }
 
     #[func(gd_self)]

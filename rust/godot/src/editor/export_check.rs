@@ -76,6 +76,10 @@ impl IEditorExportPlugin for TickwireExportCheck {
     }
 }
 
+fn is_for_a_weapon(script: &Gd<Script>) -> bool {
+    script.get_instance_base_type() == "NetWeapon" && crate::game::decides_shots(script)
+}
+
 /// What a file holds for a server. A game may be put together by code, so each part is known by its class.
 fn server_parts(file: Gd<Resource>) -> Vec<Gd<Resource>> {
     let is_for_server =
@@ -86,12 +90,14 @@ fn server_parts(file: Gd<Resource>) -> Vec<Gd<Resource>> {
             continue;
         }
         if let Ok(script) = resource.clone().try_cast::<Script>() {
-            parts.extend(is_for_server(&script.get_instance_base_type()).then_some(resource));
+            parts.extend(
+                (is_for_server(&script.get_instance_base_type()) || is_for_a_weapon(&script)).then_some(resource),
+            );
         } else if let Ok(scene) = resource.clone().try_cast::<PackedScene>() {
             let nodes = SceneOutline::of(&scene).nodes;
             parts.extend(nodes.first().is_some_and(|root| is_for_server(&root.class)).then_some(resource));
             waiting.extend(nodes.iter().flat_map(|node| node.properties.values()).flat_map(resources_in));
-        } else if resource.is_class("NetAbility") {
+        } else if resource.is_class("NetAbility") || resource.get_script().is_some_and(|it| is_for_a_weapon(&it)) {
             parts.push(resource);
         } else if resource.get_script().is_some() || resource.is_class("NetEntityType") || resource.is_class("NetGame")
         {

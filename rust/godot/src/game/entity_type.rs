@@ -62,7 +62,8 @@ pub struct NetEntityType {
     /// The skeleton and hitboxes that shots are checked against. A character without one is hit as its capsule.
     #[export]
     rig: Option<Gd<NetRig>>,
-    /// A character's weapons, at most 32.
+    /// Its weapons, at most 32. On a type with no [member movement], the rules fire them through
+    /// [member NetEntity.arsenal].
     #[export]
     weapons: Array<Option<Gd<NetWeapon>>>,
     /// A character's predicted logic, run in this order on its commands: at most 32.
@@ -88,6 +89,8 @@ pub struct TypeAssets {
     pub view_scene: Option<Gd<PackedScene>>,
     /// In the order of the core's names.
     pub abilities: Vec<Gd<NetAbility>>,
+    /// The weapons whose script decides their shots.
+    pub scripted_weapons: Vec<Gd<NetWeapon>>,
     /// One for each weapon. Each root is a `Node3D`.
     pub projectile_scenes: Vec<Option<Gd<PackedScene>>>,
 }
@@ -99,6 +102,14 @@ impl NetEntityType {
     fn set_type_name(&mut self, type_name: StringName) {
         let old = std::mem::replace(&mut self.type_name, type_name.clone());
         super::follow_name(&mut self.base_mut(), &old, &type_name);
+    }
+}
+
+impl TypeAssets {
+    /// The resources whose scripts run on the server and in prediction.
+    pub fn predicted(&self) -> impl Iterator<Item = Gd<Resource>> {
+        let weapons = self.scripted_weapons.iter().cloned().map(Gd::upcast);
+        self.abilities.iter().cloned().map(Gd::upcast).chain(weapons)
     }
 }
 
@@ -162,9 +173,11 @@ impl NetEntityType {
         let layers = self.collision_layer as u32;
         let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, layers)).transpose();
         let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;
-        let weapons = entries(&self.weapons, "weapons")?;
-        let weapons = weapons.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
-        let (weapons, projectile_scenes) = weapons.collect::<Result<_, _>>()?;
+        let resources = entries(&self.weapons, "weapons")?;
+        let weapons = resources.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
+        let (weapons, projectile_scenes): (Vec<_>, _) = weapons.collect::<Result<_, _>>()?;
+        let scripted = resources.into_iter().zip(&weapons).filter(|(_, weapon)| weapon.script.is_some());
+        let scripted_weapons = scripted.map(|(resource, _)| resource).collect();
         let abilities = entries(&self.abilities, "abilities")?;
         abilities
             .iter()
@@ -188,6 +201,6 @@ impl NetEntityType {
             abilities: names::of_abilities(&abilities, actions)?,
         };
         let (server_scene, view_scene) = (self.server_scene.clone(), self.view_scene.clone());
-        Ok((core, TypeAssets { server_scene, view_scene, abilities, projectile_scenes }))
+        Ok((core, TypeAssets { server_scene, view_scene, abilities, scripted_weapons, projectile_scenes }))
     }
 }

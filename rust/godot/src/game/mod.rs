@@ -18,8 +18,9 @@ mod weapon;
 
 use godot::prelude::*;
 pub use resource::{BakedGame, NetGame};
-pub use scripts::{check_scene, compiles};
+pub use scripts::{check_scene, compiles, decides_shots};
 pub use types_file::TypedClasses;
+pub use weapon::NetWeapon;
 
 /// The entries of an array property. The inspector adds each new one as null, so a null is a likely slip.
 fn entries<T: GodotClass>(array: &Array<Option<Gd<T>>>, property: &str) -> Result<Vec<Gd<T>>, String> {

@@ -11,7 +11,7 @@ use crate::ability::NetAbility;
 const HALF_NAME_BYTES: usize = 28;
 
 /// Games had fields of these names before [`crate::ability::NetCharacter`] had the properties. Such a field hides it.
-const MAY_BE_HIDDEN: [&str; 3] = ["speed_scale", "gravity_scale", "eye_offset"];
+const MAY_BE_HIDDEN: [&str; 4] = ["arsenal", "speed_scale", "gravity_scale", "eye_offset"];
 
 /// Checks that each field can be a property of each of these classes.
 pub fn check_fields(fields: &[Field], classes: &[&str]) -> Result<(), String> {
@@ -45,7 +45,7 @@ fn is_identifier(name: &str) -> bool {
 }
 
 /// A script's class, or else its file.
-fn title_of(script: &Gd<Script>) -> String {
+pub fn title_of(script: &Gd<Script>) -> String {
     let path = script.get_path().to_string();
     let file = path.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
     let class = script.get_global_name().to_string();

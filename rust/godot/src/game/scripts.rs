@@ -53,6 +53,17 @@ pub fn check_ability(script: &Gd<Script>) -> Result<(), String> {
     check_callbacks(script, "NetAbility")
 }
 
+/// Whether a weapon's script is one that the server runs. One that does not compile may be.
+pub fn decides_shots(script: &Gd<Script>) -> bool {
+    method_of(script, "_fire").is_some() || !compiles(script)
+}
+
+/// Checks that a copy of such a weapon can be made.
+pub fn check_weapon(script: &Gd<Script>) -> Result<(), String> {
+    check_script(script, "NetWeapon").map_err(|fault| format!("its script {} {fault}", file_of(script)))?;
+    check_callbacks(script, "NetWeapon")
+}
+
 /// Checks that every node of a server's scene would get its script. The engine would make the node without it.
 pub fn check_server_scene(scene: &Gd<PackedScene>) -> Result<(), String> {
     for node in SceneOutline::of(scene).nodes {

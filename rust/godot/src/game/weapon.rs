@@ -1,18 +1,25 @@
 //! The resource that describes one way of firing.
 
+use std::f64::consts::FRAC_PI_2;
+
+use glam::Vec2;
 use godot::prelude::*;
 use tickwire_rig::Rig;
-use tickwire_session::{Ammo, BuiltInButtons, WEAPON_SLOTS, Weapon};
+use tickwire_session::{
+    Ammo, BuiltInButtons, Burst, Charging, MAX_PELLETS, Penetration, Recovery, Rounds, Spread, WEAPON_SLOTS, Weapon,
+};
 use tickwire_sim::ALL_LAYERS;
 use tickwire_wire::{Button, Field};
 
 use super::projectile::NetProjectile;
-use super::{choice, one_of};
+use super::{choice, names, one_of, scripts, untyped};
+use crate::ability::{NetCharacter, NetFiring};
 
 /// One way of firing: a hitscan shot, or a projectile.
 ///
-/// Its rate of fire, ammo and reload are predicted, and the server enforces them. What a hit does is up to the game, in
-/// [method NetRules._shot] or [method NetRules._projectile_hit].
+/// All that it does is predicted, and the server enforces it. What a hit does is up to the game, in
+/// [method NetRules._shot] or [method NetRules._projectile_hit]. For what the settings do not cover, attach a script
+/// that has [method _fire].
 #[derive(GodotClass)]
 #[class(tool, init, base = Resource)]
 pub struct NetWeapon {
@@ -26,13 +33,24 @@ pub struct NetWeapon {
     slot: i32,
     /// The button that fires it: one of the [code]TRIGGER_[/code] constants.
     #[export]
-    #[var(hint = ENUM, hint_string = "Fire,Alt Fire")]
+    #[var(hint = ENUM, hint_string = "Fire,Alt Fire,None")]
     trigger: i32,
+    /// Whether each new entity of the type owns it. If not, [method NetArsenal.give] hands it out.
+    #[export]
+    #[init(val = true)]
+    carried_at_spawn: bool,
     /// The least time from a shot to the next one on the same [member trigger]. All slots share that wait, so switching
     /// weapons never fires sooner. An automatic weapon needs at least 0.01 s.
     #[export(range = (0.0, 300.0, 0.001, suffix = "s"))]
     #[init(val = 0.1)]
     interval: f32,
+    /// The least time from a shot to this weapon's own next one. It runs on while the weapon is put away or dropped,
+    /// and keeps no other weapon waiting.
+    #[export(range = (0.0, 300.0, 0.001, suffix = "s"))]
+    cooldown: f32,
+    /// The time from taking its slot in hand until it can fire or reload.
+    #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
+    draw_seconds: f32,
     /// Whether it goes on firing while the button is held. If not, each shot takes a press.
     #[export]
     automatic: bool,
@@ -47,18 +65,95 @@ pub struct NetWeapon {
     /// What it launches. If empty, the weapon is hitscan.
     #[export]
     projectile: Option<Gd<NetProjectile>>,
+    /// The distance from its target at which a bot likes this weapon best, or 0 for no liking.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    bot_distance: f32,
 
-    /// The field that each shot lowers by one, and that a reload fills to its maximum, or to its default if it has
-    /// none: an int that travels in snapshots. If empty, the weapon never runs out.
+    /// The rays or projectiles of one shot, at most 32. Together they spend one round.
+    #[export_group(name = "Spread")]
+    #[export(range = (1.0, MAX_PELLETS as f64, 1.0))]
+    #[init(val = 1)]
+    pellets: i32,
+    /// How far from the crosshair a pellet may stray at rest, in radians. Pellets fall evenly within that cone.
+    #[export(range = (0.0, FRAC_PI_2, 0.0001, suffix = "rad"))]
+    spread: f32,
+    /// What each shot adds to the spread, until the weapon has recovered.
+    #[export(range = (0.0, FRAC_PI_2, 0.0001, suffix = "rad"))]
+    spread_per_shot: f32,
+    /// The most that shots add in all.
+    #[export(range = (0.0, FRAC_PI_2, 0.0001, suffix = "rad"))]
+    #[init(val = 0.1)]
+    max_spread_from_fire: f32,
+    /// What running at [member NetMovement.speed] adds. A slower pace adds its share.
+    #[export(range = (0.0, FRAC_PI_2, 0.0001, suffix = "rad"))]
+    spread_moving: f32,
+    /// What being off the ground adds.
+    #[export(range = (0.0, FRAC_PI_2, 0.0001, suffix = "rad"))]
+    spread_in_air: f32,
+
+    /// How far each shot in a row kicks the next shots and the camera, in radians to the right and up. The last one
+    /// repeats. There may be 255.
+    #[export_group(name = "Recoil")]
+    #[export]
+    recoil: PackedVector2Array,
+    /// How long after a shot its recoil and added spread start to go. For them to build up, make it longer than
+    /// [member interval].
+    #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
+    #[init(val = Recovery::default().delay)]
+    recovery_delay: f32,
+    /// How long they then take to go.
+    #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
+    #[init(val = Recovery::default().seconds)]
+    recovery_seconds: f32,
+
+    /// The shots of one press. [member interval] and [member cooldown] count from the last of them.
+    #[export_group(name = "Bursts and Charging")]
+    #[export(range = (1.0, 255.0, 1.0))]
+    #[init(val = 1)]
+    burst_shots: i32,
+    /// The time between the shots of a burst.
+    #[export(range = (0.01, 1.0, 0.001, suffix = "s"))]
+    #[init(val = 0.06)]
+    burst_interval: f32,
+    /// Above 0, holding the trigger charges the weapon, fully in this time, and letting go fires it. An
+    /// [member automatic] one also fires as soon as it is full. See [member NetHit.charge].
+    #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
+    charge_seconds: f32,
+    /// The charge below which letting go fires nothing.
+    #[export(range = (0.0, 1.0, 0.01))]
+    min_charge: f32,
+
+    /// The thickness that uses up all of a ray's strength, for whatever [member penetration_by_surface] does not name.
+    /// A ray goes through what is thinner, and at most 7 things. See [member NetHit.strength].
+    #[export_group(name = "Penetration")]
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    penetration: f32,
+    /// The same in metres, by the name of a surface or of an entity type: [code]{&"wood": 0.5, &"soldier": 1.0}[/code].
+    #[export]
+    penetration_by_surface: Dictionary<StringName, f64>,
+
+    /// The rounds that it holds, and comes with. At 0, it counts them in [member ammo_field] or needs none.
     #[export_group(name = "Ammo")]
+    #[export(range = (0.0, u16::MAX as f64, 1.0))]
+    magazine: i32,
+    /// The rounds that it comes with for its reloads. At -1, they draw from [member reserve_field] or never run out.
+    #[export(range = (-1.0, u16::MAX as f64, 1.0))]
+    #[init(val = -1)]
+    reserve: i32,
+    /// The field that each shot lowers by one, and that a reload fills to its maximum, or to its default if it has
+    /// none: an int that travels in snapshots. It takes the place of [member magazine].
     #[export]
     ammo_field: StringName,
-    /// The field that a reload draws from, of the same sort. If empty, reloads never run out.
+    /// The field that a reload draws from, of the same sort, which weapons may share. It takes the place of
+    /// [member reserve].
     #[export]
     reserve_field: StringName,
-    /// How long a reload takes. At 0 there is no reload, and only the rules refill [member ammo_field].
+    /// How long a reload takes. At 0 there is no reload, and only the rules refill the weapon.
     #[export(range = (0.0, 30.0, 0.01, suffix = "s"))]
     reload_seconds: f32,
+    /// Whether a reload adds one round in each [member reload_seconds], and a shot may cut it short.
+    #[export]
+    reloads_singly: bool,
 
     /// The rig's gesture, one-shot or state that starts at each shot, if any.
     #[export_group(name = "Gestures")]
@@ -67,7 +162,17 @@ pub struct NetWeapon {
     /// The rig's gesture, one-shot or state that starts with a reload, if any.
     #[export]
     reload_gesture: StringName,
+    /// The one of [member NetRig.gestures] that plays when it is taken in hand, if any.
+    #[export]
+    draw_gesture: StringName,
     base: Base<Resource>,
+}
+
+#[godot_api]
+impl IResource for NetWeapon {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        property == "penetration_by_surface" && untyped::assign_dictionary(&mut self.penetration_by_surface, &value)
+    }
 }
 
 #[godot_api]
@@ -78,6 +183,18 @@ impl NetWeapon {
     /// The [code]alt_fire[/code] action fires the weapon.
     #[constant]
     const TRIGGER_ALT_FIRE: i32 = 1;
+    /// Only [method NetArsenal.fire] fires the weapon.
+    #[constant]
+    const TRIGGER_NONE: i32 = 2;
+
+    /// Decides the rays and launches of each shot, in place of [member pellets]. The other settings have already
+    /// allowed the shot and spent its round.
+    ///
+    /// It runs on the server, in prediction and in replay, as [method NetAbility._command] does. So it may depend only
+    /// on its two arguments and its exported settings.
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, unused_variables)]
+    fn fire(this: Gd<Self>, me: Gd<NetCharacter>, shot: Gd<NetFiring>) {}
 
     /// Sets [member weapon_name].
     #[func]
@@ -106,10 +223,26 @@ impl NetWeapon {
             slot if (0..WEAPON_SLOTS as i32).contains(&slot) => Some(slot as u8),
             slot => return Err(format!("`slot` is {slot}, but must be 0 to {}, or -1 for any", WEAPON_SLOTS - 1)),
         };
+        let triggers = [Some(Button::FIRE), Some(Button::ALT_FIRE), None];
+        let shots = count("burst_shots", self.burst_shots, 1, u8::MAX.into())? as u8;
+        let charging = Charging { seconds: self.charge_seconds, least: self.min_charge };
         Ok(Weapon {
             name: self.weapon_name.to_string(),
             slot,
-            trigger: choice("trigger", self.trigger, "TRIGGER", &[Button::FIRE, Button::ALT_FIRE])?,
+            trigger: choice("trigger", self.trigger, "TRIGGER", &triggers)?,
+            is_carried: self.carried_at_spawn,
+            cooldown: self.cooldown,
+            draw_seconds: self.draw_seconds,
+            burst: (shots > 1).then_some(Burst { shots, interval: self.burst_interval }),
+            charging: (self.charge_seconds != 0.0).then_some(charging),
+            pellets: count("pellets", self.pellets, 1, MAX_PELLETS as u16)? as u8,
+            spread: self.spread(),
+            recoil: self.recoil.as_slice().iter().map(|kick| Vec2::new(kick.x, kick.y)).collect(),
+            recovery: Recovery { delay: self.recovery_delay, seconds: self.recovery_seconds },
+            penetration: self.penetration(),
+            script: self.script_name()?,
+            bot_distance: (self.bot_distance != 0.0).then_some(self.bot_distance),
+            draw_gesture: find("draw_gesture", &self.draw_gesture, "the rig's gestures", &gestures)?,
             interval: self.interval,
             mask: self.collision_mask as u32,
             automatic: self.automatic,
@@ -121,18 +254,61 @@ impl NetWeapon {
         })
     }
 
+    fn spread(&self) -> Spread {
+        Spread {
+            base: self.spread,
+            per_shot: self.spread_per_shot,
+            most_from_fire: if self.spread_per_shot == 0.0 { 0.0 } else { self.max_spread_from_fire },
+            moving: self.spread_moving,
+            in_air: self.spread_in_air,
+        }
+    }
+
+    fn penetration(&self) -> Penetration {
+        let named = self.penetration_by_surface.iter_shared().map(|(name, depth)| (name.to_string(), depth as f32));
+        let mut named: Vec<_> = named.collect();
+        // Both ends must describe the game alike, whatever order their dictionaries were filled in.
+        named.sort_by(|a, b| a.0.cmp(&b.0));
+        Penetration { depth: self.penetration, named }
+    }
+
+    /// A script with no `_fire` only holds the game's own settings, and never runs on a server.
+    fn script_name(&self) -> Result<Option<String>, String> {
+        let script = self.base().get_script();
+        script
+            .filter(scripts::decides_shots)
+            .map(|it| scripts::check_weapon(&it).map(|()| names::title_of(&it)))
+            .transpose()
+    }
+
     fn ammo(&self, fields: &[Field]) -> Result<Option<Ammo>, String> {
         let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-        let reserve = find("reserve_field", &self.reserve_field, "the type's fields", &names)?;
+        let rounds = |own: &str, given: Option<i32>, property: &str, field: &StringName| match (
+            given,
+            find(property, field, "the type's fields", &names)?,
+        ) {
+            (Some(_), Some(_)) => Err(format!("`{own}` and `{property}` both count its rounds; keep one")),
+            (Some(given), None) => Ok(Some(Rounds::Own(count(own, given, 0, u16::MAX)?))),
+            (None, field) => Ok(field.map(Rounds::Field)),
+        };
+        let reserve =
+            rounds("reserve", (self.reserve != -1).then_some(self.reserve), "reserve_field", &self.reserve_field)?;
         let reload_seconds = (self.reload_seconds != 0.0).then_some(self.reload_seconds);
-        match find("ammo_field", &self.ammo_field, "the type's fields", &names)? {
-            Some(field) => Ok(Some(Ammo { field, reserve, reload_seconds })),
+        match rounds("magazine", (self.magazine != 0).then_some(self.magazine), "ammo_field", &self.ammo_field)? {
+            Some(magazine) => Ok(Some(Ammo { magazine, reserve, reload_seconds, reloads_singly: self.reloads_singly })),
             None if reserve.is_none() && reload_seconds.is_none() => Ok(None),
             None => {
-                Err("a reload needs an `ammo_field`; name one, or clear `reserve_field` and `reload_seconds`".into())
+                Err("a reload needs an `ammo_field` or a `magazine`; set one, or clear `reserve`, `reserve_field` \
+                         and `reload_seconds`"
+                    .into())
             }
         }
     }
+}
+
+fn count(property: &str, value: i32, min: u16, max: u16) -> Result<u16, String> {
+    let count = u16::try_from(value).ok().filter(|count| (min..=max).contains(count));
+    count.ok_or_else(|| format!("`{property}` is {value}, but must be from {min} to {max}"))
 }
 
 /// The index of the name that a property holds, or none if it is empty.

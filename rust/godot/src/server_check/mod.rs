@@ -27,10 +27,7 @@ pub fn export_verdict(number: usize) -> String {
 
 /// The scripts, scenes and abilities of a game that run on its server.
 pub fn roots(game: &BakedGame) -> Vec<Gd<Resource>> {
-    let of_types = game.types.iter().flat_map(|kind| {
-        let abilities = kind.abilities.iter().cloned().map(Gd::upcast);
-        abilities.chain(kind.server_scene.clone().map(Gd::upcast))
-    });
+    let of_types = game.types.iter().flat_map(|kind| kind.predicted().chain(kind.server_scene.clone().map(Gd::upcast)));
     game.rules_script.clone().map(Gd::upcast).into_iter().chain(of_types).collect()
 }
 

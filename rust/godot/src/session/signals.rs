@@ -85,6 +85,10 @@ impl Running {
             }
             ClientEvent::FieldChanged(entity, field) => self.tell_of_field(Holder::Entity(entity), field),
             ClientEvent::LastingFieldChanged(holder, field) => self.tell_of_field(holder, field),
+            ClientEvent::ArsenalChanged(entity) => {
+                let arsenal = self.scenery.view(entity.id).and_then(|view| view.bind().known_arsenal.get().cloned());
+                arsenal.into_iter().for_each(|mut arsenal| _ = arsenal.emit_signal("changed", &[]));
+            }
             ClientEvent::Fired(shot) => {
                 let arguments = self.shot(&shot);
                 self.emit_on_view(shot.shooter, "fired", &arguments);

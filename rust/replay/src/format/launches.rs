@@ -1,7 +1,7 @@
 //! A projectile's launch. It names its shooter's type, which may have gone, and describes its fields itself.
 
 use tickwire_session::Game;
-use tickwire_wire::{Hold, Identity, Launch};
+use tickwire_wire::{Hold, Identity, Launch, Pellet};
 
 use super::occurrences::read_exact;
 use super::values::{MAX_PARTS, fit_value, read_type, read_value, write_type, write_value};
@@ -15,6 +15,8 @@ fn of_kind(kind: u8) -> Identity {
 pub(super) fn write_launch(game: &Game, launch: &Launch, out: &mut Pen) {
     let shooter = of_kind(launch.shooter_kind);
     let owner = game.type_of(shooter).filter(|_| Game::listed_projectile(launch.emitter).is_none());
+    out.uint(launch.pellet.number);
+    out.uint(launch.pellet.charge);
     out.text(owner.map_or("", |kind| &kind.name));
     out.text(game.emitter_name(shooter, launch.emitter).unwrap_or_default());
     [launch.origin, launch.velocity].iter().flat_map(glam::Vec3::to_array).for_each(|axis| out.float(axis));
@@ -39,6 +41,7 @@ pub(super) fn write_launch(game: &Game, launch: &Launch, out: &mut Pen) {
 
 /// There is none if the game no longer has its weapon or its projectile. `shooter` is its shooter, if that is there.
 pub(super) fn read_launch(game: &Game, shooter: Option<Identity>, input: &mut Cursor) -> Result<Option<Launch>> {
+    let pellet = Pellet { number: input.uint()?, charge: input.uint()?, ..Pellet::default() };
     let (owner, name) = (input.text(MAX_LABEL_BYTES)?, input.text(MAX_LABEL_BYTES)?);
     let (origin, velocity, age) = (read_exact(input)?, read_exact(input)?, input.uint()?);
     let hold = match input.uint::<u8>()? {
@@ -64,5 +67,5 @@ pub(super) fn read_launch(game: &Game, shooter: Option<Identity>, input: &mut Cu
         found.and_then(|(_, value, from)| fit_value(from, value, &field.value_type)).unwrap_or(field.default.clone())
     });
     let cargo = if recorded.is_empty() { Default::default() } else { kind.pack(&values.collect::<Vec<_>>()) };
-    Ok(Some(Launch { shooter_kind: shooter.kind, emitter, origin, velocity, age, hold, cargo }))
+    Ok(Some(Launch { shooter_kind: shooter.kind, emitter, origin, velocity, age, hold, cargo, pellet }))
 }

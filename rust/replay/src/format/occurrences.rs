@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 use tickwire_session::{EntityType, Game};
-use tickwire_wire::{CommandNumber, Contact, Effect, EntityId, Identity, Launch, Occurrence, OccurrenceKind, Source};
+use tickwire_wire::{
+    CommandNumber, Contact, Effect, EntityId, Identity, Launch, Occurrence, OccurrenceKind, Pellet, Source,
+};
 
 use super::launches::{read_launch, write_launch};
 use super::{Cursor, MAX_LABEL_BYTES, Pen};
@@ -12,6 +14,8 @@ use crate::error::{ReplayError, Result};
 const POINT: f32 = 256.0;
 /// Steps in a normal's length.
 const NORMAL: f32 = 31.0;
+/// The tag of a shot that is charged, or is a later part of one.
+const PELLET: u8 = 5;
 
 /// The tags of a launch and of a projectile that was removed. Files before version 3 have launches under 1.
 const LAUNCH: u8 = 16;
@@ -102,8 +106,11 @@ pub(super) fn write_occurrence(
     out.id(source.entity);
     out.uint(source.index);
     match kind {
-        OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late } => {
-            out.uint(0u8);
+        OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late, pellet } => {
+            out.uint(if pellet == Pellet::default() { 0 } else { PELLET });
+            if pellet != Pellet::default() {
+                [pellet.number, pellet.pierced, pellet.spent, pellet.charge].into_iter().for_each(|it| out.uint(it));
+            }
             write_name(weapons(own), weapon, out);
             out.uint(capped);
             out.uint(too_late);
@@ -145,10 +152,19 @@ pub(super) fn read_occurrence(
     let type_of: TypeOf = &|id| game.type_of(entity_of(id)?);
     let own = type_of(source.entity);
     let kind = match input.uint::<u8>()? {
-        0 => {
+        tag @ (0 | PELLET) => {
+            let pellet = match tag {
+                0 => Pellet::default(),
+                _ => Pellet {
+                    number: input.uint()?,
+                    pierced: input.uint()?,
+                    spent: input.uint()?,
+                    charge: input.uint()?,
+                },
+            };
             let (weapon, capped, too_late) = (read_name(weapons(own), input)?, input.flag()?, input.flag()?);
             let (origin, contact) = (read_rounded(POINT, input)?, read_contact(type_of, surfaces, input)?);
-            weapon.map(|weapon| OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late })
+            weapon.map(|weapon| OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late, pellet })
         }
         1 => {
             let weapon = read_name(weapons(own), input)?;

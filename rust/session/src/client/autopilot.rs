@@ -66,9 +66,11 @@ impl Autopilot {
         let (cover, space) = (space.masked(stage.game.sight_mask()), space.masked(settings.mask));
         let senses = Senses { body: &body, settings, space, cover, nav, targets: &self.targets, dt: seconds };
         let intent = self.brain.think(&senses);
-        input.set_aim(intent.yaw, intent.pitch);
+        let Some(arsenal) = prediction.arsenal(stage) else { return };
+        let pull = arsenal.pull_of_bot();
+        input.set_aim(intent.yaw - pull.x, intent.pitch - pull.y);
         input.set_direction(intent.direction);
-        input.set_button(Button::FIRE, intent.fire);
+        input.set_button(Button::FIRE, intent.fire && arsenal.is_held_by_bot());
         input.set_button(Button::JUMP, intent.jump);
         input.set_button(Button::CROUCH, intent.crouch);
     }

@@ -52,12 +52,7 @@ impl Presence {
                 pitch: seen.pitch(),
             })
         };
-        self.views.update(
-            stage.game,
-            self.view.older,
-            ghosts(true).chain(own).chain(ghosts(false)),
-            &mut shared.events,
-        );
+        self.views.update(stage, self.view.older, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
         let characters =
             self.views.shown.iter().filter(|view| view.is_relevant && view.identity.id.is_player()).count();
         shared.stats.characters_seen = shared.stats.characters_seen.max(characters);

@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 use tickwire_rig::Shape;
-use tickwire_wire::{Call, Cargo, Contact, Effect, EntityId, Holder, Identity, Message, PlayerInfo, Reason, Source};
+use tickwire_wire::{
+    Call, Cargo, Contact, Effect, EntityId, Holder, Identity, Message, Pellet, PlayerInfo, Reason, Source,
+};
 
 /// One use of a weapon.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +23,8 @@ pub struct ShotView {
     pub capped: bool,
     /// The values of its projectile's fields.
     pub cargo: Cargo,
+    /// Which part of the shot it is.
+    pub pellet: Pellet,
 }
 
 /// Something to show, play or do. Shots and effects come once: the player's own when predicted, others' when the
@@ -51,7 +55,9 @@ pub enum ClientEvent {
     FieldChanged(Identity, usize),
     /// A field of a player or of the match has a new value.
     LastingFieldChanged(Holder, usize),
-    /// A weapon fired.
+    /// A view owns or holds other weapons, or has other counts of rounds.
+    ArsenalChanged(Identity),
+    /// A weapon fired. This comes for each pellet, and again for each thing that one goes through.
     Fired(ShotView),
     /// A shot that [`Self::Fired`] told of was predicted wrongly, and never happened.
     ShotCancelled(ShotView),

@@ -14,11 +14,19 @@ use crate::parts::{WEAPON_SLOTS, lean};
 /// The most presses and releases that wait for a command. Past it, the oldest is forgotten.
 const MAX_WAITING: usize = 256;
 
+/// What a camera's crosshair is on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    pub point: Vec3,
+    /// The step will add this to a shot's aim, and the camera has it already.
+    pub recoil: Vec2,
+}
+
 #[derive(Debug)]
 struct Waiting {
     event: ButtonEvent,
     /// What a camera's crosshair was on.
-    target: Option<Vec3>,
+    target: Option<Target>,
     /// When it happened, in ticks from the start of the next command. It is none until the frame is known.
     at: Option<f64>,
 }
@@ -40,7 +48,7 @@ pub struct Input {
     /// What the screen shows.
     view: ViewTime,
     /// What a camera's crosshair is on, if shots go there.
-    target: Option<Vec3>,
+    target: Option<Target>,
     /// The usual eye that the next command's shots leave from, and its offset.
     eye: (Vec3, Vec3),
 }
@@ -102,7 +110,7 @@ impl Input {
         }
     }
 
-    pub(super) fn set_target(&mut self, target: Option<Vec3>) {
+    pub(super) fn set_target(&mut self, target: Option<Target>) {
         self.target = target;
     }
 
@@ -110,11 +118,11 @@ impl Input {
         self.eye = (usual_eye, offset);
     }
 
-    fn aim_at(&self, target: Vec3) -> Aim {
+    fn aim_at(&self, Target { point, recoil }: Target) -> Aim {
         // The eye's offset turns with the shot, so the yaw is found twice.
-        let angles = |yaw: f32| aim_angles(target - self.eye.0 - lean::turned(self.eye.1, yaw));
+        let angles = |yaw: f32| aim_angles(point - self.eye.0 - lean::turned(self.eye.1, yaw));
         let (yaw, pitch) = angles(angles(self.yaw).0);
-        Aim::new(yaw, pitch)
+        Aim::new(yaw - recoil.x, pitch - recoil.y)
     }
 
     fn quantised_aim(&self) -> Aim {

@@ -19,10 +19,10 @@ const DETONATION_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Presence {
     pub(super) fn predict_launch(&mut self, shared: &mut Shared, own: Identity, source: Source, launching: Launching) {
-        let Launching { emitter: weapon, origin, cargo, .. } = launching;
+        let Launching { emitter: weapon, origin, cargo, pellet, .. } = launching;
         let Some(kind) = self.loaded.game.projectile(own, weapon) else { return };
         let contact = Contact { point: origin, ..Contact::default() };
-        let shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false, cargo };
+        let shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false, cargo, pellet };
         self.projectiles.launch(shot, kind, launching.flight(), Hold::Free, None);
         self.ledger.predict(source, Guess::Shot(shot));
         shared.events.push_back(ClientEvent::Fired(shot));
@@ -70,10 +70,10 @@ impl Presence {
         let shooter = self.views.identity(source.entity, tick).filter(|shooter| shooter.kind == launch.shooter_kind);
         let shooter =
             shooter.unwrap_or(Identity { id: source.entity, kind: launch.shooter_kind, ..Identity::default() });
-        let Launch { emitter: weapon, origin, cargo, .. } = launch;
+        let Launch { emitter: weapon, origin, cargo, pellet, .. } = launch;
         let Some(kind) = self.loaded.game.projectile(shooter, weapon).filter(|_| !is_known) else { return };
         let contact = Contact { point: origin, ..Contact::default() };
-        let shot = ShotView { source, shooter, weapon, origin, contact, capped: false, cargo };
+        let shot = ShotView { source, shooter, weapon, origin, contact, capped: false, cargo, pellet };
         self.projectiles.launch(shot, kind, flight_of(&launch), launch.hold, Some(tick));
         shared.events.extend((launch.age == 0).then_some(ClientEvent::Fired(shot)));
     }

@@ -52,12 +52,12 @@ impl Ledger {
     /// Takes one of the server's occurrences, and returns the prediction that it bears out. A lost command can shift
     /// a cooldown, so the nearest of the same kind within `tolerance` commands will do.
     pub fn confirm(&mut self, source: Source, kind: &OccurrenceKind, tolerance: i32) -> Option<Entry> {
-        self.arrived = self.arrived.wrapping_add(1);
+        self.arrived = self.arrived.wrapping_add((!kind.is_sequel()).into());
         let is_alike = |guess: &Guess| match (guess, kind) {
-            (
-                Guess::Shot(shot),
-                OccurrenceKind::Shot { emitter: weapon, .. } | OccurrenceKind::Launch(Launch { emitter: weapon, .. }),
-            ) => shot.weapon == *weapon,
+            (Guess::Shot(shot), OccurrenceKind::Shot { emitter, pellet, .. }) => {
+                (shot.weapon, shot.pellet.number, shot.pellet.pierced) == (*emitter, pellet.number, pellet.pierced)
+            }
+            (Guess::Shot(shot), OccurrenceKind::Launch(Launch { emitter, .. })) => shot.weapon == *emitter,
             (Guess::Effect(_, guessed), OccurrenceKind::Effect { effect, .. }) => guessed == effect,
             _ => false,
         };

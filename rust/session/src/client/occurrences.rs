@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Cargo, Changes, EntityId, Hold, Holder, Identity, Launch, Occurrence, OccurrenceKind, Source, Tick,
+    Cargo, Changes, EntityId, Hold, Holder, Identity, Launch, Occurrence, OccurrenceKind, Pellet, Source, Tick,
 };
 
 use super::ledger::{Entry, Guess};
@@ -14,12 +14,12 @@ use crate::checked;
 use crate::moment::Seen;
 use crate::settings::OCCURRENCE_TOLERANCE;
 use crate::step::Output;
-use crate::world::miss;
+use crate::world::{Shown, Stop};
 
 /// For how many ticks an occurrence waits for its entity to spawn.
 const SPAWN_PATIENCE: i32 = 120;
 /// The most shots whose drawn hitboxes wait for the server's.
-const MAX_DRAWN_HITBOXES: usize = 64;
+const MAX_DRAWN_HITBOXES: usize = 256;
 
 impl Presence {
     pub(super) fn predict_outputs(
@@ -32,6 +32,7 @@ impl Presence {
     ) {
         let stage = self.loaded.stage();
         let firing = match output {
+            Output::Pulled(_) => return,
             Output::Fired(firing) => firing,
             Output::Launched(launching, _) => return self.predict_launch(shared, own, source, launching),
             Output::Detonated(emitter) => return self.predict_detonation(shared, now, emitter),
@@ -41,18 +42,23 @@ impl Presence {
             }
         };
         let (weapon, origin) = (firing.weapon, firing.origin);
-        let is_own = |seen: &Seen| seen.identity.id == own.id;
-        let (world, ray) = (self.received.world(stage, firing.view).without(&is_own), firing.ray(stage.game, own));
-        let contact = self.tracer.trace(world, ray.into(), firing.mask(stage.game, own)).unwrap_or(miss(ray));
-        let shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false, cargo: Cargo::default() };
-        if shared.wants_checked
-            && let Some((id, shapes)) = self.tracer.checked(world, shot.contact)
-        {
-            self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
+        let Some(bullet) = firing.bullet(stage.game, own) else { return };
+        let skips = |seen: &Seen| firing.skips(stage.game, own, seen);
+        let world = self.received.world(stage, firing.view).without(&skips);
+        let path = self.tracer.follow(world, bullet);
+        if shared.wants_checked {
+            // Which of a shot's pellets the server names with an entity is for the server to say.
+            self.tracer.each_checked(world, &path, &mut Shown::new(), |id, shapes| {
+                self.drawn_hitboxes.push_front((source, id, shapes.to_vec()));
+            });
             self.drawn_hitboxes.truncate(MAX_DRAWN_HITBOXES);
         }
-        self.ledger.predict(source, Guess::Shot(shot));
-        shared.events.push_back(ClientEvent::Fired(shot));
+        for (pierced, Stop { contact, spent }) in (0..).zip(path) {
+            let (pellet, cargo) = (Pellet { pierced, spent, ..firing.pellet }, Cargo::default());
+            let shot = ShotView { source, shooter: own, weapon, origin, contact, capped: false, cargo, pellet };
+            self.ledger.predict(source, Guess::Shot(shot));
+            shared.events.push_back(ClientEvent::Fired(shot));
+        }
     }
 
     /// `steered` is what the player steered on that tick, in place of its character.
@@ -87,13 +93,19 @@ impl Presence {
         match (guess, kind) {
             (
                 Some(Entry { guess: Guess::Shot(shot), .. }),
-                OccurrenceKind::Shot { origin, contact, capped, too_late, .. },
+                OccurrenceKind::Shot { origin, contact, capped, too_late, pellet, .. },
             ) => {
                 let is_on_target = shot.contact.target.is_some() && !too_late;
                 shared.stats.shots_on_drawn_target += u64::from(is_on_target);
                 shared.stats.shots_confirmed += u64::from(is_on_target && contact.target == shot.contact.target);
                 shared.stats.shots_capped += u64::from(capped);
-                shared.events.push_back(ClientEvent::ShotConfirmed(ShotView { origin, contact, capped, ..shot }));
+                shared.events.push_back(ClientEvent::ShotConfirmed(ShotView {
+                    origin,
+                    contact,
+                    capped,
+                    pellet,
+                    ..shot
+                }));
             }
             (Some(Entry { guess: Guess::Shot(shot), .. }), OccurrenceKind::Launch(launch)) => {
                 self.projectiles.confirm(self.loaded.stage(), shot.source, source, &launch);
@@ -187,10 +199,11 @@ impl Presence {
         }
         let (game, Some(shooter)) = (&self.loaded.game, self.views.identity(source.entity, tick)) else { return };
         match kind {
-            OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, .. }
+            OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, pellet, .. }
                 if game.weapon(shooter, weapon).is_some() =>
             {
-                let shot = ShotView { source, shooter, weapon, origin, contact, capped, cargo: Cargo::default() };
+                let shot =
+                    ShotView { source, shooter, weapon, origin, contact, capped, cargo: Cargo::default(), pellet };
                 shared.events.push_back(ClientEvent::Fired(shot));
                 shared.events.extend(self.is_own(shooter.id).then_some(ClientEvent::ShotConfirmed(shot)));
             }

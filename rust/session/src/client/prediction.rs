@@ -9,7 +9,7 @@ use super::received::Received;
 use super::smoothing::Smoothing;
 use crate::game::Game;
 use crate::moment::Stage;
-use crate::parts::{Part, Parts, Slot};
+use crate::parts::{Arsenal, Part, Parts, Slot};
 use crate::settings::MAX_REPLAY;
 use crate::step::{Abilities, Stepper};
 
@@ -78,6 +78,11 @@ impl Prediction {
         self.identity.map_or_else(T::default, |identity| slot(game.parts_of(identity)).get(self.current.as_ref()))
     }
 
+    /// The character's weapons, after the newest command.
+    pub fn arsenal<'a>(&'a self, stage: Stage<'a>) -> Option<Arsenal<'a>> {
+        Arsenal::new(stage, self.identity?, &self.current)
+    }
+
     pub fn newest_command(&self) -> CommandNumber {
         self.newest
     }
@@ -93,8 +98,9 @@ impl Prediction {
         let kept = &mut self.kept[slot(number)];
         kept.is_predicted = self.identity.is_some();
         let Some((identity, command)) = self.identity.zip(kept.command.as_ref()) else { return 0.0 };
-        let seen = world.received.world(world.stage, command.view);
-        let moved = self.stepper.step(seen, identity, &mut self.current, command, world.abilities);
+        let sights = |view| world.received.world(world.stage, view);
+        let moved =
+            self.stepper.step(sights(command.view), &sights, identity, &mut self.current, command, world.abilities);
         kept.after.copy_from(self.current.as_ref());
         moved
     }
@@ -155,7 +161,7 @@ impl Prediction {
         let (identity, seen) = (self.identity?, world.received.world(world.stage, view));
         self.preview.copy_from(self.current.as_ref());
         self.stepper.hold_fire = true;
-        self.stepper.step(seen, identity, &mut self.preview, pending, world.abilities);
+        self.stepper.step(seen, &|_: ViewTime| seen, identity, &mut self.preview, pending, world.abilities);
         self.stepper.hold_fire = false;
         if self.preview.is_teleport_from(self.current.as_ref()) {
             self.preview.copy_from(self.current.as_ref());

@@ -200,6 +200,9 @@ impl Presence {
 
     fn run_command(&mut self, shared: &mut Shared, now: Duration, tick: Tick, abilities: &mut dyn Abilities) {
         self.note_eye(&mut shared.input);
+        if let Some(arsenal) = self.prediction.arsenal(self.loaded.stage()) {
+            shared.input.set_weapon_slot(arsenal.slot_to_ask_for(shared.input.weapon_slot()));
+        }
         let mut command = shared.input.cut();
         (command.number, command.tick) = (shared.next_command, tick);
         shared.next_command = shared.next_command + 1;

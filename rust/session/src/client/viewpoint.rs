@@ -1,10 +1,14 @@
 //! Where a character is looked through from, and how a shot from its eye finds what a camera's crosshair is on.
 
-use glam::{EulerRot, Quat, Vec3};
-use tickwire_sim::{ALL_LAYERS, Ray, WORLD_EXTENT};
+use std::f32::consts::FRAC_PI_2;
 
+use glam::{EulerRot, Quat, Vec2, Vec3};
+use tickwire_sim::{ALL_LAYERS, Ray, WORLD_EXTENT};
+use tickwire_wire::Identity;
+
+use super::input::Target;
 use super::{Client, Phase, View};
-use crate::parts::lean;
+use crate::parts::{Arsenal, lean};
 use crate::world::Query;
 
 /// The crosshair picks nothing that is less than this far ahead of the eye, in metres, so a shot never goes sideways.
@@ -27,9 +31,21 @@ impl Client {
         self.shared.input.aim()
     }
 
-    /// The viewpoint of a view that aims along a yaw and a pitch, with its eye raised by `lift`.
+    /// An entity's weapons, as the screen shows them.
+    pub fn arsenal(&self, entity: Identity) -> Option<Arsenal<'_>> {
+        self.view(entity.id).filter(|view| view.identity == entity)?.arsenal(self.stage()?)
+    }
+
+    /// What recoil adds to the yaw and the pitch of a view's camera, and of a shot that it fires in this frame.
+    pub fn recoil(&self, view: &View) -> Vec2 {
+        self.stage().map_or(Vec2::ZERO, |stage| view.recoil(stage))
+    }
+
+    /// The viewpoint of a view that aims along a yaw and a pitch, with its recoil, and with its eye raised by `lift`.
     pub fn viewpoint(&self, view: &View, (yaw, pitch): (f32, f32), lift: f32) -> Viewpoint {
-        let (game, rotation) = (self.game(), Quat::from_euler(EulerRot::YXZ, yaw, pitch, 0.0));
+        let (game, recoil) = (self.game(), self.recoil(view));
+        let pitch = (pitch + recoil.y).clamp(-FRAC_PI_2, FRAC_PI_2);
+        let rotation = Quat::from_euler(EulerRot::YXZ, yaw + recoil.x, pitch, 0.0);
         let usual = view.usual_eye(game) + Vec3::Y * lift;
         let (Phase::Playing(presence), Some(kind)) = (&self.phase, game.type_of(view.identity)) else {
             return Viewpoint { eye: usual, camera: usual, rotation };
@@ -46,14 +62,14 @@ impl Client {
     pub fn aim_along(&mut self, sight: Option<(Vec3, Vec3)>) {
         let sight = sight.filter(|_| self.shared.autopilot.is_none());
         let target = sight.and_then(|(camera, direction)| self.target(camera, direction));
-        self.input().set_target(target);
+        let recoil = self.steered().and_then(|id| self.view(id)).map_or(Vec2::ZERO, |view| self.recoil(view));
+        self.input().set_target(target.map(|point| Target { point, recoil }));
     }
 
     fn target(&mut self, camera: Vec3, direction: Vec3) -> Option<Vec3> {
         let (game, view) = (self.game(), self.view(self.steered()?)?);
-        let slot = view.hand(game).slot;
-        let mut weapons = game.type_of(view.identity)?.weapons.iter();
-        let mask = weapons.find(|each| each.slot.is_none_or(|own| own == slot)).map_or(ALL_LAYERS, |each| each.mask);
+        let arsenal = self.arsenal(view.identity)?;
+        let mask = arsenal.in_hand().map_or(ALL_LAYERS, |weapon| arsenal.weapons()[usize::from(weapon)].mask);
         // What lies between the camera and the character is behind the shot.
         let origin = camera + direction * ((view.eye(game) - camera).dot(direction) + NEAREST_TARGET).max(0.0);
         let ray = Ray { origin, direction, length: WORLD_EXTENT, radius: 0.0 };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
@@ -14,7 +14,7 @@ use super::ClientEvent;
 use super::fields::{apply, defaults};
 use crate::game::Game;
 use crate::moment::{Seen, Stage};
-use crate::parts::{Hand, lean};
+use crate::parts::{Arsenal, Hand, lean};
 
 /// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
 const MAX_ROSTER: usize = 8 * MAX_ENTITIES;
@@ -92,6 +92,19 @@ impl View {
     /// The weapon that it holds.
     pub fn hand(&self, game: &Game) -> Hand {
         game.parts_of(self.identity).hand.get(self.older.as_ref())
+    }
+
+    pub(super) fn arsenal<'a>(&'a self, stage: Stage<'a>) -> Option<Arsenal<'a>> {
+        Arsenal::new(stage, self.identity, &self.older)
+    }
+
+    pub(super) fn recoil(&self, stage: Stage) -> Vec2 {
+        let at =
+            |record, fraction| Arsenal::new(stage, self.identity, record).map_or(Vec2::ZERO, |it| it.recoil(fraction));
+        match self.role {
+            Role::Predictive => at(&self.older, self.time.blend()),
+            Role::Ghost => at(&self.older, 0.0).lerp(at(&self.newer, 0.0), self.time.blend()),
+        }
     }
 
     /// Where its eye is, if it is a character.
@@ -230,12 +243,12 @@ impl Views {
     /// Brings the views in line with what is on screen at a tick, which comes in the order of ids.
     pub fn update<'a>(
         &mut self,
-        game: &Game,
+        stage: Stage,
         tick: Tick,
         wanted: impl Iterator<Item = Showing<'a>>,
         events: &mut VecDeque<ClientEvent>,
     ) {
-        let mut next = 0;
+        let (game, mut next) = (stage.game, 0);
         let mut added = Vec::new();
         for Showing { seen, role, placement, aim_yaw, pitch } in wanted {
             let identity = seen.identity;
@@ -257,6 +270,9 @@ impl Views {
                 }
             };
             report_changes(game, view, &seen, role, events);
+            if view.arsenal(stage).is_some_and(|arsenal| arsenal.differs_from(seen.older)) {
+                events.push_back(ClientEvent::ArsenalChanged(identity));
+            }
             (view.role, view.placement, view.pitch, view.time, view.is_relevant) =
                 (role, placement, pitch, seen.view, true);
             view.aim_yaw = aim_yaw;

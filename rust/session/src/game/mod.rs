@@ -20,7 +20,8 @@ use tickwire_wire::{
     MAX_COMMAND_DATA, MAX_ENTITY_TYPES, MAX_FIELDS, MAX_MESSAGE_TYPES, Message, MessageType, Route, Schema,
     SchemaError, Value, ValueType, WireError, check_fields, check_names,
 };
-pub use weapon::{Ammo, Weapon};
+pub(crate) use weapon::MAX_RECOIL;
+pub use weapon::{Ammo, Burst, Charging, MAX_PELLETS, Penetration, Recovery, Rounds, Spread, Weapon};
 
 use crate::buttons::BuiltInButtons;
 use crate::client::Thresholds;
@@ -79,6 +80,11 @@ pub struct EntityType {
 }
 
 impl EntityType {
+    /// Whether it has an ability, or a weapon with a script.
+    pub fn has_predicted_scripts(&self) -> bool {
+        !self.abilities.is_empty() || self.weapons.iter().any(|weapon| weapon.script.is_some())
+    }
+
     /// The box around all of it that can be met, however it is turned.
     fn extent(&self) -> Option<Bounds> {
         let turned = [self.rig.as_ref().map(|rig| rig.bounds().bounds()), self.solid.as_ref().map(|it| it.bounds())];
@@ -316,8 +322,8 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
             return Err(SchemaError::new(place, "a character stands upright, so it cannot have free rotation"));
         }
         Some(movement) => movement.validate().map_err(|error| SchemaError::new(&place, error))?,
-        None if !(kind.weapons.is_empty() && kind.abilities.is_empty()) => {
-            return Err(SchemaError::new(place, "weapons and abilities need commands: give the type a movement"));
+        None if !kind.abilities.is_empty() => {
+            return Err(SchemaError::new(place, "abilities need commands: give the type a movement"));
         }
         None => {}
     }

@@ -35,7 +35,7 @@ pub(crate) use slot::{Assembly, Column, Part};
 pub use slot::{Columns, Slot};
 pub use stance::Stance;
 use tickwire_wire::RecordBuf;
-pub use weapons::{Hand, WEAPON_SLOTS};
+pub use weapons::{Arsenal, Hand, WEAPON_SLOTS};
 
 use crate::game::{EntityType, ProjectileUse, Turning};
 
@@ -59,7 +59,7 @@ pub struct Parts {
     pub(crate) holding: Slot<holding::Holding>,
     pub(crate) dice: Slot<Dice>,
     pub(crate) triggers: Slot<triggers::Inside>,
-    pub(crate) weapons: Slot<weapons::Readiness>,
+    pub(crate) weapons: weapons::Rack,
     pub(crate) blasts: Slot<blasts::Blasts>,
     pub(crate) charges: Slot<blasts::Charges>,
     pub(crate) origin: Slot<Origin>,
@@ -70,7 +70,7 @@ impl Parts {
     pub(crate) fn assemble(kind: Option<&EntityType>, projectiles: ProjectileUse, assembly: &mut Assembly) -> Self {
         let is_character = kind.is_some_and(|kind| kind.movement.is_some());
         let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
-        let has_abilities = kind.is_some_and(|kind| !kind.abilities.is_empty());
+        let has_abilities = kind.is_some_and(EntityType::has_predicted_scripts);
         let handling = kind.map(|kind| kind.handling).unwrap_or_default();
         Self {
             stance: assembly.add(is_character),
@@ -88,7 +88,7 @@ impl Parts {
             holding: assembly.add(has_abilities),
             dice: assembly.add(has_abilities),
             triggers: assembly.add(is_character),
-            weapons: assembly.add(!weapons.is_empty()),
+            weapons: weapons::Rack::assemble(weapons, assembly),
             blasts: assembly.add(projectiles.launches),
             charges: assembly.add(projectiles.launches_sticky),
             origin: assembly.add(projectiles.is_left_by_one),
@@ -104,7 +104,7 @@ impl Parts {
         self.holding.clear(record);
         self.lean.clear(record);
         self.triggers.clear(record);
-        self.weapons.clear(record);
+        self.weapons.interrupt(record);
         self.blasts.clear(record);
         self.charges.clear(record);
     }

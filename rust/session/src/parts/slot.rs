@@ -87,6 +87,11 @@ impl<T: Part> Slot<T> {
         result
     }
 
+    /// One of the parts of this type that were added straight after this one, or with none an unused slot.
+    pub(super) fn in_row(self, place: Option<u16>) -> Self {
+        Self { offset: self.offset.zip(place).map(|(first, place)| first + place * Self::WORDS as u16), ..self }
+    }
+
     pub(crate) fn clear(self, record: &mut RecordBuf) {
         self.set(record, T::default());
     }

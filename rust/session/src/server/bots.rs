@@ -1,15 +1,17 @@
 //! Bots: sources of ordinary commands, made in the server's present with no buffer and no rewind.
 
 use glam::Vec3;
-use tickwire_sim::{BotMode, Brain, Senses, Target};
+use tickwire_sim::{BotMode, Brain, Senses, Target, aim_direction};
 use tickwire_wire::{
     Aim, Button, Buttons, Command, EntityId, MAX_PLAYER_NAME_CHARS, PlayerInfo, Stick, ViewTime, visible_name,
 };
 
 use super::control::thinkers;
+use super::gunnery::distance_along;
 use super::peer::Hold;
 use super::{RulesError, Server, ServerEvent};
 use crate::buttons::BuiltInButtons;
+use crate::parts::Arsenal;
 use crate::settings::MAX_BOTS;
 
 /// Where a bot aims, as a share of its target's height.
@@ -124,23 +126,28 @@ impl Server {
             let (space, cover) = (world.space(settings.mask), world.space(sight_mask));
             let intent = bot.brain.think(&Senses { body: &body, settings, space, cover, nav, targets, dt });
 
+            let Some(arsenal) = Arsenal::new(stage, entity.identity(), &entity.record) else { continue };
+            let (eye, aim) = (settings.eye(body.position, body.crouched), aim_direction(intent.yaw, intent.pitch));
+            let selection = arsenal.slot_for_bot(bot.command.selection, distance_along(eye, aim, targets, intent.fire));
+            let (is_firing, pull) = (intent.fire && arsenal.is_held_by_bot(), arsenal.pull_of_bot());
+
             let mut held = Buttons::default();
             for (button, down) in
-                [(Button::FIRE, intent.fire), (Button::JUMP, intent.jump), (Button::CROUCH, intent.crouch)]
+                [(Button::FIRE, is_firing), (Button::JUMP, intent.jump), (Button::CROUCH, intent.crouch)]
             {
                 held.set(button, down);
             }
             let mut pressed = Buttons(held.0 & !bot.command.held.0);
             // A bot taps as fast as its weapon allows.
-            pressed.set(Button::FIRE, intent.fire);
+            pressed.set(Button::FIRE, is_firing);
             bot.command = Command {
                 number: bot.command.number + 1,
                 tick: self.tick,
-                aim: Aim::new(intent.yaw, intent.pitch),
+                aim: Aim::new(intent.yaw - pull.x, intent.pitch - pull.y),
                 stick: Stick::new(intent.direction),
                 held,
                 pressed,
-                selection: bot.command.selection,
+                selection,
                 view: ViewTime::at(self.history.recorded),
                 ..Command::default()
             };

@@ -93,12 +93,14 @@ impl Server {
         }
         let (identity, mut record, stage) =
             (entity.identity(), std::mem::take(&mut entity.record), self.config.stage());
-        let world = match peer.and_then(|peer| self.roster.peers[peer].seat()) {
-            Some(seat) => self.history.seen_by(stage, &self.config.options, seat, command.view).0,
+        let seat = peer.and_then(|peer| self.roster.peers[peer].seat());
+        let sights = |view| match seat {
+            Some(seat) => self.history.seen_by(stage, &self.config.options, seat, view).0,
             None => self.history.latest(stage),
         };
         let is_overruled = |seen: &Seen| is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen);
-        let moved = self.stepper.step(world.without(&is_overruled), identity, &mut record, command, abilities);
+        let world = sights(command.view).without(&is_overruled);
+        let moved = self.stepper.step(world, &sights, identity, &mut record, command, abilities);
         self.entities.get_mut(id).expect("a step removes no entity").record = record;
         self.stats.metres_moved += f64::from(moved);
         self.report_step(identity, command);
@@ -120,6 +122,7 @@ impl Server {
             match output {
                 Output::Launched(launching, own_blast) => self.launch_own(identity, source, launching, own_blast),
                 Output::Detonated(emitter) => self.detonate_own(id, emitter),
+                Output::Pulled(_) => {}
                 Output::Fired(firing) => self.pending.push_back(Pending::Shot(identity, source, firing)),
                 Output::Effect(Effect::Trigger(trigger), _) if !self.enter_trigger(trigger.into(), id) => {}
                 Output::Effect(effect, position) => {

@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use glam::Vec3;
 use tickwire_sim::Report;
 use tickwire_wire::{
-    Call, Cargo, Contact, EntityId, Holder, Identity, MAX_ENTITIES, Message, PlayerInfo, Reason, Source, ValueError,
+    Call, Cargo, Contact, EntityId, Holder, Identity, MAX_ENTITIES, Message, Pellet, PlayerInfo, Reason, Source,
+    ValueError,
 };
 
 use super::Server;
@@ -60,7 +61,7 @@ impl Phase {
     pub const NAMES: [&str; 8] = ["receive", "bots", "commands", "rules", "history", "snapshots", "send", "companions"];
 }
 
-/// A hitscan shot, checked against what its shooter saw.
+/// One thing that one pellet of a hitscan shot met, checked against what its shooter saw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shot {
     /// Who fired it.
@@ -73,6 +74,8 @@ pub struct Shot {
     pub contact: Contact,
     /// Whether the rewind was cut short.
     pub capped: bool,
+    /// Which part of the shot it is.
+    pub pellet: Pellet,
 }
 
 /// The end of a projectile. Its pushes have been applied; its damage is for the rules.
@@ -96,6 +99,8 @@ pub struct Blast {
     pub cargo: Cargo,
     /// Whether it was lag-compensated, and the rewind was cut short.
     pub capped: bool,
+    /// Which part of a weapon's shot it was.
+    pub pellet: Pellet,
     /// The entity that it became.
     pub successor: Option<Identity>,
     /// Each entity in the splash, with a strength that falls from 1 at the centre to 0 at the edge.
@@ -241,11 +246,12 @@ impl Server {
     pub(super) fn next_event(&mut self) -> Option<ServerEvent> {
         self.shot_view = None;
         loop {
+            if let Some(shot) = self.next_verdict() {
+                return Some(ServerEvent::Shot(shot));
+            }
             match self.pending.pop_front()? {
                 Pending::Event(event) => return Some(event),
-                Pending::Shot(shooter, source, firing) => {
-                    return Some(ServerEvent::Shot(self.check_shot(shooter, source, firing)));
-                }
+                Pending::Shot(shooter, source, firing) => self.check_shot(shooter, source, firing),
                 Pending::RemoveCharacter(id) => {
                     self.lasting.remove(Holder::Player(id));
                     if let Some(identity) = self.despawn(id) {

@@ -65,7 +65,13 @@ fn send_all(
     writer: &mut BitWriter,
     outbox: &mut Outbox,
 ) {
-    for packet in occurrences.chunks(MAX_OCCURRENCES_PER_PACKET) {
+    let mut rest = occurrences;
+    while !rest.is_empty() {
+        // A shot is counted once, so its pellets must come together.
+        let can_end = |&end: &usize| rest.get(end).is_none_or(|next| !next.kind.is_sequel());
+        let most = rest.len().min(MAX_OCCURRENCES_PER_PACKET);
+        let packet;
+        (packet, rest) = rest.split_at((1..=most).rev().find(can_end).unwrap_or(most));
         write_occurrences(tick, steered, packet, writer.clear());
         outbox.broadcast(to.clone(), Channel::Shots, Life::Fleeting, writer.finish());
     }
@@ -224,7 +230,8 @@ impl Hearing {
         for peer in peers {
             let id = peer.id;
             let Some(seat) = peer.seat_mut() else { continue };
-            let is_own = |each: &&Occurrence| seat.is_own(id, each.source) && each.is_counted();
+            let is_own =
+                |each: &&Occurrence| seat.is_own(id, each.source) && each.is_counted() && !each.kind.is_sequel();
             let count = occurrences.iter().filter(is_own).count();
             seat.own_occurrences = seat.own_occurrences.wrapping_add(count as u8);
         }

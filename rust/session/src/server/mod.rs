@@ -17,6 +17,8 @@ mod events;
 mod farewell;
 mod fields;
 mod fixtures;
+mod gunnery;
+mod guns;
 mod hearing;
 mod history;
 mod ids;
@@ -121,6 +123,9 @@ pub struct Server {
     history: history::History,
     /// Whose shot the rules are hearing of, and what that player saw as it fired.
     shot_view: Option<(EntityId, ViewTime)>,
+    /// The rest of that shot.
+    verdicts: VecDeque<rewind::Verdict>,
+    armoury: guns::Armoury,
 
     pending: VecDeque<events::Pending>,
     queued_messages: Vec<messages::Queued>,
@@ -163,6 +168,8 @@ impl Server {
             projectiles: Default::default(),
             history: history::History::new(options.rate, options.first_tick),
             shot_view: None,
+            verdicts: VecDeque::new(),
+            armoury: Default::default(),
             pending: VecDeque::new(),
             queued_messages: Vec::new(),
             journal: Default::default(),
@@ -198,6 +205,7 @@ impl Server {
 
         Self::tell_rules(cell, rules);
         rules.tick(cell);
+        cell.borrow_mut().work_weapons(rules.abilities());
         Self::tell_rules(cell, rules);
         rules.settle_fields(cell);
         rules.phase_ended(Phase::Rules);

@@ -2,14 +2,27 @@
 
 use tickwire_rig::Shape;
 use tickwire_sim::{Convex, Sweep};
-use tickwire_wire::{Contact, EntityId, Identity, Occurrence, OccurrenceKind, Source, ToClient};
+use tickwire_wire::{
+    Contact, EntityId, Identity, Occurrence, OccurrenceKind, Pellet, Source, Tick, ToClient, ViewTime,
+};
 
+use super::events::Pending;
 use super::sent::SentSnapshot;
 use super::{Server, Shot};
 use crate::checked;
 use crate::moment::Seen;
 use crate::step::Firing;
-use crate::world::{Query, Tracer, World, miss};
+use crate::world::{Query, Shown, Stop, Tracer, World};
+
+type Life = Option<(Tick, u32)>;
+
+/// One part of a shot that has been checked, and that the rules have yet to hear of.
+pub(super) struct Verdict {
+    shot: Shot,
+    /// The player that fired it, and what it saw.
+    view: (EntityId, ViewTime),
+    life: Life,
+}
 
 /// A query's world, and the means to ask it.
 struct Hindsight<'a> {
@@ -33,44 +46,76 @@ impl Server {
         Hindsight { tracer: &mut self.tracer, world, is_capped, entities: &self.entities }
     }
 
-    pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) -> Shot {
-        self.shot_view = Some((firing.player, firing.view));
-        let wants_checked = self
-            .roster
-            .peer_index(firing.player)
-            .map(|peer| &self.roster.peers[peer])
-            .filter(|peer| peer.wants_checked);
-        let (wants_checked, posed_before) = (wants_checked.map(|peer| peer.connection), self.tracer.posed);
+    /// Checks every pellet of a shot before the rules hear of any, since they all fly at once.
+    pub(super) fn check_shot(&mut self, shooter: Identity, source: Source, firing: Firing) {
+        let (mut shown, posed_before) = (Shown::new(), self.tracer.posed);
+        let is_same_shot = |next: &mut Pending| matches!(next, Pending::Shot(_, _, it) if it.pellet.number > 0);
+        let mut next = Some(Pending::Shot(shooter, source, firing));
+        while let Some(Pending::Shot(shooter, source, firing)) = next {
+            self.check_pellet(shooter, source, firing, &mut shown);
+            next = self.pending.pop_front_if(is_same_shot);
+        }
+        self.stats.shots += 1;
+        self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;
+    }
+
+    fn check_pellet(&mut self, shooter: Identity, source: Source, firing: Firing, shown: &mut Shown) {
+        let view = (firing.player, firing.view);
+        self.shot_view = Some(view);
+        let peer = self.roster.peer_index(firing.player).map(|peer| &self.roster.peers[peer]);
+        let wants_checked = peer.filter(|peer| peer.wants_checked).map(|peer| peer.connection);
         let Hindsight { tracer, world, is_capped: capped, entities } = self.hindsight(Some(firing.player));
-        let (ray, mask) = (firing.ray(world.stage.game, shooter), firing.mask(world.stage.game, shooter));
+        let game = world.stage.game;
+        let Some(bullet) = firing.bullet(game, shooter) else { return };
 
         // Whatever has died or been sent away since the shooter saw it stops no bullet.
-        let is_own = |seen: &Seen| seen.identity.id == shooter.id;
-        let is_overruled = |seen: &Seen| is_own(seen) || !entities.can_be_hit(seen);
+        let is_overruled = |seen: &Seen| firing.skips(game, shooter, seen) || !entities.can_be_hit(seen);
         let is_own_or_gone_fixture = |seen: &Seen| {
-            is_own(seen) || world.stage.game.type_of(seen.identity).is_none() && !entities.can_be_hit(seen)
+            firing.skips(game, shooter, seen) || game.type_of(seen.identity).is_none() && !entities.can_be_hit(seen)
         };
         let drawn = world.without(&is_own_or_gone_fixture);
-        let mut contact = tracer.trace(drawn, ray.into(), mask).unwrap_or(miss(ray));
-        let checked = wants_checked.and_then(|connection| {
-            let (id, shapes) = tracer.checked(drawn, contact)?;
-            Some((id, connection, ToClient::Checked(source, id, checked::to_numbers(shapes))))
-        });
-        let too_late = contact.target.and_then(|id| world.find(id)).is_some_and(|seen| is_overruled(&seen));
+        let mut path = tracer.follow(drawn, bullet);
+        let mut checked = Vec::new();
+        if let Some(connection) = wants_checked {
+            tracer.each_checked(drawn, &path, shown, |id, shapes| {
+                checked.push((id, connection, ToClient::Checked(source, id, checked::to_numbers(shapes))));
+            });
+        }
+        let too_late = path.iter().filter_map(|stop| world.find(stop.contact.target?)).any(|it| is_overruled(&it));
         if too_late {
-            contact = tracer.trace(world.without(&is_overruled), ray.into(), mask).unwrap_or(miss(ray));
+            path = tracer.follow(world.without(&is_overruled), bullet);
         }
 
         let Firing { weapon, origin, .. } = firing;
-        let kind = OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late };
-        self.replication.news.occurrences.push(Occurrence { source, kind });
-        self.stats.shots += 1;
-        self.stats.skeletons_posed_for_shots += self.tracer.posed - posed_before;
-        // A capped shot is checked against the whole world, and not the one that its shooter was sent.
-        if let Some((_, connection, message)) = checked.filter(|(id, ..)| !self.is_hidden_from(*id, firing.player)) {
-            self.send_to(connection, &message);
+        for (pierced, Stop { contact, spent }) in (0..).zip(path) {
+            let pellet = Pellet { pierced, spent, ..firing.pellet };
+            let kind = OccurrenceKind::Shot { emitter: weapon, origin, contact, capped, too_late, pellet };
+            self.replication.news.occurrences.push(Occurrence { source, kind });
+            let (shot, life) = (Shot { shooter, weapon, origin, contact, capped, pellet }, self.life_of(contact));
+            self.verdicts.push_back(Verdict { shot, view, life });
         }
-        Shot { shooter, weapon, origin, contact, capped }
+        // A capped shot is checked against the whole world, and not the one that its shooter was sent.
+        for (id, connection, message) in checked {
+            if !self.is_hidden_from(id, firing.player) {
+                self.send_to(connection, &message);
+            }
+        }
+    }
+
+    /// What changes if the rules kill the target of a contact, replace it or send it away.
+    fn life_of(&self, contact: Contact) -> Life {
+        let target = self.entities.get(contact.target?)?;
+        Some((target.alive_since?, target.record.teleports()))
+    }
+
+    /// The next part of the shot that the rules are hearing of. It has no target if an earlier part did away with it.
+    pub(super) fn next_verdict(&mut self) -> Option<Shot> {
+        let Verdict { mut shot, view, life } = self.verdicts.pop_front()?;
+        self.shot_view = Some(view);
+        if self.life_of(shot.contact) != life {
+            shot.contact = Contact { target: None, hitbox: 0, ..shot.contact };
+        }
+        Some(shot)
     }
 
     fn ask<T>(

@@ -52,6 +52,7 @@ impl Server {
         if entity.parts.dice.is_used() {
             entity.parts.dice.set(&mut entity.record, Dice::new(self.new_token()));
         }
+        self.arm(&mut entity);
         self.entities.insert(entity);
         Ok(identity)
     }

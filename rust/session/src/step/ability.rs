@@ -4,7 +4,7 @@ use glam::Vec3;
 use tickwire_sim::{Body, Convex, Filter, Met, Mover, Placement, Space, Sweep, Thing};
 use tickwire_wire::{Buttons, Command, Contact, Effect, EntityId, Frequency, Identity, Value, ValueError};
 
-use super::{Output, Pawn, Steering, Stepper};
+use super::{Discharge, Output, Pawn, Steering, Stepper};
 use crate::game::Game;
 use crate::level::{Level, Trigger};
 use crate::moment::Seen;
@@ -12,8 +12,8 @@ use crate::parts::triggers::Way;
 use crate::parts::{Contacts, Dice};
 use crate::world::{Query, contact_of};
 
-/// The most shots and effects of one command.
-const MAX_OUTPUTS: usize = 64;
+/// The most effects of one command.
+const MAX_EFFECTS: usize = 64;
 
 /// Runs a game's abilities. The same ones must run on the server and on the owner's machine.
 pub trait Abilities {
@@ -27,6 +27,12 @@ pub trait Abilities {
 
     /// Hears from check mode that two runs of an ability from one state left `field` different.
     fn report_mismatch(&mut self, entity: Identity, ability: usize, field: &str);
+
+    /// Runs the script of a weapon that has one, for one shot.
+    fn fire(&mut self, _: &mut Discharge, _: &mut Turn) {}
+
+    /// As [`Self::report_mismatch`], for such a script.
+    fn report_weapon_mismatch(&mut self, _entity: Identity, _weapon: u8, _field: &str) {}
 }
 
 /// For a game that has none.
@@ -189,7 +195,8 @@ impl Turn<'_, '_> {
 
     /// Emits one of the type's effects. Each view hears of it once, however often the command is replayed.
     pub fn emit(&mut self, effect: u8, position: Vec3) {
-        if self.outputs.len() < MAX_OUTPUTS && usize::from(effect) < self.pawn.kind.effects.len() {
+        let effects = self.outputs.iter().filter(|output| matches!(output, Output::Effect(..))).count();
+        if effects < MAX_EFFECTS && usize::from(effect) < self.pawn.kind.effects.len() {
             self.outputs.push(Output::Effect(Effect::Named(effect), position));
         }
     }
@@ -213,7 +220,7 @@ pub(super) fn run_all<'a>(
             continue;
         }
         let trial = check_abilities.then(|| {
-            let (mut record, mut outputs, mut steered) = (pawn.record.clone(), Vec::new(), *steering);
+            let (mut record, mut outputs, mut steered) = (pawn.record.clone(), outputs.clone(), *steering);
             let mut twin = Pawn { record: &mut record, ..*pawn };
             let (steering, find) = (&mut steered, &|id| find(id));
             abilities.run(
@@ -223,14 +230,13 @@ pub(super) fn run_all<'a>(
             pawn.parts.store_body(twin.record, &twin.body);
             (record, outputs.len(), steered)
         });
-        let outputs_before = outputs.len();
         abilities.run(ability, &mut Turn { pawn, mover, outputs, steering, find, is_trial: false });
         if let Some((record, effects, steered)) = trial {
             pawn.parts.store_body(pawn.record, &pawn.body);
             let field =
                 pawn.stage.game.layout_of(pawn.identity).first_difference(record.as_ref(), pawn.record.as_ref());
             let field = field.or((*steering != steered).then_some("movement"));
-            if let Some(field) = field.or((outputs.len() - outputs_before != effects).then_some("effects")) {
+            if let Some(field) = field.or((outputs.len() != effects).then_some("effects")) {
                 abilities.report_mismatch(pawn.identity, ability, field);
             }
         }

@@ -20,6 +20,8 @@ pub(super) struct Steering {
     pub speed_scale: f32,
     pub gravity_scale: f32,
     pub released: Buttons,
+    /// The weapons that have fired, as a bit each.
+    pub fired: u32,
     platform_velocity: Vec3,
 }
 
@@ -44,6 +46,7 @@ impl Steering {
             speed_scale: 1.0,
             gravity_scale: 1.0,
             released,
+            fired: 0,
             platform_velocity: carried.map_or(Vec3::ZERO, |carried| carried.velocity),
         }
     }

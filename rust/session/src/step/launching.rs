@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_sim::Flight;
-use tickwire_wire::Cargo;
+use tickwire_wire::{Cargo, Pellet};
 
 use super::{Output, Pawn, Turn};
 use crate::parts::blasts;
@@ -19,12 +19,14 @@ pub struct Launching {
     pub velocity: Vec3,
     /// The values of its fields.
     pub cargo: Cargo,
+    /// Which part of a weapon's shot it is.
+    pub pellet: Pellet,
 }
 
 impl Launching {
     /// One whose fields are at their defaults.
     pub fn new(emitter: u8, origin: Vec3, velocity: Vec3) -> Self {
-        Self { emitter, origin, velocity, cargo: Cargo::default() }
+        Self { emitter, origin, velocity, cargo: Cargo::default(), pellet: Pellet::default() }
     }
 
     pub(crate) fn flight(&self) -> Flight {

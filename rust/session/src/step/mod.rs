@@ -2,6 +2,7 @@
 
 mod ability;
 mod controller;
+mod guns;
 mod launching;
 mod unsteered;
 
@@ -10,18 +11,23 @@ pub use controller::Bump;
 pub(crate) use controller::Loan;
 use controller::{Moved, Steering};
 use glam::Vec3;
+pub use guns::Discharge;
+use guns::Reach;
+pub(crate) use guns::{Pull, Sights, has_room};
 pub use launching::Launching;
 use tickwire_sim::{
     Body, Filter, MAX_SPEED, MoveInput, MovementSettings, Mover, Placement, Ray, Space, Squeeze, Thing,
 };
-use tickwire_wire::{Button, Command, Effect, EntityId, Identity, RecordBuf, SUB_TICKS, Source, Value, ViewTime};
+use tickwire_wire::{
+    Button, Command, Effect, EntityId, Identity, Pellet, RecordBuf, SUB_TICKS, Source, Value, ViewTime,
+};
 pub(crate) use unsteered::Stride;
 
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
-use crate::moment::{HeldSnapshot, Stage};
+use crate::moment::{HeldSnapshot, Seen, Stage};
 use crate::parts::{OwnBlast, Parts, animation, blasts, lean, look, ride, stance, triggers, weapons};
-use crate::world::{Vicinity, World};
+use crate::world::{Bullet, Tracer, Vicinity, World};
 
 /// How far beyond its own size and speed a command's moves usually look, in metres.
 const MARGIN: f32 = 0.1;
@@ -31,12 +37,14 @@ const SPEED_GAIN: f32 = 2.0;
 /// A countdown with fewer seconds left than this has run out, and what is left is the error of its subtractions.
 const COUNTDOWN_DUST: f64 = 1e-5;
 
-/// A hitscan weapon went off.
+/// One ray of a shot.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Firing {
     pub weapon: u8,
     pub origin: Vec3,
     pub direction: Vec3,
+    pub reach: Reach,
+    pub pellet: Pellet,
     /// The player whose command it was or, for an entity with a brain of its own, that entity.
     pub player: EntityId,
     /// What the player saw just then.
@@ -44,20 +52,23 @@ pub(crate) struct Firing {
 }
 
 impl Firing {
-    /// The layers that stop the shot.
-    pub fn mask(&self, game: &Game, shooter: Identity) -> u32 {
-        game.weapon(shooter, self.weapon).map_or(0, |weapon| weapon.mask)
+    pub fn bullet<'a>(&self, game: &'a Game, shooter: Identity) -> Option<Bullet<'a>> {
+        let (Reach { length, radius, mask, .. }, weapon) = (self.reach, game.weapon(shooter, self.weapon)?);
+        let ray = Ray { origin: self.origin, direction: self.direction, length, radius };
+        Some(Bullet { ray, mask, penetration: &weapon.penetration })
     }
 
-    pub fn ray(&self, game: &Game, shooter: Identity) -> Ray {
-        let length = game.weapon(shooter, self.weapon).map_or(0.0, |weapon| weapon.range);
-        Ray { origin: self.origin, direction: self.direction, length, radius: 0.0 }
+    /// Whether it passes through an entity: the shooter, what that carries, or one that its script has named.
+    pub fn skips(&self, game: &Game, shooter: Identity, seen: &Seen) -> bool {
+        seen.goes_with(game, shooter.id) || self.reach.exclude.contains(&seen.identity.id)
     }
 }
 
 /// What a command did besides changing its character.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Output {
+    /// A shot that the step has yet to turn into rays and launches.
+    Pulled(Pull),
     Fired(Firing),
     /// With it comes the push on the shooter that the shooter's own commands will apply.
     Launched(Launching, Option<OwnBlast>),
@@ -92,6 +103,8 @@ impl Pawn<'_> {
 pub(crate) struct Stepper {
     mover: Mover,
     outputs: Vec<Output>,
+    /// For the scripts of weapons.
+    tracer: Tracer,
     /// Runs each ability twice, and reports one whose two runs differ.
     check_abilities: bool,
     /// Skips weapons, for a step that is only drawn.
@@ -104,9 +117,11 @@ impl Stepper {
     }
 
     /// Runs a command among the entities that its player saw. Returns the metres moved, teleports aside.
+    /// `sights` has what the player saw at each of the command's presses.
     pub fn step<'a>(
         &mut self,
         world: World<'a, impl HeldSnapshot<'a>>,
+        sights: &dyn Sights,
         identity: Identity,
         record: &mut RecordBuf,
         command: &Command,
@@ -143,7 +158,9 @@ impl Stepper {
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
         let released = parts.holding.change(pawn.record, |holding| holding.advance(command));
         let mut steering = Steering::new(parts.contacts.get(pawn.record.as_ref()), released, carried);
+        self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
         ability::run_all(self, &mut pawn, &mut steering, &|id| world.find(id), abilities);
+        self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
         self.finish_move(&mut pawn, &steering);
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
         ride::update(&mut pawn, &world, carried, body.grounded);
@@ -162,7 +179,9 @@ impl Stepper {
 
     /// One of the things that the last step did, with the name that every machine gives it.
     pub fn output(&self, index: u8, identity: Identity, command: &Command) -> Option<(Source, Output)> {
-        Some((Source { entity: identity.id, command: command.number, index }, *self.outputs.get(usize::from(index))?))
+        // The last indices are for what the rules do.
+        let output = self.outputs.get(usize::from(index)).filter(|_| index < u8::MAX - 1)?;
+        Some((Source { entity: identity.id, command: command.number, index }, *output))
     }
 
     /// Does whatever of the move the abilities have left undone.

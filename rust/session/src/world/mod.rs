@@ -1,13 +1,15 @@
 //! The one space that every query goes through, as it was at a view time. Nothing in the live world moves.
 
 mod indexes;
+mod pellet;
 mod tracer;
 
 use arrayvec::ArrayVec;
 pub(crate) use indexes::Indexes;
+pub(crate) use pellet::{Bullet, Shown, Stop};
 use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
 use tickwire_wire::EntityId;
-pub(crate) use tracer::{Tracer, contact_of, miss};
+pub(crate) use tracer::{Tracer, contact_of};
 
 use crate::moment::{HeldSnapshot, Moment, Seen, Stage};
 

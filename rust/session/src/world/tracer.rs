@@ -53,28 +53,52 @@ impl Tracer {
     pub fn cast<'a>(
         &mut self,
         world: World<'a, impl HeldSnapshot<'a>>,
+        sweep: Sweep,
+        mask: u32,
+    ) -> Option<(Contact, f32)> {
+        self.cast_but(world, sweep, mask, |_| false)
+    }
+
+    /// The same without the entities that it `skips`.
+    pub fn cast_but<'a>(
+        &mut self,
+        world: World<'a, impl HeldSnapshot<'a>>,
         mut sweep: Sweep,
         mask: u32,
+        skips: impl Fn(&Seen) -> bool,
     ) -> Option<(Contact, f32)> {
         let level = Solid { collider: &world.stage.level.world, placement: Placement::default() };
         let wall = sweep.meet_solid(level, mask).map(|(hit, surface)| {
             sweep.path.length = hit.distance;
             (contact_of(world.stage, Met { hit, id: None, surface }), hit.distance)
         });
-        self.trace_things(world, sweep, mask).or(wall)
+        self.trace_things_but(world, sweep, mask, skips).or(wall)
     }
 
     /// The same without the level.
     pub fn trace_things<'a>(
         &mut self,
         world: World<'a, impl HeldSnapshot<'a>>,
+        sweep: Sweep,
+        mask: u32,
+    ) -> Option<(Contact, f32)> {
+        self.trace_things_but(world, sweep, mask, |_| false)
+    }
+
+    pub(super) fn trace_things_but<'a>(
+        &mut self,
+        world: World<'a, impl HeldSnapshot<'a>>,
         mut sweep: Sweep,
         mask: u32,
+        skips: impl Fn(&Seen) -> bool,
     ) -> Option<(Contact, f32)> {
         let (stage, mut contact) = (world.stage, None);
         self.near.clear();
         self.near.reserve(world.moment.older.frame().len());
         world.each_near(Region::Along(sweep.path), |seen| {
+            if skips(&seen) {
+                return;
+            }
             let id = seen.identity.id;
             if let Some(bounds) = bounds(stage, &seen) {
                 let hit = Shape::Capsule(bounds).cast(sweep.path).filter(|_| is_on(stage, &seen, mask));

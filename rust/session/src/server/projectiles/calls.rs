@@ -46,7 +46,8 @@ impl Server {
     ) {
         let player = self.entities.get(shooter.id).and_then(|entity| entity.control().player()).unwrap_or(shooter.id);
         let seat = self.roster.peer_index(player).and_then(|peer| self.roster.peers[peer].seat());
-        let sender = seat.filter(|seat| !seat.is_handed_over).map(|_| player);
+        // The rules may have fired the weapon, and then no command of the player's stands behind it.
+        let sender = seat.filter(|seat| !seat.is_handed_over && seat.last.number == source.command).map(|_| player);
         let launcher = Launcher::Command { shooter, source, sender, own_blast };
         self.with_projectiles(|all, air, _| all.launch(air, launcher, launching));
     }

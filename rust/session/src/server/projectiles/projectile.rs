@@ -3,7 +3,8 @@
 use glam::Vec3;
 use tickwire_sim::{Ballistics, Flight};
 use tickwire_wire::{
-    Cargo, CommandNumber, Contact, EntityId, Hold, Identity, Launch, Occurrence, OccurrenceKind, Source, ViewTime,
+    Cargo, CommandNumber, Contact, EntityId, Hold, Identity, Launch, Occurrence, OccurrenceKind, Pellet, Source,
+    ViewTime,
 };
 
 use super::Airspace;
@@ -65,6 +66,7 @@ pub struct Projectile {
     /// What carries it, and its flight in that thing's frame.
     carrier: Option<(Identity, Flight)>,
     capped: bool,
+    pellet: Pellet,
 }
 
 impl Projectile {
@@ -74,6 +76,7 @@ impl Projectile {
             shooter,
             emitter: launching.emitter,
             cargo: launching.cargo,
+            pellet: launching.pellet,
             flight: launching.flight(),
             source,
             is_new: true,
@@ -114,16 +117,30 @@ impl Projectile {
             age: self.flight.age.max((!self.is_new).into()),
             hold,
             cargo: self.cargo,
+            pellet: self.pellet,
         };
         Occurrence { source: self.source, kind: OccurrenceKind::Launch(launch) }
     }
 
     /// What the rules hear of it where it is, but for its splash.
     pub(super) fn blast(&self) -> Blast {
-        let Self { id, shooter, source, emitter: weapon, origin, cargo, capped, .. } = *self;
+        let Self { id, shooter, source, emitter: weapon, origin, cargo, capped, pellet, .. } = *self;
         let contact = Contact { point: self.flight.position, ..self.contact };
         let (velocity, splashed) = (self.flight.velocity, Vec::new());
-        Blast { id, shooter, source, weapon, origin, contact, velocity, cargo, capped, splashed, successor: None }
+        Blast {
+            id,
+            shooter,
+            source,
+            weapon,
+            origin,
+            contact,
+            velocity,
+            cargo,
+            capped,
+            pellet,
+            splashed,
+            successor: None,
+        }
     }
 
     /// Notes what must still be known once its shooter has died or gone.
