@@ -59,7 +59,7 @@ fn marksman(fps: u32, shots: usize) {
     game.place(player, Vec3::new(-3.0, 0.0, 12.0));
     game.strafe(player, seconds(2));
     let (before, mut rng, mut taken) = (game.stats(player), fastrand::Rng::with_seed(fps.into()), 0);
-    let mut counts = [0; 4];
+    let (mut counts, mut run, id) = ([0; 4], Vec::new(), game.id(player));
     while taken < shots {
         game.wield(player, (taken / 10 % 3) as u8);
         if rng.bool() {
@@ -68,6 +68,8 @@ fn marksman(fps: u32, shots: usize) {
             let chest = game.drawn(player, bots[rng.usize(..bots.len())]) + Vec3::Y;
             game.fire_at(player, chest);
         }
+        let commands = game.referee().dash.commands.replace(Vec::new()).unwrap_or_default();
+        run.extend(commands.iter().filter(|(entity, _)| *entity == id).map(|(_, command)| command.number));
         game.run(ms(rng.u64(20..50)));
         for event in std::mem::take(&mut game[player].events) {
             assert!(!matches!(event, ClientEvent::ShotCancelled(_)), "{event:?}");
@@ -81,8 +83,10 @@ fn marksman(fps: u32, shots: usize) {
     let stats = game.settle().settle().stats(player);
     let (drawn, confirmed) = (stats.shots_on_drawn_target, stats.shots_confirmed);
     let corrections = stats.corrections - before.corrections;
-    println!("{fps} fps, {taken} shots: {confirmed} of {drawn} rays confirmed ({counts:?}), {corrections} corrections");
-    assert_eq!((confirmed, corrections), (drawn, 0));
+    // A command of which every copy is lost is a correction, whatever the weapons do.
+    let lost = run.windows(2).filter(|pair| pair[1] - pair[0] != 1).count() as u64;
+    println!("{fps} fps: {confirmed} of {drawn} rays confirmed {counts:?}, {corrections} corrections, {lost} gaps");
+    assert_eq!((confirmed, corrections), (drawn, lost));
     assert!(counts.iter().all(|&count| count > 0), "{counts:?}");
 }
 
@@ -94,7 +98,9 @@ fn every_pellet_penetration_and_scripted_ray_on_a_drawn_target_is_confirmed() {
 #[test]
 #[ignore = "takes a minute"]
 fn so_are_those_of_10_000_shots() {
-    [60, 144, 240].into_iter().for_each(|fps| marksman(fps, 10_000));
+    std::thread::scope(|scope| {
+        [60, 144, 240].into_iter().for_each(|fps| _ = scope.spawn(move || marksman(fps, 10_000)))
+    });
 }
 
 #[test]
