@@ -26,6 +26,7 @@ func _initialize() -> void:
 		["Entities that each cast a ray", 200, _drones],
 		["Projectiles among as many shapes", 80, _projectiles],
 		["Fighting bots", 50, _bots],
+		["Coins with an area, and a bot for every hundred", 200, _coins],
 		["Despawning all at once", 200, _despawns],
 	]
 	for workload: Array in workloads:
@@ -63,6 +64,20 @@ func _bots(count: int) -> float:
 	return _finish(test, test.run.bind(TICK * 30), 30)
 
 
+func _coins(count: int) -> float:
+	var collider: CollisionShape3D = CollisionShape3D.new()
+	collider.shape = SphereShape3D.new()
+	var area: NetArea = NetArea.new()
+	area.add_child(collider)
+	var coin: NetEntity = NetEntity.new()
+	coin.add_child(area)
+	var test: NetTestMatch = _start(count, _packed(coin), null, [], false)
+	_scatter(test, count)
+	_add_bots(test, count / 100, count, NetRules.BOT_ROAM)
+	test.run(2.0)
+	return _finish(test, test.run.bind(TICK * 30), 30)
+
+
 func _despawns(count: int) -> float:
 	var test: NetTestMatch = _start(count)
 	var times: Array[float] = []
@@ -91,7 +106,11 @@ func _finish(test: NetTestMatch, round_of_ticks: Callable, ticks: int) -> float:
 
 
 func _start(
-	count: int, server_scene: PackedScene = null, projectile: NetProjectile = null, abilities: Array[NetAbility] = []
+	count: int,
+	server_scene: PackedScene = null,
+	projectile: NetProjectile = null,
+	abilities: Array[NetAbility] = [],
+	is_solid: bool = true
 ) -> NetTestMatch:
 	var weapon: NetWeapon = NetWeapon.new()
 	weapon.weapon_name = &"gun"
@@ -105,7 +124,7 @@ func _start(
 	soldier.abilities = abilities
 	var ball: NetEntityType = NetEntityType.new()
 	ball.type_name = &"ball"
-	ball.shape = SphereShape3D.new()
+	ball.shape = SphereShape3D.new() if is_solid else null
 	ball.server_scene = server_scene
 
 	var test: NetTestMatch = NetTestMatch.new()

@@ -5,6 +5,8 @@ mod abilities;
 mod admission;
 mod allocation;
 mod animation;
+mod areas;
+mod attachments;
 mod bad_input;
 mod bad_links;
 mod ban_files;

@@ -68,3 +68,26 @@ fn a_trigger_that_the_rules_have_disabled_does_nothing_for_a_player_who_still_se
     game.watch(player, ms(800), |game| assert!(game.position(player).y < 0.1));
     assert!(entered(&mut game).is_empty() && game.position(player).z < -1.0);
 }
+
+#[test]
+fn each_entry_has_one_exit_however_the_character_leaves() {
+    let exits = |game: &mut Match| {
+        game.referee().events.iter().filter(|event| matches!(event, ServerEvent::TriggerExited(0, _))).count()
+    };
+    let mut game = Match::on(levels::furnished("zone", vec![], vec![levels::zone(TriggerAction::Notify)]));
+    let player = game.join();
+    let id = game.id(player);
+    let ways_out: [&dyn Fn(&mut Match); 4] = [
+        &|game| game.walk(player, Vec2::Y, seconds(1)),
+        &|game| game.teleport(id, Vec3::Z * 10.0),
+        &|game| game.server().set_trigger_enabled(0, false),
+        &|game| game.server().entity_mut(id).unwrap().set_alive(false),
+    ];
+    for (count, leave) in ways_out.into_iter().enumerate() {
+        game.server().set_trigger_enabled(0, true);
+        game.place(player, Vec3::ZERO);
+        assert_eq!((entered(game.settle()).len(), exits(&mut game)), (count + 1, count));
+        leave(&mut game);
+        assert_eq!(exits(game.settle()), count + 1);
+    }
+}

@@ -24,13 +24,13 @@ func test_each_mistake_has_its_line_and_its_cure():
 		["node.hide.call_deferred()", "call_deferred", "defer()"],
 		['node.set_deferred("visible", false)', "set_deferred", "defer()"],
 		["renamed.connect(node.hide, CONNECT_DEFERRED)", "CONNECT_DEFERRED", "defer()"],
-		["add_child(Timer.new())", "Timer", "await wait()"],
-		["create_tween()", "create_tween", "_tick"],
+		["add_child(Timer.new())", "Timer", "NetTimer"],
+		["create_tween()", "create_tween", "make_tween()"],
 		["node.global_position = Vector3.UP", "global_position", "transform_of()"],
 		["print(node.global_transform)", "global_transform", "transform_of()"],
 		["node.look_at(Vector3.ONE)", "look_at", "looking_at()"],
 		["node.get_world_3d()", "get_world_3d", "history"],
-		["add_child(Area3D.new())", "Area3D", "history"],
+		["add_child(Area3D.new())", "Area3D", "NetArea"],
 		["print(BoxMesh.new())", "BoxMesh", "view scene"],
 		["careless.rpc(null)", "rpc", "send_message()"],
 		['node.call("queue_free")', "queue_free", "free()"],
@@ -39,7 +39,10 @@ func test_each_mistake_has_its_line_and_its_cure():
 		["print($/root/Scores)", "$/root/Scores", "call_main()"],
 		["Engine.get_main_loop()", "get_main_loop", "call_main()"],
 		["add_node(HTTPRequest.new())", "HTTPRequest", "call_main()"],
-		["add_node(AnimationPlayer.new())", "AnimationPlayer", "_tick"],
+		["add_node(AnimationTree.new())", "AnimationTree", "AnimationPlayer"],
+		["add_node(PathFollow3D.new())", "PathFollow3D", "sample_path()"],
+		["make_tween().bind_node(node)", "bind_node", "make_tween()"],
+		["print($Muzzle.global_basis)", "global_basis", "transform_of()"],
 		["add_node(RemoteTransform3D.new())", "RemoteTransform3D", "_tick"],
 		["add_node(NetTrigger.new())", "NetTrigger", "_tick"],
 		['add_node(ClassDB.instantiate("Timer"))', "Timer", "await wait()"],
@@ -89,6 +92,27 @@ func test_ordinary_code_raises_no_alarm():
 		"\treturn {global_transform = 1}",
 	]
 	assert_accepted(_game_with_rules(lines))
+
+
+func test_an_entity_may_use_its_own_transform_calls():
+	var lines := [
+		"extends NetEntity",
+		"func chase(other: NetEntity, anything) -> void:",
+		"\tlook_at(other.global_position)",
+		"\tself.global_position = to_global(anything.global_position) + rules.get_entity(1).global_transform.origin",
+	]
+	assert_accepted(_game_with_server_scene(Parts.packed(Parts.scripted(NetEntity.new(), lines))))
+
+
+func test_a_method_track_is_read():
+	var animation := Animation.new()
+	animation.add_track(Animation.TYPE_METHOD)
+	animation.track_insert_key(0, 0.5, {method = &"queue_free", args = []})
+	var player := AnimationPlayer.new()
+	player.add_animation_library("", AnimationLibrary.new())
+	player.get_animation_library("").add_animation("fade", animation)
+	var scene := Parts.packed(Parts.node(NetEntity.new(), "Coin", [player]))
+	assert_string_contains(_problems_of(_game_with_server_scene(scene)), "a key of a method track: `queue_free`")
 
 
 func test_lines_are_counted_through_long_strings():

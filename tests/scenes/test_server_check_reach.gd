@@ -158,7 +158,7 @@ func test_static_variables_are_refused_in_inner_classes_too():
 
 
 func test_a_line_or_a_node_that_is_vouched_for_passes_at_run_time_too():
-	var player := '[node name="Door" type="AnimationPlayer" parent="."]\neditor_description = "tickwire: allow"'
+	var player := '[node name="Door" type="AnimationTree" parent="."]\neditor_description = "tickwire: allow"'
 	var files := {"careless.gd": CARELESS, "door.tscn": SCENE % ["", player]}
 	var lines := [
 		"static var made = 0  # tickwire: allow, since only the rules use it",

@@ -39,10 +39,12 @@ pub fn placement(transform: Transform3D) -> Result<Placement, String> {
 
 /// Where a transform puts an entity of a type: upright, unless the type rotates freely. Its scale is left out.
 pub fn placement_of(kind: Option<&EntityType>, transform: Transform3D) -> Result<Placement, String> {
+    if kind.is_some_and(|kind| kind.free_rotation) { oriented(transform) } else { placement(transform) }
+}
+
+/// Where a transform is, and its whole orientation. Its scale is left out.
+pub fn oriented(transform: Transform3D) -> Result<Placement, String> {
     let upright = placement(transform)?;
-    if !kind.is_some_and(|kind| kind.free_rotation) {
-        return Ok(upright);
-    }
     let axes = Mat3::from(affine(transform).matrix3);
     // As in the engine, a mirrored basis is a turn with a scale of -1.
     let axes = axes * axes.determinant().signum();

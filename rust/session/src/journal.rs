@@ -126,17 +126,26 @@ pub struct Secrecy {
     pub(crate) team_only: Vec<EntityId>,
     /// An entity, a player, and whether the player always gets it or never does. In the order of the entities.
     pub(crate) exceptions: Vec<(EntityId, EntityId, bool)>,
+    /// Each attached entity and its carrier, in the order of ids.
+    pub(crate) carriers: Vec<(EntityId, Identity)>,
 }
 
 impl Secrecy {
+    /// What an entity was attached to.
+    pub fn carrier_of(&self, entity: EntityId) -> Option<Identity> {
+        self.carriers.binary_search_by_key(&entity, |&(id, _)| id).ok().map(|index| self.carriers[index].1)
+    }
+
     /// Whether the rules kept an entity from a player.
     pub fn hides(&self, entity: Identity, player: EntityId) -> bool {
         let team = |id| self.teams.binary_search_by_key(&id, |&(id, _)| id).ok().map(|index| self.teams[index].1);
         let from = self.exceptions.partition_point(|&(id, ..)| id < entity.id);
         let mut exceptions = self.exceptions[from..].iter().take_while(|&&(id, ..)| id == entity.id);
         match exceptions.find(|&&(_, whom, _)| whom == player) {
+            Some(&(.., true)) => false,
+            _ if entity.id != player && self.carrier_of(entity.id).is_some_and(|it| self.hides(it, player)) => true,
             _ if entity.owner == Some(player) => false,
-            Some(&(.., is_relevant)) => !is_relevant,
+            Some(_) => true,
             None => {
                 self.team_only.binary_search(&entity.id).is_ok()
                     && team(player).is_none_or(|own| team(entity.id) != Some(own))

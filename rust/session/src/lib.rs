@@ -38,8 +38,9 @@ pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Arsenal, Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
 pub use server::{
-    Applicant, Ban, BanList, Blast, ConnectionStats, Crush, Errand, Exposure, Fault, Phase, Player, Projectile, Rules,
-    RulesError, Server, ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot,
+    Applicant, AreaFilter, AreaId, AreaShape, AttachError, Ban, BanList, Blast, ConnectionStats, Crush, Errand,
+    Exposure, Fault, MAX_AREAS, Occupant, Phase, Player, Projectile, Rules, RulesError, Server, ServerEntity,
+    ServerEvent, ServerOptions, ServerStats, Shot,
 };
 pub use step::{Abilities, Bump, Discharge, Launching, NoAbilities, Turn};
 pub use tickwire_sim::Ray;

@@ -232,17 +232,15 @@ impl Seen<'_> {
     /// What stands in the way of movement, if anything of it does.
     pub(crate) fn thing<'a>(&self, stage: Stage<'a>) -> Option<Thing<'a>> {
         let (id, kind) = (self.identity.id.0, stage.game.type_of(self.identity));
+        // Its carrier's screen has it a round trip behind, where it would be in the carrier's way.
+        if self.attachment(stage.game).carrier().is_some() {
+            return None;
+        }
         let form = match kind.and_then(|kind| kind.movement.as_ref()) {
             Some(movement) => Form::Character(movement.capsule(self.position(), self.stance(stage.game).crouched)),
             None => Form::Solid(self.solid(stage)?),
         };
         let lets_pass = stage.game.parts_of(self.identity).side.get(self.older).0;
         Some(Thing { id, layers: kind.map_or(0, |kind| kind.layers.0), lets_pass, form })
-    }
-}
-
-impl Seen<'_> {
-    pub(crate) fn goes_with(&self, _: &Game, entity: EntityId) -> bool {
-        self.identity.id == entity
     }
 }

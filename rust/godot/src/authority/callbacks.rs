@@ -24,7 +24,6 @@ pub struct ScriptRules {
     /// It exists only if the rules steer bots.
     bot_command: Option<Gd<NetCommand>>,
     tick_method: StringName,
-    script: Option<i64>,
 }
 
 impl ScriptRules {
@@ -36,7 +35,6 @@ impl ScriptRules {
             abilities,
             bot_command: steers_bots.then(|| NetCommand::create(authority.game.clone(), true)),
             tick_method: "_tick".into(),
-            script: rules.and_then(|rules| script_of(&rules)),
             authority,
         }
     }
@@ -46,15 +44,8 @@ impl ScriptRules {
         self.authority.rules()
     }
 
-    /// Calls a method of the rules, if the script has it. Its arguments are made only then.
     fn call<const N: usize>(&self, method: &'static str, arguments: impl FnOnce() -> Option<[Variant; N]>) {
-        if let Some(mut rules) = self.node()
-            && rules.has_method(method)
-            && let Some(arguments) = arguments()
-        {
-            // The engine has already reported a script's error, with its line.
-            self.authority.stepping.runner.run(method, self.script, || drop(rules.try_call(method, &arguments)));
-        }
+        self.authority.tell_rules(method, arguments);
     }
 
     fn call_for_ability(&self, RulesCall { method, arguments }: RulesCall) {
@@ -69,8 +60,9 @@ impl ScriptRules {
         else {
             return;
         };
+        let script = script_of(&rules);
         let call = || rules.try_call(&method, &arguments);
-        if self.authority.stepping.runner.run("A method that an ability called", self.script, call).is_err() {
+        if self.authority.stepping.runner.run("A method that an ability called", script, call).is_err() {
             godot_error!(
                 "NetCharacter.call_rules: the rules have no method \"{method}\" that takes the character and then these \
                  {} arguments",
@@ -86,6 +78,30 @@ impl ScriptRules {
         if !has_succeeded {
             request.bind().refuse_after_error();
         }
+    }
+}
+
+impl Authority {
+    /// Calls a method of the rules, if the script has it. Its arguments are made only then.
+    fn tell_rules<const N: usize>(&self, method: &'static str, arguments: impl FnOnce() -> Option<[Variant; N]>) {
+        if let Some(mut rules) = self.rules()
+            && rules.has_method(method)
+            && let Some(arguments) = arguments()
+        {
+            // The engine has already reported a script's error, with its line.
+            self.stepping.runner.run(method, script_of(&rules), || drop(rules.try_call(method, &arguments)));
+        }
+    }
+
+    fn tell_of_trigger(&self, method: &'static str, trigger: usize, entity: EntityId) {
+        self.tell_rules(method, || {
+            let name = StringName::from(&self.server().ok()?.level().triggers.get(trigger)?.name);
+            Some([name.to_variant(), self.entity(entity)?.to_variant()])
+        });
+    }
+
+    pub(super) fn leave_trigger(&self, trigger: usize, entity: EntityId) {
+        self.tell_of_trigger("_trigger_exited", trigger, entity);
     }
 }
 
@@ -105,11 +121,16 @@ impl Rules for ScriptRules {
             ServerEvent::PlayerReady(id) => self.call("_player_ready", || Some([player(id)?])),
             ServerEvent::PlayerLeft(info, reason) => {
                 self.call("_player_left", || Some([player(info.id)?, reason.as_str().to_variant()]));
+                let character = server.borrow().entity(info.id).map(|entity| entity.identity());
+                character.into_iter().for_each(|character| authority.see_out(character));
                 let player = authority.players.borrow_mut().remove(&info.id);
                 player.inspect(|player| player.bind().fields.detach());
             }
             ServerEvent::Removed(identity) => authority.retire(identity),
-            ServerEvent::LevelChanged => self.call("_level_changed", || Some([])),
+            ServerEvent::LevelChanged => {
+                authority.spawn_level().into_iter().for_each(|node| authority.stepping.make_ready(node));
+                self.call("_level_changed", || Some([]));
+            }
             ServerEvent::Shot(shot) => self.call("_shot", || Some([NetHit::of_shot(authority, &shot).to_variant()])),
             ServerEvent::Blast(blast) => {
                 let is_there = |entity: &tickwire_wire::Identity| server.borrow().entity(entity.id).is_some();
@@ -121,10 +142,12 @@ impl Rules for ScriptRules {
             ServerEvent::ProjectileStuck(stuck) => {
                 self.call("_projectile_stuck", || Some([NetHit::of_blast(authority, &stuck).to_variant()]))
             }
-            ServerEvent::TriggerEntered(trigger, entity) => self.call("_trigger_entered", || {
-                let name = StringName::from(&server.borrow().level().triggers.get(trigger)?.name);
-                Some([name.to_variant(), authority.entity(entity)?.to_variant()])
-            }),
+            ServerEvent::TriggerEntered(trigger, entity) => {
+                authority.tell_of_trigger("_trigger_entered", trigger, entity)
+            }
+            ServerEvent::TriggerExited(trigger, entity) => authority.leave_trigger(trigger, entity),
+            ServerEvent::AreaEntered(area, occupant) => authority.enter_area(area, occupant),
+            ServerEvent::AreaExited(area, occupant) => authority.leave_area(area, occupant),
             ServerEvent::Crushed(crush) => self.call("_crushed", || {
                 let platform =
                     crush.platform.and_then(|index| Some(server.borrow().level().platforms.get(index)?.name.clone()));
@@ -155,6 +178,7 @@ impl Rules for ScriptRules {
         self.abilities.take_calls().into_iter().for_each(|call| self.call_for_ability(call));
         self.authority.bridge.exchange(now, &*self.authority);
         self.authority.stepping.step(tick, seconds, &self.tick_method);
+        self.authority.read_areas();
     }
 
     fn settle_fields(&mut self, _: &RefCell<Server>) {
@@ -201,6 +225,7 @@ impl Drop for ScriptRules {
         if let Some(rules) = self.node() {
             self.authority.stepping.free_now(vec![rules.upcast()]);
         }
+        self.authority.stepping.free_now(self.authority.level_nodes.take_copies());
         // At the end of the process, the main thread's list may have gone first.
         let _ = AUTHORITIES.try_with(|all| all.borrow_mut().retain(|each| each.handle != self.authority.handle));
     }

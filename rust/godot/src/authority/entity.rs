@@ -3,7 +3,7 @@
 use glam::{DQuat, EulerRot};
 use godot::prelude::*;
 use tickwire_session::{Game, ServerEntity};
-use tickwire_sim::{MAX_SPEED, Placement, WORLD_EXTENT};
+use tickwire_sim::{MAX_SPEED, WORLD_EXTENT};
 use tickwire_wire::{Angles, Holder, Identity};
 
 use super::{Handle, NetRules};
@@ -75,6 +75,28 @@ pub struct NetEntity {
     /// Its weapons, to give, take, select and fire.
     #[var(no_set, get = get_arsenal)]
     arsenal: PhantomVar<Option<Gd<NetArsenal>>>,
+    /// The same as [member transform], which is always in the level's frame.
+    #[var(get = transform_getter, set = transform_setter)]
+    global_transform: PhantomVar<Transform3D>,
+    /// The same as [member position].
+    #[var(get = position_getter, set = position_setter)]
+    global_position: PhantomVar<Vector3>,
+    /// The axes of its [member transform].
+    #[var(get = basis_getter, set = basis_setter)]
+    basis: PhantomVar<Basis>,
+    /// The same as [member basis].
+    #[var(get = basis_getter, set = basis_setter)]
+    global_basis: PhantomVar<Basis>,
+    /// Its [member pitch], its [member yaw] and its roll, in radians. The roll is 0 without
+    /// [member NetEntityType.free_rotation].
+    #[var(get = rotation_getter, set = rotation_setter)]
+    rotation: PhantomVar<Vector3>,
+    /// The same as [member rotation].
+    #[var(get = rotation_getter, set = rotation_setter)]
+    global_rotation: PhantomVar<Vector3>,
+    /// Its [member rotation] in degrees.
+    #[var(get = degrees_getter, set = degrees_setter)]
+    rotation_degrees: PhantomVar<Vector3>,
     link: Unbound<Link>,
     /// The node's own id, which can no longer be asked for as it is freed.
     node: Option<InstanceId>,
@@ -94,6 +116,9 @@ unbound::accessors! {
         grounded_getter: is_grounded,
         eye_position_getter: get_eye_position,
         transform_getter: get_transform,
+        basis_getter: get_basis,
+        rotation_getter: get_rotation,
+        degrees_getter: get_rotation_degrees,
     }
     set {
         position_setter: set_position,
@@ -101,6 +126,9 @@ unbound::accessors! {
         yaw_setter: set_yaw,
         pitch_setter: set_pitch,
         transform_setter: set_transform,
+        basis_setter: set_basis,
+        rotation_setter: set_rotation,
+        degrees_setter: set_rotation_degrees,
     }
 }
 
@@ -120,12 +148,12 @@ impl HasUnbound for NetEntity {
     }
 }
 
-fn rotates_freely(entity: &ServerEntity, game: &Game) -> bool {
+pub(super) fn rotates_freely(entity: &ServerEntity, game: &Game) -> bool {
     game.type_of(entity.identity()).is_some_and(|kind| kind.free_rotation)
 }
 
 /// An entity's yaw and pitch, and its roll if it rotates freely. They are in the order of a node's `rotation`.
-fn angles_of(entity: &ServerEntity, game: &Game) -> (Angles, Option<f64>) {
+pub(super) fn angles_of(entity: &ServerEntity, game: &Game) -> (Angles, Option<f64>) {
     if !rotates_freely(entity, game) {
         return (entity.angles(), None);
     }
@@ -228,14 +256,17 @@ impl NetEntity {
     }
 
     /// Removes it from the match. The node is freed by the end of the tick. Calling this twice does no harm.
-    #[func]
-    fn despawn(&self) {
-        self.link.handle.with("NetEntity.despawn", |authority| {
+    #[func(gd_self)]
+    fn despawn(this: Gd<Self>) {
+        // It is not bound meanwhile, because handlers run.
+        let (handle, identity) = unbound::with(&this, |link| (link.handle, link.identity));
+        handle.with("NetEntity.despawn", |authority| {
+            authority.see_out(identity);
             let mut server = authority.server()?;
-            if server.entity(self.link.identity.id).is_some_and(|entity| entity.identity() == self.link.identity) {
-                server.despawn(self.link.identity.id);
+            if server.entity(identity.id).is_some_and(|entity| entity.identity() == identity) {
+                server.despawn(identity.id);
             }
-            authority.retire(self.link.identity);
+            authority.retire(identity);
             Ok(())
         });
     }
@@ -366,31 +397,42 @@ impl NetEntity {
 
     #[func(gd_self)]
     pub(super) fn get_transform(this: Gd<Self>) -> Transform3D {
-        unbound::with(&this, |link| {
-            link.act(|entity, game| {
-                let placement = match rotates_freely(entity, game) {
-                    true => Placement::oriented(entity.body().position, entity.rotation()),
-                    false => Placement::new(entity.body().position, entity.angles().yaw() as f32),
-                };
-                Ok(convert::transform(placement.affine()))
-            })
-        })
+        unbound::with(&this, Link::transform)
     }
 
     #[func(gd_self)]
     fn set_transform(this: Gd<Self>, transform: Transform3D) {
-        unbound::with(&this, |link| {
-            link.act(|entity, game| {
-                let to = placement_of(game.type_of(link.identity), transform)?;
-                entity.set_position(to.position);
-                match rotates_freely(entity, game) {
-                    true => entity.set_rotation(to.rotation()),
-                    false => entity.set_angles(Angles::new(to.yaw().into(), entity.angles().pitch())),
-                }
-                Ok(())
-            });
-            link.check_limit("position", transform.origin, WORLD_EXTENT);
-        })
+        unbound::with(&this, |link| link.place(transform));
+    }
+
+    #[func(gd_self)]
+    fn get_basis(this: Gd<Self>) -> Basis {
+        Self::get_transform(this).basis
+    }
+
+    #[func(gd_self)]
+    fn set_basis(this: Gd<Self>, basis: Basis) {
+        unbound::with(&this, |link| link.place(Transform3D { basis, ..link.transform() }));
+    }
+
+    #[func(gd_self)]
+    fn get_rotation(this: Gd<Self>) -> Vector3 {
+        unbound::with(&this, Link::rotation)
+    }
+
+    #[func(gd_self)]
+    fn set_rotation(this: Gd<Self>, rotation: Vector3) {
+        unbound::with(&this, |link| link.set_rotation(rotation));
+    }
+
+    #[func(gd_self)]
+    fn get_rotation_degrees(this: Gd<Self>) -> Vector3 {
+        Self::get_rotation(this) * 1f32.to_degrees()
+    }
+
+    #[func(gd_self)]
+    fn set_rotation_degrees(this: Gd<Self>, degrees: Vector3) {
+        Self::set_rotation(this, degrees * 1f32.to_radians());
     }
 
     pub(super) fn attach(&mut self, handle: Handle, identity: Identity, game: &Game) {
@@ -416,7 +458,7 @@ impl NetEntity {
 
 impl Link {
     /// Changes its yaw or its pitch, and keeps its roll.
-    fn turn(&self, change: impl FnOnce(Angles) -> Angles) {
+    pub(super) fn turn(&self, change: impl FnOnce(Angles) -> Angles) {
         self.act(|entity, game| {
             let (angles, roll) = angles_of(entity, game);
             let to = change(angles);
@@ -431,7 +473,7 @@ impl Link {
     }
 
     /// Says once in a match that a property was held to its limit, since a script may pass that on every tick.
-    fn check_limit(&self, property: &'static str, wanted: Vector3, limit: f32) {
+    pub(super) fn check_limit(&self, property: &'static str, wanted: Vector3, limit: f32) {
         if wanted.is_finite()
             && convert::vec3(wanted).abs().max_element() > limit
             && self.handle.authority().is_some_and(|authority| authority.reported_limits.borrow_mut().insert(property))

@@ -1,6 +1,10 @@
 //! The server's side: the game's rules and entity scripts, in a tree of their own.
 
 mod addressee;
+mod animation_players;
+mod area;
+mod areas;
+mod attaching;
 mod bans;
 mod callbacks;
 mod calls;
@@ -9,7 +13,9 @@ mod fields;
 mod history;
 mod hit;
 mod join_request;
+mod level_nodes;
 mod moving;
+mod placing;
 mod projectiles;
 mod random_state;
 mod rules;
@@ -17,7 +23,9 @@ mod runner;
 mod second_tree;
 mod shipment;
 mod steering;
+mod timer;
 mod tree;
+mod tweens;
 mod walking;
 
 use std::cell::{Cell, RefCell, RefMut};
@@ -76,6 +84,15 @@ impl Handle {
         AUTHORITIES.try_with(|all| all.borrow().iter().find(|each| each.handle == self).cloned()).ok().flatten()
     }
 
+    /// That of the match whose rules are above a node.
+    fn above(node: &Gd<Node>) -> Option<Self> {
+        let mut ancestors = std::iter::successors(node.get_parent(), |each| each.get_parent());
+        let rules = ancestors.find(|each| each.is_class("NetRules"))?.instance_id();
+        let find =
+            |all: &[Rc<Authority>]| Some(all.iter().find(|it| it.rules.instance_id_unchecked() == rules)?.handle);
+        AUTHORITIES.try_with(|all| find(&all.borrow())).ok().flatten()
+    }
+
     /// As [`Self::with`], for a call that runs no script.
     pub fn on_server<T: Default>(self, call: &str, act: impl FnOnce(&mut Server) -> Result<T, String>) -> T {
         self.with(call, |authority| act(&mut *authority.server()?))
@@ -96,6 +113,8 @@ pub struct Authority {
     entities: RefCell<BTreeMap<EntityId, Gd<NetEntity>>>,
     players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
     stepping: Stepping,
+    areas: areas::Areas,
+    level_nodes: level_nodes::LevelNodes,
     bridge: Rc<Bridge>,
     clearance: RefCell<Clearance>,
     figures: RefCell<BTreeMap<String, f64>>,
@@ -125,8 +144,20 @@ impl Authority {
         self.entities.borrow().get(&id).filter(|node| node.is_instance_valid()).cloned()
     }
 
+    /// Whether an entity is still in the match.
+    fn has(&self, identity: Identity) -> bool {
+        self.server().is_ok_and(|server| server.entity(identity.id).is_some_and(|entity| entity.identity() == identity))
+    }
+
     /// Gives a new entity its node, and readies it.
     fn embody(&self, identity: Identity) -> Result<Option<Gd<NetEntity>>, String> {
+        let node = self.make_node(identity)?;
+        self.stepping.add(&mut self.rules.clone().upcast(), node.clone().upcast());
+        Ok(node.is_instance_valid().then_some(node))
+    }
+
+    /// Gives a new entity its node, which has no parent yet.
+    fn make_node(&self, identity: Identity) -> Result<Gd<NetEntity>, String> {
         let mut node = match &self.server_scenes[usize::from(identity.kind)] {
             None => NetEntity::new_alloc(),
             Some(scene) => {
@@ -146,8 +177,7 @@ impl Authority {
         {
             self.stepping.free_later(replaced.upcast());
         }
-        self.stepping.add(&mut self.rules.clone().upcast(), node.clone().upcast());
-        Ok(node.is_instance_valid().then_some(node))
+        Ok(node)
     }
 
     /// Despawns the entity whose node is being freed, unless that node was no longer its own.

@@ -29,8 +29,8 @@ const MAX_STATS: usize = 256;
 /// that script in [member NetGame.rules_script].
 ///
 /// It runs on the server's thread, in a second [SceneTree] that the engine does not run. So [method Node.get_tree],
-/// [method Node.queue_free], [method Object.call_deferred], [Timer] and [Tween] cannot work here, and neither can
-/// nodes or autoloads of the game's own tree. Use [method wait], [method defer], [method add_node],
+/// [method Node.queue_free], [method Object.call_deferred], [Timer] and [method Node.create_tween] cannot work here, and neither can
+/// nodes or autoloads of the game's own tree. Use [method wait], [NetTimer], [method make_tween], [method defer], [method add_node],
 /// [method get_nodes_in_group], [method transform_of], [member history] and [method call_main] instead. A server will
 /// not start while one of its scripts uses such a thing, and says where. An error in a script is logged, and the match
 /// goes on.
@@ -141,6 +141,11 @@ impl NetRules {
     #[func(virtual, gd_self)]
     fn trigger_entered(this: Gd<Self>, trigger: StringName, entity: Gd<NetEntity>) {}
 
+    /// A character has left a [NetTrigger] that it entered, has died or is about to be despawned, or the trigger has
+    /// been disabled.
+    #[func(virtual, gd_self)]
+    fn trigger_exited(this: Gd<Self>, trigger: StringName, entity: Gd<NetEntity>) {}
+
     /// A solid closed on a character and left it no room, or it is stuck in the level. `crush` has the `entity` or the
     /// `platform` that did it, and `was_put_out`, which says whether the character was moved to a place nearby.
     #[func(virtual, gd_self)]
@@ -158,7 +163,7 @@ impl NetRules {
     #[func(virtual, gd_self)]
     fn round_clock_ended(this: Gd<Self>) {}
 
-    /// The match has moved to another level, and every entity has gone.
+    /// The match has moved to another level, and every entity has gone. Those of its [NetSpawn] nodes are there.
     #[func(virtual, gd_self)]
     fn level_changed(this: Gd<Self>) {}
 
@@ -493,7 +498,7 @@ impl NetRules {
     /// Where a node of the server's tree is in the level, in place of [member Node3D.global_transform]. It follows the
     /// [NetEntity] above it.
     #[func]
-    fn transform_of(&self, node: Gd<Node>) -> Transform3D {
+    pub(super) fn transform_of(&self, node: Gd<Node>) -> Transform3D {
         let mut total = Transform3D::IDENTITY;
         for link in std::iter::successors(Some(node), |link| link.get_parent()) {
             match link.try_cast::<NetEntity>() {

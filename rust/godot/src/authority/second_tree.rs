@@ -4,6 +4,7 @@ use godot::classes::{Engine, SceneTree};
 use godot::prelude::*;
 
 use super::random_state;
+use super::tweens::Tweens;
 
 /// The tree itself, which is made and freed on the main thread. Only the server's thread touches what is in it.
 pub struct SecondTree(Gd<SceneTree>);
@@ -13,11 +14,19 @@ impl SecondTree {
         // Making a tree resets this setting of the main one, and reseeds the global random numbers.
         let main = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok());
         let interpolation = main.map(|main| (main.is_physics_interpolation_enabled(), main));
-        let tree = random_state::kept_through(SceneTree::new_alloc);
+        let tree = random_state::kept_through(|| {
+            let tree = Self(SceneTree::new_alloc());
+            Tweens::prepare(&mut tree.root());
+            tree
+        });
         if let Some((was_enabled, mut main)) = interpolation {
             main.set_physics_interpolation_enabled(was_enabled);
         }
-        Self(tree)
+        tree
+    }
+
+    pub fn id(&self) -> InstanceId {
+        self.0.instance_id()
     }
 
     pub fn root(&self) -> Gd<Node> {

@@ -15,6 +15,7 @@ use tickwire_wire::Holder;
 use super::runner::Runner;
 use super::second_tree::SecondTree;
 use super::tree::Stepping;
+use super::tweens::Tweens;
 use super::{AUTHORITIES, Authority, Handle, NetRules, ScriptRules};
 use crate::ability::{ScriptAbilities, copy_abilities};
 use crate::bridge::{Bridge, Landing, MainThread};
@@ -33,6 +34,7 @@ pub struct Shipment {
     classes: TypedClasses,
     level_names: Vec<String>,
     settings: Vec<u8>,
+    tree: InstanceId,
     root: InstanceId,
     rules_script: Option<InstanceId>,
     server_scenes: Vec<Option<InstanceId>>,
@@ -80,6 +82,7 @@ impl Shipment {
             classes: game.classes.clone(),
             level_names: game.levels.iter().map(|(name, _)| name.clone()).collect(),
             settings: var_to_bytes(&settings.to_variant()).to_vec(),
+            tree: tree.id(),
             root: tree.root().instance_id(),
             rules_script: game.rules_script.as_ref().map(Gd::instance_id),
             server_scenes: game.types.iter().map(|kind| kind.server_scene.as_ref().map(Gd::instance_id)).collect(),
@@ -105,6 +108,8 @@ impl Shipment {
         let bridge = Rc::new(Bridge::new(self.landing));
         let handle = Handle::unique();
         let fields = Fields::new(&self.game, Holder::Match, Source::Server(handle));
+        let mut root = Gd::from_instance_id(self.root);
+        let tweens = Tweens::new(Gd::from_instance_id(self.tree), &mut root);
         let authority = Rc::new(Authority {
             handle,
             server: server.clone(),
@@ -117,7 +122,9 @@ impl Shipment {
             rules: rules.clone(),
             entities: RefCell::default(),
             players: RefCell::default(),
-            stepping: Stepping::new(runner, bridge.clone()),
+            stepping: Stepping::new(runner, bridge.clone(), tweens),
+            areas: Default::default(),
+            level_nodes: Default::default(),
             bridge,
             clearance: RefCell::new(self.clearance),
             figures: RefCell::default(),
@@ -131,7 +138,8 @@ impl Shipment {
         NetRules::attach(&mut rules, authority.handle, settings);
         authority.classes.give(&authority.match_fields, "");
         rules.bind_mut().match_fields = Some(authority.match_fields.clone());
-        authority.stepping.add(&mut Gd::from_instance_id(self.root), rules.upcast());
+        authority.spawn_level();
+        authority.stepping.add(&mut root, rules.upcast());
 
         let abilities = self.abilities.into_iter().map(|ids| ids.into_iter().map(Gd::from_instance_id).collect());
         let mut abilities = ScriptAbilities::new(self.game, &authority.classes, abilities.collect());

@@ -11,15 +11,24 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use tickwire_wire::Tick;
 
+use super::animation_players::AnimationPlayers;
 use super::runner::{Runner, script_of};
+use super::timer::Timers;
+use super::tweens::Tweens;
 use crate::awaited::Awaited;
 use crate::bridge::Bridge;
 
 /// The most timers that wait, and the most deferred calls of one tick.
 const MAX_WAITING: usize = 65_536;
+/// The signals of a server scene's nodes that scripts await.
+const AWAITED: [&str; 6] =
+    ["timeout", "animation_finished", "body_entered", "body_exited", "area_entered", "area_exited"];
 
 pub(super) struct Stepping {
     pub runner: Runner,
+    pub node_timers: Timers,
+    pub tweens: Tweens,
+    players: AnimationPlayers,
     /// Each node that has a `_tick`, and its script.
     ticking: RefCell<Vec<(Gd<Node>, Option<i64>)>>,
     timers: RefCell<Vec<(Tick, Awaited)>>,
@@ -31,9 +40,12 @@ pub(super) struct Stepping {
 }
 
 impl Stepping {
-    pub fn new(runner: Runner, bridge: Rc<Bridge>) -> Self {
+    pub fn new(runner: Runner, bridge: Rc<Bridge>, tweens: Tweens) -> Self {
         Self {
             runner,
+            node_timers: Timers::default(),
+            tweens,
+            players: AnimationPlayers::new(),
             ticking: RefCell::default(),
             timers: RefCell::default(),
             deferred: RefCell::default(),
@@ -49,9 +61,12 @@ impl Stepping {
         self.make_ready(node);
     }
 
-    fn make_ready(&self, mut node: Gd<Node>) {
+    pub fn make_ready(&self, mut node: Gd<Node>) {
+        if !node.is_instance_valid() {
+            return;
+        }
         let children: Vec<_> = node.get_children().iter_shared().collect();
-        children.into_iter().filter(Gd::is_instance_valid).for_each(|child| self.make_ready(child));
+        children.into_iter().for_each(|child| self.make_ready(child));
         if !node.is_instance_valid() {
             return;
         }
@@ -59,6 +74,7 @@ impl Stepping {
         if node.has_method("_tick") {
             self.ticking.borrow_mut().push((node.clone(), script));
         }
+        node.clone().try_cast().into_iter().for_each(|player| self.players.add(player));
         self.runner.run("_ready", script, || {
             node.notify(NodeNotification::READY);
             if node.is_instance_valid() {
@@ -100,9 +116,17 @@ impl Stepping {
                 .any(|node| doomed.contains(&node.instance_id()))
     }
 
-    /// Fires the timers that are due, ticks every node, makes the deferred calls, and frees what has despawned.
+    /// Whether a node is there, and not about to be freed.
+    pub fn is_running(&self, node: &Gd<Node>) -> bool {
+        node.is_instance_valid() && !self.is_doomed(node)
+    }
+
+    /// Steps tweens and animations, fires the timers that are due, ticks every node, makes the deferred calls, and frees what has despawned.
     pub fn step(&self, tick: Tick, seconds: f32, method: &StringName) {
         self.free_doomed();
+        self.tweens.step(self, seconds.into());
+        self.players.step(self, seconds.into());
+        self.node_timers.step(self, seconds.into());
         let due: Vec<_> = self.timers.borrow_mut().extract_if(.., |(due, _)| tick - *due >= 0).collect();
         for (_, timer) in due {
             self.runner.run("A function that awaited `wait()`", None, || timer.fire(&[]));
@@ -125,7 +149,7 @@ impl Stepping {
         self.free_doomed();
     }
 
-    fn free_doomed(&self) {
+    pub fn free_doomed(&self) {
         self.doomed_ids.borrow_mut().clear();
         self.free_now(self.doomed.take());
     }
@@ -137,9 +161,24 @@ impl Stepping {
         }
         Awaited::hold_functions(self.timers.borrow_mut().iter_mut().map(|(_, timer)| timer));
         self.bridge.hold_functions();
+        let ids: HashSet<_> = nodes.iter().map(Gd::instance_id_unchecked).collect();
+        let is_rules = |node: &Gd<Node>| node.is_instance_valid() && node.is_class("NetRules");
+        let ends_all = nodes.iter().any(is_rules);
+        let mut held =
+            self.tweens.awaiting(|owner| ends_all || ids.contains(&owner.instance_id_unchecked()) || is_rules(owner));
+        nodes.iter().filter(|node| node.is_instance_valid()).for_each(|node| hold_awaiting_below(node, &mut held));
         for node in nodes.into_iter().filter(Gd::is_instance_valid) {
             self.runner.run("_notification", script_of(&node), || node.free());
         }
+    }
+}
+
+/// Keeps the functions that await a node's descendants alive, for the reason that [`Awaited::hold_functions`] gives.
+fn hold_awaiting_below(node: &Gd<Node>, held: &mut Vec<Array<VarDictionary>>) {
+    for child in (0..node.get_child_count()).filter_map(|index| node.get_child(index)) {
+        let signals = AWAITED.into_iter().filter(|&signal| child.has_signal(signal));
+        held.extend(signals.map(|signal| child.get_signal_connection_list(signal)));
+        hold_awaiting_below(&child, held);
     }
 }
 

@@ -171,6 +171,13 @@ impl NetView3D {
         self.link.running.upgrade().and_then(|running| running.with_client(describe)).unwrap_or_default()
     }
 
+    /// The view that it is drawn on, since its entity is attached to that one's, or null.
+    #[func]
+    fn get_carrier(&self) -> Option<Gd<NetView3D>> {
+        let carrier = self.link.read(|client, view| client.carrier_of(view.identity.id))?;
+        self.link.running.upgrade()?.view(carrier)
+    }
+
     #[func(gd_self)]
     fn is_predictive(this: Gd<Self>) -> bool {
         unbound::with(&this, |link| link.read(|_, view| view.role == Role::Predictive))

@@ -33,9 +33,9 @@ pub struct NetEntityType {
     #[export]
     fields: Array<Option<Gd<NetField>>>,
     /// The scene of each entity on the server, with a [NetEntity] as its root. It runs on the server's thread, so it
-    /// holds logic, and no meshes, physics bodies or timers. If empty, the entity is a plain [NetEntity].
+    /// holds logic, and no meshes or physics bodies. If empty, the entity is a plain [NetEntity].
     #[export]
-    server_scene: Option<Gd<PackedScene>>,
+    pub(super) server_scene: Option<Gd<PackedScene>>,
     /// The scene that players see, with a [NetView3D] as its root. If empty, the view is a plain [NetView3D].
     #[export]
     view_scene: Option<Gd<PackedScene>>,
@@ -54,6 +54,9 @@ pub struct NetEntityType {
     /// [member NetEntity.transform]. Its view, its shape and its hitboxes turn with it.
     #[export]
     free_rotation: bool,
+    /// Lets another entity carry it, with [method NetEntity.attach_to].
+    #[export]
+    attachable: bool,
 
     /// Makes the type a character, which a player or a bot controls.
     #[export_group(name = "Character")]
@@ -195,6 +198,7 @@ impl NetEntityType {
             solid: solid.map(Arc::new),
             layers: Layers(layers),
             free_rotation: self.free_rotation,
+            attachable: self.attachable,
             relevance_distance: Some(self.relevance_distance).filter(|&distance| distance > 0.0),
             weapons,
             effects: strings(&self.effects),

@@ -11,11 +11,13 @@ mod resource;
 pub mod scene_outline;
 mod scripts;
 mod snapshot_codec;
+mod spawn_settings;
 mod types_file;
 mod types_source;
 pub mod untyped;
 mod weapon;
 
+pub use entity_type::NetEntityType;
 use godot::prelude::*;
 pub use resource::{BakedGame, NetGame};
 pub use scripts::{check_scene, compiles, decides_shots};

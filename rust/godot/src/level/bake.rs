@@ -13,7 +13,7 @@ use super::colliders::{Colliders, Options};
 use super::navigation::Guidance;
 use super::surfaces::Surfaces;
 use super::watch::Watch;
-use super::{NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
+use super::{Contents, NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
 use crate::convert;
 
 pub(super) const NESTED_PLATFORM: &str =
@@ -69,6 +69,7 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
         triggers: Vec::new(),
         watch: Watch::default(),
         guidance: Guidance::default(),
+        contents: Contents::default(),
     };
     let mut fixed = Colliders::around(Vector3::ZERO, options);
     fixed.open_places = open_places(level);
@@ -80,8 +81,9 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
         fixed.add_scripted(addition).map_err(|fault| format!("level \"{name}\", {caller}: {fault}"))?;
     }
 
-    let Walk { mut spec, platforms, platform_shapes, triggers, watch, guidance, .. } = walk;
+    let Walk { mut spec, platforms, platform_shapes, triggers, watch, guidance, contents, .. } = walk;
     spec.guide = Arc::new(guidance.finish().map_err(|fault| format!("level \"{name}\": {fault}"))?);
+    spec.contents = Some(Arc::new(contents));
     spec.surfaces = std::mem::take(&mut fixed.surfaces.0);
     let outline = Level::new(spec).map_err(|error| {
         let (place, error) = (format!("level \"{name}\": "), error.to_string());
@@ -120,6 +122,7 @@ struct Walk {
     triggers: Vec<Gd<NetTrigger>>,
     watch: Watch,
     guidance: Guidance,
+    contents: Contents,
 }
 
 impl Walk {
@@ -131,7 +134,9 @@ impl Walk {
         let met_before = colliders.met;
         if node.is_queued_for_deletion() {
             return Ok(());
-        } else if let Some(platform) = PlatformNode::of(node) {
+        }
+        self.contents.add(&self.root, node).map_err(|fault| self.at(node, &fault))?;
+        if let Some(platform) = PlatformNode::of(node) {
             return self.add_platform(platform, within, &mut colliders.surfaces);
         } else if let Ok(trigger) = node.clone().try_cast::<NetTrigger>() {
             self.add_trigger(trigger, within)?;

@@ -91,6 +91,7 @@ fn build(outline: &LevelSpec, world: ColliderBuilder, shapes: Vec<ColliderBuilde
         markers: outline.markers.clone(),
         guide: outline.guide.clone(),
         surfaces: outline.surfaces.clone(),
+        contents: outline.contents.clone(),
     };
     Level::new(spec).expect("its outline passed the same checks")
 }

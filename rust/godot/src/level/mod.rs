@@ -4,11 +4,13 @@ mod additions;
 mod bake;
 mod baking;
 mod colliders;
+mod contents;
 mod kept_faces;
 mod navigation;
 mod piece;
 mod platform;
 mod shapes;
+mod spawn;
 mod surfaces;
 mod trigger;
 mod warnings;
@@ -16,10 +18,12 @@ mod watch;
 
 pub use bake::{BakedLevel, GatheredLevel, gather};
 pub use baking::PendingLevel;
+pub use contents::{Contents, Kind, Placed, SpawnValue, copy_of};
 use godot::prelude::*;
 pub use piece::PlatformNode;
 pub use platform::NetPlatform;
 pub use shapes::shape_world;
+pub use spawn::Setting;
 pub use trigger::NetTrigger;
 
 /// The root of a level's scene.

@@ -63,7 +63,13 @@ impl NetTrigger {
     #[signal]
     fn entered(view: Gd<Node3D>);
 
+    /// Emitted once for each [signal entered], when that character is no longer drawn in it, dies or goes, or the
+    /// trigger is disabled.
+    #[signal]
+    fn exited(view: Gd<Node3D>);
+
     /// Emitted when a predicted entry did not happen on the server, as when another player took the pickup first.
+    /// No [signal exited] follows.
     #[signal]
     fn entry_cancelled(view: Gd<Node3D>);
 

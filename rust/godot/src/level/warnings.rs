@@ -37,6 +37,14 @@ fn misplacement(node: &Gd<Node>, on_platform: &str) -> Option<String> {
     if ancestors(node).any(|each| is_platform(&each)) {
         return Some(on_platform.into());
     }
+    outside_level(node)
+}
+
+pub(super) fn of_spawn(spawn: &Gd<Node>, faults: Vec<String>) -> PackedStringArray {
+    as_warnings(first_few(faults).into_iter().chain(outside_level(spawn)))
+}
+
+fn outside_level(node: &Gd<Node>) -> Option<String> {
     (!is_scene_root(node) && ancestor::<NetLevel>(node).is_none())
         .then(|| format!("a {} works only under a NetLevel; move it, or instance this scene in one", node.get_class()))
 }

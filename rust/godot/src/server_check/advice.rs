@@ -11,8 +11,9 @@ pub const MAIN_TREE: &str = "is in the main thread's tree; reach its nodes with 
 pub const STATIC_VARIABLE: &str = "is a static variable, which every thread and match shares without a lock; make it a \
                                    constant, or a variable of the rules that others read with `call_rules()`";
 const INPUT: &str = "never has a player's input on the server; read the NetCommand in an ability, or send a message";
-const TIMER: &str = "never runs on the server; use `await wait()` of the rules, or count in `_tick`";
-const PHYSICS: &str = "needs Godot's physics, which the server lacks; query the rules' `history`, \
+const TWEEN: &str = "never runs on the server; use `make_tween()` of an entity or of the rules";
+const PLACEMENT: &str = "fails on a Node3D of the server; use that of its entity, or the rules' `transform_of()`";
+const PHYSICS: &str = "needs Godot's physics, which the server lacks; use a NetArea or query the rules' `history`, \
                        and make an entity solid with its type's `shape`";
 const VISUAL: &str = "is for players to see or hear, and unsafe on the server's thread; move it to the view scene";
 const RPC: &str = "does not reach the server's nodes; use a field, or a NetMessage with `send_message()`";
@@ -22,7 +23,8 @@ pub fn for_name(name: &str) -> Option<&'static str> {
     Some(match name {
         "queue_free" => "would crash the server; use `despawn()` on an entity, or `free()` on another node",
         "get_tree" | "get_viewport" | "get_window" => {
-            "finds nothing on the server; use `await wait()`, `get_nodes_in_group()` or `add_node()` of the rules"
+            "finds nothing on the server; use `await wait()`, `make_tween()`, `get_nodes_in_group()` or `add_node()` \
+             of the rules"
         }
         "get_main_loop" => MAIN_TREE,
         "tree_entered" | "tree_exiting" | "tree_exited" | "child_entered_tree" | "child_exiting_tree" => {
@@ -34,7 +36,10 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         | "set_deferred_thread_group"
         | "notify_deferred_thread_group" => "would run on the main thread; use the rules' `defer()`",
         "CONNECT_DEFERRED" => DEFERRED_CONNECTION,
-        "create_tween" => TIMER,
+        "create_tween" | "bind_node" => TWEEN,
+        "tween_subtween" => {
+            "would step that tween twice on the server; chain its steps, or start it in a `tween_callback()`"
+        }
         "global_transform"
         | "global_position"
         | "global_rotation"
@@ -51,11 +56,9 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         | "global_translate"
         | "global_rotate"
         | "to_global"
-        | "to_local" => {
-            "fails on the server; use an entity's `position` or `transform`, or the rules' `transform_of()`"
-        }
+        | "to_local" => PLACEMENT,
         "look_at" | "look_at_from_position" => {
-            "fails on the server; set an entity's `yaw`, or use `Transform3D.looking_at()` with `transform_of()`"
+            "fails on a Node3D of the server; turn its entity, or use `Transform3D.looking_at()` with `transform_of()`"
         }
         "get_world_3d"
         | "direct_space_state"
@@ -68,6 +71,18 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         "rpc" | "rpc_id" | "rpc_config" => RPC,
         _ => return None,
     })
+}
+
+/// Whether a class of the engine or of ours has a method or a property.
+pub fn is_member(class: &str, name: &str) -> bool {
+    let mut registry = ClassDb::singleton();
+    registry.class_exists(class)
+        && (registry.class_has_method(class, name) || !registry.class_get_property_getter(class, name).is_empty())
+}
+
+/// Whether a name that fails on the engine's nodes is one that an entity has of its own, such as `global_position`.
+pub fn works_on_entities(name: &str) -> bool {
+    is_member("NetEntity", name) && !is_member("Node", name)
 }
 
 /// For a name that is the engine's only where nothing comes before it.
@@ -92,14 +107,29 @@ pub fn for_callback(name: &str) -> Option<&'static str> {
 
 /// For a class of which a scene or a script makes an instance. Of the nodes, only those that are known to work pass.
 pub fn for_class(class: &str) -> Option<&'static str> {
-    const WORKING_NODES: [&str; 7] =
-        ["Node", "Node3D", "Marker3D", "Path3D", "ResourcePreloader", "NetEntity", "NetRules"];
-    /// Queries take these. The engine's own loader makes them on any thread.
+    const WORKING_NODES: [&str; 11] = [
+        "Node",
+        "Node3D",
+        "Marker3D",
+        "Path3D",
+        "ResourcePreloader",
+        "AnimationPlayer",
+        "CollisionShape3D",
+        "NetEntity",
+        "NetRules",
+        "NetArea",
+        "NetTimer",
+    ];
+    /// Queries and areas take these. The engine's own loader makes them on any thread.
     const QUERY_SHAPES: [&str; 5] =
         ["BoxShape3D", "SphereShape3D", "CapsuleShape3D", "CylinderShape3D", "ConvexPolygonShape3D"];
-    const FAMILIES: [(&[&str], &str); 9] = [
-        (&["Timer", "Tween", "AnimationMixer"], TIMER),
-        (&["CollisionObject3D", "CollisionShape3D", "CollisionPolygon3D", "RayCast3D", "ShapeCast3D"], PHYSICS),
+    const FAMILIES: [(&[&str], &str); 13] = [
+        (&["Timer"], "never runs on the server; change its type to NetTimer, or use `await wait()` of the rules"),
+        (&["Tween"], TWEEN),
+        (&["AnimationMixer"], "never runs on the server; use an AnimationPlayer, or the type's `rig`"),
+        (&["Area3D"], "needs Godot's physics, which the server lacks; change its type to NetArea"),
+        (&["PathFollow3D"], "never moves on the server; use `sample_path()` of the rules"),
+        (&["CollisionObject3D", "CollisionPolygon3D", "RayCast3D", "ShapeCast3D"], PHYSICS),
         (&["Joint3D", "SpringArm3D", "Shape3D", "World3D"], PHYSICS),
         (&["VisualInstance3D", "GridMap", "Camera3D", "CanvasItem", "Viewport", "AudioStreamPlayer3D"], VISUAL),
         (&["Mesh", "MultiMesh", "Material", "Shader", "Texture", "AudioStreamPlayer", "CanvasLayer"], VISUAL),

@@ -122,22 +122,23 @@ impl<'a> Scan<'a> {
             let name = self.survey.project.member(member).name;
             Some(declared_type(&self.survey.project.file(member.class).tokens, name).into())
         });
-        let has_it = |class: &str| {
-            let mut registry = ClassDb::singleton();
-            registry.class_exists(class)
-                && (registry.class_has_method(class, word)
-                    || !registry.class_get_property_getter(class, word).is_empty())
-        };
+        let has_it =
+            |class: &str| advice::is_member(class, word) && !(class == "NetEntity" && advice::works_on_entities(word));
         let is_engines = receiver.starts_with(['$', '%'])
             || declared.is_some_and(|class| has_it(&class))
             || (receiver == ")" && NODE_GETTERS.contains(&callee_before(self.tokens, index - 2)) && has_it("Node"));
-        self.survey.refuse(self.class, index, word, advice, !is_engines);
+        if is_engines || !advice::works_on_entities(word) {
+            self.survey.refuse(self.class, index, word, advice, !is_engines);
+        }
     }
 
     fn read_name(&mut self, index: usize, word: &str) -> usize {
         let Some((meaning, end)) = self.survey.project.resolve(self.class, index, false) else {
             let is_made = (text_at(self.tokens, index + 1), text_at(self.tokens, index + 2)) == (".", "new");
-            let advice = advice::for_name(word).or_else(|| is_made.then(|| advice::for_class(word))?);
+            let advice = advice::for_name(word).filter(|_| {
+                self.survey.project.engine_class(self.class) != "NetEntity" || !advice::works_on_entities(word)
+            });
+            let advice = advice.or_else(|| is_made.then(|| advice::for_class(word))?);
             advice.or_else(|| advice::for_bare_name(word)).inspect(|advice| self.refuse(index, word, advice));
             if word == "new" {
                 self.follow(index, Meaning::Class(self.class));
@@ -174,6 +175,7 @@ impl<'a> Scan<'a> {
             // Dictionaries have `get` and `set` too.
             let advice =
                 advice::for_name(text).filter(|_| !matches!(call, "get" | "set") || text.starts_with("global_"));
+            let advice = advice.filter(|_| !advice::works_on_entities(text));
             advice.inspect(|advice| self.survey.refuse(self.class, index, text, advice, true));
         }
     }

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use godot::builtin::{AnyArray, AnyDictionary};
-use godot::classes::Script;
+use godot::classes::animation::TrackType;
+use godot::classes::{AnimationLibrary, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
@@ -212,6 +213,9 @@ impl Survey {
             if let Some(advice) = advice::for_class(&node.class.to_string()) {
                 self.report(format!("{place}: `{}` {advice}", node.class), route.as_ref());
             }
+            for (method, advice) in node.properties.values().flat_map(resources_in).flat_map(unsafe_keys) {
+                self.report(format!("{place}: a key of a method track: `{method}` {advice}"), route.as_ref());
+            }
             for resource in node.properties.values().flat_map(resources_in) {
                 self.follow(Lead::Resource(resource), place.clone());
             }
@@ -223,7 +227,7 @@ impl Survey {
                 self.report(format!("{place}: the deferred connection of `{signal}` {advice}"), route.as_ref());
             }
             for name in [&connection.signal, &connection.method] {
-                if let Some(advice) = advice::for_name(name) {
+                if let Some(advice) = advice::for_name(name).filter(|_| !advice::works_on_entities(name)) {
                     let text =
                         format!("{place}: the connection of `{signal}`: `{name}` {advice}{}", describe(route.as_ref()));
                     self.problems
@@ -249,6 +253,20 @@ impl Survey {
             }
         }
     }
+}
+
+/// The methods that cannot work among those that a library's animations call, each with its advice.
+fn unsafe_keys(resource: Gd<Resource>) -> Vec<(String, &'static str)> {
+    let Ok(library) = resource.try_cast::<AnimationLibrary>() else { return Vec::new() };
+    let mut methods = Vec::new();
+    for animation in library.get_animation_list().iter_shared().filter_map(|name| library.get_animation(&name)) {
+        for track in (0..animation.get_track_count()).filter(|&at| animation.track_get_type(at) == TrackType::METHOD) {
+            let keys = 0..animation.track_get_key_count(track);
+            methods.extend(keys.map(|key| animation.method_track_get_name(track, key).to_string()));
+        }
+    }
+    methods.retain(|method| !advice::works_on_entities(method));
+    methods.into_iter().filter_map(|method| advice::for_name(&method).map(|advice| (method, advice))).collect()
 }
 
 fn describe(route: Option<&String>) -> String {

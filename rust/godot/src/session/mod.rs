@@ -17,6 +17,7 @@ mod signals;
 mod sockets;
 mod start;
 mod stats;
+mod visits;
 
 use std::cell::OnceCell;
 use std::rc::Rc;

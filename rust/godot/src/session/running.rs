@@ -159,6 +159,7 @@ impl Running {
         }
         while self.tell_next() {}
         self.tell_of_awaited_views();
+        self.follow_visits();
         let watched = self.with_client(|client| client.watched()).flatten();
         if self.watched.replace(watched) != watched {
             self.emit("watched_player_changed", &[names::id_number(watched).to_variant()]);

@@ -37,6 +37,7 @@ pub(super) struct Scenery {
     /// A view that has been instanced, and waits for an entity of its type.
     ahead: RefCell<Option<Shown>>,
     pub projectiles: ProjectileNodes,
+    pub visits: RefCell<Vec<super::visits::Visit>>,
     pose: RefCell<Pose>,
     /// The types whose views have been reported for lacking their rig's skeleton.
     reported: RefCell<Vec<u8>>,
@@ -117,6 +118,10 @@ impl Running {
     pub fn view_named(&self, reference: Reference) -> Option<Gd<NetView3D>> {
         self.scenery.views.borrow().get(&reference.id).filter(|shown| shown.identity.reference() == reference)?;
         self.scenery.view(reference.id)
+    }
+
+    pub fn view(&self, id: EntityId) -> Option<Gd<NetView3D>> {
+        self.scenery.view(id)
     }
 
     /// Instances an entity's view and finds its skeleton, outside the tree.

@@ -62,6 +62,7 @@ impl Running {
                 self.add_view(entity).into_iter().for_each(|view| self.emit("view_spawned", &[view.to_variant()]))
             }
             ClientEvent::Hidden(entity) => {
+                self.end_visits_of(entity);
                 if let Some(view) = self.scenery.take_view(entity) {
                     self.emit("view_despawned", &[view.to_variant()]);
                     if view.is_instance_valid() {
@@ -174,10 +175,14 @@ impl Running {
                 });
                 drop(level);
                 if let Some((mut trigger, view)) = trigger.zip(self.scenery.view(entity.id)) {
-                    trigger.emit_signal(
-                        if position.is_some() { "entered" } else { "entry_cancelled" },
-                        &[view.to_variant()],
-                    );
+                    let arguments = [view.to_variant()];
+                    match position {
+                        Some(_) => self.begin_visit(index.into(), entity, trigger.clone(), view),
+                        None => self.cancel_visit(index.into(), entity),
+                    }
+                    if trigger.is_instance_valid() {
+                        trigger.emit_signal(if position.is_some() { "entered" } else { "entry_cancelled" }, &arguments);
+                    }
                 }
             }
         }

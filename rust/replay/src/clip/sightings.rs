@@ -83,6 +83,10 @@ impl Sightings {
     pub fn shows(&self, game: &Game, take: &Take, index: usize, entity: Identity) -> bool {
         let (Death { victim, killer }, look) = (self.death, index / self.ticks_per_look);
         let is_killer = entity.id == killer || self.steered[index] == Some(entity.id);
+        let carrier = take.more.secrecy.carrier_of(entity.id).filter(|_| !is_killer && entity.id != victim);
+        if carrier.is_some_and(|carrier| !self.shows(game, take, index, carrier)) {
+            return false;
+        }
         let Some(kind) = game.type_of(entity).filter(|_| !is_killer && entity.owner != Some(victim)) else {
             return true;
         };

@@ -34,7 +34,7 @@ impl Presence {
     }
 
     pub(super) fn fly_own_projectiles(&mut self, shared: &Shared, now: Duration, view: ViewTime) {
-        let is_own = |seen: &Seen| seen.identity.id == self.own;
+        let is_own = |seen: &Seen| seen.goes_with(&self.loaded.game, self.own);
         let world = self.received.world(self.loaded.stage(), view).without(&is_own);
         let patience = now + shared.stats.feedback.round_trip + IMPACT_PATIENCE;
         let try_leg = |ballistics: &Ballistics, flight: &mut Flight| {

@@ -1,6 +1,7 @@
 //! A client: it takes bytes, input and a time, and hands back bytes, views and events.
 
 mod allowance;
+mod attachments;
 mod autopilot;
 mod clock;
 mod drawing;
@@ -340,6 +341,26 @@ impl Client {
         })
     }
 
+    /// Whether a living character is drawn in one of the level's triggers, and that is enabled.
+    pub fn is_drawn_in_trigger(&self, entity: Identity, index: usize) -> bool {
+        /// More than a position is rounded by, in metres.
+        const ROUNDING: f32 = 0.01;
+        let touches = || {
+            let view = self.view(entity.id).filter(|view| view.identity == entity && view.is_relevant)?;
+            let (seen, movement) = (view.seen(), self.game().type_of(entity)?.movement.as_ref()?);
+            let mut capsule = movement.capsule(view.placement.position, seen.stance(self.game()).crouched);
+            capsule.radius += ROUNDING;
+            Some(seen.is_alive() && self.stage()?.level.triggers.get(index)?.touches(&capsule))
+        };
+        self.is_trigger_enabled(index) && touches() == Some(true)
+    }
+
+    /// The entity that another is drawn on.
+    pub fn carrier_of(&self, entity: EntityId) -> Option<EntityId> {
+        let views = &self.presence()?.views;
+        Some(views.carrier_of(self.stage()?, views.get(entity)?)?.identity.id)
+    }
+
     /// The first thing that a sweep meets, as it is drawn. What the player steers and looks through is left out.
     /// With it comes how far the sweep went.
     pub fn trace(&mut self, sweep: Sweep, query: Query) -> Option<(Contact, f32)> {
@@ -359,7 +380,10 @@ impl Client {
         let focus = self.focus()?;
         let Phase::Playing(presence) = &mut self.phase else { return None };
         let own = [presence.own, focus];
-        let lacks = |seen: &Seen| own.contains(&seen.identity.id) || query.exclude.contains(&seen.identity.id);
+        let lacks = |seen: &Seen| {
+            own.iter().any(|&own| seen.goes_with(&presence.loaded.game, own))
+                || query.exclude.contains(&seen.identity.id)
+        };
         Some(ask(&mut presence.tracer, presence.received.world(presence.loaded.stage(), presence.view).without(&lacks)))
     }
 

@@ -142,6 +142,7 @@ pub(crate) struct Views {
     /// In the order of ids.
     pub shown: Vec<View>,
     needs_sweep: bool,
+    pub(super) carrying: super::attachments::Carrying,
 }
 
 impl Views {

@@ -69,6 +69,8 @@ pub struct EntityType {
     pub layers: Layers,
     /// Whether it has a whole orientation, and not only a yaw.
     pub free_rotation: bool,
+    /// Whether it can be attached to another entity.
+    pub attachable: bool,
     /// How near a client's eye must be for it to get the entity. Without it, any distance will do.
     pub relevance_distance: Option<f32>,
     /// Its weapons.

@@ -3,6 +3,7 @@
 mod platform;
 mod trigger;
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
@@ -56,6 +57,8 @@ pub struct LevelSpec {
     pub guide: Arc<NavGuide>,
     /// The names of its surfaces, from number 1 on.
     pub surfaces: Vec<String>,
+    /// Whatever else it holds for the rules, such as spawns and paths. The core only hands it on.
+    pub contents: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A level that has passed every check. It never changes, so threads share it.

@@ -4,6 +4,7 @@
 //! It is then sent, predicted, compared, rewound and recorded, and types without it pay nothing.
 
 pub(crate) mod animation;
+pub(crate) mod attachment;
 pub(crate) mod blasts;
 pub(crate) mod body;
 mod contacts;
@@ -48,6 +49,7 @@ pub struct Parts {
     pub hand: Slot<Hand>,
     pub(crate) animation: animation::Animation,
     pub(crate) orientation: Slot<Orientation>,
+    pub(crate) attachment: Slot<attachment::Attachment>,
     pub(crate) side: Slot<Side>,
     pub(crate) look: Slot<look::Look>,
     pub(crate) lean: Slot<Lean>,
@@ -77,6 +79,7 @@ impl Parts {
             hand: assembly.add(!weapons.is_empty()),
             animation: animation::Animation::assemble(kind.and_then(|kind| kind.rig.as_deref()), assembly),
             orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation)),
+            attachment: assembly.add(kind.is_some_and(|kind| kind.attachable)),
             side: assembly.add(kind.and_then(|kind| kind.movement.as_ref()).is_some_and(|it| !it.blocks_teammates)),
             look: assembly.add(handling.turning != Turning::WithAim),
             lean: assembly.add(handling.max_eye_offset > 0.0),

@@ -53,6 +53,10 @@ pub struct ServerEntity {
     pub(super) walking: Option<Box<Walking>>,
     /// It has this once navigation has seen it as a solid.
     pub(super) stillness: Option<Box<Stillness>>,
+    /// Its carrier's count of teleports when it was last carried.
+    pub(crate) carrier_teleports: u32,
+    /// Whether anything has ever been attached to it.
+    pub(crate) has_carried: bool,
 }
 
 impl ServerEntity {
@@ -75,6 +79,8 @@ impl ServerEntity {
             shown: Default::default(),
             walking: walks.then(|| Box::new(Walking::new(identity.id))),
             stillness: None,
+            carrier_teleports: 0,
+            has_carried: false,
         };
         entity.teleport(at);
         entity
@@ -174,8 +180,10 @@ impl ServerEntity {
     }
 
     /// Puts it elsewhere, at rest, without any view blending across. Its player turns to face the same way.
+    /// It is detached.
     pub fn teleport(&mut self, to: Placement) {
         self.contacts = Contacts::default();
+        self.detach();
         let mut body = self.body();
         self.parts.teleport(&mut self.record, &mut body, to);
         self.parts.store_body(&mut self.record, &body);

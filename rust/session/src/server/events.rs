@@ -160,6 +160,12 @@ pub enum ServerEvent {
     ProjectileStuck(Blast),
     /// A character entered the level's trigger of this index.
     TriggerEntered(usize, EntityId),
+    /// It has left that trigger, or died, or the trigger was disabled.
+    TriggerExited(usize, EntityId),
+    /// Something entered an area.
+    AreaEntered(super::AreaId, super::Occupant),
+    /// It is there no longer.
+    AreaExited(super::AreaId, super::Occupant),
     /// A solid closed on a character, or it is stuck in the level.
     Crushed(Crush),
     /// A walker has arrived, or has found that it cannot.

@@ -12,6 +12,8 @@ pub(super) struct Fixtures {
     platforms: Vec<(f64, bool)>,
     /// For each trigger, the tick on which it is enabled again.
     returns: Vec<Option<Tick>>,
+    /// Each trigger and character whose entry the rules have been told of, and not yet its leaving.
+    visits: Vec<(usize, Identity)>,
 }
 
 impl Fixtures {
@@ -28,6 +30,7 @@ impl Server {
         self.fixtures = Fixtures {
             platforms: vec![(0.0, false); level.platforms.len()],
             returns: vec![None; level.triggers.len()],
+            visits: Vec::new(),
         };
         for index in 0..level.platforms.len() + level.triggers.len() {
             let identity =
@@ -95,7 +98,34 @@ impl Server {
             self.set_trigger_enabled(trigger, false);
             self.fixtures.returns[trigger] = (seconds > 0.0).then(|| self.tick_after(seconds));
         }
+        if let Some(visit) = self.entities.get(character).map(|entity| (trigger, entity.identity())) {
+            match self.fixtures.visits.contains(&visit) {
+                true => self.raise(ServerEvent::TriggerExited(trigger, character)),
+                false => self.fixtures.visits.push(visit),
+            }
+        }
         self.raise(ServerEvent::TriggerEntered(trigger, character));
         true
+    }
+
+    pub(super) fn notice_trigger_exits(&mut self) {
+        let mut visits = std::mem::take(&mut self.fixtures.visits);
+        visits.retain(|&(trigger, character)| {
+            let Some(entity) = self.entities.get(character.id).filter(|it| it.identity() == character) else {
+                return false;
+            };
+            let stays = entity.parts.triggers.get(entity.record.as_ref()).has(trigger);
+            if !stays {
+                self.raise(ServerEvent::TriggerExited(trigger, character.id));
+            }
+            stays
+        });
+        self.fixtures.visits = visits;
+    }
+
+    /// Takes a character that is about to be despawned out of one trigger that it is in, and returns which.
+    pub fn leave_trigger(&mut self, character: Identity) -> Option<usize> {
+        let place = self.fixtures.visits.iter().position(|(_, each)| *each == character)?;
+        Some(self.fixtures.visits.remove(place).0)
     }
 }

@@ -115,6 +115,9 @@ impl Listener<'_> {
     fn is_culled(&self, entity: &ServerEntity) -> bool {
         let Truth { stage, options, history, tick, .. } = self.truth;
         let kind = stage.game.type_of(entity.identity());
+        if self.onlooker.carrier_needed(entity).is_some_and(|carrier| self.is_culled(&self.truth.entities.0[carrier])) {
+            return true;
+        }
         if self.onlooker.ruling(entity) == Ruling::Always || !kind.is_some_and(|it| can_be_culled(it, options)) {
             return false;
         }

@@ -86,13 +86,15 @@ impl Server {
 
     /// Copies what the rules keep from whom.
     pub fn copy_secrecy(&self, secrecy: &mut Secrecy) {
-        let Secrecy { teams, team_only, exceptions } = secrecy;
+        let Secrecy { teams, team_only, exceptions, carriers } = secrecy;
+        carriers.clear();
         teams.clear();
         team_only.clear();
         exceptions.clear();
         for entity in &self.entities.0 {
             let id = entity.identity().id;
             teams.extend((entity.team != 0).then_some((id, entity.team)));
+            carriers.extend(self.entities.carrier_of(entity).map(|carrier| (id, carrier.identity())));
             team_only.extend(entity.exposure.team_only.then_some(id));
             exceptions.extend(entity.exposure.exceptions.iter().map(|&(player, gets)| (id, player, gets)));
         }

@@ -18,6 +18,7 @@ impl Server {
                     | Pending::Event(
                         ServerEvent::TriggerEntered(..)
                             | ServerEvent::ProjectileStuck(_)
+                            | ServerEvent::TriggerExited(..)
                             | ServerEvent::Crushed(_)
                             | ServerEvent::PlayerReady(_)
                     )

@@ -3,6 +3,8 @@
 mod absence;
 mod admission;
 mod announcing;
+mod areas;
+mod attachments;
 mod bans;
 mod bots;
 mod broadcast;
@@ -57,6 +59,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use areas::{AreaFilter, AreaId, AreaShape, MAX_AREAS, Occupant};
+pub use attachments::AttachError;
 pub use bans::{Ban, BanList};
 pub(crate) use bots::CHEST;
 pub use conduct::Fault;
@@ -120,6 +124,8 @@ pub struct Server {
     paths: paths::Paths,
     fixtures: fixtures::Fixtures,
     projectiles: projectiles::Projectiles,
+    areas: areas::Areas,
+    carrying: attachments::Carrying,
     history: history::History,
     /// Whose shot the rules are hearing of, and what that player saw as it fired.
     shot_view: Option<(EntityId, ViewTime)>,
@@ -166,6 +172,8 @@ impl Server {
             paths: Default::default(),
             fixtures: Default::default(),
             projectiles: Default::default(),
+            areas: Default::default(),
+            carrying: Default::default(),
             history: history::History::new(options.rate, options.first_tick),
             shot_view: None,
             verdicts: VecDeque::new(),
@@ -201,6 +209,8 @@ impl Server {
         cell.borrow_mut().fly_projectiles();
         cell.borrow_mut().run_commands(rules.abilities());
         cell.borrow_mut().move_walkers();
+        cell.borrow_mut().carry_attachments();
+        cell.borrow_mut().notice_trigger_exits();
         rules.phase_ended(Phase::Commands);
 
         Self::tell_rules(cell, rules);

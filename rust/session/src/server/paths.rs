@@ -53,7 +53,7 @@ impl Paths {
 
 fn shape_of<'a>(stage: Stage<'a>, entity: &ServerEntity) -> Option<&'a Arc<Collider>> {
     match stage.game.type_of(entity.identity()) {
-        Some(kind) => kind.solid.as_ref().filter(|_| kind.movement.is_none()),
+        Some(kind) => kind.solid.as_ref().filter(|_| kind.movement.is_none() && entity.carrier().is_none()),
         None => stage.level.platform(entity.identity().id).map(|platform| &platform.shape),
     }
 }

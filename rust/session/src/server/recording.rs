@@ -17,7 +17,9 @@ impl Server {
         self.settle_control();
         self.animate_the_rest();
         self.show_riders_in_the_present();
+        self.carry_attachments();
         self.record_as(self.tick);
+        self.test_areas();
     }
 
     /// Runs the graphs that no command ran on this tick. One that a human predicts waits for that human's commands.

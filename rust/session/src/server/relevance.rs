@@ -20,6 +20,8 @@ pub struct Exposure {
     pub team_only: bool,
     /// The players that always get it, or never do.
     pub(super) exceptions: Vec<(EntityId, bool)>,
+    /// Whether it is attached to an entity that the rules may hide.
+    pub(super) is_on_limited: bool,
 }
 
 impl Exposure {
@@ -30,12 +32,12 @@ impl Exposure {
         self.exceptions.extend(is_relevant.map(|is_relevant| (player, is_relevant)));
     }
 
-    fn said_of(&self, player: EntityId) -> Option<bool> {
+    pub(super) fn said_of(&self, player: EntityId) -> Option<bool> {
         self.exceptions.iter().find(|(other, _)| *other == player).map(|&(_, is_relevant)| is_relevant)
     }
 
     pub(super) fn is_limited(&self) -> bool {
-        self.team_only || !self.exceptions.is_empty()
+        self.team_only || self.is_on_limited || !self.exceptions.is_empty()
     }
 }
 
@@ -47,6 +49,7 @@ pub(super) struct Onlooker<'a> {
     pub eyes: Option<&'a ServerEntity>,
     /// That of its character or of the one that it watches or, with none, that of its eyes or of the player.
     team: u8,
+    entities: &'a [Box<ServerEntity>],
 }
 
 impl<'a> Onlooker<'a> {
@@ -54,14 +57,28 @@ impl<'a> Onlooker<'a> {
         let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &*entities[at]);
         let eyes = find(viewer.focus());
         let character = find(viewer.watched.unwrap_or(viewer.player));
-        Self { viewer, eyes, team: character.or(eyes).map_or(player_team, |it| it.team) }
+        Self { viewer, eyes, entities, team: character.or(eyes).map_or(player_team, |it| it.team) }
     }
 
     pub fn of(entities: &'a [Box<ServerEntity>], peer: &Peer) -> Self {
         Self::new(entities, peer.viewer(), peer.team)
     }
 
+    /// The place of the carrier that the client gets an entity only with, since the entity would give it away. The
+    /// rules may say otherwise, and a passenger needs its own state.
+    pub fn carrier_needed(self, entity: &ServerEntity) -> Option<usize> {
+        let (carrier, id) = (entity.carrier()?, entity.identity().id);
+        let is_exempt = id == self.viewer.player
+            || id == self.viewer.focus()
+            || entity.exposure.said_of(self.viewer.player) == Some(true);
+        let place = self.entities.binary_search_by_key(&carrier, |each| each.identity().id).ok()?;
+        (!is_exempt && entity.is_on(self.entities[place].identity())).then_some(place)
+    }
+
     pub fn ruling(self, entity: &ServerEntity) -> Ruling {
+        if self.carrier_needed(entity).is_some_and(|carrier| self.is_denied(&self.entities[carrier])) {
+            return Ruling::Never;
+        }
         let exposure = &entity.exposure;
         let is_team_mate = entity.team != 0 && entity.team == self.team;
         match exposure.said_of(self.viewer.player) {
@@ -73,6 +90,17 @@ impl<'a> Onlooker<'a> {
             None if is_team_mate => Ruling::Always,
             None if exposure.team_only => Ruling::Never,
             None => Ruling::IfInView,
+        }
+    }
+
+    fn hide_with_carriers(self, selection: &mut Selection) {
+        for (index, entity) in self.entities.iter().enumerate() {
+            let mut carriers =
+                std::iter::successors(self.carrier_needed(entity), |&at| self.carrier_needed(&self.entities[at]));
+            if carriers.any(|carrier| !selection.present[carrier]) {
+                selection.present.set(index, false);
+                selection.fresh.set(index, false);
+            }
         }
     }
 
@@ -178,6 +206,9 @@ impl Relevance {
                 selection.present.set(index, false);
                 selection.fresh.set(index, false);
             }
+        }
+        if stage.game.has_attachments() {
+            onlooker.hide_with_carriers(selection);
         }
     }
 }

@@ -127,7 +127,9 @@ impl Server {
         let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
         let Hindsight { tracer, world, entities, .. } = self.hindsight(viewer);
         let lacks = |seen: &Seen| {
-            Some(seen.identity.id) == own || query.exclude.contains(&seen.identity.id) || !entities.can_be_hit(seen)
+            own.is_some_and(|own| seen.goes_with(world.stage.game, own))
+                || query.exclude.contains(&seen.identity.id)
+                || !entities.can_be_hit(seen)
         };
         ask(tracer, world.without(&lacks))
     }

@@ -62,6 +62,9 @@ impl Server {
         self.entity(id)?;
         let entity = self.entities.remove(id)?;
         let identity = entity.identity();
+        if entity.has_carried {
+            self.entities.0.iter_mut().filter(|each| each.is_on(identity)).for_each(|each| each.detach());
+        }
         self.replication.news.despawned.push(entity);
         Some(identity)
     }

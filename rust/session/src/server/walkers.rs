@@ -50,7 +50,7 @@ impl Things for Obstacles<'_> {
 }
 
 fn is_walker(entity: &ServerEntity) -> bool {
-    entity.walking.is_some() && entity.is_alive() && entity.control() == Control::Nobody
+    entity.walking.is_some() && entity.is_alive() && entity.control() == Control::Nobody && entity.carrier().is_none()
 }
 
 fn movement_of<'a>(stage: Stage<'a>, entity: &ServerEntity) -> Option<&'a MovementSettings> {

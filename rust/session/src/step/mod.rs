@@ -26,7 +26,7 @@ pub(crate) use unsteered::Stride;
 use crate::buttons::BuiltInButtons;
 use crate::game::{EntityType, Game};
 use crate::moment::{HeldSnapshot, Seen, Stage};
-use crate::parts::{OwnBlast, Parts, animation, blasts, lean, look, ride, stance, triggers, weapons};
+use crate::parts::{OwnBlast, Parts, animation, attachment, blasts, lean, look, ride, stance, triggers, weapons};
 use crate::world::{Bullet, Tracer, Vicinity, World};
 
 /// How far beyond its own size and speed a command's moves usually look, in metres.
@@ -105,6 +105,7 @@ pub(crate) struct Stepper {
     outputs: Vec<Output>,
     /// For the scripts of weapons.
     tracer: Tracer,
+    pose: tickwire_rig::Pose,
     /// Runs each ability twice, and reports one whose two runs differ.
     check_abilities: bool,
     /// Skips weapons, for a step that is only drawn.
@@ -148,6 +149,8 @@ impl Stepper {
         let way = triggers::Way::from(body.position);
         let mut pawn = Pawn { stage, identity, kind, parts, movement, command, record, body, space, way };
 
+        let seat = attachment::seat(&pawn, &world, &mut self.pose);
+        pawn.body = seat.unwrap_or(pawn.body);
         count_down(&mut pawn);
         blasts::apply_due(&mut pawn);
         if !self.hold_fire {
@@ -164,6 +167,11 @@ impl Stepper {
         self.finish_move(&mut pawn, &steering);
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
         ride::update(&mut pawn, &world, carried, body.grounded);
+        if let Some(seat) = seat {
+            pawn.body = seat;
+            parts.ride.clear(pawn.record);
+            self.mover.take_squeeze();
+        }
         triggers::enter(&mut pawn, &world, &mut self.outputs);
         stance::ease(&mut pawn);
         lean::keep_clear(&mut pawn);

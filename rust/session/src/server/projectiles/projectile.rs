@@ -165,8 +165,8 @@ impl Projectile {
             }
             self.capped = true;
         }
-        let (entities, shooter) = (&*air.entities, self.shooter.id);
-        let lacks = |seen: &Seen| seen.identity.id == shooter || !entities.can_be_hit(seen);
+        let (entities, game, shooter) = (&*air.entities, air.stage.game, self.shooter.id);
+        let lacks = |seen: &Seen| seen.goes_with(game, shooter) || !entities.can_be_hit(seen);
         let world = air.history.latest(air.stage).without(&lacks);
         reach.gather(world, &self.ballistics, &self.flight);
         let was_moved = self.ballistics.bounce > 0.0 && self.move_with_solids(air, reach);
@@ -187,8 +187,8 @@ impl Projectile {
             return Fate::Stays;
         }
         // Whatever has died or been sent away since the shooter saw it stops no bullet.
-        let (entities, shooter) = (&*air.entities, self.shooter.id);
-        let lacks = |seen: &Seen| seen.identity.id == shooter || !entities.can_be_hit(seen);
+        let (entities, game, shooter) = (&*air.entities, air.stage.game, self.shooter.id);
+        let lacks = |seen: &Seen| seen.goes_with(game, shooter) || !entities.can_be_hit(seen);
         let (world, capped) = air.history.seen_by(air.stage, air.options, seat, view);
         let world = world.without(&lacks);
         self.capped |= capped;
