@@ -37,6 +37,22 @@ func test_the_page_names_each_node_of_the_main_scene():
 		assert_string_contains(_page(), "%s (" % state.get_node_name(index))
 
 
+func test_the_page_gives_the_place_and_the_size_of_each_node_of_the_yard_and_the_soldier():
+	var written = func(v):
+		return "%s, %s, %s" % [v.x, v.y, v.z].map(func(each): return String.num(each, 2).trim_suffix(".0"))
+	var cell = func(v): return written.call(v) + " " if v else ""
+	for scene in ["yard.tscn", "soldier.tscn"]:
+		for node in autofree(load(FOLDER + scene).instantiate()).get_children():
+			var row = "| `%s` | `%s` | " % [node.name, node.get_class()]
+			if node is Node3D:
+				row += "%s| %s| " % [cell.call(node.position), cell.call(node.rotation_degrees)]
+			if node is CSGBox3D:
+				row += (
+					"`size` %s; `use_collision` %s" % [written.call(node.size), "on" if node.use_collision else "off"]
+				)
+			assert_string_contains(_page(), row)
+
+
 func test_one_hosts_another_joins_and_four_hits_kill_until_the_respawn():
 	var host = _main()
 	var guest = _main()
