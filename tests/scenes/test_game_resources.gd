@@ -196,6 +196,20 @@ func test_a_message_comes_back_with_its_defaults_filled_in():
 	assert_eq(heard, [[&"order", whole]])
 
 
+func test_bytes_are_passed_on_unreliably_with_their_sender():
+	var game := _with_message([Parts.field("bytes", NetField.KIND_BYTES, {max_length = 64})])
+	Parts.with(game.messages[0], {route = NetMessage.ROUTE_PASSED_ON, reliable = false})
+	game.rules_script = Parts.compiled(["extends NetRules"])
+	var test_match := match_of(game)
+	var sender := test_match.add_player()
+	var heard := []
+	test_match.add_player().message_received.connect(func(_message, data, from): heard.append([data.bytes, from]))
+	var bytes := PackedByteArray(range(192, 256))
+	sender.send_message("order", {bytes = bytes})
+	test_match.run(1.0)
+	assert_eq(heard, [[bytes, sender.local_player_id]])
+
+
 func test_data_that_does_not_fit_is_named_by_its_path_and_not_sent():
 	var test_match := match_of(_with_orders())
 	var player := test_match.add_player()
