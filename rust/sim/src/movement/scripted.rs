@@ -25,6 +25,8 @@ const SAME_FACE: f32 = 0.999;
 const TOUCHING: f64 = 3.0 * SKIN;
 /// It has not moved off what is this near.
 const RESTING: f64 = 1.2 * SKIN;
+/// A wall whose normal points up or down less than this is upright.
+const UPRIGHT: f64 = 0.05;
 /// How far a body that has landed may drop to stay on the floor for the rest of its move.
 const SNAP: f64 = 0.1;
 
@@ -94,7 +96,7 @@ impl Terrain<'_> {
 
 impl Mover {
     /// Moves a body by its velocity for `dt` seconds. The velocity loses what the surfaces that it meets take away.
-    /// One that was on a wall stays on it for as long as it rests against it.
+    /// One that was on an upright wall stays on it while it rests against it. The engine's lets go of a steep slope.
     pub fn move_and_slide(
         &mut self,
         body: &mut Body,
@@ -122,9 +124,8 @@ impl Mover {
             0.0
         });
         if was_on_wall && met.blockers.is_empty() {
-            let terrain = Terrain::new(&self.around, settings);
-            let is_wall = |block: &Block| !terrain.is_walkable(block.normal.abs()) && !terrain.is_rim(block);
-            let wall = self.around.contacts(motion.feet, RESTING).map(|(_, block)| block).find(is_wall);
+            let is_upright = |block: &Block| block.normal.y.abs() < UPRIGHT;
+            let wall = self.around.contacts(motion.feet, RESTING).map(|(_, block)| block).find(is_upright);
             wall.iter().for_each(|wall| met.note(Side::Wall, wall));
         }
         // One that rises along a slope is on it, though no stride follows it as ground.
