@@ -3,13 +3,19 @@ class_name ArenaTypes
 extends RefCounted
 ## The game's fields, with their types. Cast to one of these classes, or extend it.
 
-const DIGEST: String = "6c1faa038f77c4e4"
+const DIGEST: String = "3580973a8e7ab43f"
 const CLASSES: Dictionary = {
 	"NetEntity soldier": SoldierEntity,
 	"NetView3D soldier": SoldierView3D,
 	"NetCharacter soldier": SoldierCharacter,
 	"NetEntity barrier": BarrierEntity,
 	"NetView3D barrier": BarrierView3D,
+	"NetEntity flag": FlagEntity,
+	"NetView3D flag": FlagView3D,
+	"NetEntity base": BaseEntity,
+	"NetView3D base": BaseView3D,
+	"NetEntity dropped": DroppedEntity,
+	"NetView3D dropped": DroppedView3D,
 	"NetPlayer": PlayerFields,
 	"NetMatchFields": MatchFields,
 }
@@ -145,6 +151,76 @@ class BarrierView3D:
 			self[&"fields/color"] = _new
 
 
+class FlagEntity:
+	extends NetEntity
+	const NET_FIELDS_OF: String = "NetEntity flag"
+	var side: int:
+		get:
+			return self[&"fields/side"]
+		set(_new):
+			self[&"fields/side"] = _new
+	var state: int:
+		get:
+			return self[&"fields/state"]
+		set(_new):
+			self[&"fields/state"] = _new
+
+
+class FlagView3D:
+	extends NetView3D
+	const NET_FIELDS_OF: String = "NetView3D flag"
+	var side: int:
+		get:
+			return self[&"fields/side"]
+		set(_new):
+			self[&"fields/side"] = _new
+	var state: int:
+		get:
+			return self[&"fields/state"]
+		set(_new):
+			self[&"fields/state"] = _new
+
+
+class BaseEntity:
+	extends NetEntity
+	const NET_FIELDS_OF: String = "NetEntity base"
+	var side: int:
+		get:
+			return self[&"fields/side"]
+		set(_new):
+			self[&"fields/side"] = _new
+
+
+class BaseView3D:
+	extends NetView3D
+	const NET_FIELDS_OF: String = "NetView3D base"
+	var side: int:
+		get:
+			return self[&"fields/side"]
+		set(_new):
+			self[&"fields/side"] = _new
+
+
+class DroppedEntity:
+	extends NetEntity
+	const NET_FIELDS_OF: String = "NetEntity dropped"
+	var weapon: String:
+		get:
+			return self[&"fields/weapon"]
+		set(_new):
+			self[&"fields/weapon"] = _new
+
+
+class DroppedView3D:
+	extends NetView3D
+	const NET_FIELDS_OF: String = "NetView3D dropped"
+	var weapon: String:
+		get:
+			return self[&"fields/weapon"]
+		set(_new):
+			self[&"fields/weapon"] = _new
+
+
 class PlayerFields:
 	extends NetPlayer
 	const NET_FIELDS_OF: String = "NetPlayer"
@@ -158,6 +234,21 @@ class PlayerFields:
 			return self[&"fields/deaths"]
 		set(_new):
 			self[&"fields/deaths"] = _new
+	var captures: int:
+		get:
+			return self[&"fields/captures"]
+		set(_new):
+			self[&"fields/captures"] = _new
+	var is_ready: bool:
+		get:
+			return self[&"fields/is_ready"]
+		set(_new):
+			self[&"fields/is_ready"] = _new
+	var wants_sniper: bool:
+		get:
+			return self[&"fields/wants_sniper"]
+		set(_new):
+			self[&"fields/wants_sniper"] = _new
 
 
 class MatchFields:
@@ -173,3 +264,23 @@ class MatchFields:
 			return self[&"fields/winner"]
 		set(_new):
 			self[&"fields/winner"] = _new
+	var has_teams: bool:
+		get:
+			return self[&"fields/has_teams"]
+		set(_new):
+			self[&"fields/has_teams"] = _new
+	var is_lobby: bool:
+		get:
+			return self[&"fields/is_lobby"]
+		set(_new):
+			self[&"fields/is_lobby"] = _new
+	var red_score: int:
+		get:
+			return self[&"fields/red_score"]
+		set(_new):
+			self[&"fields/red_score"] = _new
+	var blue_score: int:
+		get:
+			return self[&"fields/blue_score"]
+		set(_new):
+			self[&"fields/blue_score"] = _new

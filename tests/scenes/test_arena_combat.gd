@@ -30,10 +30,12 @@ func test_a_rifle_kill_scores_and_the_victim_respawns():
 func test_a_headshot_does_more_damage():
 	var players = arena.duel()
 	arena.tap(players[0], "fire")
-	assert_eq(players[1].local_view.health, 100 - ArenaCombat.BULLET_DAMAGE)
+	assert_eq(players[1].local_view.health, 100 - ArenaCombat.BULLET_DAMAGE[&"rifle"])
 	players[0].driver.look_toward(ArenaMatch.FAR + Vector3.UP * 1.62)
 	arena.tap(players[0], "fire")
-	assert_eq(players[1].local_view.health, 100 - ArenaCombat.BULLET_DAMAGE - ArenaCombat.HEADSHOT_DAMAGE)
+	assert_eq(
+		players[1].local_view.health, 100 - ArenaCombat.BULLET_DAMAGE[&"rifle"] - ArenaCombat.HEADSHOT_DAMAGE[&"rifle"]
+	)
 
 
 func test_ammo_is_predicted_and_a_reload_refills_it():

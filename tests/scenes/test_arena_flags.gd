@@ -14,6 +14,7 @@ const REFUSALS = {
 	"--loss 101": "loss must be a number from 0 to 100",
 	"--seconds nan": "seconds must be a number",
 	"--bot-mode dance": 'bot-mode must be fight or roam, not "dance"',
+	"--mode golf": 'mode must be deathmatch or ctf, not "golf"',
 	"--bind everywhere": "--bind must be an IP address",
 	"--spawn 1,2": "--spawn must be three numbers",
 	"--spawn 1,2,3": "--spawn needs --map",
@@ -81,6 +82,8 @@ func test_flags_reach_the_session_and_leave_the_shared_game_alone():
 		Vector3(70, 9, 3)
 	)
 	assert_eq([session.rules_settings.bots, session.rules_settings.late_join], [4, "watch"])
+	assert_eq(ArenaSetup.apply(_flags("--mode ctf --captures 2"), session), "")
+	assert_eq([session.rules_settings.mode, session.rules_settings.captures], ["ctf", 2])
 	assert_eq(session.driver.autopilot, PredictionDriver.AUTOPILOT_ROAM)
 	assert_eq(GAME.max_rewind_ms, 300)
 

@@ -12,4 +12,4 @@ func _ready() -> void:
 
 
 func _refresh() -> void:
-	_pane.albedo_color = Color(self.color, lerpf(0.15, 0.7, self.health / FULL_HEALTH))
+	_pane.albedo_color = Color(ArenaPalette.of(self), lerpf(0.15, 0.7, self.health / FULL_HEALTH))

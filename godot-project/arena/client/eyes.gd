@@ -47,7 +47,7 @@ func name_of(id: int) -> String:
 
 func color_of(id: int) -> Color:
 	var view: NetView3D = session.get_view(id)
-	return Color.WHITE if view == null else view.color.lightened(0.25)
+	return Color.WHITE if view == null else ArenaPalette.of(view).lightened(0.25)
 
 
 ## A soldier straightens up within a tick, which would jolt the picture. One who leans out is followed exactly.

@@ -8,6 +8,7 @@ const EXPLOSION: PackedScene = preload("explosion.tscn")
 const SHATTER: PackedScene = preload("shatter.tscn")
 const SWIRL: PackedScene = preload("swirl.tscn")
 const SPARK_COLOR: Color = Color(1.0, 0.8, 0.4)
+const SPLINTER_COLOR: Color = Color(0.75, 0.4, 0.15)
 const CHEST: Vector3 = Vector3(0.0, 1.1, 0.0)
 ## A crowded fight drops effects rather than frames.
 const MAX_EFFECTS: int = 160
@@ -36,7 +37,7 @@ func _watch_level(level: NetLevel) -> void:
 
 
 func _on_pad_entered(view: NetView3D, pad: NetTrigger) -> void:
-	_burst(SWIRL, pad.global_position, view.color)
+	_burst(SWIRL, pad.global_position, ArenaPalette.of(view))
 	_sounds.play_at(&"pad", view.position + CHEST)
 
 
@@ -52,8 +53,10 @@ func _on_shot_fired(shot: NetShot) -> void:
 		muzzle = %HeldWeapon.muzzle_position()
 	elif shooter != null:
 		muzzle = shooter.model.muzzle.global_position
-		_burst(MUZZLE_FLASH, muzzle, SPARK_COLOR)
-	_sounds.play_at(shot.weapon, muzzle)
+		if shot.is_first:
+			_burst(MUZZLE_FLASH, muzzle, SPARK_COLOR)
+	if shot.is_first:
+		_sounds.play_at(shot.weapon, muzzle)
 	if shot.is_projectile:
 		return
 	if get_child_count() < MAX_EFFECTS:
@@ -61,7 +64,9 @@ func _on_shot_fired(shot: NetShot) -> void:
 		add_child(tracer)
 		tracer.fly(muzzle, shot.position)
 	if shot.normal != Vector3.ZERO and not _eyes.is_subject(shot.target_id):
-		var color: Color = SPARK_COLOR if shot.target_id == 0 else _eyes.color_of(shot.target_id)
+		var color: Color = SPLINTER_COLOR if shot.surface == &"wood" else SPARK_COLOR
+		if shot.target_id != 0:
+			color = _eyes.color_of(shot.target_id)
 		_burst(IMPACT, shot.position + shot.normal * 0.05, color)
 
 
@@ -71,18 +76,22 @@ func _on_projectile_hit(shot: NetShot) -> void:
 
 
 func _on_effect(effect: StringName, at: Vector3, view: NetView3D) -> void:
-	_burst(SWIRL, at, view.color)
+	_burst(SWIRL, at, ArenaPalette.of(view))
 	_sounds.play_at(effect, at + CHEST)
 
 
 func _on_alive_changed(is_alive: bool, view: NetView3D) -> void:
 	if view != _eyes.subject:
-		_burst(SWIRL if is_alive else SHATTER, view.global_position + (Vector3.ZERO if is_alive else CHEST), view.color)
+		_burst(
+			SWIRL if is_alive else SHATTER,
+			view.global_position + (Vector3.ZERO if is_alive else CHEST),
+			ArenaPalette.of(view)
+		)
 
 
 func _on_view_despawned(view: NetView3D) -> void:
-	if view is not SoldierView and _session.state == NetSession.STATE_PLAYING:
-		_burst(SHATTER, view.position + CHEST, view.color)
+	if view is ArenaTypes.BarrierView3D and _session.state == NetSession.STATE_PLAYING:
+		_burst(SHATTER, view.position + CHEST, ArenaPalette.of(view))
 
 
 func _burst(scene: PackedScene, at: Vector3, color: Color) -> void:

@@ -22,7 +22,7 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	visible = _screen.subject != null and _screen.subject.alive and not %Scoreboard.visible
+	visible = _screen.subject != null and _screen.subject.alive and not %Scoreboard.visible and not %Lobby.visible
 	if not mark.is_empty():
 		_mark_left -= delta
 		if _mark_left <= 0.0:
@@ -41,8 +41,14 @@ func _draw() -> void:
 
 
 func _on_hit(shot: NetShot) -> void:
-	if _screen.is_subject(shot.shooter_id) and shot.target_id != 0 and mark != &"kill":
+	if _screen.is_subject(shot.shooter_id) and shot.target_id != 0 and mark != &"kill" and not _is_friend(shot):
 		_flash(&"headshot" if shot.hitbox == "head" else &"hit")
+
+
+func _is_friend(shot: NetShot) -> bool:
+	var target: NetView3D = _screen.session.get_view(shot.target_id)
+	var team: int = 0 if target == null or target.player == null else target.player.team
+	return team != 0 and team == _screen.subject.player.team
 
 
 func _on_message(message: StringName, data: Dictionary, _sender_id: int) -> void:

@@ -15,13 +15,13 @@ func _ready() -> void:
 	%Settings.pressed.connect(%SettingsScreen.open.bind(_screen.settings))
 	%Settings.pressed.connect($Panel.hide)
 	%SettingsScreen.closed.connect($Panel.show)
-	%SettingsScreen.closed.connect(_take_focus)
+	%SettingsScreen.closed.connect(_refresh)
 	%Resume.pressed.connect(hide)
 	%Leave.pressed.connect(_session.leave)
 	%Quit.pressed.connect(_screen.request_quit)
 	# A new level brings a new soldier, in a colour of the server's choosing.
 	_screen.subject_changed.connect(_paint_soldier)
-	visibility_changed.connect(_take_focus)
+	visibility_changed.connect(_refresh)
 
 
 func _swatch(color: Color) -> Button:
@@ -45,6 +45,8 @@ func _paint_soldier() -> void:
 		_session.local_view.color = _chosen_color
 
 
-func _take_focus() -> void:
+func _refresh() -> void:
+	%ColorCaption.visible = not _session.match_fields.has_teams
+	%Colors.visible = %ColorCaption.visible
 	if visible:
 		%Resume.grab_focus()

@@ -15,13 +15,16 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	var seconds: int = maxi(ceili(_session.round_seconds_left), 0)
 	var is_intermission: bool = _round.is_intermission and _session.state == NetSession.STATE_PLAYING
+	$ClockPanel.visible = not %Lobby.visible
 	%Clock.text = "%d:%02d" % [floori(seconds / 60.0), seconds % 60]
 	%Banner.text = _describe_result() if is_intermission else _describe_player()
 	%Scoreboard.is_forced = is_intermission
 
 
 func _describe_result() -> String:
-	return "The round is a draw" if _round.winner == 0 else "%s wins the round" % _screen.name_of(_round.winner)
+	if _round.winner == 0:
+		return "The round is a draw"
+	return "%s wins the round" % (CtfTeams.NAMES[_round.winner] if _round.has_teams else _screen.name_of(_round.winner))
 
 
 func _describe_player() -> String:

@@ -1,11 +1,10 @@
 extends PanelContainer
-## The table of kills, deaths and pings. They belong to each player, and cost nothing until they change.
+## The table of scores and pings, or one for each team. They belong to each player, and cost nothing until they change.
 
 const REFRESH_SECONDS: float = 0.25
 const ROWS_PER_TABLE: int = 12
-const MAX_TABLES: int = 2
 const NAME_WIDTH: float = 190.0
-const NUMBER_WIDTH: float = 72.0
+const NUMBER_WIDTH: float = 66.0
 const HEADING_COLOR: Color = Color(0.55, 0.65, 0.8)
 
 ## Whether the player is asking to see it.
@@ -14,9 +13,9 @@ var is_pinned: bool = false
 var is_forced: bool = false
 
 var _until_refresh: float = 0.0
-var _shown: Array[Array] = []
 
 @onready var _screen: ArenaScreen = owner
+@onready var _round: ArenaTypes.MatchFields = _screen.session.match_fields
 @onready var _tables: HBoxContainer = $Tables
 
 
@@ -25,40 +24,48 @@ func _process(delta: float) -> void:
 	_until_refresh -= delta
 	if visible and _until_refresh <= 0.0:
 		_until_refresh = REFRESH_SECONDS
-		var rows: Array[Array] = standings()
-		if rows != _shown:
-			_shown = rows
-			_rebuild()
-
-
-## Each player's kills, deaths, id, colour and ping, best first. One who has no soldier has -1 kills.
-func standings() -> Array[Array]:
-	var rows: Array[Array] = []
-	for player: ArenaTypes.PlayerFields in _screen.session.get_players():
-		var score: Array = [-1, 0] if _screen.session.get_view(player.id) == null else [player.kills, player.deaths]
-		rows.append(score + [player.id, _screen.color_of(player.id), "bot" if player.is_bot else str(player.ping_ms)])
-	rows.sort_custom(func(a: Array, b: Array) -> bool: return [-a[0], a[1], a[2]] < [-b[0], b[1], b[2]])
-	return rows
+		_rebuild()
 
 
 func _rebuild() -> void:
 	for table: Node in _tables.get_children():
 		table.free()
-	var table: GridContainer
-	for rank: int in mini(_shown.size(), ROWS_PER_TABLE * MAX_TABLES):
-		if rank % ROWS_PER_TABLE == 0:
-			table = GridContainer.new()
-			table.columns = 4
-			_tables.add_child(table)
-			_add_row(table, ["PLAYER", "KILLS", "DEATHS", "PING"], HEADING_COLOR)
-		var row: Array = _shown[rank]
-		var title: String = "%d.  %s" % [rank + 1, _screen.name_of(row[2])]
-		if row[2] == _screen.session.local_player_id:
-			title += " (you)"
-		_add_row(table, [title, "-" if row[0] < 0 else str(row[0]), "-" if row[0] < 0 else str(row[1]), row[4]], row[3])
+	var players: Array[NetPlayer] = _screen.session.get_players()
+	players.sort_custom(func(a: NetPlayer, b: NetPlayer) -> bool: return _standing(a) < _standing(b))
+	if _round.has_teams:
+		for team: int in CtfTeams.NAMES:
+			var members: Array[NetPlayer] = players.filter(func(player: NetPlayer) -> bool: return player.team == team)
+			var score: int = _round.red_score if team == CtfTeams.RED else _round.blue_score
+			_add_table("%s  %d" % [CtfTeams.NAMES[team].to_upper(), score], members, 0)
+	else:
+		for first: int in range(0, mini(players.size(), 2 * ROWS_PER_TABLE), ROWS_PER_TABLE):
+			_add_table("PLAYER", players, first)
+
+
+## The lower sorts first. Those who are watching or loading come last.
+func _standing(player: ArenaTypes.PlayerFields) -> Array[int]:
+	return [int(_screen.session.get_view(player.id) == null), -player.captures, -player.kills, player.deaths, player.id]
+
+
+func _add_table(title: String, players: Array[NetPlayer], first: int) -> void:
+	var table: GridContainer = GridContainer.new()
+	_tables.add_child(table)
+	_add_row(table, [title, "FLAGS", "KILLS", "DEATHS", "PING"], HEADING_COLOR)
+	for rank: int in range(first, mini(players.size(), first + ROWS_PER_TABLE)):
+		var player: ArenaTypes.PlayerFields = players[rank]
+		var you: String = " (you)" if player.id == _screen.session.local_player_id else ""
+		var is_playing: bool = _screen.session.get_view(player.id) != null
+		var cells: Array[String] = ["%d.  %s%s" % [rank + 1, player.name, you]]
+		for number: int in [player.captures, player.kills, player.deaths]:
+			cells.append(str(number) if is_playing else "-")
+		cells.append("bot" if player.is_bot else str(player.ping_ms))
+		_add_row(table, cells, _screen.color_of(player.id))
 
 
 func _add_row(table: GridContainer, cells: Array[String], color: Color) -> void:
+	if not _round.has_teams:
+		cells.remove_at(1)
+	table.columns = cells.size()
 	for column: int in cells.size():
 		var label: Label = Label.new()
 		label.text = cells[column]

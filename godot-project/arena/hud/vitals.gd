@@ -13,13 +13,15 @@ func _process(_delta: float) -> void:
 	visible = soldier != null
 	if not visible:
 		return
-	var has_rifle: bool = soldier.weapon_slot == 0
-	var ammo: int = soldier.bullets if has_rifle else soldier.rockets
+	var arms: NetArsenal = soldier.arsenal
+	var ammo: int = arms.get_ammo()
 	%Health.text = str(soldier.health)
 	%Health.modulate = LOW_COLOR if soldier.health <= LOW_HEALTH else Color.WHITE
 	%HealthBar.value = soldier.health
 	%DashBar.ratio = 1.0 - soldier.dash_cooldown / DASH_SECONDS
 	%Ammo.text = str(ammo)
 	%Ammo.modulate = LOW_COLOR if ammo == 0 else Color.WHITE
-	%Weapon.text = "RELOADING" if soldier.reloading else ("RIFLE" if has_rifle else "ROCKETS")
-	%Grenades.text = "GRENADES  %d" % soldier.grenades
+	%Weapon.text = "RELOADING" if soldier.reloading else arms.in_hand.to_upper()
+	if arms.in_hand in CtfArmoury.GUNS:
+		%Weapon.text += "  +%d" % arms.get_reserve()
+	%Grenades.text = "%s  %d" % ["STICKIES" if arms.has(&"sticky") else "GRENADES", soldier.grenades]

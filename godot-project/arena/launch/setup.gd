@@ -21,7 +21,7 @@ const LINK_PROPERTIES: Dictionary[String, StringName] = {
 	"jitter": &"jitter_ms",
 	"loss": &"loss_percent",
 }
-const RULES_FLAGS: Array[String] = ["bots", "bot-mode", "late-join", "round-seconds"]
+const RULES_FLAGS: Array[String] = ["mode", "captures", "bots", "bot-mode", "late-join", "round-seconds"]
 
 
 ## Returns what is wrong with a level or a map that the flags name, or an empty string.

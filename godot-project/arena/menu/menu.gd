@@ -6,6 +6,7 @@ signal quit_requested
 
 const BACKDROP: PackedScene = preload("backdrop.tscn")
 const PRACTICE_BOTS: int = 7
+const MODES: Array[String] = ["deathmatch", "ctf"]
 
 ## Set it before the menu enters the tree.
 var session: NetSession
@@ -30,6 +31,8 @@ func _ready() -> void:
 	%Settings.pressed.connect(%Columns.hide)
 	%SettingsScreen.closed.connect(%Columns.show)
 	%Quit.pressed.connect(quit_requested.emit)
+	%Mode.select(MODES.find(session.rules_settings.get("mode", MODES[0])))
+	%Mode.item_selected.connect(_set_mode)
 	%Bots.value = session.rules_settings.get("bots", PRACTICE_BOTS)
 	%Bots.value_changed.connect(_set_bots)
 	visibility_changed.connect(_on_visibility_changed)
@@ -57,6 +60,10 @@ func _show_replays(is_on: bool) -> void:
 	%Replays.text = "Servers" if is_on else "Replays"
 	%Browser.visible = not is_on
 	%ReplayList.visible = is_on
+
+
+func _set_mode(index: int) -> void:
+	session.rules_settings = session.rules_settings.merged({"mode": MODES[index]}, true)
 
 
 func _set_bots(count: float) -> void:

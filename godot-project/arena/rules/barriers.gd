@@ -33,6 +33,7 @@ func place_for(player: NetPlayer) -> void:
 	var barrier: NetEntity = _rules.spawn(TYPE, Transform3D(facing, ground), player)
 	if barrier != null:
 		barrier.color = soldier.color
+		barrier.team = soldier.team
 		_id_by_player[player.id] = barrier.entity_id
 
 

@@ -2,9 +2,13 @@ class_name ArenaCombat
 extends RefCounted
 ## Turns the hits that Tickwire reports into damage, deaths and score.
 
-const BULLET_DAMAGE: int = 14
-const HEADSHOT_DAMAGE: int = 40
-const BLAST_DAMAGE: Dictionary[StringName, int] = {&"rocket": 100, &"grenade": 110}
+## A soldier has died.
+signal killed(victim: NetEntity)
+
+## For each ray, of which a shotgun fires nine.
+const BULLET_DAMAGE: Dictionary[StringName, int] = {&"rifle": 14, &"shotgun": 10, &"sniper": 75}
+const HEADSHOT_DAMAGE: Dictionary[StringName, int] = {&"rifle": 40, &"shotgun": 15, &"sniper": 150}
+const BLAST_DAMAGE: Dictionary[StringName, int] = {&"rocket": 100, &"grenade": 110, &"sticky": 120}
 ## Low enough that a rocket jump is worth its price.
 const SELF_DAMAGE_SHARE: float = 0.3
 const RESPAWN_SECONDS: float = 2.5
@@ -28,7 +32,8 @@ func _init(rules: ArenaRules) -> void:
 func score_bullet(hit: NetHit) -> void:
 	if hit.target != null:
 		var is_headshot: bool = hit.hitbox == "head"
-		_hurt(hit.target, HEADSHOT_DAMAGE if is_headshot else BULLET_DAMAGE, hit, is_headshot)
+		var damage: int = (HEADSHOT_DAMAGE if is_headshot else BULLET_DAMAGE)[hit.weapon]
+		_hurt(hit.target, ceili(damage * hit.strength), hit, is_headshot)
 
 
 func score_blast(hit: NetHit) -> void:
@@ -55,7 +60,12 @@ func watch_for_falls() -> void:
 
 
 func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> void:
-	if not entity.alive or _rules.match_fields.is_intermission:
+	if (
+		not entity.alive
+		or _rules.match_fields.is_intermission
+		or _rules.match_fields.is_lobby
+		or _is_friendly(entity, hit)
+	):
 		return
 	entity.health -= damage
 	if entity.health > 0:
@@ -64,6 +74,11 @@ func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> vo
 		_rules.barriers.remove_for(entity.player)
 	else:
 		_kill(entity, hit.shooter, hit.weapon, is_headshot)
+
+
+## Whoever fired and then left the match has no team to tell by, and so hurts nobody who has one.
+func _is_friendly(entity: NetEntity, hit: NetHit) -> bool:
+	return entity.team != 0 and entity != hit.shooter and (hit.shooter == null or hit.shooter.team == entity.team)
 
 
 func _kill(victim: ArenaTypes.SoldierEntity, killer: NetEntity, cause: StringName, is_headshot: bool) -> void:
@@ -81,6 +96,7 @@ func _kill(victim: ArenaTypes.SoldierEntity, killer: NetEntity, cause: StringNam
 	_rules.send_message(
 		&"kill", {"killer": killer_id, "victim": victim.entity_id, "cause": cause, "headshot": is_headshot}
 	)
+	killed.emit(victim)
 	_respawn_later(victim, victim.entity_id)
 
 

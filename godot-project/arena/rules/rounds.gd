@@ -1,6 +1,6 @@
 class_name ArenaRounds
 extends RefCounted
-## Runs the round clock, names the winner, and moves on to the next level after a pause.
+## Runs a deathmatch's round clock, names the winner, and moves on to the next level after a pause.
 
 const ROUND_SECONDS: float = 300.0
 const INTERMISSION_SECONDS: float = 6.0
@@ -10,6 +10,10 @@ var _rules: ArenaRules
 
 func _init(rules: ArenaRules) -> void:
 	_rules = rules
+
+
+func admit(player: NetPlayer) -> void:
+	_rules.watchers.note_arrival(player)
 
 
 func begin() -> void:
@@ -25,9 +29,8 @@ func begin() -> void:
 func finish() -> void:
 	_rules.match_fields.is_intermission = true
 	_rules.match_fields.winner = _leader_id()
-	var winner: NetPlayer = _rules.get_player(_leader_id())
 	if _rules.settings.has("console"):
-		_rules.call_main(_rules.settings.console, "announce_round", [_rules.level_name, winner.name if winner else ""])
+		_rules.call_main(_rules.settings.console, "announce_round", [_rules.level_name, _leader_name()])
 	await _rules.wait(INTERMISSION_SECONDS)
 	var admitted: Array[NetPlayer] = _rules.watchers.release()
 	var levels: Array = _rules.settings.get("levels", [])
@@ -55,3 +58,7 @@ func _leader_id() -> int:
 			leader_id = player.id if player.kills > most else 0
 			most = player.kills
 	return leader_id
+
+
+func _leader_name() -> String:
+	return "" if _leader_id() == 0 else _rules.get_player(_leader_id()).name

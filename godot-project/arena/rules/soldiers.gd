@@ -2,6 +2,9 @@ class_name ArenaSoldiers
 extends RefCounted
 ## Puts players' characters into the level, away from their enemies, with full health and ammo.
 
+## A soldier has spawned or respawned.
+signal equipped(soldier: NetEntity)
+
 const TYPE: StringName = &"soldier"
 const FULL_HEALTH: int = 100
 const LOADOUT: Dictionary[StringName, int] = {&"health": FULL_HEALTH, &"bullets": 30, &"rockets": 4, &"grenades": 2}
@@ -10,9 +13,11 @@ const SPREAD_POINTS: int = 64
 ## How many of the longest-unused spawn points are compared.
 const CANDIDATES: int = 6
 
+## The spawn points of each team, longest unused first. Team 0, which is no team, has them all.
+var spawn_points: Dictionary[int, Array] = {}
+
 var _rules: ArenaRules
 var _by_player: Dictionary[int, NetEntity] = {}
-var _spawn_points: Array[Transform3D] = []
 
 
 func _init(rules: ArenaRules) -> void:
@@ -22,13 +27,14 @@ func _init(rules: ArenaRules) -> void:
 ## Finds the spawn points of a level that has just begun, and so has no characters yet.
 func survey_level() -> void:
 	_by_player.clear()
-	_spawn_points.clear()
+	var points: Array[Transform3D] = []
+	spawn_points = {0: points}
 	if _rules.has_markers("spawn"):
-		_spawn_points.assign(_rules.get_markers("spawn"))
+		points.assign(_rules.get_markers("spawn"))
 	else:
 		for point: Vector3 in _rules.get_walkable_points(SPREAD_POINTS):
-			_spawn_points.append(Transform3D(Basis(Vector3.UP, _spawn_points.size()), point))
-	if _spawn_points.is_empty():
+			points.append(Transform3D(Basis(Vector3.UP, points.size()), point))
+	if points.is_empty():
 		push_error('Level "%s" has no marker over a floor that can be walked on.' % _rules.level_name)
 
 
@@ -42,9 +48,9 @@ func all() -> Array[NetEntity]:
 
 
 func spawn(player: NetPlayer) -> void:
-	if of(player) != null or _spawn_points.is_empty():
+	if of(player) != null or spawn_points[0].is_empty():
 		return
-	var soldier: ArenaTypes.SoldierEntity = _rules.spawn_character(player, TYPE, _safest_point())
+	var soldier: ArenaTypes.SoldierEntity = _rules.spawn_character(player, TYPE, _safest_point(player.team))
 	if soldier != null:
 		soldier.color = ArenaPalette.COLORS[_by_player.size() % ArenaPalette.COLORS.size()]
 		_by_player[player.id] = soldier
@@ -52,7 +58,7 @@ func spawn(player: NetPlayer) -> void:
 
 
 func respawn(soldier: NetEntity) -> void:
-	soldier.teleport(_safest_point())
+	soldier.teleport(_safest_point(soldier.player.team))
 	soldier.velocity = Vector3.ZERO
 	soldier.alive = true
 	_equip(soldier)
@@ -65,21 +71,23 @@ func forget(player: NetPlayer) -> void:
 func _equip(soldier: NetEntity) -> void:
 	for field: StringName in LOADOUT:
 		soldier.set(field, LOADOUT[field])
+	equipped.emit(soldier)
 
 
-func _safest_point() -> Transform3D:
-	var enemies: PackedVector3Array = []
+func _safest_point(team: int) -> Transform3D:
+	var points: Array = spawn_points[team]
+	var others: PackedVector3Array = []
 	for soldier: NetEntity in all():
 		if soldier.alive:
-			enemies.append(soldier.position)
+			others.append(soldier.position)
 	var best: int = 0
 	var most_room: float = -1.0
-	for index: int in mini(CANDIDATES, _spawn_points.size()):
+	for index: int in mini(CANDIDATES, points.size()):
 		var room: float = INF
-		for enemy: Vector3 in enemies:
-			room = minf(room, enemy.distance_squared_to(_spawn_points[index].origin))
+		for other: Vector3 in others:
+			room = minf(room, other.distance_squared_to(points[index].origin))
 		if room > most_room:
 			best = index
 			most_room = room
-	_spawn_points.append(_spawn_points.pop_at(best))
-	return _spawn_points.back()
+	points.append(points.pop_at(best))
+	return points.back()

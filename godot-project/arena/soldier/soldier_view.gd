@@ -15,11 +15,19 @@ var is_first_person: bool = false:
 func _ready() -> void:
 	watch_field(&"color", _refresh.unbind(1))
 	alive_changed.connect(_refresh.unbind(1))
+	if player != null:
+		player.field_changed.connect(_refresh.unbind(2))
+	arsenal.changed.connect(_take_gun)
+	_take_gun()
+
+
+func _take_gun() -> void:
+	model.hold(arsenal.in_hand)
 
 
 func _refresh() -> void:
 	model.visible = alive and not is_first_person
-	model.tint(color)
+	model.tint(ArenaPalette.of(self))
 	_name_tag.visible = model.visible
 	_name_tag.text = "" if player == null else player.name
-	_name_tag.modulate = color.lightened(0.4)
+	_name_tag.modulate = ArenaPalette.of(self).lightened(0.4)

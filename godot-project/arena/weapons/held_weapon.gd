@@ -2,7 +2,9 @@ class_name ArenaHeldWeapon
 extends Node3D
 ## The weapon in front of the camera. It is a miniature held close, so that it never pokes through a wall.
 
-const RECOIL: Dictionary[StringName, float] = {&"rifle": 0.35, &"rocket": 1.0, &"grenade": 0.6}
+const RECOIL: Dictionary[StringName, float] = {
+	&"rifle": 0.35, &"rocket": 1.0, &"shotgun": 1.3, &"sniper": 1.5, &"grenade": 0.6, &"sticky": 0.6
+}
 const RECOVERY_PER_SECOND: float = 14.0
 const STRIDES_PER_METRE: float = 1.5
 const FLASH_SECONDS: float = 0.04
@@ -15,7 +17,7 @@ var _flash_left: float = 0.0
 
 @onready var _eyes: ArenaEyes = owner
 @onready var _rest: Vector3 = position
-@onready var _models: Array[Node3D] = [$Rifle, $Launcher]
+@onready var _models: Array[Node3D] = [$Rifle, $Launcher, $Shotgun, $Sniper]
 @onready var _flash: Node3D = $Flash
 @onready var _paint: StandardMaterial3D = $Rifle/Shroud.mesh.material
 
@@ -35,8 +37,8 @@ func _process(delta: float) -> void:
 		_lowered = 1.0
 	for index: int in _models.size():
 		_models[index].visible = index == _slot
-	if _paint.albedo_color != soldier.color:
-		_paint.albedo_color = soldier.color
+	if _paint.albedo_color != ArenaPalette.of(soldier):
+		_paint.albedo_color = ArenaPalette.of(soldier)
 	_flash.visible = _flash_left > 0.0
 	_flash_left -= delta
 	_sway(soldier, delta)
@@ -59,7 +61,7 @@ func _sway(soldier: SoldierView, delta: float) -> void:
 
 
 func _on_shot_fired(shot: NetShot) -> void:
-	if _eyes.is_subject(shot.shooter_id):
+	if shot.is_first and _eyes.is_subject(shot.shooter_id):
 		_kick = RECOIL[shot.weapon]
-		_flash_left = 0.0 if shot.weapon == &"grenade" else FLASH_SECONDS
+		_flash_left = 0.0 if shot.weapon in [&"grenade", &"sticky"] else FLASH_SECONDS
 		_flash.rotation.z = randf() * TAU

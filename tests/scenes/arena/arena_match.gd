@@ -35,6 +35,28 @@ func duel():
 	return [shooter, target]
 
 
+## Starts capture the flag, and adds a player to each team named, all ready. Returns them once the round has begun.
+func flag_match(teams, settings = {}):
+	rules_settings = settings.merged({"mode": "ctf"})
+	var players = []
+	for team in teams:
+		players.append(add_player("Player %d" % (players.size() + 1)))
+		players.back().send_message("choose_team", {"side": team})
+	for player in players:
+		me(player).is_ready = true
+	run_until(func(): return not rules.match_fields.is_lobby, 10.0)
+	run(0.5)
+	return players
+
+
+func me(session):
+	return session.get_player(session.local_player_id)
+
+
+func views_of(session, type_name):
+	return session.get_views().filter(func(view): return view.type_name == type_name)
+
+
 func hold(session, action, seconds):
 	session.driver.set_button(action, true)
 	run(seconds)
@@ -63,7 +85,7 @@ func inbox(session, message):
 
 
 func barriers(session):
-	return session.get_views().filter(func(view): return view.type_name == "barrier")
+	return views_of(session, "barrier")
 
 
 ## Gives a player the demo's camera, HUD and effects.

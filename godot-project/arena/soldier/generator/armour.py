@@ -118,8 +118,10 @@ def rifle() -> Iterator[Piece]:
     yield block("rifle", STEEL, Vec(0, 0.07, 0.08), Vec(0.018, 0.022, 0.06))
     yield block("rifle", GLOW, Vec(0, 0.008, 0.08), Vec(0.032, 0.007, 0.06))
     yield block("rifle", SUIT, Vec(0, -0.09, -0.015), Vec(0.018, 0.055, 0.024), pitch=15)
-    yield block("magazine", SHADE, Vec(0, -0.06, 0.008), Vec(0.019, 0.075, 0.034), pitch=-10)
+    yield block("magazine", STEEL, Vec(0, -0.06, 0.008), Vec(0.019, 0.075, 0.034), pitch=-10)
 
 
-def pieces() -> list[Piece]:
-    return [*head(), *torso(), *rifle(), *(piece for side in SIDES for limb in (arm, leg) for piece in limb(side))]
+def meshes() -> dict[str, list[Piece]]:
+    """The rifle is apart, so that another gun can take its place."""
+    limbs = [piece for side in SIDES for limb in (arm, leg) for piece in limb(side)]
+    return {"Body": [*head(), *torso(), *limbs], "Rifle": [*rifle()]}

@@ -52,10 +52,10 @@ class Buffer:
         return len(self.accessors) - 1
 
 
-def surface(buffer: Buffer, name: str, bind: dict[str, Frame]) -> Json:
+def surface(buffer: Buffer, name: str, pieces: list[armour.Piece], bind: dict[str, Frame]) -> Json:
     vertices: list[tuple[Iterable[float], ...]] = []
     indices: list[tuple[int]] = []
-    for piece in (piece for piece in armour.pieces() if piece.paint[0] == name):
+    for piece in (piece for piece in pieces if piece.paint[0] == name):
         colour = [((channel + 0.055) / 1.055) ** 2.4 for channel in piece.paint[1]]
         for face in piece.faces:
             points = [bind[piece.bone](point) for point in face]
@@ -65,6 +65,11 @@ def surface(buffer: Buffer, name: str, bind: dict[str, Frame]) -> Json:
     codes = {"POSITION": "f", "NORMAL": "f", "COLOR_0": "f", "WEIGHTS_0": "f", "JOINTS_0": "B"}
     attributes = {key: buffer.add(column, code) for (key, code), column in zip(codes.items(), zip(*vertices))}
     return {"attributes": attributes, "indices": buffer.add(indices, "H"), "material": list(MATERIALS).index(name)}
+
+
+def mesh(buffer: Buffer, name: str, pieces: list[armour.Piece], bind: dict[str, Frame]) -> Json:
+    used = [material for material in MATERIALS if any(piece.paint[0] == material for piece in pieces)]
+    return {"name": name, "primitives": [surface(buffer, material, pieces, bind) for material in used]}
 
 
 def animation(buffer: Buffer, name: str, rest: dict[str, Frame]) -> Json:
@@ -95,7 +100,8 @@ def matrix(frame: Frame) -> tuple[float, ...]:
 
 def glb() -> bytes:
     buffer, bind, rest = Buffer(), solve(idle(0)), local_frames(idle(0))
-    body, armature = len(BONES), len(BONES) + 1
+    meshes = armour.meshes()
+    armature = len(BONES) + len(meshes)
     unbind = buffer.add([matrix(bind[bone].inverse()) for bone in BONES])
     document = {
         "asset": {"version": "2.0", "generator": "Tickwire's soldier generator"},
@@ -103,12 +109,12 @@ def glb() -> bytes:
         "scenes": [{"name": "Soldier", "nodes": [armature]}],
         "nodes": [
             *(bone_node(bone, rest[bone]) for bone in BONES),
-            {"name": "Body", "mesh": 0, "skin": 0},
-            {"name": "Armature", "children": [INDEX["hips"], body]},
+            *({"name": name, "mesh": index, "skin": 0} for index, name in enumerate(meshes)),
+            {"name": "Armature", "children": [INDEX["hips"], *range(len(BONES), armature)]},
         ],
         "skins": [{"joints": list(INDEX.values()), "inverseBindMatrices": unbind}],
         "materials": [{"name": name, **material} for name, material in MATERIALS.items()],
-        "meshes": [{"name": "Body", "primitives": [surface(buffer, name, bind) for name in MATERIALS]}],
+        "meshes": [mesh(buffer, name, pieces, bind) for name, pieces in meshes.items()],
         "animations": [animation(buffer, name, rest) for name in CLIPS],
         "accessors": buffer.accessors,
         "bufferViews": buffer.views,
