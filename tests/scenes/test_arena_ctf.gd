@@ -49,7 +49,7 @@ func test_the_lobby_takes_choices_and_starts_when_all_are_ready():
 	assert_eq(screen.get_node("%RedNames").text.count("Bot"), 3, "a bot has changed sides")
 	var seen = players[1].get_view(players[0].local_player_id)
 	assert_eq(seen.get_node("NameTag").modulate, ArenaPalette.of_team(BLUE).lightened(0.4))
-	assert_eq(arena.get_server_stats().game.kills, 0)
+	assert_eq(arena.get_server_stats().shots, 0, "bots stand by")
 	arena.me(players[1]).is_ready = true
 	assert_true(arena.run_until(func(): return not players[0].match_fields.is_lobby, CtfLobby.COUNTDOWN_SECONDS + 1))
 	arena.run(0.3)

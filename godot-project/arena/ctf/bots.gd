@@ -29,7 +29,7 @@ func give_orders() -> void:
 			soldier.player.wants_sniper = counts[soldier.team] % DEFENDER_EVERY != 1
 		if soldier.alive:
 			_direct(soldier, defends)
-		if soldier.alive and defends and _rules.settings.get("bot_mode") != "roam":
+		if soldier.alive and defends and _rules.bot_mode() == NetRules.BOT_FIGHT:
 			_mine_the_base(soldier)
 
 

@@ -1,6 +1,6 @@
 class_name CtfLobby
 extends RefCounted
-## Counts down to the round once people are ready. Nobody is hurt meanwhile.
+## Counts down to the round once people are ready. Meanwhile bots stand by, and nobody is hurt.
 
 const COUNTDOWN_SECONDS: float = 5.0
 ## How long those who are ready wait for those who are not.
@@ -30,9 +30,11 @@ func open() -> void:
 
 func close() -> void:
 	_rules.match_fields.is_lobby = false
+	_set_bot_mode(_rules.bot_mode())
 
 
 func update() -> void:
+	_set_bot_mode(NetRules.BOT_IDLE)
 	var people: Array[NetPlayer] = _rules.get_players().filter(func(each: NetPlayer) -> bool: return not each.is_bot)
 	var ready_count: int = 0
 	for person: ArenaTypes.PlayerFields in people:
@@ -52,6 +54,13 @@ func _is_walking_about(person: NetPlayer) -> bool:
 		return false
 	_walks[person.id] = _walks.get(person.id, 0) + 1
 	return _walks[person.id] >= WALKS_WHEN_READY
+
+
+func _set_bot_mode(mode: int) -> void:
+	for player: NetPlayer in _rules.get_players():
+		if player.is_bot:
+			_rules.hand_to_ai(player, mode)
+			_rules.clear_bot_goal(player)
 
 
 func _count_down(seconds: float) -> void:

@@ -21,7 +21,8 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	var me: ArenaTypes.PlayerFields = _me()
-	visible = me != null and _session.match_fields.is_lobby and _session.state == NetSession.STATE_PLAYING
+	var is_open: bool = me != null and _session.match_fields.is_lobby and _session.state == NetSession.STATE_PLAYING
+	visible = is_open and not %PauseMenu.visible
 	if not visible:
 		return
 	for team: int in _lists:

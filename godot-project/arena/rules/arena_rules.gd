@@ -39,15 +39,17 @@ func set_bot_count(count: int) -> int:
 	while bots.size() > count:
 		kick(bots.pop_back(), "")
 	for index: int in range(bots.size(), count):
-		var bot: NetPlayer = add_bot(
-			"Bot %d" % (index + 1), BOT_ROAM if settings.get("bot_mode") == "roam" else BOT_FIGHT
-		)
+		var bot: NetPlayer = add_bot("Bot %d" % (index + 1), bot_mode())
 		if bot == null:
 			return index
 		# Bots join the teams in turn, so each pair of them shares a skill.
 		var rank: int = floori(index / 2.0) if match_fields.has_teams else index
 		set_bot_skill(bot, BOT_SKILLS[rank % BOT_SKILLS.size()])
 	return count
+
+
+func bot_mode() -> int:
+	return BOT_ROAM if settings.get("bot_mode") == "roam" else BOT_FIGHT
 
 
 ## Whether the AI steers this player's soldier.
