@@ -26,6 +26,9 @@ class Controls:
 	var direction = Vector2.ZERO
 	var jumps = false
 
+	func get_vector(_left, _right, _forward, _back):
+		return Vector2(direction.x, -direction.y)
+
 	func is_pressed(_action):
 		return jumps
 

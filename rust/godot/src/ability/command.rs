@@ -1,6 +1,7 @@
 //! One command, as scripts see it.
 
 use std::cell::{Cell, RefCell};
+use std::convert::identity;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
@@ -13,6 +14,12 @@ use crate::convert::{self, variant, vector3};
 use crate::names;
 use crate::refusal::OrReport;
 use crate::unbound::{self, HasUnbound, Unbound};
+
+/// The actions that a command has as its direction, and the way that each goes.
+const MOVES: [(&str, Vec2); 4] =
+    [("move_left", Vec2::NEG_X), ("move_right", Vec2::X), ("move_back", Vec2::NEG_Y), ("move_forward", Vec2::Y)];
+/// How much of the direction must go an action's way for it to be held, since no thumb pushes a stick quite straight.
+const HELD_SHARE: f32 = 0.2;
 
 /// One tick of a player's input.
 ///
@@ -80,6 +87,7 @@ pub struct State {
     game: Arc<Game>,
     /// The name of each button, by number.
     actions: Vec<StringName>,
+    moves: [(StringName, Vec2); 4],
     fields: Vec<StringName>,
     is_writable: bool,
 }
@@ -125,11 +133,51 @@ impl NetCommand {
         unbound::with(&this, is_pressed).or_report("NetCommand.is_pressed")
     }
 
-    /// Whether the action is down at the end of this tick.
+    /// Whether the action is down at the end of this tick. `move_left`, `move_right`, `move_forward` and `move_back`
+    /// are read from [member direction], unless the game has an action of that name.
     #[func(gd_self)]
     fn is_held(this: Gd<Self>, action: StringName) -> bool {
-        let is_held = |state: &State| Ok(state.command.borrow().held.has(state.button(&action)?));
-        unbound::with(&this, is_held).or_report("NetCommand.is_held")
+        let is_held = |state: &State| state.push(&action, |stick| stick.normalize_or_zero());
+        unbound::with(&this, is_held).or_report("NetCommand.is_held") > HELD_SHARE
+    }
+
+    /// As [method Input.get_action_strength]. It is from 0 to 1 for the four `move_` actions, of which two are 1 on a
+    /// full diagonal, and 0 or 1 for any other.
+    #[func(gd_self)]
+    fn get_action_strength(this: Gd<Self>, action: StringName) -> f32 {
+        unbound::with(&this, |state| state.push(&action, squared)).or_report("NetCommand.get_action_strength")
+    }
+
+    /// As [method Input.get_axis]: the strength of the second action, less that of the first.
+    #[func(gd_self)]
+    fn get_axis(this: Gd<Self>, negative_action: StringName, positive_action: StringName) -> f32 {
+        unbound::with(&this, |state| state.axis(&negative_action, &positive_action, squared))
+            .or_report("NetCommand.get_axis")
+    }
+
+    /// As [method Input.get_vector], and never longer than 1. The InputMap's dead zone has been taken off already, so
+    /// [param deadzone] comes on top of it.
+    #[func(gd_self)]
+    fn get_vector(
+        this: Gd<Self>,
+        negative_x: StringName,
+        positive_x: StringName,
+        negative_y: StringName,
+        positive_y: StringName,
+        #[opt(default = -1.0)] deadzone: f32,
+    ) -> Vector2 {
+        let read = |state: &State| -> Result<Vec2, String> {
+            Ok(Vec2::new(
+                state.axis(&negative_x, &positive_x, identity)?,
+                state.axis(&negative_y, &positive_y, identity)?,
+            ))
+        };
+        let mut vector = unbound::with(&this, read).or_report("NetCommand.get_vector").clamp_length_max(1.0);
+        if deadzone > 0.0 {
+            let beyond = vector.length() - deadzone;
+            vector = if beyond > 0.0 { vector.normalize() * (beyond / (1.0 - deadzone)).min(1.0) } else { Vec2::ZERO };
+        }
+        Vector2::from_array(vector.to_array())
     }
 
     /// Whether the action came up during this tick, however briefly. It is for abilities, and false for a bot's rules.
@@ -220,6 +268,7 @@ impl NetCommand {
             seconds: Cell::default(),
             releases: Cell::default(),
             actions: game.actions().map(StringName::from).collect(),
+            moves: MOVES.map(|(name, way)| (StringName::from(name), way)),
             fields: game.spec().command_fields.iter().map(|field| StringName::from(&field.name)).collect(),
             game,
             is_writable,
@@ -267,7 +316,30 @@ impl NetCommand {
     }
 }
 
+/// A direction before it was held to a circle, as two keys give it.
+fn squared(stick: Vec2) -> Vec2 {
+    if stick == Vec2::ZERO { stick } else { stick / stick.abs().max_element() * stick.length().min(1.0) }
+}
+
 impl State {
+    /// The way that an action goes, if it is one of the direction's and not the game's own.
+    fn way_of(&self, action: &StringName) -> Option<Vec2> {
+        self.moves.iter().find(|(name, _)| name == action && !self.actions.contains(action)).map(|(_, way)| *way)
+    }
+
+    /// How far an action is down, from 0 to 1. `shape` is applied to the direction first.
+    fn push(&self, action: &StringName, shape: fn(Vec2) -> Vec2) -> Result<f32, String> {
+        let command = self.command.borrow();
+        Ok(match self.way_of(action) {
+            Some(way) => shape(command.stick.vector()).dot(way).max(0.0),
+            None => f32::from(u8::from(command.held.has(self.button(action)?))),
+        })
+    }
+
+    fn axis(&self, negative: &StringName, positive: &StringName, shape: fn(Vec2) -> Vec2) -> Result<f32, String> {
+        Ok(self.push(positive, shape)? - self.push(negative, shape)?)
+    }
+
     fn button(&self, action: &StringName) -> Result<Button, String> {
         let known = self.actions.iter().position(|name| name == action).and_then(Button::new);
         known.map_or_else(|| names::button(&self.game, action), Ok)

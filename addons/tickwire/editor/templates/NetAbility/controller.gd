@@ -16,9 +16,8 @@ func _command(me: NetCharacter, cmd: NetCommand) -> void:
 	if cmd.is_pressed(&"jump") and me.is_on_floor():
 		me.velocity.y = jump_velocity
 
-	# Unlike the usual Input.get_vector(), cmd.direction has y forward.
-	var input: Vector2 = cmd.direction
-	var direction: Vector3 = (me.transform.basis * Vector3(input.x, 0, -input.y)).normalized()
+	var input: Vector2 = cmd.get_vector(&"move_left", &"move_right", &"move_forward", &"move_back")
+	var direction: Vector3 = (me.transform.basis * Vector3(input.x, 0, input.y)).normalized()
 	if direction:
 		me.velocity.x = direction.x * speed
 		me.velocity.z = direction.z * speed
