@@ -19,7 +19,9 @@ use crate::unbound::{self, HasUnbound, Unbound};
 /// The visible copy of an entity. The [NetSession] makes it, moves it and poses its skeleton, before any `_process`.
 ///
 /// It is the root of a type's [member NetEntityType.view_scene]. It stands at the entity's feet, and turns with its
-/// yaw, or in every way with [member NetEntityType.free_rotation].
+/// yaw, or in every way with [member NetEntityType.free_rotation]. Its position and rotation are set on each frame, so
+/// to bob or spin a model, animate a child. Its scale is left to the game.
+///
 /// The type's fields read as properties: `view.health`, or `self.health` in its own script. A detail field of
 /// somebody else's entity has its default. Setting an owner-written field asks the server to set it.
 #[derive(GodotClass)]
@@ -34,7 +36,7 @@ pub struct NetView3D {
     /// The name of its type.
     #[var(no_set)]
     type_name: StringName,
-    /// The player that owns it, or null.
+    /// The player that owns it, or null. A character keeps its player, even one who has just left.
     #[var(no_set)]
     player: Option<Gd<NetPlayer>>,
     /// Whether this machine's own commands drive it, ahead of the server. Otherwise it is a ghost.

@@ -1,7 +1,7 @@
 //! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use godot::classes::node::PhysicsInterpolationMode;
@@ -19,6 +19,9 @@ use crate::level::{BakedLevel, NetLevel, NetPlatform, PlatformNode};
 use crate::player::NetPlayer;
 use crate::rig::SkeletonPoser;
 
+/// How many of the players who have left are remembered.
+const MAX_DEPARTED: usize = 256;
+
 struct Shown {
     identity: Identity,
     node: Gd<NetView3D>,
@@ -31,6 +34,8 @@ pub(super) struct Scenery {
     /// It stands in for `level`, until its collision is built.
     pub loading: RefCell<Option<Loading>>,
     pub players: RefCell<BTreeMap<EntityId, Gd<NetPlayer>>>,
+    /// Newest first. The roster runs ahead of the screen, so a character may be shown after its player has left.
+    departed: RefCell<VecDeque<(EntityId, Gd<NetPlayer>)>>,
     views: RefCell<BTreeMap<EntityId, Shown>>,
     /// Each field that names an entity which has no view yet, and that entity.
     pub awaited: RefCell<BTreeSet<(Holder, usize, Reference)>>,
@@ -65,6 +70,23 @@ impl Scenery {
             .filter(|shown| shown.node.is_instance_valid())
             .map(|shown| shown.node.clone())
             .collect()
+    }
+
+    /// Takes a player off the roster.
+    pub fn take_player(&self, id: EntityId) -> Option<Gd<NetPlayer>> {
+        let player = self.players.borrow_mut().remove(&id)?;
+        let mut departed = self.departed.borrow_mut();
+        departed.truncate(MAX_DEPARTED - 1);
+        departed.push_front((id, player.clone()));
+        Some(player)
+    }
+
+    fn owner_of(&self, entity: Identity) -> Option<Gd<NetPlayer>> {
+        let owner = entity.owner?;
+        self.players.borrow().get(&owner).cloned().or_else(|| {
+            let departed = self.departed.borrow();
+            departed.iter().find(|(id, _)| *id == entity.id).map(|(_, player)| player.clone())
+        })
     }
 
     pub fn take_view(&self, entity: Identity) -> Option<Gd<NetView3D>> {
@@ -103,7 +125,12 @@ impl Scenery {
         if !view.is_relevant {
             return;
         }
+        let scale = shown.node.get_scale();
         shown.node.set_transform(transform(view.placement.affine()));
+        // The scale is the game's. One that is read from a rotation is 1 only to within rounding.
+        if scale.distance_to(Vector3::ONE) > 1e-5 {
+            shown.node.set_scale(scale);
+        }
         let rig = client.game().type_of(view.identity).and_then(|kind| kind.rig.as_ref());
         if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
             let pose = &mut *self.pose.borrow_mut();
@@ -155,7 +182,7 @@ impl Running {
         let ahead = scenery.ahead.borrow_mut().take_if(|ahead| ahead.identity.kind == identity.kind);
         let mut shown = Shown { identity, ..ahead.or_else(|| self.make_view(identity))? };
         let mut node = shown.node.clone();
-        let owner = identity.owner.and_then(|owner| scenery.players.borrow().get(&owner).cloned());
+        let owner = scenery.owner_of(identity);
         node.bind_mut().attach(self, identity, owner);
         node.set_name(&format!("View{}", identity.id.0));
         node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);

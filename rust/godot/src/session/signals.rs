@@ -55,7 +55,7 @@ impl Running {
                 self.emit("player_joined", &[player.to_variant()]);
             }
             ClientEvent::PlayerLeft(info, reason) => {
-                let player = self.scenery.players.borrow_mut().remove(&info.id);
+                let player = self.scenery.take_player(info.id);
                 self.emit("player_left", &[player.to_variant(), reason.as_str().to_variant()]);
             }
             ClientEvent::Shown(entity) => {
