@@ -90,7 +90,7 @@ pub struct NetCharacter {
     #[var(get = position_getter, set = position_setter)]
     global_position: PhantomVar<Vector3>,
     /// Which way its body faces, in y. It can be set unless [member NetMovement.facing] follows the aim. The body stays
-    /// upright, so x and z are ignored.
+    /// upright, so x and z are dropped, with one warning.
     #[var(get = rotation_getter, set = rotation_setter)]
     rotation: PhantomVar<Vector3>,
     /// [member rotation] as a basis.

@@ -1,5 +1,8 @@
 //! What a game's own controller asks of its character, besides the calls that an entity has too.
 
+use std::sync::Once;
+
+use godot::builtin::EulerOrder;
 use godot::prelude::*;
 use tickwire_session::{Bump, Turn};
 use tickwire_sim::{Placement, aim_angles};
@@ -46,6 +49,19 @@ fn face(turn: &mut Turn, yaw: f32) -> Result<(), String> {
     match turn.face(yaw) || is_same {
         true => Ok(()),
         false => Err("the body faces its aim; to turn it, set NetMovement's `facing` to Script or Movement".into()),
+    }
+}
+
+/// Says once that a tilt is dropped, since an ability may ask for it in every command.
+fn check_upright(basis: Basis) {
+    static WARNED: Once = Once::new();
+    if convert::vec3(basis.col_b()).normalize_or_zero().distance(glam::Vec3::Y) > 1e-3 {
+        WARNED.call_once(|| {
+            godot_warn!(
+                "NetCharacter: the body stays upright, so only the y of its rotation is kept. To tilt the model, turn \
+                 a child of its view."
+            );
+        });
     }
 }
 
@@ -129,6 +145,7 @@ impl NetCharacter {
 
     #[func]
     fn set_transform(transform: Transform3D) {
+        check_upright(transform.basis);
         on_turn("NetCharacter.transform", |turn| {
             let to = placement(transform)?;
             turn.set_position(to.position);
@@ -143,6 +160,7 @@ impl NetCharacter {
 
     #[func]
     fn set_basis(basis: Basis) {
+        check_upright(basis);
         on_turn("NetCharacter.basis", |turn| face(turn, placement(Transform3D::new(basis, Vector3::ZERO))?.yaw()));
     }
 
@@ -153,6 +171,7 @@ impl NetCharacter {
 
     #[func]
     fn set_rotation(rotation: Vector3) {
+        check_upright(Basis::from_euler(EulerOrder::YXZ, rotation));
         on_turn("NetCharacter.rotation", |turn| face(turn, rotation.y));
     }
 

@@ -9,6 +9,7 @@ use tickwire_wire::Identity;
 
 use super::Authority;
 use super::area::{shapes_of, signal_for};
+use super::area_handlers::Handlers;
 use super::runner::script_of;
 
 /// Nothing says when a node moves outside a running tree, so nodes are read. Each tick reads the areas that have
@@ -22,6 +23,7 @@ struct Tracked {
     entity: Identity,
     shapes: Result<Vec<AreaShape>, String>,
     filter: AreaFilter,
+    is_checked: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +33,7 @@ pub(super) struct Areas {
     /// Each with the ticks for which it is still read.
     restless: RefCell<BTreeMap<AreaId, u32>>,
     next_in_turn: Cell<u64>,
+    handlers: Handlers,
     /// What scripts have been told is in each area, so that each entry has exactly one exit.
     inside: RefCell<BTreeMap<AreaId, BTreeMap<Occupant, Gd<Node>>>>,
     by_occupant: RefCell<BTreeSet<(Occupant, AreaId)>>,
@@ -57,7 +60,10 @@ impl Authority {
         let filter = AreaFilter::default();
         let id =
             self.server()?.add_area(entity, filter).ok_or(format!("a match may have at most {MAX_AREAS} areas"))?;
-        self.areas.tracked.borrow_mut().insert(id, Tracked { node, entity, shapes: Ok(Vec::new()), filter });
+        self.areas
+            .tracked
+            .borrow_mut()
+            .insert(id, Tracked { node, entity, shapes: Ok(Vec::new()), filter, is_checked: false });
         self.areas.by_entity.borrow_mut().insert((entity, id));
         Ok(id)
     }
@@ -100,6 +106,10 @@ impl Authority {
             let is_on =
                 |area: &&mut Tracked| area.filter.mask | area.filter.layers != 0 && area.node.is_instance_valid();
             let Some(area) = tracked.get_mut(&id).filter(is_on) else { continue };
+            // By now, its entity's `_ready` has connected what its scene had not.
+            if !std::mem::replace(&mut area.is_checked, true) {
+                self.areas.handlers.check(&area.node, self.game.layout_of(area.entity).name());
+            }
             let shapes = shapes_of(&area.node);
             if shapes != area.shapes {
                 if let Err(fault) = &shapes {

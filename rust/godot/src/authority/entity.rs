@@ -330,6 +330,7 @@ impl NetEntity {
         unbound::with(&this, |link| {
             link.act(|entity, _| finite(position).map(|position| entity.set_position(position)));
             link.check_limit("position", position, WORLD_EXTENT);
+            link.check_carried(true);
         })
     }
 
@@ -355,6 +356,7 @@ impl NetEntity {
     fn set_yaw(this: Gd<Self>, yaw: f64) {
         unbound::with(&this, |link| {
             link.turn(|angles| Angles::new(yaw, angles.pitch()));
+            link.check_carried(false);
         })
     }
 
@@ -476,7 +478,7 @@ impl Link {
     pub(super) fn check_limit(&self, property: &'static str, wanted: Vector3, limit: f32) {
         if wanted.is_finite()
             && convert::vec3(wanted).abs().max_element() > limit
-            && self.handle.authority().is_some_and(|authority| authority.reported_limits.borrow_mut().insert(property))
+            && self.handle.authority().is_some_and(|authority| authority.reported_writes.borrow_mut().insert(property))
         {
             godot_warn!(
                 "NetEntity.{property}: {wanted} is held to {limit} on each axis. Scale the game down, or keep the \

@@ -6,12 +6,13 @@ use std::sync::{Arc, Weak};
 
 use godot::classes::path_follow_3d::RotationMode;
 use godot::classes::{Marker3D, Path3D, PathFollow3D};
+use godot::global::type_string;
 use godot::prelude::*;
 use tickwire_session::Level;
 
 use super::{Authority, NetEntity, NetRules};
 use crate::convert::placement_of;
-use crate::level::{Contents, Kind, Placed, SpawnValue, copy_of};
+use crate::level::{Contents, Kind, Placed, Setting, SpawnValue, copy_of};
 use crate::refusal::index_of;
 
 /// Each by its path from the level's root. A marker or a path is copied when a script first asks for it.
@@ -109,9 +110,16 @@ impl Authority {
                 "it sets \"{name}\", which is no field or variable of its type; remove that from `values`"
             ));
         }
-        let wants_node = value.get_type() == VariantType::NODE_PATH
-            && (is_field
-                || variable.is_some_and(|listed| listed.at("type").to::<VariantType>() == VariantType::OBJECT));
+        let wanted =
+            variable.filter(|_| !is_field).map_or(VariantType::NIL, |listed| listed.at("type").to::<VariantType>());
+        let holds_object = wanted == VariantType::OBJECT;
+        let wants_node = value.get_type() == VariantType::NODE_PATH && (is_field || holds_object);
+        if !(wants_node || holds_object && value.is_nil() || Setting::fits(wanted, value.get_type())) {
+            let [wanted, given] = [wanted, value.get_type()].map(|kind| type_string(kind.ord().into()));
+            return Err(format!(
+                "\"{name}\" is of type {wanted}, but its value is of type {given}; correct it in `values`"
+            ));
+        }
         let value = match wants_node {
             true => self.level_node(path.as_deref().unwrap_or(&value.to_string()))?.to_variant(),
             false => copy_of(value),

@@ -3,6 +3,7 @@
 mod addressee;
 mod animation_players;
 mod area;
+mod area_handlers;
 mod areas;
 mod attaching;
 mod bans;
@@ -121,8 +122,8 @@ pub struct Authority {
     wanted_level: RefCell<Option<String>>,
     /// Each level and group that has been reported as having no markers.
     reported_groups: RefCell<BTreeSet<(String, String)>>,
-    /// The properties of entities that a warning has said were held to their limits.
-    reported_limits: RefCell<BTreeSet<&'static str>>,
+    /// The kinds of write to an entity that a warning has said were not carried out in full.
+    reported_writes: RefCell<BTreeSet<&'static str>>,
     /// Whether its nodes are being freed, all together.
     is_ending: Cell<bool>,
 }

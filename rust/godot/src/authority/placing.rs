@@ -116,19 +116,36 @@ impl Link {
     }
 
     pub(super) fn place(&self, transform: Transform3D) {
-        self.act(|entity, game| {
+        let moves = self.act(|entity, game| {
             let to = placement_of(game.type_of(self.identity), transform)?;
             // Setting a position ends a ride, which a turn must not.
-            if to.position != entity.body().position {
+            let moves = to.position != entity.body().position;
+            if moves {
                 entity.set_position(to.position);
             }
             match rotates_freely(entity, game) {
                 true => entity.set_rotation(to.rotation()),
                 false => entity.set_angles(Angles::new(to.yaw().into(), entity.angles().pitch())),
             }
-            Ok(())
+            Ok(moves)
         });
         self.check_limit("position", transform.origin, WORLD_EXTENT);
+        self.check_carried(moves);
+    }
+
+    /// Says once in a match that a carrier will undo a move or a turn. A carried character still turns by itself.
+    pub(super) fn check_carried(&self, moves: bool) {
+        let Some(authority) = self.handle.authority().filter(|_| moves || !self.identity.id.is_player()) else {
+            return;
+        };
+        let is_carried = authority.server().is_ok_and(|server| server.carrier_of(self.identity).is_some());
+        if is_carried && authority.reported_writes.borrow_mut().insert("carried") {
+            godot_warn!(
+                "NetEntity: this \"{}\" is attached, so its carrier undoes each move and turn. Call `attach_to()` with \
+                 another offset, or `detach()` first.",
+                authority.game.layout_of(self.identity).name()
+            );
+        }
     }
 
     pub(super) fn rotation(&self) -> Vector3 {
@@ -147,6 +164,7 @@ impl Link {
             }
             Ok(())
         });
+        self.check_carried(false);
     }
 }
 

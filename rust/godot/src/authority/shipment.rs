@@ -130,7 +130,7 @@ impl Shipment {
             figures: RefCell::default(),
             wanted_level: RefCell::default(),
             reported_groups: RefCell::default(),
-            reported_limits: RefCell::default(),
+            reported_writes: RefCell::default(),
             is_ending: Cell::new(false),
         });
         AUTHORITIES.with_borrow_mut(|all| all.push(authority.clone()));

@@ -158,7 +158,22 @@ impl Fields {
         let watchers: Vec<_> = self.watchers.borrow().iter().filter(|(each, _)| each == name).cloned().collect();
         object.emit_signal("field_changed", &[name.to_variant(), value.clone()]);
         for (_, callback) in watchers.into_iter().filter(|(_, callback)| callback.is_valid()) {
-            callback.callv(&varray![&value]);
+            self.call_watcher(name, &callback, &value);
+        }
+    }
+
+    /// Reports and forgets a function that cannot take the value. A direct call fails in silence, and a signal does not.
+    fn call_watcher(&self, name: &StringName, callback: &Callable, value: &Variant) {
+        const SIGNAL: &str = "watch_field";
+        let mut source = RefCounted::new_gd();
+        source.add_user_signal(SIGNAL);
+        source.connect(SIGNAL, callback);
+        if source.emit_signal(SIGNAL, std::slice::from_ref(value)) != godot::global::Error::OK {
+            self.watchers.borrow_mut().retain(|(field, each)| field != name || each != callback);
+            godot_error!(
+                "watch_field: the function for \"{name}\" must take one argument, of the field's type. It will not be \
+                 called again. If it needs no value, pass it with `unbind(1)`"
+            );
         }
     }
 
@@ -173,10 +188,10 @@ impl Fields {
             Some(_) => index_of("field", &name.to_string(), self.specs().iter().map(|field| field.name.as_str())),
         };
         let Some(field) = found.map(Some).or_report(call) else { return };
-        let watcher = (name, callback.clone());
+        let watcher = (name.clone(), callback.clone());
         if !self.watchers.borrow().contains(&watcher) {
             self.watchers.borrow_mut().push(watcher);
         }
-        callback.callv(&varray![&self.get(field, call)]);
+        self.call_watcher(&name, &callback, &self.get(field, call));
     }
 }

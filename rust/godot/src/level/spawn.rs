@@ -58,11 +58,14 @@ impl Setting {
     }
 
     fn takes(&self, value: &Variant) -> bool {
+        Self::fits(self.property.variant_type, value.get_type()) || value.is_nil() && self.default.is_nil()
+    }
+
+    /// Whether a variable of one type can be set to a value of another.
+    pub fn fits(wanted: VariantType, given: VariantType) -> bool {
         let is_number = |kind| matches!(kind, VariantType::INT | VariantType::FLOAT);
         let is_text = |kind| matches!(kind, VariantType::STRING | VariantType::STRING_NAME);
-        let (wanted, given) = (self.property.variant_type, value.get_type());
         [given, VariantType::NIL].contains(&wanted)
-            || value.is_nil() && self.default.is_nil()
             || is_number(wanted) && is_number(given)
             || is_text(wanted) && is_text(given)
     }
