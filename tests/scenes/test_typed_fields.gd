@@ -56,6 +56,18 @@ func test_entities_views_characters_players_and_the_match_get_typed_variables():
 	assert_eq([anna.local_view.player.score, anna.match_fields.winners], [3, [8]])
 
 
+func test_two_types_share_a_typed_script_for_the_fields_that_both_have():
+	var game = _typed()
+	assert_eq(game.write_types(), OK)
+	var shared = Parts.compiled(['extends "%s".CrateEntity' % game.types_file, "func hurt(): health -= 10"])
+	for type in game.entity_types:
+		type.server_scene = Duel.pack(Duel.with(NetEntity.new(), {"script": shared}))
+	var rules = Duel.virtual_match(self, game).rules
+	var both = ["soldier", "crate"].map(func(type): return rules.spawn(type, Transform3D()))
+	both.map(func(entity): entity.hurt())
+	assert_eq(both.map(func(entity): return entity.health), [90, 40])
+
+
 func test_a_game_without_a_file_gets_no_scripts():
 	var anna = Duel.virtual_match(self).add_player()
 	assert_eq([anna.local_view.get_script(), anna.local_view.player.get_script()], [null, null])
