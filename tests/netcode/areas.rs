@@ -6,6 +6,8 @@ use tickwire_testkit::skirmish::{BARRICADE, DRONE};
 use tickwire_testkit::{Link, Match, levels, ms, seconds};
 use tickwire_wire::EntityId;
 
+type WayOut<'a> = &'a dyn Fn(&mut Match, EntityId);
+
 const NOTICING: AreaFilter = AreaFilter { mask: 1, layers: 0, field: None };
 
 fn ball_on(game: &mut Match, entity: EntityId, centre: Vec3, radius: f32, filter: AreaFilter) -> AreaId {
@@ -59,7 +61,7 @@ fn a_body_leaves_when_it_dies_is_teleported_or_goes_and_when_the_area_is_switche
     let mut game = Match::on(levels::flat());
     let guard = game.spawn(DRONE, Vec3::ZERO);
     let area = ball_on(&mut game, guard, Vec3::ZERO, 3.0, NOTICING);
-    let ways_out: [&dyn Fn(&mut Match, EntityId); 5] = [
+    let ways_out: [WayOut; 5] = [
         &|game, id| game.server().entity_mut(id).unwrap().set_alive(false),
         &|game, id| game.teleport(id, Vec3::X * 15.0),
         &|game, id| _ = game.server().despawn(id),

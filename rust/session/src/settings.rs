@@ -8,6 +8,8 @@ const fn ms(milliseconds: u64) -> Duration {
 
 /// How many commands a packet carries at rest.
 pub const MIN_REDUNDANCY: usize = 3;
+/// How many packets carry a command that presses a button or holds a trigger. Its loss would cancel a shot or a jump.
+pub const PRESS_REDUNDANCY: usize = 6;
 /// How many more it carries after each starvation.
 pub const REDUNDANCY_STEP: usize = 2;
 /// How long without a starvation before it carries fewer.

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, BitWriter, Command, CommandPacket, MAX_COMMANDS_PER_PACKET, MAX_UNRELIABLE_BYTES, TickRate,
+    Acknowledgement, BitWriter, Button, Command, CommandPacket, MAX_COMMANDS_PER_PACKET, MAX_UNRELIABLE_BYTES, TickRate,
 };
 
+use crate::buttons::BuiltInButtons;
 use crate::settings::*;
 
 /// The most commands that a frame sends again.
@@ -72,6 +73,16 @@ impl CommandSender {
         self.unsent += 1;
     }
 
+    /// Enough frames to reach back to the oldest press that has yet to go [`PRESS_REDUNDANCY`] times.
+    fn redundancy_for_presses(&self) -> usize {
+        let is_press = |command: &Command| {
+            command.pressed.0 != 0 || command.held.has(Button::FIRE) || command.held.has(Button::ALT_FIRE)
+        };
+        let per_frame = self.unsent.max(1);
+        let mut recent = self.recent.iter().rev().take(PRESS_REDUNDANCY * per_frame);
+        recent.rposition(is_press).map_or(0, |age| age / per_frame + 1)
+    }
+
     /// Sends the new commands, after as many old ones as cover the loss of the last few frames' packets.
     pub fn send(
         &mut self,
@@ -82,7 +93,7 @@ impl CommandSender {
     ) {
         let (least, redundancy) = match now < self.thinned_until {
             true => (self.rate.scale(THINNED_TICKS) as usize, THINNED_REDUNDANCY),
-            false => (1, self.redundancy),
+            false => (1, self.redundancy.max(self.redundancy_for_presses())),
         };
         if self.unsent < least {
             return;
@@ -140,6 +151,21 @@ mod tests {
             carried(&mut sender, second, 1, 0)[0]
         });
         assert_eq!(counts, [3, 5, 8, 8, 6, 4, 3]);
+    }
+
+    #[test]
+    fn a_press_goes_in_six_packets() {
+        let acknowledgement = Acknowledgement { newest: Tick(0), earlier: 0, held: Duration::ZERO };
+        let (mut sender, mut copies) = (sender(), 0);
+        for number in 0..20 {
+            let mut command = Command { number: CommandNumber(number), ..Command::default() };
+            command.pressed.set(Button::JUMP, number == 5);
+            sender.add(command);
+            sender.send(Duration::ZERO, acknowledgement, &mut BitWriter::default(), |packet| {
+                copies += CommandPacket::read(packet).unwrap().commands.iter().filter(|it| it.number.0 == 5).count();
+            });
+        }
+        assert_eq!(copies, PRESS_REDUNDANCY);
     }
 
     #[test]
