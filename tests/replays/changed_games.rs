@@ -8,15 +8,16 @@ use tickwire_replay::{Recording, Replay};
 use tickwire_session::settings::MAX_BOTS;
 use tickwire_session::{BuiltInButtons, ClientEvent, Game, GameSpec, Level, LevelSpec};
 use tickwire_sim::{BotMode, ColliderBuilder};
-use tickwire_testkit::rich::{self, BAG, FACING, FRIENDS, STICK, WAVE, naming, numbers};
+use tickwire_testkit::rich::{self, BAG, FACING, FRIENDS, STICK, WAVE, numbers};
 use tickwire_testkit::skirmish::{self, AMMO, CHARGE, DRONE, HEALTH, MOTTO, ORDERS, ROCKET, SCORE, chat};
 use tickwire_testkit::{Match, descriptions, levels, ms};
-use tickwire_wire::{Button, EntityId, Field, Frequency, Holder, MAX_ENTITIES, Scale, Value, ValueType};
+use tickwire_wire::{Button, EntityId, Field, Frequency, Holder, Identity, MAX_ENTITIES, Scale, Value, ValueType};
 
 use crate::studio::{Tape, Viewer, skirmish_game};
 
 const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_1.replay");
 const VERSION_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_2.replay");
+const VERSION_3: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/version_3.replay");
 const HUMAN: EntityId = EntityId(2);
 const BOT: EntityId = EntityId::FIRST_BOT;
 
@@ -25,12 +26,24 @@ fn vast_values() -> [Value; 3] {
     [Value::Int(i64::MAX - 1), Value::Float(-1e15 - 0.25), Value::Vector(Vec3::new(1e20, -0.5, 0.0))]
 }
 
+/// What version 3 added: more kinds of field, and fields of a player and of the match.
+fn rich_values(drone: Identity) -> [(Holder, usize, Value); 6] {
+    let entity = Holder::Entity(drone);
+    [
+        (entity, BAG, numbers(0..900)),
+        (entity, FRIENDS, Value::List([Value::Entity(Some(drone.reference()))].into())),
+        (entity, FACING, ValueType::Rotation.round(&Value::Rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 0.0)))),
+        (entity, STICK, Value::Vector2(Vec2::new(0.5, -1.0))),
+        (Holder::Player(HUMAN), rich::SCORE, Value::Int(-3)),
+        (Holder::Match, WAVE, Value::Int(12)),
+    ]
+}
+
 /// The story that the stored files tell. A new version of the format gets a new file, and no old one is ever replaced.
 #[test]
 #[ignore = "it made the stored recording"]
 fn write_the_stored_recording() {
-    let (mut game, tape) =
-        (Match::on(levels::flat()).playing(descriptions::unranged(Frequency::Snapshot)), Tape::default());
+    let (mut game, tape) = (Match::on(levels::flat()).playing(rich::spec()), Tape::default());
     game.referee().damage = 30;
     let human = game.join();
     game.add_bots(1, BotMode::Idle);
@@ -39,7 +52,8 @@ fn write_the_stored_recording() {
     let drone = game.spawn(DRONE, Vec3::new(1.5, 3.0, -2.25));
     game.set_field(drone, CHARGE, Value::Float(123.45));
     game.set_field(HUMAN, ORDERS, Value::Text("hold".into()));
-    (CHARGE + 1..).zip(vast_values()).for_each(|(field, value)| game.set_field(drone, field, value));
+    let values = rich_values(game.server().entity(drone).unwrap().identity());
+    values.iter().for_each(|(holder, field, value)| game.server().set_field(*holder, *field, value).unwrap());
     tape.record(&mut game, None);
     game.run(ms(500));
     game.server().set_round_clock(Some(60.0));
@@ -55,7 +69,7 @@ fn write_the_stored_recording() {
     game.fire_at(human, Vec3::new(9.0, 0.0, 0.0));
     game.tap(human, skirmish::dash_button());
     game.walk(human, Vec2::NEG_Y, ms(1200));
-    let mut file = std::fs::File::create_new(VERSION_2).unwrap();
+    let mut file = std::fs::File::create_new(VERSION_3).unwrap();
     std::io::Write::write_all(&mut file, &tape.finish(&mut game)).unwrap();
 }
 
@@ -87,20 +101,22 @@ fn the_stored_version_2_recording_plays() {
 }
 
 #[test]
+fn the_stored_version_3_recording_plays() {
+    check_the_story(VERSION_3);
+    let viewer = play_stored(VERSION_3, Arc::new(Game::new(rich::spec()).unwrap()));
+    let client = &viewer.replay.client;
+    for (holder, field, value) in rich_values(client.views()[2].identity) {
+        assert_eq!(client.field_of(holder, field), Some(value));
+    }
+}
+
+#[test]
 fn every_kind_of_field_is_recorded_and_so_are_those_of_players_and_the_match() {
     let (mut game, tape) = (Match::on(levels::flat()).playing(rich::spec()), Tape::default());
     tape.record(&mut game, None);
-    let (anna, drone) = (game.join(), game.spawn(DRONE, Vec3::Y));
-    let (player, friend) = (Holder::Player(game.id(anna)), naming(&game.server(), Some(game.id(anna))));
-    let entity = Holder::Entity(game.server().entity(drone).unwrap().identity());
-    let values = [
-        (entity, BAG, numbers(0..900)),
-        (entity, FRIENDS, Value::List([friend].into())),
-        (entity, FACING, ValueType::Rotation.round(&Value::Rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 0.0)))),
-        (entity, STICK, Value::Vector2(glam::Vec2::new(0.5, -1.0))),
-        (player, rich::SCORE, Value::Int(-3)),
-        (Holder::Match, WAVE, Value::Int(12)),
-    ];
+    game.join();
+    let drone = game.spawn(DRONE, Vec3::Y);
+    let values = rich_values(game.server().entity(drone).unwrap().identity());
     game.run(ms(1500));
     values.iter().for_each(|(holder, field, value)| game.server().set_field(*holder, *field, value).unwrap());
     game.run(ms(2500));
