@@ -105,6 +105,15 @@ fn a_shut_door_is_reported_and_waited_at_until_it_opens() {
 }
 
 #[test]
+fn a_goal_that_is_given_on_every_tick_is_reported_unreachable_once() {
+    let mut game = Match::on(gated());
+    let walker = game.spawn(SOLDIER, Vec3::new(10.0, 0.01, 10.0));
+    game.each_tick(move |server| server.send_walker(walker, Some(Errand::To(Vec3::new(10.0, 0.0, -10.0)))).unwrap());
+    game.run(seconds(5));
+    assert_eq!(reports(&mut game, Report::Unreachable), 1);
+}
+
+#[test]
 fn a_structure_that_is_spawned_in_its_way_is_walked_round() {
     let mut game = Match::on(levels::flat());
     let walker = game.spawn(SOLDIER, Vec3::new(0.0, 0.01, 10.0));
@@ -181,8 +190,11 @@ fn it_enters_triggers_once_it_has_been_sent_but_takes_no_pickup() {
     assert!(game.settle().referee().events.is_empty());
     send(&mut game, walker, Vec3::X * 5.0);
     game.run(seconds(2));
-    assert_eq!(game.referee().events[0], ServerEvent::TriggerEntered(0, walker));
-    assert_eq!(game.referee().events.len(), 2);
+    assert_eq!(
+        game.referee().events[..2],
+        [ServerEvent::TriggerEntered(0, walker), ServerEvent::TriggerExited(0, walker)]
+    );
+    assert_eq!((game.referee().events.len(), reports(&mut game, Report::Arrived)), (3, 1));
 }
 
 #[test]

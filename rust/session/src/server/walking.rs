@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tickwire_sim::{Body, Walker};
-use tickwire_wire::{EntityId, Identity};
+use tickwire_wire::{EntityId, Identity, Tick};
 
 use super::{RulesError, Server, ServerEntity};
 use crate::parts::Control;
@@ -19,6 +19,8 @@ pub enum Errand {
 pub(super) struct Walking {
     pub walker: Walker,
     pub errand: Option<Errand>,
+    /// When it was last sent somewhere.
+    ordered: Option<Tick>,
     /// In place of its type's.
     pub speed: Option<f32>,
     /// Only one that has been sent somewhere enters triggers or is crushed. The rules of a game that has none expect
@@ -43,6 +45,7 @@ impl Walking {
         Self {
             walker,
             errand: None,
+            ordered: None,
             speed: None,
             was_sent: false,
             placing,
@@ -107,10 +110,12 @@ impl ServerEntity {
 impl Server {
     /// Sends a walker somewhere or, with none, stops it.
     pub fn send_walker(&mut self, id: EntityId, errand: Option<Errand>) -> Result<(), RulesError> {
-        let walking = self.walking(id)?;
-        let is_same_chase = matches!(errand, Some(Errand::After(..))) && errand == walking.errand;
+        let (tick, walking) = (self.tick, self.walking(id)?);
+        // An order that a script gives on every tick is one order, and is reported on once.
+        let is_repeated = walking.ordered.replace(tick).is_some_and(|last| tick - last <= 1);
+        let is_same = errand == walking.errand && (is_repeated || matches!(errand, Some(Errand::After(..))));
         match errand {
-            Some(_) if is_same_chase => {}
+            Some(_) if is_same => {}
             Some(_) => walking.walker.expect_order(),
             None => walking.walker.reset(),
         }
