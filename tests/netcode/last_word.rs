@@ -1,10 +1,11 @@
 //! Rewind never undoes what the rules have decided, and reaches only as far back as a link explains.
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{BuiltInButtons, Platform, PlatformMotion};
+use tickwire_session::{BuiltInButtons, Platform, PlatformMotion, Server};
 use tickwire_sim::Placement;
+use tickwire_testkit::skirmish::BARRICADE;
 use tickwire_testkit::{Link, Match, Player, levels, seconds};
-use tickwire_wire::Button;
+use tickwire_wire::{Button, EntityId};
 
 /// A shooter at 200 ms who holds fire on another player.
 fn under_fire() -> (Match, Player) {
@@ -66,4 +67,23 @@ fn a_platform_on_a_cycle_follows_the_view_past_the_longest_rewind() {
     let (corrections, from, mut furthest) = (game.stats(player).corrections, game.position(player), 0f32);
     game.watch(player, seconds(9), |game| furthest = furthest.max(game.position(player).distance(from)));
     assert!(furthest > 3.9 && game.stats(player).corrections == corrections);
+}
+
+#[test]
+fn a_solid_that_the_rules_take_from_under_a_player_costs_one_correction() {
+    let ways: [fn(&mut Server, EntityId); 3] = [
+        |server, id| _ = server.despawn(id),
+        |server, id| server.entity_mut(id).unwrap().set_alive(false),
+        |server, id| server.entity_mut(id).unwrap().teleport(Placement::new(Vec3::X * 9.0, 0.0)),
+    ];
+    for take in ways {
+        let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
+        let (barricade, player) = (game.spawn(BARRICADE, Vec3::ZERO), game.join());
+        game.place(player, Vec3::Y * 2.05);
+        let before = game.settle().stats(player).corrections;
+        take(&mut game.server(), barricade);
+        game.run(seconds(2));
+        assert!(game.position(player).y < 0.1);
+        assert_eq!(game.stats(player).corrections - before, 1);
+    }
 }

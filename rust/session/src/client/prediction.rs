@@ -8,7 +8,7 @@ use tickwire_wire::{Command, CommandNumber, Entity, Identity, RecordBuf, ViewTim
 use super::received::Received;
 use super::smoothing::Smoothing;
 use crate::game::Game;
-use crate::moment::Stage;
+use crate::moment::{Seen, Stage};
 use crate::parts::{Arsenal, Part, Parts, Slot};
 use crate::settings::MAX_REPLAY;
 use crate::step::{Abilities, Stepper};
@@ -99,8 +99,9 @@ impl Prediction {
         kept.is_predicted = self.identity.is_some();
         let Some((identity, command)) = self.identity.zip(kept.command.as_ref()) else { return 0.0 };
         let sights = |view| world.received.world(world.stage, view);
-        let moved =
-            self.stepper.step(sights(command.view), &sights, identity, &mut self.current, command, world.abilities);
+        let is_overruled = |seen: &Seen| world.received.is_overruled(world.stage, seen);
+        let standing = sights(command.view).without(&is_overruled);
+        let moved = self.stepper.step(standing, &sights, identity, &mut self.current, command, world.abilities);
         kept.after.copy_from(self.current.as_ref());
         moved
     }
@@ -158,7 +159,8 @@ impl Prediction {
     /// Where to draw the character, `fraction` of the way through the tick that `pending` will end. Running that
     /// command early is what makes input show on the very next frame.
     pub fn draw(&mut self, world: &mut Surroundings, pending: &Command, view: ViewTime, fraction: f32) -> Option<Vec3> {
-        let (identity, seen) = (self.identity?, world.received.world(world.stage, view));
+        let is_overruled = |seen: &Seen| world.received.is_overruled(world.stage, seen);
+        let (identity, seen) = (self.identity?, world.received.world(world.stage, view).without(&is_overruled));
         self.preview.copy_from(self.current.as_ref());
         self.stepper.hold_fire = true;
         self.stepper.step(seen, &|_: ViewTime| seen, identity, &mut self.preview, pending, world.abilities);

@@ -9,9 +9,9 @@ use tickwire_wire::{
 
 use super::clock::TickTime;
 use crate::game::Game;
-use crate::moment::{Moment, Stage};
+use crate::moment::{Moment, Seen, Stage};
 use crate::ring::Ring;
-use crate::world::{Indexes, World};
+use crate::world::{Indexes, SAME_PLACE, World, is_for_the_rules};
 
 #[derive(Debug)]
 pub(crate) struct Received {
@@ -131,6 +131,18 @@ impl Received {
     /// The space of [`Self::moment`].
     pub fn world<'a>(&'a self, stage: Stage<'a>, view: ViewTime) -> World<'a, &'a Snapshot> {
         World::new(stage, self.moment(view), &self.indexes)
+    }
+
+    /// Whether the newest snapshot shows that the server will move the player without an entity that is still drawn.
+    pub fn is_overruled(&self, stage: Stage, seen: &Seen) -> bool {
+        let is_gone = |newest: &Snapshot| {
+            let record = newest.frame().index_of(seen.identity, 0).and_then(|index| newest.record(index));
+            record.is_none_or(|now| {
+                let is_away = now.is_teleport_from(seen.older) && now.position().distance(seen.position()) > SAME_PLACE;
+                is_away || !now.is_alive()
+            })
+        };
+        is_for_the_rules(stage, seen.identity) && self.newest().is_some_and(is_gone)
     }
 
     /// The entities at a view time or, if that is no longer held, the newest. There must be a snapshot.

@@ -8,9 +8,9 @@ use super::events::Pending;
 use super::history::Lag;
 use super::input_buffer::Ration;
 use super::{Crush, Server, ServerEvent};
-use crate::level::TriggerAction;
-use crate::moment::{Seen, Stage};
+use crate::moment::Seen;
 use crate::step::{Abilities, Output};
+use crate::world::is_for_the_rules;
 
 impl Server {
     pub(super) fn run_commands(&mut self, abilities: &mut dyn Abilities) {
@@ -133,15 +133,6 @@ impl Server {
                 }
             }
         }
-    }
-}
-
-/// Whether a move must do without an entity once the rules have removed it. Nobody gains by bumping into a character
-/// that has gone, or by touching a pickup that another took, so there the player's prediction may stay exact.
-fn is_for_the_rules(stage: Stage, entity: Identity) -> bool {
-    match stage.game.type_of(entity) {
-        Some(kind) => kind.movement.is_none(),
-        None => stage.level.trigger(entity.id).is_none_or(|it| !matches!(it.action, TriggerAction::PickUp(_))),
     }
 }
 

@@ -11,9 +11,7 @@ use super::walking::Walking;
 use crate::game::Game;
 use crate::moment::Seen;
 use crate::parts::{Contacts, Orientation, Parts};
-
-/// An entity that the rules teleport stays a target for those who saw it within this many metres of where it is.
-const SAME_PLACE: f32 = 2.0;
+use crate::world::SAME_PLACE;
 
 /// How far from its body everyone else is shown a rider.
 #[derive(Clone, Copy, Debug, Default)]

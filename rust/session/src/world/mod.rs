@@ -1,11 +1,13 @@
 //! The one space that every query goes through, as it was at a view time. Nothing in the live world moves.
 
 mod indexes;
+mod last_word;
 mod pellet;
 mod tracer;
 
 use arrayvec::ArrayVec;
 pub(crate) use indexes::Indexes;
+pub(crate) use last_word::{SAME_PLACE, is_for_the_rules};
 pub(crate) use pellet::{Bullet, Shown, Stop};
 use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
 use tickwire_wire::EntityId;
