@@ -102,6 +102,9 @@ pub const CULLED_ENTRY_COST: usize = 64;
 
 /// A round trip that is this much over the least is long.
 pub const QUEUE_LIMIT: Duration = ms(80);
+/// A join can fill a narrow link's queue before anything is measured, so a first round trip counts as at most this.
+/// A route that really is longer shows itself in the trial that follows.
+pub const LONGEST_FIRST_TRIP: Duration = ms(500);
 /// Round trips that are all long for this time are the first sign of a queue.
 pub const QUEUE_SIGN: Duration = ms(100);
 /// For this time, they are a queue that snapshots must give way to. A cut is judged in steps of it too.

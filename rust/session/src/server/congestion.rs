@@ -80,7 +80,7 @@ impl Congestion {
         while self.recent.len() > STANDING_SAMPLES && self.recent[0].0 + DELIVERY_WINDOW < sample.arrived {
             self.recent.pop_front();
         }
-        let base = *self.base.insert(self.base.map_or(sample.round_trip, |base| base.min(sample.round_trip)));
+        let base = *self.base.insert(self.base.unwrap_or(LONGEST_FIRST_TRIP).min(sample.round_trip));
         let queue = sample.round_trip - base;
         // A silence is a hole or a stall, which says nothing of what came before it.
         let long = self.long.filter(|_| passed < LONGEST_SAMPLE_GAP).unwrap_or((sample.arrived, 0));
