@@ -65,7 +65,7 @@ pub struct NetEntity {
     /// The weapon slot in hand.
     #[var(no_set, get = get_weapon_slot)]
     weapon_slot: PhantomVar<i64>,
-    /// Where its eye is, if it is a character.
+    /// Where its eye is. With no movement, that is the middle of its shape, or 0.25 m above its origin.
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
     /// Its position and yaw, or its whole orientation if its type has [member NetEntityType.free_rotation]. It has no

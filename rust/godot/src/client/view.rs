@@ -67,7 +67,7 @@ pub struct NetView3D {
     /// The weapon slot in hand.
     #[var(no_set, get = weapon_slot_getter)]
     weapon_slot: PhantomVar<i64>,
-    /// Where its eye is, if it is a character.
+    /// Where its eye is. With no movement, that is the middle of its shape, or 0.25 m above its origin.
     #[var(no_set, get = eye_position_getter)]
     eye_position: PhantomVar<Vector3>,
     /// Its weapons, for a HUD and for the model in its hand.

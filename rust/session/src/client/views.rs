@@ -107,16 +107,17 @@ impl View {
         }
     }
 
-    /// Where its eye is, if it is a character.
+    /// Where it looks and fires from.
     pub fn eye(&self, game: &Game) -> Vec3 {
         self.usual_eye(game) + lean::turned(self.seen().eye_offset(game), self.aim_yaw)
     }
 
     /// Where it would be without its offset.
     pub(super) fn usual_eye(&self, game: &Game) -> Vec3 {
-        let height = game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()).map_or(0.0, |movement| {
-            movement.eye_height + (movement.crouch_eye_height - movement.eye_height) * self.seen().crouch(game)
-        });
+        let Some(kind) = game.type_of(self.identity) else { return self.placement.position };
+        let Some(movement) = &kind.movement else { return self.placement.to_world(kind.fixed_eye()) };
+        let height =
+            movement.eye_height + (movement.crouch_eye_height - movement.eye_height) * self.seen().crouch(game);
         self.placement.position + Vec3::Y * height
     }
 }

@@ -82,6 +82,14 @@ pub struct EntityType {
 }
 
 impl EntityType {
+    /// Where an entity with no movement looks and fires from, in its own frame: the middle of its shape, but never so
+    /// near the height of its origin that a shot would meet the floor that it stands on.
+    pub(crate) fn fixed_eye(&self) -> Vec3 {
+        const CLEARANCE: f32 = 0.25;
+        let middle = self.solid.as_ref().map_or(Vec3::ZERO, |solid| solid.bounds().min.midpoint(solid.bounds().max));
+        if middle.y.abs() < CLEARANCE { middle.with_y(CLEARANCE) } else { middle }
+    }
+
     /// Whether it has an ability, or a weapon with a script.
     pub fn has_predicted_scripts(&self) -> bool {
         !self.abilities.is_empty() || self.weapons.iter().any(|weapon| weapon.script.is_some())

@@ -99,11 +99,15 @@ impl ServerEntity {
         if self.parts.look.is_used() { self.parts.aim_of(self.record.as_ref()) } else { self.angles().aim() }
     }
 
-    /// Where its eye is, or its position if it is no character.
+    /// Where it looks and fires from.
     pub fn eye(&self, game: &Game) -> Vec3 {
-        let (body, movement) = (self.body(), game.type_of(self.identity).and_then(|kind| kind.movement.as_ref()));
-        let usual = movement.map_or(body.position, |movement| movement.eye(body.position, body.crouched));
-        usual + self.parts.eye_offset(self.record.as_ref())
+        let body = self.body();
+        let Some(kind) = game.type_of(self.identity) else { return body.position };
+        match &kind.movement {
+            Some(movement) => movement.eye(body.position, body.crouched) + self.parts.eye_offset(self.record.as_ref()),
+            None if kind.free_rotation => body.position + self.rotation * kind.fixed_eye(),
+            None => Placement::new(body.position, self.aim().yaw()).to_world(kind.fixed_eye()),
+        }
     }
 
     /// Which way it faces and how far up it aims, exactly.

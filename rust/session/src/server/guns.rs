@@ -29,20 +29,13 @@ impl ServerEntity {
         Arsenal::new(stage, self.identity(), &mut self.record)
     }
 
-    /// Its eye if it has one, and otherwise its origin.
-    fn muzzle(&self, stage: Stage) -> Vec3 {
-        let (body, movement) = (self.body(), stage.game.type_of(self.identity()).and_then(|it| it.movement.as_ref()));
-        let eye = movement.map(|movement| movement.eye(body.position, body.crouched));
-        eye.map_or(body.position, |eye| eye + self.parts.eye_offset(self.record.as_ref()))
-    }
-
     /// Where it aims or, if it turns freely, where it points.
     fn bearing(&self, stage: Stage) -> Option<Vec3> {
         stage.game.type_of(self.identity()).filter(|kind| kind.free_rotation).map(|_| self.rotation() * Vec3::NEG_Z)
     }
 
     fn pull(&self, stage: Stage, round: Round, view: ViewTime, armed: &Armed) -> Output {
-        let pull = Pull::along(round, self.muzzle(stage), self.parts.aim_of(self.record.as_ref()), view);
+        let pull = Pull::along(round, self.eye(stage.game), self.parts.aim_of(self.record.as_ref()), view);
         Output::Pulled(pull.redirected(armed.aimed.0.or(self.bearing(stage)), armed.aimed.1))
     }
 }
