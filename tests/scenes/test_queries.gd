@@ -158,10 +158,8 @@ func test_bad_options_are_named():
 		assert_eq(game.rules.history.intersect_ray(EYE, FAR, null, mistakes[error]), {})
 		print("expect-error: NetSession.overlap_sphere: " + error)
 		assert_eq(player.overlap_sphere(crate.position, 1.0, mistakes[error]).size(), 0)
-	var slide_badly = func(me):
-		print('expect-error: NetCharacter.slide: there is no option "masks"')
-		return me.slide(Vector3.RIGHT, {"masks": 1})
-	_in_ability(slide_badly)
+	print('expect-error: NetCharacter.slide: there is no option "masks"')
+	_in_ability(func(me): return me.slide(Vector3.RIGHT, {"masks": 1}))
 	assert_eq(player.local_view.position.x, 0.0)
 
 

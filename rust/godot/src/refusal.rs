@@ -1,6 +1,38 @@
 //! Reports a script's mistake in the engine's log, and lets the game go on.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use godot::prelude::*;
+
+use crate::ability;
+
+/// The most different mistakes that a thread remembers.
+const MAX_REMEMBERED: usize = 1024;
+
+thread_local! {
+    static REPORTED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// Logs a mistake of a predicted script once, since every command and every replay would repeat it. Those that differ
+/// only in their numbers are the same mistake.
+pub fn report_once(error: &str) {
+    let key = error.replace(|letter: char| letter.is_ascii_digit() || "-.".contains(letter), "");
+    let is_new = REPORTED.with_borrow_mut(|reported| {
+        if reported.len() == MAX_REMEMBERED {
+            reported.clear();
+        }
+        reported.insert(key)
+    });
+    if is_new {
+        godot_error!("{error} (repeats are not shown)");
+    }
+}
+
+/// Lets a new match report its own mistakes.
+pub fn forget_reported() {
+    REPORTED.with_borrow_mut(BTreeSet::clear);
+}
 
 /// The result of a call that a script may have got wrong.
 pub trait OrReport<T> {
@@ -11,7 +43,11 @@ pub trait OrReport<T> {
 impl<T: Default> OrReport<T> for Result<T, String> {
     fn or_report(self, call: &str) -> T {
         self.unwrap_or_else(|problem| {
-            godot_error!("{call}: {problem}");
+            if ability::is_running() {
+                report_once(&format!("{call}: {problem}"));
+            } else {
+                godot_error!("{call}: {problem}");
+            }
             T::default()
         })
     }

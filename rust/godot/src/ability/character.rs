@@ -35,6 +35,11 @@ pub(super) fn during(turn: &mut Turn, script: impl FnOnce()) {
     TURN.set(turn, script);
 }
 
+/// Whether an ability or a weapon's script is running on this thread.
+pub fn is_running() -> bool {
+    TURN.is_set()
+}
+
 pub fn on_turn<T: Default>(call: &str, act: impl FnOnce(&mut Turn) -> Result<T, String>) -> T {
     let (mut act, mut result) = (Some(act), None);
     if TURN.is_set() {

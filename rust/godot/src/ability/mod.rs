@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use character::NetCharacter;
-pub(crate) use character::on_turn;
+pub(crate) use character::{is_running, on_turn};
 pub use collision::{Facts, NetCollision};
 pub use command::{NetCommand, Releases};
 pub use firing::NetFiring;
@@ -29,6 +29,7 @@ use tickwire_wire::{Button, Buttons, Command, Identity};
 
 use crate::authority::script_of;
 use crate::game::{BakedGame, TypedClasses};
+use crate::refusal;
 
 /// Predicted game logic, such as a dash. Extend it with a script, and add it to a [NetEntityType].
 ///
@@ -92,6 +93,7 @@ pub struct ScriptAbilities {
 
 impl ScriptAbilities {
     pub fn new(game: Arc<Game>, classes: &TypedClasses, copies: Vec<Vec<Gd<Resource>>>) -> Self {
+        refusal::forget_reported();
         let load = |resource: Gd<NetAbility>| {
             let run_on = game.find_button(&resource.bind().run_on.to_string());
             let (runs_on_release, has_callback) = (resource.bind().run_on_release, resource.has_method("_command"));

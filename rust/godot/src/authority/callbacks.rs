@@ -14,7 +14,7 @@ use super::join_request::NetJoinRequest;
 use super::{AUTHORITIES, Authority, NetRules, script_of};
 use crate::ability::{Argument, NetCommand, Releases, RulesCall, ScriptAbilities};
 use crate::fields::decode_message;
-use crate::refusal::OrReport;
+use crate::refusal::{OrReport, report_once};
 use crate::script_errors;
 
 /// A game's rules, as scripts. Dropping it frees every server-side node.
@@ -63,11 +63,11 @@ impl ScriptRules {
         let script = script_of(&rules);
         let call = || rules.try_call(&method, &arguments);
         if self.authority.stepping.runner.run("A method that an ability called", script, call).is_err() {
-            godot_error!(
+            report_once(&format!(
                 "NetCharacter.call_rules: the rules have no method \"{method}\" that takes the character and then these \
                  {} arguments",
                 arguments.len() - 1
-            );
+            ));
         }
     }
 
