@@ -218,6 +218,7 @@ func test_machines_and_trees_inside_each_other():
 func test_what_cannot_be_baked_is_named_with_what_to_use():
 	var grouped = Puppet.machine({"walk": "walk"}, [], {"state_machine_type": 2})
 	var unknown = [["Start", "walk", {"advance_expression": "get_mood(1)"}]]
+	var corners = {Vector2.ZERO: "walk", Vector2.RIGHT: "run", Vector2.UP: "sway"}
 	var faults = [
 		[
 			Puppet.fed(AnimationNodeTimeSeek.new(), ["walk"]),
@@ -234,6 +235,7 @@ func test_what_cannot_be_baked_is_named_with_what_to_use():
 		[Puppet.fed(AnimationNodeTimeScale.new(), ["walk"]), {"it/scale": "a +"}, 'binding of "it/scale"'],
 		[Puppet.fed(AnimationNodeTimeScale.new(), ["walk"]), {"it/size": "a"}, "use one of: it/scale"],
 		[Puppet.fed(AnimationNodeTimeScale.new(), ["walk"]), {"it/scale": "mood"}, 'it reads "mood"'],
+		[Puppet.space(AnimationNodeBlendSpace2D.new(), corners), {"blend_position": "a / 6"}, "has no vector"],
 		[null, {}, "set its `tree_root`"],
 	]
 	for fault in faults:

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use godot::classes::Shape3D;
 use godot::prelude::*;
 use tickwire_session::{EntityType, Layers};
-use tickwire_wire::{Audience, BuiltIn, Layout};
+use tickwire_wire::{Audience, BuiltIn, Layout, Value};
 
 use super::field::NetField;
 use super::movement::NetMovement;
@@ -173,6 +173,9 @@ impl NetEntityType {
         scripts::check_scene(self.view_scene.as_ref(), "view_scene", "NetView3D", &fields)?;
 
         let rig = self.rig.as_ref().map(|rig| rig.bind().bake()).transpose()?;
+        let vectors = fields.iter().filter(|field| matches!(field.default, Value::Vector2(_) | Value::Vector(_)));
+        let vectors: Vec<_> = vectors.map(|field| field.name.as_str()).collect();
+        self.rig.iter().try_for_each(|rig| rig.bind().check_points(&vectors))?;
         let layers = self.collision_layer as u32;
         let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, layers)).transpose();
         let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;

@@ -175,6 +175,31 @@ impl NetRig {
         })
     }
 
+    /// Refuses a point that is bound to one number, which would move it along the diagonal. Only the entity's type
+    /// knows which of its fields are vectors.
+    pub fn check_points(&self, vector_fields: &[&str]) -> Result<(), String> {
+        let Some(scene) = self.scene.as_ref().filter(|_| self.use_animation_tree) else { return Ok(()) };
+        let is_vector = |word: &str| {
+            vector_fields.contains(&word)
+                || ["Vector2", "velocity", "local_velocity"].contains(&word.trim_start_matches(tickwire_rig::BUILT_IN))
+        };
+        let mut numbers = self.bound();
+        numbers.retain(|path, text| {
+            let mut words = text.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
+            path.ends_with("blend_position") && !words.any(is_vector)
+        });
+        if numbers.is_empty() {
+            return Ok(());
+        }
+        let mut points = bake::parameters(scene)?.into_iter().filter(|(_, is_point)| *is_point);
+        points.find_map(|(path, _)| numbers.remove_entry(&path)).map_or(Ok(()), |(path, text)| {
+            Err(format!(
+                "NetRig: \"{path}\" is a BlendSpace2D's position, but `{text}` has no vector; use `local_velocity`, a \
+                 vector field or `Vector2(x, y)`"
+            ))
+        })
+    }
+
     /// The bindings that are not blank, by paths without the engine's prefix.
     fn bound(&self) -> BTreeMap<String, String> {
         let bindings = self.bindings.iter_shared().map(|(path, text)| {
