@@ -168,7 +168,7 @@ func test_a_script_that_cannot_be_predicted_or_goes_past_the_limits_is_told():
 	arsenal.fire(&"fickle")
 	_game.run(0.1)
 	for error in ["a shot may have 32 rays", "is not finite", "has no `projectile`"]:
-		print("expect-error: %s\nexpect-error: %s" % [error, error])
+		print("expect-error: ", error)
 	arsenal.fire(&"greedy")
 	_game.run(0.1)
 	assert_eq(_game.rules.hits.size(), 33)
@@ -198,6 +198,10 @@ func test_bad_settings_are_named():
 		"an angle of `recoil`": Guns.weapon("gun", {"recoil": [Vector2(NAN, 0)]}),
 		'the penetration of "wood"': Guns.weapon("gun", {"penetration_by_surface": {"wood": -1}}),
 		"both count its rounds": Guns.weapon("gun", {"magazine": 5, "ammo_field": "ammo"}),
+		"set `reload_seconds`, or clear": Guns.weapon("gun", {"magazine": 5, "reserve": 9}),
+		"has `reloads_singly`": Guns.weapon("gun", {"magazine": 5, "reloads_singly": true}),
+		"with `automatic`, `interval` is 0": Guns.weapon("gun", {"automatic": true}),
+		"`max_range` is 0": Guns.weapon("gun", {"max_range": 0}),
 		"Input": Guns.weapon("gun", {}, careless),
 	}
 	for mistake in mistakes:

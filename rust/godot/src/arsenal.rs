@@ -31,7 +31,8 @@ pub enum Bearer {
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NetArsenal {
-    /// The weapon that everyone sees it hold. It is empty if there is none.
+    /// The weapon that everyone sees it hold: the one that the fire button fires, or else another of its slot. It is
+    /// empty if there is none.
     #[var(no_set, get = get_in_hand)]
     in_hand: PhantomVar<StringName>,
     /// Multiplies the spread of every weapon, as for aiming down sights, until it is set again or the entity dies.
@@ -59,6 +60,28 @@ fn named_or_held(arsenal: &Arsenal, name: &StringName) -> Result<Option<u8>, Str
 
 fn name_of(arsenal: &Arsenal, weapon: Option<u8>) -> StringName {
     weapon.map(|weapon| StringName::from(&arsenal.weapons()[usize::from(weapon)].name)).unwrap_or_default()
+}
+
+/// Refuses a weapon that drawing would not make the one that fires.
+fn check_selectable(arsenal: &Arsenal, weapon: u8) -> Result<(), String> {
+    let Some(first) = arsenal.hidden_by(weapon) else { return Ok(()) };
+    let [weapon, first] = [weapon, first].map(|index| &arsenal.weapons()[usize::from(index)].name);
+    Err(format!(
+        "\"{first}\" comes before \"{weapon}\" on its trigger, and would fire in its place; give each a `slot` of its \
+         own, or take \"{first}\" away"
+    ))
+}
+
+/// Refuses a weapon that only scripts fire while its slot is not in hand, which is easily overlooked.
+fn check_at_hand(arsenal: &Arsenal, weapon: u8) -> Result<(), String> {
+    let settings = &arsenal.weapons()[usize::from(weapon)];
+    if settings.trigger.is_some() || !arsenal.owns(weapon) || !arsenal.is_put_away(weapon) {
+        return Ok(());
+    }
+    Err(format!(
+        "the slot of \"{}\" is not in hand; set its `slot` to -1 to fire it at any time, or ask `can_fire` first",
+        settings.name
+    ))
 }
 
 fn check_presence(server: &Server, entity: Identity) -> Result<(), String> {
@@ -159,16 +182,21 @@ impl NetArsenal {
     }
 
     /// Draws a weapon, and returns whether it is owned. [member PredictionDriver.weapon_slot] follows. On the view that
-    /// the local player steers, this asks for the weapon as its key would.
+    /// the local player steers, this asks for the weapon as its key would. It is an error, and false, if an earlier
+    /// weapon on the same trigger would fire in its place.
     #[func]
     fn select(&self, weapon: StringName) -> bool {
         let call = "NetArsenal.select";
         let Bearer::View(running, entity) = &self.bearer else {
-            return self.change_one(call, &weapon, |arsenal, weapon| Ok(arsenal.select(weapon)));
+            return self.change_one(call, &weapon, |arsenal, weapon| {
+                check_selectable(&arsenal.as_ref(), weapon)?;
+                Ok(arsenal.select(weapon))
+            });
         };
         let ask = |client: &mut Client| {
             let arsenal = client.arsenal(*entity).filter(|_| client.steered() == Some(entity.id)).ok_or(ONLY_READS)?;
             let weapon = named(&arsenal, &weapon)?;
+            check_selectable(&arsenal, weapon)?;
             let (is_owned, slot) = (arsenal.owns(weapon), arsenal.weapons()[usize::from(weapon)].slot);
             slot.filter(|_| is_owned).into_iter().for_each(|slot| client.input().set_weapon_slot(slot));
             Ok::<_, String>(is_owned)
@@ -209,7 +237,7 @@ impl NetArsenal {
     }
 
     /// Fires a weapon if it is owned, drawn, loaded and ready, and returns whether it was. By default the shot leaves
-    /// from the eye, along the aim. An entity that has no eye fires from its position. A charge is always full.
+    /// from the eye, along the aim. A charge is always full.
     #[func]
     fn fire(
         &self,
@@ -221,7 +249,8 @@ impl NetArsenal {
         let chosen = self.read(call, |arsenal| {
             let direction = Some(finite(direction)?).filter(|&direction| direction != Vec3::ZERO);
             let from = (from != Vector3::INF).then(|| within_world(from)).transpose()?;
-            Ok(named_or_held(arsenal, &weapon)?.map(|weapon| (weapon, direction, from)))
+            let Some(weapon) = named_or_held(arsenal, &weapon)? else { return Ok(None) };
+            check_at_hand(arsenal, weapon).map(|()| Some((weapon, direction, from)))
         });
         chosen.is_some_and(|(weapon, direction, from)| match &self.bearer {
             Bearer::Entity(handle, entity) => {

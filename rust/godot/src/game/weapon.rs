@@ -295,6 +295,18 @@ impl NetWeapon {
             rounds("reserve", (self.reserve != -1).then_some(self.reserve), "reserve_field", &self.reserve_field)?;
         let reload_seconds = (self.reload_seconds != 0.0).then_some(self.reload_seconds);
         match rounds("magazine", (self.magazine != 0).then_some(self.magazine), "ammo_field", &self.ammo_field)? {
+            // A game that keeps both counts in fields may move rounds between them itself.
+            Some(magazine)
+                if reload_seconds.is_none()
+                    && reserve.is_some()
+                    && !matches!((magazine, reserve), (Rounds::Field(_), Some(Rounds::Field(_)))) =>
+            {
+                Err("it has a reserve, but never reloads; set `reload_seconds`, or clear `reserve` and `reserve_field`"
+                    .into())
+            }
+            Some(_) if reload_seconds.is_none() && self.reloads_singly => {
+                Err("it has `reloads_singly`, but never reloads; set `reload_seconds`".into())
+            }
             Some(magazine) => Ok(Some(Ammo { magazine, reserve, reload_seconds, reloads_singly: self.reloads_singly })),
             None if reserve.is_none() && reload_seconds.is_none() => Ok(None),
             None => {
@@ -308,7 +320,7 @@ impl NetWeapon {
 
 fn count(property: &str, value: i32, min: u16, max: u16) -> Result<u16, String> {
     let count = u16::try_from(value).ok().filter(|count| (min..=max).contains(count));
-    count.ok_or_else(|| format!("`{property}` is {value}, but must be from {min} to {max}"))
+    count.ok_or_else(|| format!("`{property}` is {value}, but must be between {min} and {max}"))
 }
 
 /// The index of the name that a property holds, or none if it is empty.

@@ -59,10 +59,31 @@ pub fn stage_level(
     level.set_name(LEVEL_NODE);
     parent.add_child(&level);
     match level::gather(&level, name) {
-        Ok(gathered) => Ok((level, gathered)),
+        Ok(gathered) => {
+            warn_of_miscased_surfaces(game, &gathered.baking.outline);
+            Ok((level, gathered))
+        }
         Err(problem) => {
             discard(level.upcast());
             Err(problem)
+        }
+    }
+}
+
+/// A name that the level lacks may be another level's, but one that differs only by case is a slip.
+fn warn_of_miscased_surfaces(game: &BakedGame, level: &Level) {
+    let types = &game.core.spec().types;
+    let known = level.surfaces.iter().chain(types.iter().map(|kind| &kind.name));
+    for weapon in types.iter().flat_map(|kind| &kind.weapons) {
+        for (name, _) in weapon.penetration.named.iter().filter(|(name, _)| known.clone().all(|each| each != name)) {
+            if let Some(meant) = known.clone().find(|each| each.to_lowercase() == name.to_lowercase()) {
+                godot_warn!(
+                    "weapon \"{}\": `penetration_by_surface` has \"{name}\", which matches nothing in the level \"{}\"; \
+                     write \"{meant}\"",
+                    weapon.name,
+                    level.name
+                );
+            }
         }
     }
 }

@@ -56,7 +56,7 @@ impl Ammo {
     }
 
     fn validate(&self, owner: &EntityType) -> Result<(), String> {
-        within("reload time", self.reload_seconds.unwrap_or(0.0), 0.0, 30.0)?;
+        within("`reload_seconds`", self.reload_seconds.unwrap_or(0.0), 0.0, 30.0)?;
         for rounds in [Some(self.magazine), self.reserve] {
             let Some(Rounds::Field(field)) = rounds else { continue };
             let field = owner.fields.get(field).ok_or("its ammo field does not exist")?;
@@ -242,9 +242,10 @@ impl Weapon {
 
     pub(super) fn validate(&self, owner: &EntityType) -> Result<(), String> {
         // An automatic weapon may then fire up to five times in the longest tick.
-        within("interval", self.interval, if self.automatic { 0.01 } else { 0.0 }, 300.0)?;
-        within("range", self.range, 0.01, 2.0 * WORLD_EXTENT)?;
-        within("slot", self.slot.unwrap_or(0).into(), 0.0, (WEAPON_SLOTS - 1) as f32)?;
+        let (name, least) = if self.automatic { ("with `automatic`, `interval`", 0.01) } else { ("`interval`", 0.0) };
+        within(name, self.interval, least, 300.0)?;
+        within("`max_range`", self.range, 0.01, 2.0 * WORLD_EXTENT)?;
+        within("`slot`", self.slot.unwrap_or(0).into(), 0.0, (WEAPON_SLOTS - 1) as f32)?;
         if self.trigger.is_some_and(|trigger| ![Button::FIRE, Button::ALT_FIRE].contains(&trigger)) {
             return Err("its trigger must be fire or alt_fire".into());
         }

@@ -76,11 +76,14 @@ impl<'a, R: Deref<Target = RecordBuf>> Arsenal<'a, R> {
         self.kit().owned >> weapon & 1 == 1 || self.in_hand() == Some(weapon)
     }
 
-    /// The weapons that may be seen in the hand with a slot, with the likeliest first.
+    /// The weapons that may be seen in the hand with a slot, with the likeliest first. Those of the fire button
+    /// come in the order in which it chooses, so that the one in hand is the one that fires.
     pub(super) fn fitting(&self, slot: u8) -> impl Iterator<Item = u8> + use<'a, R> {
         let all = (0..).zip(self.weapons());
-        [(Some(slot), true), (Some(slot), false), (None, true)].into_iter().flat_map(move |wanted| {
-            let fits = move |weapon: &Weapon| (weapon.slot, weapon.trigger == Some(Button::FIRE)) == wanted;
+        [true, false].into_iter().flat_map(move |is_main| {
+            let fits = move |weapon: &Weapon| {
+                (weapon.trigger == Some(Button::FIRE)) == is_main && weapon.slot.map_or(is_main, |own| own == slot)
+            };
             all.clone().filter(move |(_, weapon)| fits(weapon)).map(|(index, _)| index)
         })
     }
@@ -93,16 +96,39 @@ impl<'a, R: Deref<Target = RecordBuf>> Arsenal<'a, R> {
 
     /// The weapon that a trigger would fire.
     pub(crate) fn on_trigger(&self, trigger: Button) -> Option<u8> {
-        let slot = self.hand().slot;
+        self.on_trigger_in(self.hand().slot, trigger)
+    }
+
+    fn on_trigger_in(&self, slot: u8, trigger: Button) -> Option<u8> {
         let fits = |weapon: &Weapon| weapon.trigger == Some(trigger) && weapon.slot.is_none_or(|own| own == slot);
         self.owned().find(|(_, weapon)| fits(weapon)).map(|(index, _)| index)
     }
 
-    /// The slot that commands should ask for from now on, given the one that they have asked for.
+    /// The weapon that an owned one's trigger would fire in its place, even with its slot in hand.
+    pub fn hidden_by(&self, weapon: u8) -> Option<u8> {
+        let Weapon { slot, trigger, .. } = *self.weapon(weapon);
+        let first = self.on_trigger_in(slot.unwrap_or(self.hand().slot), trigger?);
+        first.filter(|&first| first != weapon && self.owns(weapon))
+    }
+
+    /// Whether a weapon needs another slot than the one in hand.
+    pub fn is_put_away(&self, weapon: u8) -> bool {
+        self.weapon(weapon).slot.is_some_and(|slot| slot != self.hand().slot)
+    }
+
+    /// Whether a slot is empty now, but could be filled. One that no weapon uses may mean something else to a game.
+    fn is_vacant(&self, slot: u8) -> bool {
+        let fits = |weapon: &Weapon| weapon.slot == Some(slot);
+        self.weapons().iter().any(fits) && !self.owned().any(|(_, weapon)| fits(weapon))
+    }
+
+    /// The slot that commands should ask for from now on, given the one that they have asked for. A vacant one is
+    /// forgotten, or it would be drawn whenever it was filled.
     pub(crate) fn slot_to_ask_for(&self, asked: u8) -> u8 {
         match self.kit().chooser {
             Chooser::Script => self.hand().slot,
             Chooser::ScriptOver(slot) if slot == asked => self.hand().slot,
+            _ if self.is_vacant(asked) => self.hand().slot,
             _ => asked,
         }
     }

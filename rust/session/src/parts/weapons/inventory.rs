@@ -26,6 +26,14 @@ impl Arsenal<'_, &mut RecordBuf> {
             self.fill(index);
         }
         self.show_hand();
+        if let (None, Some(slot)) = (self.in_hand(), self.lowest_slot()) {
+            self.parts.hand.change(self.record, |hand| hand.slot = slot);
+            self.show_hand();
+        }
+    }
+
+    fn lowest_slot(&self) -> Option<u8> {
+        self.owned().filter_map(|(_, weapon)| weapon.slot).min()
     }
 
     fn fill(&mut self, weapon: u8) {
@@ -72,7 +80,7 @@ impl Arsenal<'_, &mut RecordBuf> {
     fn settle_hand(&mut self, held: Option<u8>) {
         self.show_hand();
         match self.in_hand() {
-            None => self.owned().filter_map(|(_, it)| it.slot).min().into_iter().for_each(|slot| self.impose(slot)),
+            None => self.lowest_slot().into_iter().for_each(|slot| self.impose(slot)),
             now if now != held => self.draw(self.hand().slot),
             _ => {}
         }
