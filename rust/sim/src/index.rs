@@ -61,6 +61,7 @@ impl Index {
     pub fn near(&self, region: Region, mut visit: impl FnMut(u32)) {
         let (all, has_tree) = (self.bvh.items().iter(), self.bvh.is_built());
         match region {
+            _ if self.bvh.items().is_empty() => {}
             Region::Within(bounds) if has_tree => self.bvh.within(bounds, |entry| visit(entry.number)),
             Region::Within(bounds) => all.filter(|it| it.bounds.touches(bounds)).for_each(|it| visit(it.number)),
             Region::Along(ray) => {

@@ -149,6 +149,11 @@ impl Thing<'_> {
 pub trait Things {
     /// Visits at least those that a region reaches, in the order of their ids.
     fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing));
+
+    /// The same for the solid ones. Most rays meet only those, and most things are characters.
+    fn solids_near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
+        self.near(region, visit);
+    }
 }
 
 impl Things for &[Thing<'_>] {
@@ -236,14 +241,20 @@ impl<'a> Space<'a> {
         });
     }
 
+    /// The same for the solids, each with its id.
+    pub fn solids_near(self, region: Region, mut visit: impl FnMut(u32, Solid)) {
+        self.things.solids_near(region, &mut |thing| match thing.form {
+            Form::Solid(solid) if !(self.filter.skips)(thing) => visit(thing.id, solid),
+            _ => {}
+        });
+    }
+
     /// The first of the level and its solids that a ray or a moving sphere meets. Characters are for their hitboxes.
     pub fn cast(self, ray: Ray) -> Option<Met> {
         let mut met = Met::nearer(None, self.level.cast(ray, self.filter.mask), None);
         let ray = Ray { length: met.map_or(ray.length, |met| met.hit.distance), ..ray };
-        self.near(Region::Along(ray), |thing| {
-            if let Form::Solid(solid) = thing.form {
-                met = Met::nearer(met, solid.cast(ray, self.filter.mask), Some(thing.id));
-            }
+        self.solids_near(Region::Along(ray), |id, solid| {
+            met = Met::nearer(met, solid.cast(ray, self.filter.mask), Some(id));
         });
         met
     }
@@ -252,11 +263,8 @@ impl<'a> Space<'a> {
     pub fn cast_shape(self, shape: Convex, direction: Vec3, length: f32) -> Option<Met> {
         let cast = |solid: Solid| solid.cast_shape(shape, direction, length, self.filter.mask);
         let mut met = Met::nearer(None, cast(Solid { collider: self.level, placement: Placement::default() }), None);
-        self.near(Region::Along(shape.path(direction, met.map_or(length, |met| met.hit.distance))), |thing| {
-            if let Form::Solid(solid) = thing.form {
-                met = Met::nearer(met, cast(solid), Some(thing.id));
-            }
-        });
+        let path = shape.path(direction, met.map_or(length, |met| met.hit.distance));
+        self.solids_near(Region::Along(path), |id, solid| met = Met::nearer(met, cast(solid), Some(id)));
         met
     }
 
@@ -283,9 +291,8 @@ impl<'a> Space<'a> {
     pub fn is_clear(self, from: Vec3, to: Vec3) -> bool {
         self.level.is_clear(from, to, self.filter.mask) && {
             let (ray, mut is_clear) = (Ray::between(from, to, 0.0), true);
-            self.near(Region::Along(ray), |thing| {
-                is_clear = is_clear
-                    && !matches!(thing.form, Form::Solid(solid) if solid.cast(ray, self.filter.mask).is_some());
+            self.solids_near(Region::Along(ray), |_, solid| {
+                is_clear = is_clear && solid.cast(ray, self.filter.mask).is_none();
             });
             is_clear
         }

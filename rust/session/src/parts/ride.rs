@@ -1,7 +1,7 @@
 //! The solid that carries a character.
 
 use glam::Vec3;
-use tickwire_sim::{Form, Mover, Ray, Region};
+use tickwire_sim::{Mover, Ray, Region};
 use tickwire_wire::{Audience, Coding, EntityId};
 
 use super::Part;
@@ -118,8 +118,8 @@ fn solid_under(pawn: &Pawn, rode: Option<EntityId>) -> Option<EntityId> {
     }
     let (origin, length) = (body.position + Vec3::Y * radius, if body.grounded { FOOTHOLD } else { RIDE_HEIGHT });
     let (down, mut under) = (Ray { origin, direction: Vec3::NEG_Y, length, radius: radius * 0.99 }, None);
-    pawn.space.near(Region::Along(down), |thing| {
-        let (id, Form::Solid(solid)) = (Some(EntityId(thing.id)), thing.form) else { return };
+    pawn.space.solids_near(Region::Along(down), |id, solid| {
+        let id = Some(EntityId(id));
         if (id == rode || body.grounded && under.is_none()) && solid.cast(down, pawn.movement.mask).is_some() {
             under = id;
         }

@@ -1,6 +1,7 @@
 //! The live state of every entity, and what the rules may do to it.
 
 use glam::{Quat, Vec3};
+use prefetch_index::prefetch_index;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{Aim, Angles, EntityId, Frequency, Identity, RecordBuf, Tick, Value, ValueError};
 
@@ -236,6 +237,18 @@ impl Entities {
 
     pub fn get_mut(&mut self, id: EntityId) -> Option<&mut ServerEntity> {
         self.place(id).ok().map(|index| &mut *self.0[index])
+    }
+
+    /// Asks the processor for the characters' records all at once. They have left its cache since the last tick, and
+    /// each command would otherwise wait for its own.
+    pub fn prefetch_characters(&self) {
+        const WORDS_IN_LINE: usize = 16;
+        for entity in &self.0[..self.1.partition_point(|id| id.is_player())] {
+            let words = &entity.record.0;
+            (0..words.len()).step_by(WORDS_IN_LINE).for_each(|word| prefetch_index(words, word));
+            prefetch_index(std::slice::from_ref(&entity.parts), 0);
+            prefetch_index(std::slice::from_ref(&entity.identity), 0);
+        }
     }
 
     /// An entity that someone saw, unless the rules have since removed it, killed it or sent it away.

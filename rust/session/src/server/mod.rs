@@ -244,6 +244,7 @@ impl Server {
         if late_by > MAX_SERVER_DEBT {
             self.roster.postpone_deadlines(late_by);
         }
+        self.entities.prefetch_characters();
         self.check_backlogs();
         self.expire_joins();
         self.expire_absences();

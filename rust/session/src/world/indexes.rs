@@ -21,14 +21,27 @@ pub(crate) struct Indexes {
 #[derive(Debug)]
 struct Recent {
     ticks: Vec<Option<[Tick; 2]>>,
-    indexes: Vec<Index>,
+    indexes: Vec<Pair>,
     next: usize,
+}
+
+#[derive(Debug, Default)]
+struct Pair {
+    solids: Index,
+    others: Index,
+}
+
+/// Which entities a query is after.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    All,
+    Solids,
 }
 
 impl Indexes {
     pub fn new(count: usize) -> Self {
         let recent =
-            Recent { ticks: vec![None; count], indexes: (0..count).map(|_| Index::default()).collect(), next: 0 };
+            Recent { ticks: vec![None; count], indexes: (0..count).map(|_| Pair::default()).collect(), next: 0 };
         Self { recent: recent.into(), spare: RefCell::default() }
     }
 
@@ -38,19 +51,24 @@ impl Indexes {
     }
 
     /// The places in the older frame of the entities that may be in a region. Give the list back afterwards.
-    pub(super) fn near(&self, stage: Stage, [older, newer]: [&Frame; 2], region: Region) -> Vec<u32> {
+    pub(super) fn near(&self, stage: Stage, [older, newer]: [&Frame; 2], region: Region, wanted: Wanted) -> Vec<u32> {
         let Recent { ticks, indexes, next } = &mut *self.recent.borrow_mut();
-        let wanted = Some([older.tick(), newer.tick()]);
-        let slot = ticks.iter().position(|&held| held == wanted).unwrap_or_else(|| {
+        let key = Some([older.tick(), newer.tick()]);
+        let mut newest_first = (0..=*next).rev().chain((*next + 1..ticks.len()).rev());
+        let slot = newest_first.find(|&slot| ticks[slot] == key).unwrap_or_else(|| {
             *next = (*next + 1) % ticks.len();
-            ticks[*next] = wanted;
-            indexes[*next].refill(boxes(stage, older, newer));
+            ticks[*next] = key;
+            indexes[*next].solids.refill(boxes(stage, [older, newer], true));
+            indexes[*next].others.refill(boxes(stage, [older, newer], false));
             *next
         });
         let mut found = self.spare.borrow_mut().pop().unwrap_or_default();
         found.reserve(older.len());
-        indexes[slot].expect_query();
-        indexes[slot].near(region, |place| found.push(place));
+        let Pair { solids, others } = &mut indexes[slot];
+        for index in [solids].into_iter().chain((wanted == Wanted::All).then_some(others)) {
+            index.expect_query();
+            index.near(region, |place| found.push(place));
+        }
         found
     }
 
@@ -60,11 +78,14 @@ impl Indexes {
     }
 }
 
-/// A box for each entity that can be met, around everywhere that it is between the two frames.
-fn boxes<'a>(stage: Stage<'a>, older: &'a Frame, newer: &'a Frame) -> impl Iterator<Item = (u32, Bounds)> {
+/// A box for each solid, or each other entity that can be met, around everywhere that it is between the two frames.
+fn boxes<'a>(stage: Stage<'a>, [older, newer]: [&'a Frame; 2], of_solids: bool) -> impl Iterator<Item = (u32, Bounds)> {
     let mut guess = 0;
     older.iter().enumerate().filter_map(move |(place, Entity { identity, record })| {
-        if stage.game.type_of(identity).is_none() {
+        let kind = stage.game.type_of(identity);
+        if kind.is_none_or(|kind| kind.movement.is_none() && kind.solid.is_some()) != of_solids {
+            return None;
+        } else if kind.is_none() {
             return Some((place as u32, stage.level.platform(identity.id)?.range().grown(PADDING)));
         }
         let extent = stage.game.extent_of(identity).filter(|_| record.is_alive())?;

@@ -7,6 +7,7 @@ mod tracer;
 
 use arrayvec::ArrayVec;
 pub(crate) use indexes::Indexes;
+use indexes::Wanted;
 pub(crate) use last_word::{SAME_PLACE, is_for_the_rules};
 pub(crate) use pellet::{Bullet, Shown, Stop};
 use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
@@ -78,12 +79,16 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     }
 
     /// Visits at least the entities that can be met in a region, in the order of their ids.
-    pub fn each_near(&self, region: Region, mut visit: impl FnMut(Seen<'a>)) {
+    pub fn each_near(&self, region: Region, visit: impl FnMut(Seen<'a>)) {
+        self.search(region, Wanted::All, visit);
+    }
+
+    fn search(&self, region: Region, wanted: Wanted, mut visit: impl FnMut(Seen<'a>)) {
         if let Some(ids) = self.only {
             return ids.iter().filter_map(|&id| self.find(id)).for_each(visit);
         }
         let Moment { older, newer, .. } = self.moment;
-        let mut places = self.indexes.near(self.stage, [older.frame(), newer.frame()], region);
+        let mut places = self.indexes.near(self.stage, [older.frame(), newer.frame()], region, wanted);
         // The index knows where entities were, and a client may have held an earlier state of some.
         older.each_stale(|place| places.push(place as u32));
         newer.each_stale(|place| {
@@ -111,6 +116,10 @@ impl<'a, S: HeldSnapshot<'a>> Things for World<'a, S> {
     fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
         self.each_near(region, |seen| seen.thing(self.stage).iter().for_each(&mut *visit));
     }
+
+    fn solids_near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
+        self.search(region, Wanted::Solids, |seen| seen.thing(self.stage).iter().for_each(&mut *visit));
+    }
 }
 
 /// All the things of a world, with those in one box at hand.
@@ -125,6 +134,13 @@ impl Things for Vicinity<'_> {
         match self.bounds.holds(region.bounds()) {
             true => self.close.iter().for_each(visit),
             false => self.whole.near(region, visit),
+        }
+    }
+
+    fn solids_near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
+        match self.bounds.holds(region.bounds()) {
+            true => self.close.iter().for_each(visit),
+            false => self.whole.solids_near(region, visit),
         }
     }
 }
