@@ -71,6 +71,12 @@ impl Frame {
 
     /// The index of the entity with this id.
     pub fn index_of_id(&self, id: EntityId) -> Option<usize> {
+        // Ids are given out in order, so in a crowd the id itself often says how far from the end it is.
+        let from_end = self.entries.last()?.identity.id.0.checked_sub(id.0)?;
+        let guess = (self.len() - 1).saturating_sub(from_end as usize);
+        if self.entries[guess].identity.id == id {
+            return Some(guess);
+        }
         self.entries.binary_search_by_key(&id, |entry| entry.identity.id).ok()
     }
 
