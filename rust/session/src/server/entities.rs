@@ -85,6 +85,17 @@ impl ServerEntity {
         entity
     }
 
+    /// Asks the processor for what a step will read.
+    pub(super) fn prefetch(&self) {
+        const WORDS_IN_LINE: usize = 16;
+        (0..self.record.0.len()).step_by(WORDS_IN_LINE).for_each(|word| prefetch_index(&self.record.0, word));
+        prefetch_index(std::slice::from_ref(&self.parts), 0);
+        if let Some(walking) = &self.walking {
+            prefetch_index(std::slice::from_ref(&walking.walker), 0);
+            prefetch_index(std::slice::from_ref(&walking.glide), 0);
+        }
+    }
+
     /// Which entity it is.
     pub fn identity(&self) -> Identity {
         self.identity
@@ -242,13 +253,7 @@ impl Entities {
     /// Asks the processor for the characters' records all at once. They have left its cache since the last tick, and
     /// each command would otherwise wait for its own.
     pub fn prefetch_characters(&self) {
-        const WORDS_IN_LINE: usize = 16;
-        for entity in &self.0[..self.1.partition_point(|id| id.is_player())] {
-            let words = &entity.record.0;
-            (0..words.len()).step_by(WORDS_IN_LINE).for_each(|word| prefetch_index(words, word));
-            prefetch_index(std::slice::from_ref(&entity.parts), 0);
-            prefetch_index(std::slice::from_ref(&entity.identity), 0);
-        }
+        self.0[..self.1.partition_point(|id| id.is_player())].iter().for_each(|entity| entity.prefetch());
     }
 
     /// An entity that someone saw, unless the rules have since removed it, killed it or sent it away.

@@ -78,6 +78,7 @@ impl Server {
         let first = (self.tick.0 as usize).wrapping_mul(7919) % count;
         let command = Command { number: CommandNumber(self.tick.0 as _), tick: self.tick, ..Command::default() };
         for turn in (first..count).chain(0..first) {
+            self.entities.0[self.walkers.places[(turn + 2) % count]].prefetch();
             let place = self.walkers.places[turn];
             let mut walking = self.entities.0[place].walking.take().expect("it is a walker");
             let entity = &mut self.entities.0[place];
