@@ -30,7 +30,7 @@ func test_the_pause_menu_changes_and_stores_every_setting():
 	var voice = Voice.instantiate()
 	player.add_child(voice)
 	var usual = player.driver.mouse_sensitivity
-	var _devices = ArenaDevices.new(settings, player.driver, voice)
+	var devices = ArenaDevices.new(settings, player.driver, voice)
 	var screen = arena.open_screen(player, settings)
 	screen.get_node("%Settings").pressed.emit()
 	var page = screen.get_node("%SettingsScreen")

@@ -84,7 +84,7 @@ pub struct Launch {
     pub hold: Hold,
     /// The values of its fields.
     pub cargo: Cargo,
-    /// Which part of a weapon's shot it is.
+    /// Which part of a shot it is.
     pub pellet: Pellet,
 }
 
