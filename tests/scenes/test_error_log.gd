@@ -48,13 +48,14 @@ func test_a_wrong_argument_is_named_in_godots_types():
 func test_a_wrong_property_is_named_in_godots_types():
 	var game = Duel.game()
 	var mistakes = {
-		"Dictionary[String, PackedScene]": func(): game.levels = {"yard": 5},
 		"Array[NetEntityType]": func(): game.entity_types = [5],
 		"PackedStringArray": func(): game.actions = 5,
 		"int, and is out of range": func(): game.tick_rate = 1 << 40,
 	}
 	for text in mistakes:
 		assert_string_contains(_logged(mistakes[text], [text, "Invalid assignment"]), "must be of type %s (" % text)
+	var entry = 'The entry "yard" of a dictionary is of the wrong type'
+	assert_string_contains(_logged(func(): game.levels = {"yard": 5}, [entry]), entry)
 
 
 func test_a_typed_dictionary_is_no_mistake():

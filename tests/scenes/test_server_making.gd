@@ -104,7 +104,7 @@ func test_an_ability_that_cannot_be_copied():
 	for _copy in 3:
 		print("expect-error: Out of bounds")
 	var failing: NetAbility = Parts.compiled(["extends NetAbility", FAILING_INIT]).new()
-	assert_refused(_game_with_ability(failing), "An ability could not be made")
+	assert_refused(_game_with_ability(failing), "An ability or a weapon could not be made")
 
 
 func test_entities_that_spawn_their_like_without_end_do_not_overflow_the_stack():
