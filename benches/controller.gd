@@ -10,11 +10,13 @@ const TICKS: int = 60
 ## Stands for a command on the engine's side.
 class Controls:
 	var delta: float = 1.0 / 60.0
-	var direction: Vector2 = Vector2(0, 1)
 	var jumps: bool = false
 
 	func is_pressed(_action: StringName) -> bool:
 		return jumps
+
+	func get_vector(_left: StringName, _right: StringName, _forward: StringName, _back: StringName) -> Vector2:
+		return Vector2.UP
 
 
 func _initialize() -> void:
