@@ -5,6 +5,7 @@ use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use prefetch_index::prefetch_index;
 
 use super::clearing::{Clearing, Sounder};
 use crate::bounds::Bounds;
@@ -167,7 +168,14 @@ impl Graph {
     }
 
     pub fn inbound(&self, id: NodeId) -> impl Iterator<Item = (LinkId, Link)> {
-        let known = |link: LinkId| (link != NONE).then(|| (link, self.link(link)));
+        let known = |link: LinkId| {
+            // Its neighbours in the list lead to the nodes that a flow takes next, and each would be a wait of its own.
+            for near in [link.saturating_sub(6), link.saturating_sub(3), link.saturating_add(3), link.saturating_add(6)]
+            {
+                prefetch_index(&self.links, near as usize);
+            }
+            (link != NONE).then(|| (link, self.link(link)))
+        };
         let all = std::iter::successors(known(self.node(id).first_inbound), move |(_, link)| known(link.sibling));
         all.filter(|(_, link)| link.to != NONE)
     }
