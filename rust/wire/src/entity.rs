@@ -4,7 +4,7 @@ use crate::bits::{BitReader, BitWriter};
 use crate::error::Result;
 
 /// The most entities in one match.
-pub const MAX_ENTITIES: usize = 2048;
+pub const MAX_ENTITIES: usize = 16_384;
 
 /// A player, or an entity. A character has the id of its player.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -42,7 +42,7 @@ pub use edit::{Edit, Step};
 pub use entity::*;
 pub use error::WireError;
 pub use field::*;
-pub use frame::Frame;
+pub use frame::{Difference, Frame, NextFrame};
 pub use greeting::*;
 pub use message::*;
 pub use occurrence::*;
