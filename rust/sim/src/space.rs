@@ -42,7 +42,7 @@ impl Solid<'_> {
     }
 
     /// Visits, in the level's frame, each triangle that may touch a box.
-    pub(crate) fn near(self, bounds: Bounds, mask: u32, mut visit: impl FnMut(&[Vec3; 3], Surface)) {
+    pub fn near(self, bounds: Bounds, mask: u32, mut visit: impl FnMut(&[Vec3; 3], Surface)) {
         let at = self.placement;
         self.collider.near(at.bounds_to_local(bounds), mask, |corners, surface| {
             visit(&corners.map(|corner| at.to_world(corner)), surface)
