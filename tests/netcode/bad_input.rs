@@ -265,7 +265,7 @@ fn a_client_leaves_a_server_that_announces_players_or_entities_without_end() {
     for is_players in [true, false] {
         let (mut game, _, player) = two_players();
         let soldier = game.server().entity(game.id(player)).unwrap().identity();
-        for id in (100..20_000).map(EntityId) {
+        for id in (100..200 + 8 * tickwire_wire::MAX_ENTITIES as u32).map(EntityId) {
             let message = match is_players {
                 true => ToClient::PlayerJoined(tickwire_wire::PlayerInfo { id, name: "Nobody".into() }),
                 false => ToClient::Spawned(

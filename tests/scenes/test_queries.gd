@@ -151,7 +151,7 @@ func test_bad_options_are_named():
 		"`exclude` must be an array, and its type is NetEntity": {"exclude": crate},
 		"`exclude` takes entities, views and ids, and the type of an item is NetSession": {"exclude": [player]},
 		"`exclude` takes entities, views and ids, and the type of an item is RID": {"exclude": [RID()]},
-		"`exclude` has 2049 items, but may have 2048": {"exclude": range(2049)},
+		"`exclude` has 16385 items, but may have 16384": {"exclude": range(16385)},
 	}
 	for error in mistakes:
 		print("expect-error: LagCompHistory.intersect_ray: " + error)

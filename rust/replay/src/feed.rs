@@ -1,7 +1,7 @@
 //! Carries copies of ticks from the server's thread to a worker, and their memory back.
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use tickwire_session::{Page, Server};
+use tickwire_session::{Page, Server, Standing};
 use tickwire_wire::TickRate;
 
 /// How many seconds of ticks may wait. Past that, ticks are missed, and the next that fits starts whole.
@@ -28,6 +28,8 @@ pub(crate) struct Feed<T> {
 pub(crate) struct Tray<T> {
     filled: Receiver<Box<Sheet<T>>>,
     spare: Sender<Box<Sheet<T>>>,
+    /// As of the last page. The server's thread is spared copying every entity's fields once a second.
+    standing: Option<Standing>,
 }
 
 pub(crate) fn feed<T>(rate: TickRate) -> (Feed<T>, Tray<T>) {
@@ -35,7 +37,7 @@ pub(crate) fn feed<T>(rate: TickRate) -> (Feed<T>, Tray<T>) {
     let (filled, spare) = (bounded(length), bounded(length));
     (
         Feed { filled: Some(filled.0), spare: spare.1, since_standing: None, missed: 0 },
-        Tray { filled: filled.1, spare: spare.0 },
+        Tray { filled: filled.1, spare: spare.0, standing: None },
     )
 }
 
@@ -59,8 +61,19 @@ impl<T: Default> Feed<T> {
 }
 
 impl<T> Tray<T> {
-    pub fn take(&self) -> Option<Box<Sheet<T>>> {
-        self.filled.try_recv().ok()
+    /// The next sheet. If it has a standing, that is whole.
+    pub fn take(&mut self) -> Option<Box<Sheet<T>>> {
+        let mut sheet = self.filled.try_recv().ok()?;
+        let page = &mut sheet.page;
+        match &mut self.standing {
+            Some(standing) if !page.is_cut => {
+                standing.advance(page);
+                standing.flying.clear();
+                page.standing.iter_mut().for_each(|fresh| fresh.entities = standing.entities.clone());
+            }
+            _ => self.standing.clone_from(&page.standing),
+        }
+        Some(sheet)
     }
 
     /// Frees here what the server's thread would otherwise have to.

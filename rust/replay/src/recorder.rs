@@ -131,7 +131,7 @@ pub struct Scribe {
 impl Scribe {
     /// Takes the ticks that wait, and writes each block that they complete.
     pub fn work(&mut self) {
-        while let Some(sheet) = self.tray.as_ref().and_then(Tray::take) {
+        while let Some(sheet) = self.tray.as_mut().and_then(Tray::take) {
             if sheet.page.standing.is_some() {
                 self.attempt(Self::write_block);
             }

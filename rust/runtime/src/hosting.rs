@@ -224,7 +224,7 @@ impl<R: HostedRules> Hosting<R> {
             phases: self.phases.totals,
             players: server.humans(),
             bots: server.players().len() - server.humans(),
-            entities: server.entities().count(),
+            entities: server.entity_count(),
             links: links.collect(),
             traffic: self.transport.total_traffic(),
             figures: self.rules.figures(),

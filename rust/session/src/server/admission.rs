@@ -8,6 +8,7 @@ use tickwire_wire::{
 
 use super::conduct::Fault;
 use super::events::Pending;
+use super::marks::Mark;
 use super::peer::{Peer, Player, Progress, Seat};
 use super::{RulesError, Server, ServerEvent};
 use crate::settings::{AUTHENTICATION_TIMEOUT, HELLO_TIMEOUT, LOAD_TIMEOUT};
@@ -204,7 +205,7 @@ impl Server {
         self.release(index);
         let (player, last_connection) = self.roster.remove_player(index);
         last_connection.into_iter().for_each(|connection| self.outbox.forget_stream(connection));
-        self.entities.0.iter_mut().for_each(|entity| entity.exposure.set_for(id, None));
+        self.entities.change(Mark::Limited, |entity| entity.exposure.set_for(id, None));
         self.send_to_all(&ToClient::PlayerLeft(id, reason.clone()));
         self.pending
             .retain(|pending| !matches!(pending, Pending::Event(ServerEvent::PlayerReady(ready)) if *ready == id));

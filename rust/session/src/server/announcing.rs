@@ -8,6 +8,7 @@ use super::ServerEntity;
 use super::delivery::Post;
 use super::journal::Journal;
 use super::low_fields::LowFields;
+use super::marks::Mark;
 use super::peer::Peer;
 use super::relevance::Onlooker;
 use super::replication::Truth;
@@ -72,9 +73,12 @@ fn is_empty(message: &ToClient) -> bool {
     matches!(message, ToClient::Changed(_, changes) if changes.edits.is_empty())
 }
 
-/// The entities that the rules have spawned, then the players and the match.
-fn holders(truth: Truth<'_>) -> impl Iterator<Item = (Holder, &LowFields)> {
-    let spawned = truth.entities.0.iter().filter(move |entity| truth.stage.game.type_of(entity.identity()).is_some());
+/// Of some entities those that the rules have spawned, then the players and the match.
+fn holders<'a>(
+    truth: Truth<'a>,
+    entities: impl Iterator<Item = &'a ServerEntity>,
+) -> impl Iterator<Item = (Holder, &'a LowFields)> {
+    let spawned = entities.filter(move |entity| truth.stage.game.type_of(entity.identity()).is_some());
     let lasting = truth.lasting.held.iter().map(|(&holder, low)| (holder, low));
     spawned.map(|entity| (Holder::Entity(entity.identity()), &entity.low)).chain(lasting)
 }
@@ -85,16 +89,16 @@ impl Announcing {
             journal.tell(|| JournalEntry::Despawned(identity));
             post.send_to_members(Channel::Control, &ToClient::Despawned(truth.tick, identity), follows_changes);
         }
-        let limited = truth.entities.0.iter().enumerate().filter(|(_, entity)| entity.exposure.is_limited());
         self.limited.clear();
-        self.limited.extend(limited.map(|(index, _)| index));
+        self.limited.extend(truth.entities.limited().map(|(index, _)| index));
         for index in 0..post.roster.peers.len() {
             for mut message in self.renew_clearance(truth, &mut post.roster.peers[index]) {
                 truth.entities.censor(&mut message, &post.roster.peers[index]);
                 post.send_to(post.roster.peers[index].connection, &message);
             }
         }
-        for (holder, low) in holders(truth).filter(|(_, low)| low.has_news()) {
+        let touched = truth.entities.marked(Mark::Touched).map(|(_, entity)| entity);
+        for (holder, low) in holders(truth, touched).filter(|(_, low)| low.has_news()) {
             announce_news(truth, holder, low, post, journal);
         }
     }
@@ -131,7 +135,7 @@ impl Announcing {
             let names_one_that_turned = truth.stage.game.has_references() && low.mentions(has_turned);
             is_new || low.is_announced && (is_revealed || is_opened || names_one_that_turned)
         };
-        let owed: Vec<_> = holders(truth).filter(is_owed).collect();
+        let owed: Vec<_> = holders(truth, entities.0.iter().map(Box::as_ref)).filter(is_owed).collect();
         renewed.extend(owed.iter().map(|&(holder, _)| holder));
         let whole = |(holder, low)| access(peer, holder).whole(truth, holder, low, is_new);
         owed.into_iter().map(whole).filter(|message| !is_empty(message)).collect()

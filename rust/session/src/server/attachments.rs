@@ -4,6 +4,7 @@ use tickwire_rig::Pose;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{Angles, EntityId, Identity, ViewTime};
 
+use super::marks::Mark;
 use super::{Entities, Server, ServerEntity};
 use crate::moment::Seen;
 use crate::parts::attachment::{Attachment, MAX_CARRIERS, MAX_OFFSET};
@@ -122,7 +123,7 @@ impl Server {
 
     /// The entities that are attached to one, in the order of their ids.
     pub fn attached_to(&self, carrier: Identity) -> impl Iterator<Item = EntityId> {
-        self.entities().filter(move |each| each.is_on(carrier)).map(|each| each.identity().id)
+        self.entities.marked(Mark::Attached).filter(move |(_, it)| it.is_on(carrier)).map(|(_, it)| it.identity().id)
     }
 
     fn type_name(&self, entity: &ServerEntity) -> &str {
@@ -145,7 +146,7 @@ impl Server {
             let names = ring.map(|each| format!("\"{}\" {}", self.type_name(each), each.identity().id.0));
             return Err(AttachError::Ring(names.collect::<Vec<_>>().join(" on ")));
         }
-        let below = self.entities().filter_map(steps_up).max().unwrap_or(0);
+        let below = self.entities.marked(Mark::Attached).filter_map(|(_, each)| steps_up(each)).max().unwrap_or(0);
         if below + self.entities.chain(carrier).count() > MAX_CARRIERS { Err(AttachError::TooDeep) } else { Ok(()) }
     }
 
@@ -155,8 +156,8 @@ impl Server {
             return;
         }
         let mut order = std::mem::take(&mut self.carrying.order);
-        let attached = self.entities.0.iter().filter(|entity| entity.carrier().is_some());
-        order.extend(attached.map(|entity| (self.entities.chain(entity).count(), entity.identity().id)));
+        let attached = self.entities.marked(Mark::Attached).filter(|(_, entity)| entity.carrier().is_some());
+        order.extend(attached.map(|(_, entity)| (self.entities.chain(entity).count(), entity.identity().id)));
         order.sort_unstable();
         order.drain(..).for_each(|(_, id)| self.carry(id, false));
         self.carrying.order = order;

@@ -8,6 +8,7 @@ use tickwire_wire::{
 
 use super::control::thinkers;
 use super::gunnery::distance_along;
+use super::marks::Mark;
 use super::peer::Hold;
 use super::{RulesError, Server, ServerEvent};
 use crate::buttons::BuiltInButtons;
@@ -92,7 +93,8 @@ impl Server {
         if thinkers(&mut self.roster.players, &mut self.brains, &self.entities)
             .any(|(_, bot)| bot.mode == BotMode::Fight)
         {
-            self.targets.refill(self.entities.0.iter().filter(|entity| entity.is_alive()).filter_map(|entity| {
+            let living = self.entities.marked(Mark::Mover).filter(|(_, entity)| entity.is_alive());
+            self.targets.refill(living.filter_map(|(_, entity)| {
                 let (movement, body) = (stage.game.type_of(entity.identity())?.movement.as_ref()?, entity.body());
                 let height = if body.crouched { movement.crouch_height } else { movement.height };
                 let (id, position) = (entity.identity().id.0, body.position + Vec3::Y * height * CHEST);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tickwire_wire::{EntityId, Holder, Reference, Value};
+use tickwire_wire::{EntityId, Holder, Layout, Reference, Value};
 
 use super::entities::Entities;
 use super::low_fields::LowFields;
@@ -106,14 +106,21 @@ impl Server {
                 *self.lasting.unheard.entry(holder).or_default() |= changed;
             }
         }
-        for entity in &self.entities.0 {
-            entity.low.mentions(&mut |reference| {
+        // The frame says each entity's type, which spares a visit to those that can name none.
+        let names_any: Vec<_> = game.schema().layouts.iter().map(can_name).collect();
+        let frame = self.history.frames.get(self.history.recorded).expect("the newest tick is in history");
+        let mut holders = Vec::new();
+        for place in (0..frame.len()).filter(|&place| names_any[usize::from(frame.identity_at(place).kind)]) {
+            let count = dead.len();
+            self.entities.0[place].low.mentions(&mut |reference| {
                 dead.extend(is_dead(reference).then_some(reference));
                 false
             });
+            holders.extend((dead.len() > count).then_some(place));
         }
         dead.sort_unstable();
-        for entity in self.entities.0.iter_mut().filter(|_| !dead.is_empty()) {
+        for place in holders {
+            let entity = self.entities.at_mut(place);
             let fields = game.layout_of(entity.identity()).fields();
             entity.low.forget(fields, &mut |reference| dead.binary_search(&reference).is_ok());
         }
@@ -132,4 +139,8 @@ impl Server {
             self.set_field(holder, PING_FIELD, &Value::Int(measured)).expect("a player takes any ping");
         }
     }
+}
+
+fn can_name(layout: &Layout) -> bool {
+    layout.fields().iter().any(|field| field.value_type.has_references())
 }

@@ -36,7 +36,7 @@ impl Server {
             let identity =
                 Identity { id: level.platform_id(index), generation: 0, kind: game.fixture_kind(), owner: None };
             let entity = ServerEntity::new(identity, game, Placement::default());
-            self.entities.insert(entity);
+            self.entities.insert(entity, game);
         }
     }
 
@@ -44,6 +44,9 @@ impl Server {
         let stage = self.config.stage();
         for (index, (progress, is_open)) in self.fixtures.platforms.iter_mut().enumerate() {
             let platform = &stage.level.platforms[index];
+            if !platform.has_cycle() && *progress == f64::from(u8::from(*is_open)) {
+                continue;
+            }
             let step = 1.0 / f64::from(platform.cycle_seconds() * stage.rate.per_second() as f32);
             *progress = match platform.motion {
                 PlatformMotion::OnDemand => (*progress + if *is_open { step } else { -step }).clamp(0.0, 1.0),
@@ -65,6 +68,8 @@ impl Server {
     pub fn set_platform_open(&mut self, platform: usize, open: bool) {
         if let Some((_, is_open)) = self.fixtures.platforms.get_mut(platform) {
             *is_open = open;
+            // It is no longer part of the ground, though its record has yet to change.
+            self.entities.get_mut(self.config.level.platform_id(platform));
         }
     }
 

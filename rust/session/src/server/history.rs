@@ -3,6 +3,8 @@
 use tickwire_wire::{Frame, SUB_TICKS, Tick, TickRate, ViewTime};
 
 use super::ServerOptions;
+use super::entities::Entities;
+use super::marks::Mark;
 use super::peer::Seat;
 use super::sent::{Past, SentSnapshot};
 use crate::moment::Stage;
@@ -22,16 +24,35 @@ pub(super) struct History {
     /// The newest tick that it holds.
     pub recorded: Tick,
     indexes: Indexes,
+    /// Memory for the next frame.
+    spare: Frame,
 }
 
 impl History {
     pub fn new(rate: TickRate, recorded: Tick) -> Self {
-        Self { frames: Ring::new(rate), recorded, indexes: Indexes::new(INDEXES) }
+        Self { frames: Ring::new(rate), recorded, indexes: Indexes::new(INDEXES), spare: Frame::default() }
     }
 
     pub fn clear(&mut self) {
         self.frames.clear();
         self.indexes.clear();
+    }
+
+    /// Keeps the entities as they are at the end of a tick. All that changed since the last one must be marked.
+    pub fn record(&mut self, tick: Tick, entities: &Entities) {
+        let nothing = Frame::default();
+        let mut next = self.spare.follow(self.frames.get(self.recorded).unwrap_or(&nothing), tick);
+        let mut gone = entities.gone().iter().peekable();
+        for (_, entity) in entities.marked(Mark::Touched) {
+            while let Some(&id) = gone.next_if(|&&id| id <= entity.identity().id) {
+                next.remove(id);
+            }
+            next.set(entity.identity(), entity.record.as_ref());
+        }
+        gone.for_each(|&id| next.remove(id));
+        next.finish();
+        std::mem::swap(self.frames.claim(tick), &mut self.spare);
+        self.recorded = tick;
     }
 
     /// The world of the last completed tick.

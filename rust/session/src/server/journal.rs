@@ -4,6 +4,7 @@ use tickwire_wire::{Command, EntityId, Holder, MAX_NAME_BYTES, Occurrence, print
 
 use super::Server;
 use super::low_fields::LowFields;
+use super::marks::Mark;
 use crate::journal::{Death, JournalEntry, Page, Secrecy, Standing};
 
 #[derive(Default)]
@@ -64,11 +65,13 @@ impl Server {
 
     /// Copies the tick that has just ended, but for its commands. Call it after every tick: the first call starts the
     /// journal, so its page has no events, and should be a cut.
+    ///
+    /// Only a cut's standing has the entities, which may be many: others follow from it by [`Standing::advance`].
     pub fn copy_tick(&mut self, page: &mut Page, with_standing: bool, is_cut: bool) {
         self.journal.is_kept = true;
         let notes = &self.journal.closed;
         page.is_cut = is_cut || notes.changed_level;
-        page.standing = (with_standing || page.is_cut).then(|| self.standing());
+        page.standing = (with_standing || page.is_cut).then(|| self.standing(page.is_cut));
         page.frame.copy_from(self.history.frames.get(self.history.recorded).expect("the newest tick is in history"));
         page.entries.clone_from(&notes.entries);
         page.occurrences.clone_from(&notes.occurrences);
@@ -91,10 +94,13 @@ impl Server {
         teams.clear();
         team_only.clear();
         exceptions.clear();
-        for entity in &self.entities.0 {
+        let sided = self.entities.marked(Mark::Sided).filter(|(_, entity)| entity.team != 0);
+        teams.extend(sided.map(|(_, entity)| (entity.identity().id, entity.team)));
+        for (_, entity) in self.entities.marked(Mark::Attached) {
+            carriers.extend(self.entities.carrier_of(entity).map(|carrier| (entity.identity().id, carrier.identity())));
+        }
+        for (_, entity) in self.entities.limited() {
             let id = entity.identity().id;
-            teams.extend((entity.team != 0).then_some((id, entity.team)));
-            carriers.extend(self.entities.carrier_of(entity).map(|carrier| (id, carrier.identity())));
             team_only.extend(entity.exposure.team_only.then_some(id));
             exceptions.extend(entity.exposure.exceptions.iter().map(|&(player, gets)| (id, player, gets)));
         }
@@ -103,9 +109,9 @@ impl Server {
         teams.sort_unstable();
     }
 
-    fn standing(&self) -> Standing {
+    fn standing(&self, with_entities: bool) -> Standing {
         let whole = |holder, low: &LowFields| low.whole(self.game().schema().fields_of(holder), true);
-        let entities = self.entities().map(|entity| (entity.identity(), &entity.low));
+        let entities = self.entities().take_while(|_| with_entities).map(|entity| (entity.identity(), &entity.low));
         Standing {
             level: self.level().info(),
             surfaces: self.level().surfaces.clone(),

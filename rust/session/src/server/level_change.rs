@@ -24,17 +24,17 @@ impl Server {
                     )
             )
         });
-        for entity in std::mem::take(&mut self.entities).0 {
+        for entity in std::mem::take(&mut self.entities).0.iter() {
             if self.game().type_of(entity.identity()).is_some() {
                 self.raise(ServerEvent::Removed(entity.identity()));
             }
         }
         self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
         self.replication.news.clear();
-        self.clear_dead_references();
         self.projectiles.clear();
         (self.config.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();
+        self.clear_dead_references();
         self.raise(ServerEvent::LevelChanged);
         self.send_change_of_level(&self.level_offer());
         for index in 0..self.roster.peers.len() {

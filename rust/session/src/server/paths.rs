@@ -9,7 +9,7 @@ use tickwire_wire::{Tick, ViewTime};
 
 use super::{Server, ServerEntity};
 use crate::level::Level;
-use crate::moment::{Seen, Stage};
+use crate::moment::Stage;
 
 /// A structure that moves twice within this many seconds is on the move, until it has stood still for as long.
 const SETTLING: f32 = 0.25;
@@ -20,6 +20,8 @@ pub(super) struct Stillness {
     placement: Placement,
     moved: Option<Tick>,
     is_moving: bool,
+    /// Where navigation has it, if it is part of the ground.
+    as_ground: Option<Placement>,
 }
 
 #[derive(Default)]
@@ -70,28 +72,37 @@ impl Server {
     fn survey_solids(&mut self) {
         let (stage, tick, Paths { nav, stirred, .. }) = (self.config.stage(), self.tick, &mut self.paths);
         let settling = (SETTLING * stage.rate.per_second() as f32) as i32;
-        let solids = self.entities.0.iter_mut().filter_map(|entity| {
-            let (collider, identity) = (shape_of(stage, entity).filter(|_| entity.is_alive())?, entity.identity());
-            let record = entity.record.as_ref();
-            let placement = Seen { identity, older: record, newer: record, view: ViewTime::default() }.placement(stage);
-            let seen = entity
-                .stillness
-                .get_or_insert_with(|| Box::new(Stillness { placement, moved: None, is_moving: false }));
-            // A platform that moves by itself is never part of the ground, and a door is not once it has been sent.
-            let platform = stage.level.platform_index(identity.id);
+        let mut has_changed = false;
+        let has_lost_solid = self.entities.survey(|entity| {
+            let Some(collider) = shape_of(stage, entity).filter(|_| entity.is_alive()) else {
+                has_changed |= entity.stillness.as_mut().and_then(|seen| seen.as_ground.take()).is_some();
+                return false;
+            };
+            let (id, placement) = (entity.identity().id, entity.as_seen(ViewTime::default()).placement(stage));
+            let first = || Box::new(Stillness { placement, moved: None, is_moving: false, as_ground: None });
+            let seen = entity.stillness.get_or_insert_with(first);
             seen.moved = seen.moved.filter(|&moved| tick - moved < settling);
             seen.is_moving &= seen.moved.is_some();
             if std::mem::replace(&mut seen.placement, placement) != placement {
                 seen.is_moving = seen.moved.replace(tick).is_some();
             }
+            // A platform that moves by itself is never part of the ground, and a door is not once it has been sent.
+            let platform = stage.level.platform_index(id);
             let is_still = platform.map_or(!seen.is_moving, |index| self.fixtures.is_at_rest(stage.level, index));
             if !is_still {
                 stirred.push(placement.bounds_to_world(collider.bounds()));
             }
-            is_still.then_some(StillSolid { id: identity.id.0, collider, placement })
+            let as_ground = is_still.then_some(placement);
+            has_changed |= std::mem::replace(&mut seen.as_ground, as_ground) != as_ground;
+            !is_still || seen.moved.is_some()
         });
-        let changes = nav.get_mut().set_solids(solids);
-        stirred.extend_from_slice(changes);
+        if has_changed || has_lost_solid {
+            let solids = self.entities.0.iter().filter_map(|entity| {
+                let placement = entity.stillness.as_ref()?.as_ground?;
+                Some(StillSolid { id: entity.identity().id.0, collider: shape_of(stage, entity)?, placement })
+            });
+            stirred.extend_from_slice(nav.get_mut().set_solids(solids));
+        }
         // Where there are no walkers, nothing takes them.
         if stirred.len() > 2 * self.entities.0.len() + 16 {
             let whole = stirred.drain(..).fold(Bounds::EMPTY, Bounds::union);

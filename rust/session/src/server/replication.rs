@@ -34,7 +34,7 @@ impl Truth<'_> {
     fn hides_any(self) -> bool {
         self.options.cull_hidden
             || self.stage.game.spec().types.iter().any(|kind| kind.relevance_distance.is_some())
-            || self.entities.0.iter().any(|entity| entity.exposure.is_limited())
+            || self.entities.limited().next().is_some()
     }
 }
 
@@ -86,7 +86,7 @@ impl Server {
             self.clear_dead_references();
         }
         self.replicate(|replication, truth, post, journal, _| replication.announce(truth, post, journal));
-        self.entities.0.iter_mut().for_each(|entity| entity.low.mark_announced());
+        self.entities.end_tick();
         self.lasting.held.values_mut().for_each(|low| low.mark_announced());
         self.send_queued_messages();
         self.journal.end_tick();

@@ -6,6 +6,7 @@ use glam::Vec3;
 use tickwire_sim::Placement;
 use tickwire_wire::{CommandNumber, Effect, EntityId, Identity, MAX_ENTITIES, Occurrence, OccurrenceKind, Source};
 
+use super::marks::Mark;
 use super::{RulesError, Server, ServerEntity};
 use crate::game::EntityType;
 use crate::level::{MAX_PLATFORMS, MAX_TRIGGERS};
@@ -53,7 +54,7 @@ impl Server {
             entity.parts.dice.set(&mut entity.record, Dice::new(self.new_token()));
         }
         self.arm(&mut entity);
-        self.entities.insert(entity);
+        self.entities.insert(entity, &self.config.game);
         Ok(identity)
     }
 
@@ -63,7 +64,11 @@ impl Server {
         let entity = self.entities.remove(id)?;
         let identity = entity.identity();
         if entity.has_carried {
-            self.entities.0.iter_mut().filter(|each| each.is_on(identity)).for_each(|each| each.detach());
+            self.entities.change(Mark::Attached, |each| {
+                if each.is_on(identity) {
+                    each.detach()
+                }
+            });
         }
         self.replication.news.despawned.push(entity);
         Some(identity)
@@ -72,6 +77,11 @@ impl Server {
     /// The entities that the rules have spawned, in the order of their ids.
     pub fn entities(&self) -> impl Iterator<Item = &ServerEntity> {
         self.entities.0.iter().map(Box::as_ref).filter(|entity| self.game().type_of(entity.identity()).is_some())
+    }
+
+    /// How many those are.
+    pub fn entity_count(&self) -> usize {
+        self.entities.0.len() - self.level().platforms.len() - self.level().triggers.len()
     }
 
     /// An entity that the rules have spawned.

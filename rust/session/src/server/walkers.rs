@@ -6,11 +6,12 @@ use tickwire_sim::{
 };
 use tickwire_wire::{Angles, Command, CommandNumber, EntityId};
 
+use super::marks::Mark;
 use super::sent::SentSnapshot;
 use super::walking::{Errand, Glide, Walking};
 use super::{Server, ServerEntity, ServerEvent};
 use crate::level::TriggerAction;
-use crate::moment::{Seen, Stage};
+use crate::moment::{HeldSnapshot, Seen, Stage};
 use crate::parts::{Contacts, Control};
 use crate::step::Stride;
 use crate::world::World;
@@ -32,7 +33,7 @@ pub(super) struct Walkers {
     /// The place of each among the entities.
     places: Vec<usize>,
     crowd: Crowd,
-    /// All that is solid to a walker, by id. Other walkers are not.
+    /// All that is solid to a walker and does not rest, by id. Other walkers are not.
     obstacles: Index,
 }
 
@@ -46,6 +47,7 @@ impl Things for Obstacles<'_> {
     fn near(&self, region: Region, visit: &mut dyn FnMut(&Thing)) {
         let thing = |id| self.world.find(EntityId(id))?.thing(self.world.stage);
         self.index.near(region, |id| thing(id).iter().for_each(&mut *visit));
+        self.world.resting_solids_near(region, |seen| seen.thing(self.world.stage).iter().for_each(&mut *visit));
     }
 }
 
@@ -66,7 +68,8 @@ fn turn_walker(entity: &mut ServerEntity, walking: &Walking, seconds: f32) {
 impl Server {
     pub(super) fn move_walkers(&mut self) {
         self.walkers.places.clear();
-        self.walkers.places.extend((0..self.entities.0.len()).filter(|&place| is_walker(&self.entities.0[place])));
+        let walkers = self.entities.marked(Mark::Mover).filter(|(_, entity)| is_walker(entity));
+        self.walkers.places.extend(walkers.map(|(place, _)| place));
         let count = self.walkers.places.len();
         if count == 0 {
             return;
@@ -80,8 +83,8 @@ impl Server {
         for turn in (first..count).chain(0..first) {
             self.entities.0[self.walkers.places[(turn + 2) % count]].prefetch();
             let place = self.walkers.places[turn];
-            let mut walking = self.entities.0[place].walking.take().expect("it is a walker");
-            let entity = &mut self.entities.0[place];
+            let entity = self.entities.at_mut(place);
+            let mut walking = entity.walking.take().expect("it is a walker");
             match walking.glide.take().filter(|glide| glide.at == entity.body()) {
                 Some(glide) => {
                     walking.glide = glide.advance(entity);
@@ -89,13 +92,13 @@ impl Server {
                 }
                 None => self.move_walker(place, &mut walking, &command),
             }
-            self.entities.0[place].walking = Some(walking);
+            self.entities.at_mut(place).walking = Some(walking);
         }
     }
 
     fn gather_company(&mut self) {
         let stage = self.config.stage();
-        let living = self.entities.0.iter().filter(|entity| entity.is_alive());
+        let living = self.entities.marked(Mark::Mover).map(|(_, entity)| entity).filter(|entity| entity.is_alive());
         self.walkers.crowd.refill(living.clone().filter_map(|entity| {
             let (id, movement) = (entity.identity().id.0, movement_of(stage, entity)?);
             Some(match entity.walking.as_ref().filter(|_| is_walker(entity)) {
@@ -104,8 +107,11 @@ impl Server {
             })
         }));
         let world = self.history.latest(stage);
-        self.walkers.obstacles.refill(living.filter(|entity| !is_walker(entity)).filter_map(|entity| {
-            let thing = world.find(entity.identity().id)?.thing(stage)?;
+        let characters = living.filter(|entity| !is_walker(entity)).map(ServerEntity::identity);
+        let active = world.moment.older.frame().active().map(|(_, entity)| entity.identity);
+        let solids = active.filter(|&it| stage.game.type_of(it).is_none_or(|kind| kind.movement.is_none()));
+        self.walkers.obstacles.refill(characters.chain(solids).filter_map(|entity| {
+            let thing = world.find(entity.id)?.thing(stage)?;
             match thing.form {
                 Form::Solid(solid) => Some((thing.id, solid.placement.bounds_to_world(solid.collider.bounds()))),
                 Form::Character(capsule) => Some((thing.id, capsule.bounds())),
@@ -172,7 +178,7 @@ impl Server {
         }
 
         let is_moved = !is_scripted && !self.is_resting(identity.id, walking, &body, movement);
-        let entity = &mut self.entities.0[place];
+        let entity = self.entities.at_mut(place);
         if is_scripted {
             walking.walker.excuse_pace();
         } else {
@@ -204,6 +210,11 @@ impl Server {
         let reach = movement.capsule(body.position, false).bounds().grown(WAKING + movement.speed * LONG_STEP);
         let mut is_clear = true;
         self.walkers.obstacles.near(Region::Within(reach), |_| is_clear = false);
+        let world = self.history.latest(self.config.stage());
+        world.resting_solids_near(Region::Within(reach), |seen| {
+            let solid = seen.solid(world.stage);
+            is_clear &= solid.is_none_or(|it| !it.placement.bounds_to_world(it.collider.bounds()).touches(reach));
+        });
         if is_clear { most - self.tick.0.wrapping_add(id.0) % most } else { 1 }
     }
 

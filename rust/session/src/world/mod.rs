@@ -83,6 +83,16 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
         self.search(region, Wanted::All, visit);
     }
 
+    /// Visits at least the solids in a region that rest in the older snapshot, in no particular order.
+    pub fn resting_solids_near(&self, region: Region, visit: impl FnMut(Seen<'a>)) {
+        let frame = self.moment.older.frame();
+        if frame.base().is_some() {
+            let places = self.indexes.resting_near(self.stage, frame, region, Wanted::Solids);
+            places.iter().filter_map(|&place| self.settle(self.moment.at(place as usize)?)).for_each(visit);
+            self.indexes.give_back(places);
+        }
+    }
+
     fn search(&self, region: Region, wanted: Wanted, mut visit: impl FnMut(Seen<'a>)) {
         if let Some(ids) = self.only {
             return ids.iter().filter_map(|&id| self.find(id)).for_each(visit);
