@@ -14,6 +14,7 @@ mod outbox;
 mod pacing;
 mod parts;
 mod password;
+mod rigid;
 mod ring;
 mod server;
 pub mod settings;
@@ -37,10 +38,13 @@ pub use level::{
 pub use moment::{Seen, Stage};
 pub use outbox::{Outbox, Output};
 pub use parts::{Arsenal, Columns, Contacts, Control, GESTURE_COLUMN, Hand, Parts, Slot, Stance, WEAPON_SLOTS};
+pub use rigid::{
+    BodyScene, BodySource, MAX_PREDICTED_BODIES, MAX_SCENE_BODIES, PREDICTION_DISTANCE, PlacedBody, RigidBody,
+};
 pub use server::{
     Applicant, AreaFilter, AreaId, AreaShape, AttachError, Ban, BanList, Blast, ConnectionStats, Crush, Errand,
     Exposure, Fault, MAX_AREAS, Occupant, Phase, Player, Projectile, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot,
+    ServerEvent, ServerOptions, ServerStats, Shot, Touch,
 };
 pub use step::{Abilities, Bump, Discharge, Launching, NoAbilities, Turn};
 pub use tickwire_sim::Ray;

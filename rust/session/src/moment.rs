@@ -5,7 +5,9 @@
 
 use glam::Vec3;
 use tickwire_sim::{Form, Placement, Solid, Thing, wrap_angle};
-use tickwire_wire::{Blend, Effect, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime};
+use tickwire_wire::{
+    Blend, Effect, Entity, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime,
+};
 
 use crate::game::Game;
 use crate::level::{Level, PROGRESS_FIELD};
@@ -109,6 +111,19 @@ pub struct Seen<'a> {
     pub view: ViewTime,
 }
 
+impl<'a> Seen<'a> {
+    /// An entity with one state.
+    pub(crate) fn of(Entity { identity, record }: Entity<'a>, view: ViewTime) -> Self {
+        Self { identity, older: record, newer: record, view }
+    }
+
+    /// The entity, with its older state.
+    #[inline]
+    pub(crate) fn entity(&self) -> Entity<'a> {
+        Entity { identity: self.identity, record: self.older }
+    }
+}
+
 impl Seen<'_> {
     pub(crate) fn mix(&self, older: f32, newer: f32) -> f32 {
         older + (newer - older) * self.view.blend()
@@ -204,6 +219,11 @@ impl Seen<'_> {
                 let progress = |record| stage.game.layout_of(self.identity).words_of(PROGRESS_FIELD, record)[0];
                 platform.placement(progress(self.older), progress(self.newer), self.view.blend())
             }
+            (Some(kind), _) if kind.body.is_some() => {
+                let parts = stage.game.parts_of(self.identity);
+                let [older, newer] = [self.older, self.newer].map(|record| parts.state_of(record).pose());
+                crate::rigid::blend(older, newer, self.view.blend()).placement()
+            }
             (Some(kind), _) if kind.free_rotation => {
                 let [older, newer] =
                     [self.older, self.newer].map(|it| stage.game.parts_of(self.identity).orientation.get(it));
@@ -215,6 +235,10 @@ impl Seen<'_> {
 
     /// The velocity of a point of its own frame, unless the view time has only one state to tell it from.
     pub(crate) fn velocity_at(&self, stage: Stage, local: Vec3) -> Option<Vec3> {
+        if let Some(model) = stage.model_of(self.entity()) {
+            let state = stage.game.parts_of(self.identity).state_of(self.older);
+            return Some(model.velocity_at(&state, state.pose().point(local)));
+        }
         let [from, to] = [self.older, self.newer]
             .map(|record| Self { older: record, newer: record, ..*self }.placement(stage).to_world(local));
         (self.view.gap > 0).then(|| (to - from) / (f32::from(self.view.gap) * stage.rate.seconds()))
@@ -223,8 +247,9 @@ impl Seen<'_> {
     /// What it blocks with, if it is a platform or an entity with a shape.
     pub(crate) fn solid<'a>(&self, stage: Stage<'a>) -> Option<Solid<'a>> {
         let collider = match stage.game.type_of(self.identity) {
-            Some(kind) => kind.solid.as_ref()?,
-            None => &stage.level.platform(self.identity.id)?.shape,
+            Some(kind) if kind.body.is_some() => stage.model_of(self.entity())?.collider(),
+            Some(kind) => kind.solid.as_deref()?,
+            None => &*stage.level.platform(self.identity.id)?.shape,
         };
         Some(Solid { collider, placement: self.placement(stage) })
     }

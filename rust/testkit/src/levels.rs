@@ -26,7 +26,7 @@ pub fn block(min: [f32; 3], max: [f32; 3]) -> Collider {
     blocks([(min, max)])
 }
 
-fn yard(name: &str, more: impl IntoIterator<Item = Corners>) -> LevelSpec {
+pub(crate) fn yard(name: &str, more: impl IntoIterator<Item = Corners>) -> LevelSpec {
     let (inner, outer) = (HALF_WIDTH, HALF_WIDTH + 1.0);
     let shell = [
         ([-outer, -1.0, -outer], [outer, 0.0, outer]),

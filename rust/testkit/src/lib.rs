@@ -7,6 +7,7 @@ mod actions;
 pub mod armoury;
 pub mod descriptions;
 mod game;
+pub mod garage;
 pub mod levels;
 mod machine;
 pub mod ordnance;

@@ -194,6 +194,9 @@ impl Abilities for Dash {
         if let Some(commands) = &mut self.commands {
             commands.push((turn.identity().id, turn.command().clone()));
         }
+        if turn.rigid_body().is_some() {
+            return crate::garage::drive(turn);
+        }
         if let Some(instead) = self.instead.filter(|_| turn.command().pressed.has(dash_button())) {
             return instead(turn);
         }

@@ -169,6 +169,8 @@ impl Rules for ScriptRules {
             ServerEvent::RoundClockEnded => self.call("_round_clock_ended", || Some([])),
             // These are for the main thread, and the host has already taken them.
             ServerEvent::Call(..) => {}
+            ServerEvent::Added(_) | ServerEvent::BodyLost(_) => {}
+            ServerEvent::ContactBegan(_) | ServerEvent::ContactEnded(_) => {}
         }
     }
 

@@ -199,6 +199,7 @@ impl NetEntityType {
             groups: self.server_scene.iter().chain(&self.view_scene).flat_map(scene_outline::root_groups).collect(),
             rig: rig.map(Arc::new),
             solid: solid.map(Arc::new),
+            body: None,
             layers: Layers(layers),
             free_rotation: self.free_rotation,
             attachable: self.attachable,

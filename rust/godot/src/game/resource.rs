@@ -309,6 +309,7 @@ impl NetGame {
             match_fields,
             messages,
             thresholds,
+            physics: Default::default(),
         });
         Ok(BakedGame {
             core: Arc::new(core.map_err(|error| error.to_string())?),

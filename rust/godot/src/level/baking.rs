@@ -92,6 +92,7 @@ fn build(outline: &LevelSpec, world: ColliderBuilder, shapes: Vec<ColliderBuilde
         guide: outline.guide.clone(),
         surfaces: outline.surfaces.clone(),
         contents: outline.contents.clone(),
+        bodies: outline.bodies.clone(),
     };
     Level::new(spec).expect("its outline passed the same checks")
 }

@@ -53,6 +53,7 @@ impl Presence {
             })
         };
         self.views.update(stage, self.view.older, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
+        self.body_drawing.draw(stage, &self.received, &self.prediction, (self.view, fraction), &mut self.views);
         self.views.carry(stage);
         let characters =
             self.views.shown.iter().filter(|view| view.is_relevant && view.identity.id.is_player()).count();

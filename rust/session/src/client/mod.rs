@@ -3,6 +3,7 @@
 mod allowance;
 mod attachments;
 mod autopilot;
+mod bodies;
 mod clock;
 mod drawing;
 mod events;
@@ -377,14 +378,16 @@ impl Client {
         query: Query,
         ask: impl for<'a> FnOnce(&mut Tracer, World<'a, &'a Snapshot>) -> T,
     ) -> Option<T> {
-        let focus = self.focus()?;
+        let (focus, (_, fraction)) = self.focus().zip(self.time())?;
         let Phase::Playing(presence) = &mut self.phase else { return None };
         let own = [presence.own, focus];
+        let drawn = presence.prediction.bodies_as_drawn(&presence.received, fraction);
         let lacks = |seen: &Seen| {
             own.iter().any(|&own| seen.goes_with(&presence.loaded.game, own))
                 || query.exclude.contains(&seen.identity.id)
         };
-        Some(ask(&mut presence.tracer, presence.received.world(presence.loaded.stage(), presence.view).without(&lacks)))
+        let world = presence.received.world(presence.loaded.stage(), presence.view);
+        Some(ask(&mut presence.tracer, world.with(drawn.as_ref()).without(&lacks)))
     }
 
     /// A ghost's hitboxes, as it is drawn.

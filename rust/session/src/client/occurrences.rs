@@ -44,7 +44,8 @@ impl Presence {
         let (weapon, origin) = (firing.weapon, firing.origin);
         let Some(bullet) = firing.bullet(stage.game, own) else { return };
         let skips = |seen: &Seen| firing.skips(stage.game, own, seen);
-        let world = self.received.world(stage, firing.view).without(&skips);
+        let bodies = self.prediction.bodies_as_aimed_at(&self.received);
+        let world = self.received.world(stage, firing.view).with(bodies.as_ref()).without(&skips);
         let path = self.tracer.follow(world, bullet);
         if shared.wants_checked {
             // Which of a shot's pellets the server names with an entity is for the server to say.

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use tickwire_wire::{Command, CommandNumber, Entity, Identity, RecordBuf, ViewTime};
+use tickwire_wire::{Command, CommandNumber, Entity, Identity, RecordBuf, SUB_TICKS, ViewTime};
 
+use super::bodies::{PredictedBodies, Verdict};
 use super::received::Received;
 use super::smoothing::Smoothing;
 use crate::game::Game;
 use crate::moment::{Seen, Stage};
 use crate::parts::{Arsenal, Part, Parts, Slot};
+use crate::rigid::{Present, Sight};
 use crate::settings::MAX_REPLAY;
 use crate::step::{Abilities, Stepper};
 
@@ -33,6 +35,8 @@ pub(crate) struct Outcome {
     pub snapped: bool,
     /// Whether the character is new, or was teleported by the server, so that the player should face its way.
     pub was_placed: bool,
+    pub bodies: Verdict,
+    pub has_replayed: bool,
 }
 
 /// What a step needs from outside.
@@ -53,6 +57,7 @@ pub(crate) struct Prediction {
     pub preview: RecordBuf,
     pub smoothing: Smoothing,
     pub stepper: Stepper,
+    pub bodies: PredictedBodies,
     kept: Vec<Kept>,
     first: CommandNumber,
     newest: CommandNumber,
@@ -67,6 +72,7 @@ impl Prediction {
             preview: RecordBuf::default(),
             smoothing: Smoothing::default(),
             stepper: Stepper::new(check_abilities),
+            bodies: PredictedBodies::default(),
             kept: (0..KEPT_COMMANDS).map(|_| Kept::default()).collect(),
             first,
             newest: first - 1,
@@ -87,6 +93,18 @@ impl Prediction {
         self.newest
     }
 
+    /// The predicted rigid bodies where a frame draws them, `fraction` of the way through a tick.
+    pub fn bodies_as_drawn<'a>(&'a self, received: &'a Received, fraction: f32) -> Option<Present<'a>> {
+        let sight = (self.identity?.id, self.current.position(), (fraction * SUB_TICKS as f32) as u8);
+        self.bodies.present(received, self.newest, Some(sight))
+    }
+
+    /// The same for the frame that the newest command was aimed in.
+    pub fn bodies_as_aimed_at<'a>(&'a self, received: &'a Received) -> Option<Present<'a>> {
+        let fraction = Sight::fraction_of(self.kept[slot(self.newest)].command.as_ref()?);
+        self.bodies.present(received, self.newest - 1, Some((self.identity?.id, self.current.position(), fraction)))
+    }
+
     /// Runs the next command, and returns the metres moved. The stepper then holds its outputs.
     pub fn run(&mut self, world: &mut Surroundings, command: &Command) -> f32 {
         self.newest = command.number;
@@ -98,10 +116,13 @@ impl Prediction {
         let kept = &mut self.kept[slot(number)];
         kept.is_predicted = self.identity.is_some();
         let Some((identity, command)) = self.identity.zip(kept.command.as_ref()) else { return 0.0 };
-        let sights = |view| world.received.world(world.stage, view);
+        let sight = (identity.id, self.current.position(), Sight::fraction_of(command));
+        let [present, drawn] = [None, Some(sight)].map(|sight| self.bodies.present(world.received, number - 1, sight));
+        let sights = |view| world.received.world(world.stage, view).with(drawn.as_ref());
         let is_overruled = |seen: &Seen| world.received.is_overruled(world.stage, seen);
-        let standing = sights(command.view).without(&is_overruled);
+        let standing = sights(command.view).with(present.as_ref()).without(&is_overruled);
         let moved = self.stepper.step(standing, &sights, identity, &mut self.current, command, world.abilities);
+        self.bodies.step(world.stage, world.received, number, (identity, &mut self.current), self.stepper.tried);
         kept.after.copy_from(self.current.as_ref());
         moved
     }
@@ -111,6 +132,8 @@ impl Prediction {
         if self.identity.is_some() && self.identity != own.map(|own| own.identity) {
             self.last = self.identity;
         }
+        let applied = world.received.header.last_command.unwrap_or(self.first - 1);
+        let bodies = self.bodies.compare(world.stage, world.received, own, applied);
         let Some(Entity { identity, record }) = own else {
             self.identity = None;
             return Outcome::default();
@@ -118,24 +141,28 @@ impl Prediction {
         let parts = world.stage.game.parts_of(identity);
         let thresholds = &world.stage.game.spec().thresholds;
         let is_same = self.identity.replace(identity) == Some(identity);
-        let applied = world.received.header.last_command.unwrap_or(self.first - 1);
         let (to_replay, kept) = (self.newest - applied, &mut self.kept[slot(applied)]);
         let is_comparable =
             is_same && kept.is_predicted && kept.command.as_ref().is_some_and(|each| each.number == applied);
         if is_comparable {
             parts.animation.adopt_lag(&mut kept.after, record);
         }
-        if is_comparable && kept.after.agrees_with(record) {
+        // The position at the head of a rigid body's record is part of its state, and no mere output.
+        let agrees = is_comparable
+            && kept.after.agrees_with(record)
+            && (!parts.is_rigid() || kept.after.position() == record.position());
+        if agrees && bodies == Verdict::Agrees {
             self.smoothing.correct(Vec3::ZERO, 0.0, thresholds, interval);
             return Outcome::default();
         }
-        let correction = (is_comparable && !kept.after.is_teleport_from(record))
+        let correction = (is_comparable && !agrees && !kept.after.is_teleport_from(record))
             .then(|| parts.body_of(kept.after.as_ref()).position.distance(parts.body_of(record).position));
         kept.after.copy_from(record);
 
         let before = is_same.then(|| (parts.body_of(self.current.as_ref()).position, self.current.teleports()));
         self.current.copy_from(record);
         let can_replay = (0..world.stage.rate.scale(MAX_REPLAY)).contains(&to_replay);
+        self.bodies.rewind(world.stage, if can_replay { applied } else { self.newest });
         if can_replay {
             (1..=to_replay).for_each(|ahead| _ = self.predict(world, applied + ahead));
         } else {
@@ -145,22 +172,26 @@ impl Prediction {
         let jump = before.filter(|(_, teleports)| *teleports == self.current.teleports());
         let jump = jump.map(|(position, _)| position - parts.body_of(self.current.as_ref()).position);
         let snapped = match jump {
-            Some(jump) if can_replay => {
-                self.smoothing.correct(jump, correction.unwrap_or(jump.length()), thresholds, interval)
-            }
+            Some(jump) if can_replay => self.smoothing.correct(
+                jump,
+                correction.unwrap_or(if agrees { 0.0 } else { jump.length() }),
+                thresholds,
+                interval,
+            ),
             _ => {
                 self.smoothing = Smoothing::default();
                 jump.is_some_and(|jump| jump != Vec3::ZERO)
             }
         };
-        Outcome { correction, snapped, was_placed: jump.is_none() }
+        Outcome { correction, snapped, was_placed: jump.is_none(), bodies, has_replayed: can_replay }
     }
 
     /// Where to draw the character, `fraction` of the way through the tick that `pending` will end. Running that
     /// command early is what makes input show on the very next frame.
     pub fn draw(&mut self, world: &mut Surroundings, pending: &Command, view: ViewTime, fraction: f32) -> Option<Vec3> {
         let is_overruled = |seen: &Seen| world.received.is_overruled(world.stage, seen);
-        let (identity, seen) = (self.identity?, world.received.world(world.stage, view).without(&is_overruled));
+        let (identity, present) = (self.identity?, self.bodies.present(world.received, self.newest, None));
+        let seen = world.received.world(world.stage, view).with(present.as_ref()).without(&is_overruled);
         self.preview.copy_from(self.current.as_ref());
         self.stepper.hold_fire = true;
         self.stepper.step(seen, &|_: ViewTime| seen, identity, &mut self.preview, pending, world.abilities);
@@ -170,7 +201,10 @@ impl Prediction {
         }
         let parts = world.stage.game.parts_of(identity);
         let carried = parts.ride.get(self.current.as_ref()).and_then(|ride| {
-            Some(seen.find(ride.solid).filter(|solid| ride.is_on(solid))?.placement(world.stage).to_world(ride.place))
+            // A predicted body is drawn from where the last command met it to where the next one will.
+            let is_ghost = |solid: &Seen| !present.as_ref().is_some_and(|it| it.has(world.stage.game, *solid));
+            let solid = seen.find(ride.solid).filter(|solid| ride.is_on(solid) && is_ghost(solid))?;
+            Some(solid.placement(world.stage).to_world(ride.place))
         });
         let from = carried.unwrap_or(parts.body_of(self.current.as_ref()).position);
         Some(from.lerp(parts.body_of(self.preview.as_ref()).position, fraction) + self.smoothing.offset())

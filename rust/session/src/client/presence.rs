@@ -8,6 +8,7 @@ use tickwire_rig::Shape;
 use tickwire_sim::{ALL_LAYERS, wrap_angle};
 use tickwire_wire::{Aim, Channel, Entity, EntityId, Source, Tick, TickRate, ViewTime, WireError};
 
+use super::bodies::{BodyDrawing, Verdict};
 use super::clock::Clock;
 use super::ledger::Ledger;
 use super::playback::Playback;
@@ -51,6 +52,7 @@ pub(super) struct Presence {
     has_news: bool,
     sender: CommandSender,
     pub prediction: Prediction,
+    pub body_drawing: BodyDrawing,
     /// The solid that the player stood on in the last frame, and its yaw.
     turntable: Option<(EntityId, f32)>,
     pub views: Views,
@@ -76,6 +78,7 @@ impl Presence {
             view: ViewTime::at(since),
             has_news: false,
             prediction: Prediction::new(shared.next_command, shared.options.check_abilities),
+            body_drawing: BodyDrawing::default(),
             turntable: None,
             views: Views::default(),
             timeline: Timeline::default(),
@@ -124,6 +127,7 @@ impl Presence {
         (shared.stats.drift, shared.stats.redundancy) = (clock.drift(), self.sender.redundancy());
 
         self.prediction.smoothing.advance(advance.elapsed);
+        self.body_drawing.advance(advance.elapsed, self.has_news);
         if std::mem::take(&mut self.has_news) {
             self.reconcile(shared, abilities);
         }
@@ -190,6 +194,9 @@ impl Presence {
                 if is_handed_back { self.loaded.game.parts_of(own.identity).aim_of(own.record) } else { self.facing() };
             shared.input.set_aim(aim.yaw(), aim.pitch());
         }
+        shared.stats.body_corrections += u64::from(outcome.bodies == Verdict::Differs);
+        shared.stats.body_replays += u64::from(outcome.has_replayed && self.prediction.bodies.count() > 0);
+        shared.stats.bodies_predicted = self.prediction.bodies.count();
         shared.stats.snaps += u64::from(outcome.snapped);
         if let Some(error) = outcome.correction {
             shared.stats.corrections += 1;

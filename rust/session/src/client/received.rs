@@ -11,6 +11,7 @@ use super::clock::TickTime;
 use crate::game::Game;
 use crate::moment::{Moment, Seen, Stage};
 use crate::ring::Ring;
+use crate::settings::MAX_SNAPSHOT_INTERVAL;
 use crate::world::{Indexes, SAME_PLACE, World, is_for_the_rules};
 
 #[derive(Debug)]
@@ -50,6 +51,11 @@ impl Received {
 
     pub fn newest(&self) -> Option<&Snapshot> {
         self.ring.get(self.newest)
+    }
+
+    /// The snapshot before the newest, if that is not long before.
+    pub fn before_newest(&self) -> Option<&Snapshot> {
+        (1..=2 * MAX_SNAPSHOT_INTERVAL).find_map(|age| self.ring.get(self.newest - age))
     }
 
     /// Takes a packet. If that completes a snapshot newer than all so far, returns its tick and its gap to the last.

@@ -21,6 +21,12 @@ pub struct ClientStats {
     pub characters_seen: usize,
     /// Snapshots that differed from the prediction in anything, spawns and teleports aside.
     pub corrections: u64,
+    /// Snapshots that differed from the prediction of a rigid body that the player does not steer.
+    pub body_corrections: u64,
+    /// Snapshots after which rigid bodies were stepped again: for any correction, or because others had come near.
+    pub body_replays: u64,
+    /// How many rigid bodies the newest snapshot had it predict.
+    pub bodies_predicted: usize,
     /// Corrections that were too large to smooth.
     pub snaps: u64,
     /// The largest error of position among them, in metres.

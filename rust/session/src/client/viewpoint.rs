@@ -50,7 +50,8 @@ impl Client {
         let (Phase::Playing(presence), Some(kind)) = (&self.phase, game.type_of(view.identity)) else {
             return Viewpoint { eye: usual, camera: usual, rotation };
         };
-        let world = presence.received.world(presence.loaded.stage(), presence.view);
+        let drawn = presence.prediction.bodies_as_drawn(&presence.received, self.time().map_or(0.0, |(_, it)| it));
+        let world = presence.received.world(presence.loaded.stage(), presence.view).with(drawn.as_ref());
         let space = world.space(kind.movement.as_ref().map_or(ALL_LAYERS, |movement| movement.mask));
         let moved = |from: Vec3, offset: Vec3| from + offset * lean::free_share(space, from, offset);
         let eye = moved(usual, lean::turned(view.seen().eye_offset(game), yaw));

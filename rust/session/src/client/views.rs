@@ -151,6 +151,13 @@ impl Views {
         self.place(id).map(|index| &self.shown[index])
     }
 
+    /// Draws an entity elsewhere than [`Self::update`] has put it.
+    pub fn set_placement(&mut self, entity: Identity, placement: Placement) {
+        if let Some(index) = self.place(entity.id).filter(|&index| self.shown[index].identity == entity) {
+            self.shown[index].placement = placement;
+        }
+    }
+
     fn place(&self, id: EntityId) -> Option<usize> {
         self.shown.binary_search_by_key(&id, |view| view.identity.id).ok().filter(|&index| !self.shown[index].is_gone)
     }

@@ -28,6 +28,7 @@ use crate::client::Thresholds;
 use crate::level::fixture_fields;
 use crate::parts::animation::Source;
 use crate::parts::{Assembly, Columns, Parts};
+use crate::rigid::{BodyScene, TypeScenes};
 
 /// The most weapons, effects or abilities of one entity type.
 const MAX_NAMED: usize = 32;
@@ -65,6 +66,8 @@ pub struct EntityType {
     pub rig: Option<Arc<Rig>>,
     /// The shape with which an entity that is no character blocks movement and shots.
     pub solid: Option<Arc<Collider>>,
+    /// The rigid bodies that it is made of, in place of a movement or a shape.
+    pub body: Option<Arc<BodyScene>>,
     /// The layers of its capsule and its hitboxes. Those of its shape are baked into it.
     pub layers: Layers,
     /// Whether it has a whole orientation, and not only a yaw.
@@ -86,7 +89,9 @@ impl EntityType {
     /// near the height of its origin that a shot would meet the floor that it stands on.
     pub(crate) fn fixed_eye(&self) -> Vec3 {
         const CLEARANCE: f32 = 0.25;
-        let middle = self.solid.as_ref().map_or(Vec3::ZERO, |solid| solid.bounds().min.midpoint(solid.bounds().max));
+        let of_body = self.body.as_ref().and_then(|scene| scene.bodies.first()).map(|body| body.model.collider());
+        let shape = self.solid.as_deref().or(of_body);
+        let middle = shape.map_or(Vec3::ZERO, |shape| shape.bounds().min.midpoint(shape.bounds().max));
         if middle.y.abs() < CLEARANCE { middle.with_y(CLEARANCE) } else { middle }
     }
 
@@ -129,6 +134,8 @@ pub struct GameSpec {
     pub messages: Vec<MessageType>,
     /// How corrections are drawn. The two ends need not agree on it.
     pub thresholds: Thresholds,
+    /// What is the same for all rigid bodies. The length of a tick is the match's, whatever this says.
+    pub physics: tickwire_physics::Settings,
 }
 
 /// A description that has passed every check.
@@ -142,6 +149,7 @@ pub struct Game {
     /// For each entity type.
     extents: Vec<Option<Bounds>>,
     sources: Vec<Vec<Source>>,
+    pub(crate) scenes: TypeScenes,
     outline: Outline,
     has_references: bool,
 }
@@ -157,6 +165,7 @@ impl Game {
         spec.messages.iter().try_for_each(MessageType::validate)?;
         check_command_fields(&mut spec.command_fields)?;
 
+        let scenes = TypeScenes::new(&mut spec.types)?;
         projectile::check_all(&mut spec)?;
         let uses: Vec<_> = spec.types.iter().map(|kind| ProjectileUse::of(kind, &spec)).collect();
 
@@ -183,7 +192,7 @@ impl Game {
         let schema = Schema { layouts, messages: spec.messages.clone(), player_fields, match_fields };
         let outline = Outline::new(&spec);
         let extents = spec.types.iter().map(EntityType::extent).collect();
-        Ok(Self { schema, parts, columns, extents, sources, spec, outline, has_references })
+        Ok(Self { schema, parts, columns, extents, sources, scenes, spec, outline, has_references })
     }
 
     /// The description.
@@ -332,8 +341,8 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
             return Err(SchemaError::new(place, "a character stands upright, so it cannot have free rotation"));
         }
         Some(movement) => movement.validate().map_err(|error| SchemaError::new(&place, error))?,
-        None if !kind.abilities.is_empty() => {
-            return Err(SchemaError::new(place, "abilities need commands: give the type a movement"));
+        None if !kind.abilities.is_empty() && !kind.takes_commands() => {
+            return Err(SchemaError::new(place, "abilities need commands: give the type a movement or a body"));
         }
         None => {}
     }

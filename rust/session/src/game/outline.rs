@@ -47,6 +47,7 @@ fn describe(spec: &GameSpec) -> Vec<String> {
         }
         kind.rig.iter().for_each(|rig| add(format!("the rig {}", digest(rig.hash()))));
         kind.solid.iter().for_each(|solid| add(format!("the shape {}", digest((solid.hash(), solid.material_hash())))));
+        kind.body.iter().for_each(|scene| add(format!("the bodies {}", digest((scene.hash(), spec.physics)))));
         add(format!("the layers and rotation {}", digest((kind.layers, kind.free_rotation))));
         kind.attachable.then(|| add("the attaching".into()));
         kind.weapons.iter().for_each(|weapon| add(format!("the weapon \"{}\" ({})", weapon.name, digest(weapon))));

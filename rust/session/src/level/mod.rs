@@ -13,6 +13,7 @@ use tickwire_wire::{EntityId, Field, LevelInfo, SchemaError, ValueType, check_na
 pub use trigger::{Trigger, TriggerAction};
 
 use crate::game::Game;
+use crate::rigid::{BodyScene, JointIndex};
 
 /// The most platforms in a level, its pieces included.
 pub const MAX_PLATFORMS: usize = 1024;
@@ -51,6 +52,8 @@ pub struct LevelSpec {
     pub platforms: Vec<Platform>,
     /// Volumes that notice characters.
     pub triggers: Vec<Trigger>,
+    /// Its rigid bodies, and their joints.
+    pub bodies: BodyScene,
     /// Places for the rules.
     pub markers: Vec<Marker>,
     /// The regions that paths keep to, and the links that they may take.
@@ -66,9 +69,10 @@ pub struct LevelSpec {
 pub struct Level {
     spec: LevelSpec,
     hash: u64,
-    /// Covers its layers and surfaces too, which both ends must agree on, and a recording need not.
+    /// Covers its layers, surfaces and bodies too, which both ends must agree on, and a recording need not.
     pub(crate) whole_hash: u64,
     pub(crate) trigger_index: Index,
+    pub(crate) joint_index: JointIndex,
     occlusion: OnceLock<Occlusion>,
 }
 
@@ -96,6 +100,9 @@ impl Level {
                 ));
             }
         }
+        spec.bodies
+            .validate_for_level()
+            .map_err(|problem| SchemaError::new(format!("level \"{}\"", spec.name), problem))?;
         let mut numbers = Vec::new();
         for platform in &spec.platforms {
             platform
@@ -113,12 +120,14 @@ impl Level {
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(&rounded.chain(shapes).collect::<Vec<_>>(), spec.world.hash());
         let materials = spec.platforms.iter().map(|platform| &*platform.shape).chain([&spec.world]);
         let materials = materials.flat_map(|collider| collider.material_hash().to_le_bytes());
-        let described: Vec<_> = materials.chain(spec.surfaces.join("\n").into_bytes()).collect();
+        let bodies = spec.bodies.hash().to_le_bytes();
+        let described: Vec<_> = materials.chain(spec.surfaces.join("\n").into_bytes()).chain(bodies).collect();
         let whole_hash = xxhash_rust::xxh3::xxh3_64_with_seed(&described, hash);
         let mut trigger_index = Index::default();
         trigger_index.refill((0..).zip(spec.triggers.iter().map(Trigger::bounds)));
         trigger_index.prepare();
-        Ok(Self { spec, hash, whole_hash, trigger_index, occlusion: OnceLock::new() })
+        let joint_index = JointIndex::of(&spec.bodies);
+        Ok(Self { spec, hash, whole_hash, trigger_index, joint_index, occlusion: OnceLock::new() })
     }
 
     /// What the static world hides. It is built on first use, around the markers if the level is too large for it.

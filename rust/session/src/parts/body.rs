@@ -1,9 +1,12 @@
 //! An entity's exact body, from which everyone's rounded motion comes.
 
+use glam::Quat;
+use tickwire_physics::State;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{Aim, Audience, Coding, RecordBuf, RecordRef};
 
 use super::{Orientation, Part, Parts};
+use crate::rigid::pose_of;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ExactBody(Body);
@@ -55,17 +58,40 @@ impl Parts {
     /// The exact body in a record that has its detail words.
     #[inline]
     pub(crate) fn body_of(&self, record: RecordRef) -> Body {
+        if self.is_rigid() {
+            let motion = self.state_of(record).motion();
+            return Body { position: motion.pose.position, velocity: motion.linear_velocity, ..Body::default() };
+        }
         self.body.get(record).0
     }
 
     /// Stores a body exactly for its owner, and rounded for everyone.
     pub(crate) fn store_body(&self, record: &mut RecordBuf, body: &Body) {
+        if self.is_rigid() {
+            // Only a change wakes it.
+            let before = self.body_of(record.as_ref());
+            if (before.position, before.velocity) != (body.position, body.velocity) {
+                self.change_rigid(record, |rigid| {
+                    rigid.state.set_position(body.position);
+                    rigid.state.set_linear_velocity(body.velocity);
+                });
+            }
+            return;
+        }
         self.body.set(record, ExactBody(*body));
         record.set_motion(body.position, body.velocity);
         self.stance.change(record, |stance| {
             stance.grounded = body.grounded;
             stance.crouched = body.crouched;
         });
+    }
+
+    /// Turns an entity whose type rotates freely.
+    pub(crate) fn turn(&self, record: &mut RecordBuf, rotation: Quat) {
+        self.orientation.set(record, Orientation::nearest(rotation));
+        if self.is_rigid() {
+            self.change_rigid(record, |rigid| rigid.state.set_rotation(rotation));
+        }
     }
 
     /// Puts a body elsewhere, at rest, in a way that nobody blends across.
@@ -79,5 +105,8 @@ impl Parts {
         self.facing.set(record, Facing(facing));
         self.orientation.set(record, Orientation::nearest(to.rotation()));
         self.ride.clear(record);
+        if self.is_rigid() {
+            self.change_rigid(record, |rigid| rigid.state = State::at(pose_of(to)));
+        }
     }
 }

@@ -80,7 +80,7 @@ impl Parts {
 impl Pawn<'_> {
     /// Where its eye is while it aims along a yaw.
     pub fn eye(&self, yaw: f32) -> Vec3 {
-        let usual = self.movement.eye(self.body.position, self.body.crouched);
+        let usual = self.eye_of_body().unwrap_or_else(|| self.movement.eye(self.body.position, self.body.crouched));
         let offset = turned(self.parts.lean.get(self.record.as_ref()).offset(), yaw);
         usual + offset * free_share(self.space, usual, offset)
     }

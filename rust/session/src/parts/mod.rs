@@ -17,6 +17,7 @@ pub(crate) mod look;
 mod orientation;
 mod origin;
 pub(crate) mod ride;
+pub(crate) mod rigid;
 mod side;
 mod slot;
 pub(crate) mod stance;
@@ -49,6 +50,9 @@ pub struct Parts {
     pub hand: Slot<Hand>,
     pub(crate) animation: animation::Animation,
     pub(crate) orientation: Slot<Orientation>,
+    pub(crate) tumble: Slot<rigid::Tumble>,
+    pub(crate) drive: Slot<rigid::Drive>,
+    pub(crate) member: Slot<rigid::Member>,
     pub(crate) attachment: Slot<attachment::Attachment>,
     pub(crate) side: Slot<Side>,
     pub(crate) look: Slot<look::Look>,
@@ -71,6 +75,8 @@ impl Parts {
     /// Chooses the parts of a type or, with none, of the level's platforms and triggers.
     pub(crate) fn assemble(kind: Option<&EntityType>, projectiles: ProjectileUse, assembly: &mut Assembly) -> Self {
         let is_character = kind.is_some_and(|kind| kind.movement.is_some());
+        let is_rigid = kind.is_some_and(|kind| kind.body.is_some());
+        let takes_commands = kind.is_some_and(EntityType::takes_commands);
         let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
         let has_abilities = kind.is_some_and(EntityType::has_predicted_scripts);
         let handling = kind.map(|kind| kind.handling).unwrap_or_default();
@@ -78,19 +84,22 @@ impl Parts {
             stance: assembly.add(is_character),
             hand: assembly.add(!weapons.is_empty()),
             animation: animation::Animation::assemble(kind.and_then(|kind| kind.rig.as_deref()), assembly),
-            orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation)),
+            orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation) && !is_rigid),
+            tumble: assembly.add(is_rigid),
+            drive: assembly.add(is_rigid),
+            member: assembly.add(is_rigid),
             attachment: assembly.add(kind.is_some_and(|kind| kind.attachable)),
             side: assembly.add(kind.and_then(|kind| kind.movement.as_ref()).is_some_and(|it| !it.blocks_teammates)),
             look: assembly.add(handling.turning != Turning::WithAim),
             lean: assembly.add(handling.max_eye_offset > 0.0),
-            body: assembly.add(kind.is_some()),
-            control: assembly.add(is_character),
-            facing: assembly.add(is_character),
+            body: assembly.add(kind.is_some() && !is_rigid),
+            control: assembly.add(takes_commands),
+            facing: assembly.add(takes_commands),
             ride: assembly.add(is_character),
             contacts: assembly.add(has_abilities),
             holding: assembly.add(has_abilities),
             dice: assembly.add(has_abilities),
-            triggers: assembly.add(is_character),
+            triggers: assembly.add(takes_commands),
             weapons: weapons::Rack::assemble(weapons, assembly),
             blasts: assembly.add(projectiles.launches),
             charges: assembly.add(projectiles.launches_sticky),
@@ -110,5 +119,11 @@ impl Parts {
         self.weapons.interrupt(record);
         self.blasts.clear(record);
         self.charges.clear(record);
+        if self.is_rigid() {
+            self.change_rigid(record, |rigid| {
+                rigid.state.set_angular_velocity(glam::Vec3::ZERO);
+                rigid.drive = Default::default();
+            });
+        }
     }
 }

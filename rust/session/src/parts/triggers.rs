@@ -90,8 +90,7 @@ pub(crate) fn enter<'a>(pawn: &mut Pawn, world: &World<'a, impl HeldSnapshot<'a>
         return;
     }
     pawn.way.reach(pawn.body.position);
-    let [capsule, at_end] =
-        [Vec3::ZERO, pawn.body.position].map(|feet| pawn.movement.capsule(feet, pawn.body.crouched));
+    let [capsule, at_end] = [Vec3::ZERO, pawn.body.position].map(|feet| pawn.capsule(feet));
     let around = Bounds::of(pawn.way.corners().iter().copied());
     let mut near = ArrayVec::<u16, MAX_TRIGGERS>::new();
     level

@@ -32,6 +32,10 @@ impl Bot {
         Self { brain: Brain::new(seed, mode), mode, teleports: None, command: Command::default() }
     }
 
+    pub fn goal(&self) -> Option<Vec3> {
+        self.brain.goal()
+    }
+
     pub fn set_mode(&mut self, mode: BotMode) {
         self.mode = mode;
         self.brain.set_mode(mode);
@@ -104,6 +108,7 @@ impl Server {
         let (world, sight_mask) = (self.history.latest(stage), stage.game.sight_mask());
         for (id, bot) in thinkers(&mut self.roster.players, &mut self.brains, &self.entities) {
             let entity = self.entities.get(id).filter(|entity| entity.is_alive());
+            entity.into_iter().for_each(|entity| bot.drive(stage, entity, self.tick));
             let Some((entity, settings)) =
                 entity.and_then(|each| Some((each, stage.game.type_of(each.identity())?.movement.as_ref()?)))
             else {

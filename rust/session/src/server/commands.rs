@@ -1,7 +1,7 @@
 //! Runs every command of one tick. A human's, a bot's and those of an entity's own brain all take the same path.
 
 use tickwire_sim::Squeeze;
-use tickwire_wire::{Command, Effect, EntityId, Identity, Occurrence, OccurrenceKind, ViewTime};
+use tickwire_wire::{Command, Effect, Entity, EntityId, Identity, Occurrence, OccurrenceKind, ViewTime};
 
 use super::conduct::Fault;
 use super::events::Pending;
@@ -94,14 +94,18 @@ impl Server {
         let (identity, mut record, stage) =
             (entity.identity(), std::mem::take(&mut entity.record), self.config.stage());
         let seat = peer.and_then(|peer| self.roster.peers[peer].seat());
+        let present = seat.and_then(|_| self.bodies.present(stage, &self.history));
+        let steered = Entity { identity, record: record.as_ref() };
+        let drawn = seat.and_then(|seat| self.bodies.as_drawn(stage, &self.history, seat, steered));
         let sights = |view| match seat {
-            Some(seat) => self.history.seen_by(stage, &self.config.options, seat, view).0,
+            Some(seat) => self.history.seen_by(stage, &self.config.options, seat, view).0.with(drawn.as_ref()),
             None => self.history.latest(stage),
         };
         let is_overruled = |seen: &Seen| is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen);
-        let world = sights(command.view).without(&is_overruled);
+        let world = sights(command.view).with(present.as_ref()).without(&is_overruled);
         let moved = self.stepper.step(world, &sights, identity, &mut record, command, abilities);
         self.entities.get_mut(id).expect("a step removes no entity").record = record;
+        self.bodies.tried.extend(self.config.stage().has_bodies().then_some((id, self.stepper.tried)));
         self.stats.metres_moved += f64::from(moved);
         self.report_step(identity, command);
     }

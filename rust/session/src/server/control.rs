@@ -61,7 +61,12 @@ impl ServerEntity {
             walking.errand = None;
             walking.walker.reset();
         }
-        if control == Control::Nobody {
+        if self.parts.is_rigid() {
+            self.parts.change_rigid(&mut self.record, |rigid| {
+                rigid.drive = Default::default();
+                rigid.state.wake();
+            });
+        } else if control == Control::Nobody {
             // It stops where it is, and its ghosts should not seem to run.
             self.set_velocity(Vec3::ZERO);
         }
@@ -120,7 +125,7 @@ impl Server {
         let identity = self.entity(id).ok_or(RulesError::NoEntity(id))?.identity();
         match self.game().type_of(identity) {
             _ if id.is_player() => Err(RulesError::IsCharacter(id)),
-            Some(kind) if kind.movement.is_none() => Err(RulesError::TakesNoCommands(kind.name.clone())),
+            Some(kind) if !kind.takes_commands() => Err(RulesError::TakesNoCommands(kind.name.clone())),
             _ => Ok(()),
         }
     }

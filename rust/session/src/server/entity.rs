@@ -10,7 +10,7 @@ use super::low_fields::LowFields;
 use super::paths::Stillness;
 use super::walking::Walking;
 use crate::game::Game;
-use crate::parts::{Contacts, Orientation, Parts};
+use crate::parts::{Contacts, Parts};
 use crate::world::SAME_PLACE;
 
 /// How far from its body everyone else is shown a rider.
@@ -121,7 +121,7 @@ impl ServerEntity {
         let Some(kind) = game.type_of(self.identity) else { return body.position };
         match &kind.movement {
             Some(movement) => movement.eye(body.position, body.crouched) + self.parts.eye_offset(self.record.as_ref()),
-            None if kind.free_rotation => body.position + self.rotation * kind.fixed_eye(),
+            None if kind.free_rotation => body.position + self.rotation() * kind.fixed_eye(),
             None => Placement::new(body.position, self.aim().yaw()).to_world(kind.fixed_eye()),
         }
     }
@@ -182,14 +182,14 @@ impl ServerEntity {
 
     /// Its whole orientation, if its type rotates freely.
     pub fn rotation(&self) -> Quat {
-        self.rotation
+        if self.parts.is_rigid() { self.parts.state_of(self.record.as_ref()).pose().rotation } else { self.rotation }
     }
 
     /// Turns an entity whose type rotates freely by a unit quaternion, and lets views blend there.
     pub fn set_rotation(&mut self, rotation: Quat) {
         self.rotation = rotation;
         self.set_angles(Angles::new(Placement::oriented(Vec3::ZERO, rotation).yaw().into(), 0.0));
-        self.parts.orientation.set(&mut self.record, Orientation::nearest(rotation));
+        self.parts.turn(&mut self.record, rotation);
     }
 
     /// Adds to its velocity.

@@ -42,7 +42,7 @@ pub enum Phase {
     Receive,
     /// Bots choosing their commands.
     Bots,
-    /// Movement, weapons, abilities and projectiles.
+    /// Movement, weapons, abilities, projectiles and rigid bodies.
     Commands,
     /// The game's callbacks, and the checking of shots for them.
     Rules,
@@ -148,7 +148,9 @@ pub enum ServerEvent {
     PlayerReady(EntityId),
     /// A player left. Its character goes once the rules have heard.
     PlayerLeft(PlayerInfo, Reason),
-    /// The server removed an entity by itself, with its player or its level.
+    /// The server added an entity by itself: one of the level's bodies, or a further body of a scene that was spawned.
+    Added(Identity),
+    /// The server removed an entity by itself, with its player, its level or the first body of its scene.
     Removed(Identity),
     /// The match moved to another level.
     LevelChanged,
@@ -168,6 +170,12 @@ pub enum ServerEvent {
     AreaExited(super::AreaId, super::Occupant),
     /// A solid closed on a character, or it is stuck in the level.
     Crushed(Crush),
+    /// A body that reports its contacts has begun to touch something.
+    ContactBegan(super::Touch),
+    /// It no longer does.
+    ContactEnded(super::Touch),
+    /// A body has fallen out of the level, or reached the edge of the world. It sleeps there.
+    BodyLost(Identity),
     /// A walker has arrived, or has found that it cannot.
     Walker(Identity, Report),
     /// A player sent a message.
@@ -210,7 +218,7 @@ pub enum RulesError {
     #[error("entity {} is a character, which only its own player steers: spawn() one, or hand that player to the AI", .0.0)]
     IsCharacter(EntityId),
     /// The type cannot be steered.
-    #[error("the entity type \"{0}\" takes no commands: give it a movement")]
+    #[error("the entity type \"{0}\" takes no commands: give it a movement or a body")]
     TakesNoCommands(String),
     /// The entity gets commands, and the request is for walkers.
     #[error("entity {} is steered by a player or the AI, so it cannot be sent anywhere: end that first", .0.0)]

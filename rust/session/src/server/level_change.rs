@@ -20,6 +20,10 @@ impl Server {
                             | ServerEvent::ProjectileStuck(_)
                             | ServerEvent::TriggerExited(..)
                             | ServerEvent::Crushed(_)
+                            | ServerEvent::Added(_)
+                            | ServerEvent::ContactBegan(_)
+                            | ServerEvent::ContactEnded(_)
+                            | ServerEvent::BodyLost(_)
                             | ServerEvent::PlayerReady(_)
                     )
             )
@@ -36,6 +40,7 @@ impl Server {
         self.set_up_level();
         self.clear_dead_references();
         self.raise(ServerEvent::LevelChanged);
+        self.spawn_level_bodies();
         self.send_change_of_level(&self.level_offer());
         for index in 0..self.roster.peers.len() {
             let peer = &mut self.roster.peers[index];

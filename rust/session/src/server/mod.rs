@@ -6,6 +6,7 @@ mod announcing;
 mod areas;
 mod attachments;
 mod bans;
+mod bodies;
 mod bots;
 mod broadcast;
 mod commands;
@@ -64,6 +65,7 @@ use std::time::Duration;
 pub use areas::{AreaFilter, AreaId, AreaShape, MAX_AREAS, Occupant};
 pub use attachments::AttachError;
 pub use bans::{Ban, BanList};
+pub use bodies::Touch;
 pub(crate) use bots::CHEST;
 pub use conduct::Fault;
 use entities::Entities;
@@ -121,6 +123,7 @@ pub struct Server {
 
     object_ids: ids::Ids,
     entities: Entities,
+    bodies: bodies::Bodies,
     brains: control::Brains,
     walkers: walkers::Walkers,
     paths: paths::Paths,
@@ -169,6 +172,7 @@ impl Server {
             lasting: fields::LastingFields::new(&game),
             object_ids: Default::default(),
             entities: Entities::default(),
+            bodies: Default::default(),
             brains: Default::default(),
             walkers: Default::default(),
             paths: Default::default(),
@@ -195,6 +199,7 @@ impl Server {
             config: Config { game, level, options },
         };
         server.set_up_level();
+        server.spawn_level_bodies();
         server
     }
 
@@ -221,6 +226,9 @@ impl Server {
         Self::tell_rules(cell, rules);
         rules.settle_fields(cell);
         rules.phase_ended(Phase::Rules);
+
+        cell.borrow_mut().move_bodies();
+        rules.phase_ended(Phase::Commands);
 
         cell.borrow_mut().record();
         rules.phase_ended(Phase::History);

@@ -162,7 +162,8 @@ impl Relevance {
             let (identity, body) = (character.identity(), character.body());
             Some(Looker { identity, body, movement: truth.stage.game.type_of(identity)?.movement.as_ref()?, lead })
         });
-        self.eye = looker.as_ref().map(Looker::eye);
+        let vehicle = || truth.entities.get(viewer.focus()).filter(|it| it.parts.is_rigid());
+        self.eye = looker.as_ref().map(Looker::eye).or_else(|| Some(vehicle()?.eye(truth.stage.game)));
         if let Some(looker) = looker.filter(|_| truth.options.cull_hidden) {
             self.sight.look(truth.history.latest(truth.stage), &looker);
         }

@@ -11,6 +11,7 @@ use super::sent::SentSnapshot;
 use super::{Server, Shot};
 use crate::checked;
 use crate::moment::Seen;
+use crate::rigid::Present;
 use crate::step::Firing;
 use crate::world::{Query, Shown, Stop, Tracer, World};
 
@@ -29,6 +30,8 @@ struct Hindsight<'a> {
     tracer: &'a mut Tracer,
     /// All that the viewer saw.
     world: World<'a, SentSnapshot<'a>>,
+    /// The rigid bodies, as it drew them. Add them to the world.
+    drawn: Option<Present<'a>>,
     is_capped: bool,
     entities: &'a super::Entities,
 }
@@ -43,7 +46,10 @@ impl Server {
             let shot = self.shot_view.filter(|&(shooter, _)| Some(shooter) == viewer);
             self.history.seen_by(stage, &self.config.options, seat, shot.map_or(seat.last.view, |(_, view)| view))
         });
-        Hindsight { tracer: &mut self.tracer, world, is_capped, entities: &self.entities }
+        let steered =
+            seat.zip(viewer).and_then(|(seat, id)| Some((seat, self.entities.get(seat.steered.unwrap_or(id))?)));
+        let drawn = steered.and_then(|(seat, own)| self.bodies.as_drawn(stage, &self.history, seat, own.as_entity()));
+        Hindsight { tracer: &mut self.tracer, world, drawn, is_capped, entities: &self.entities }
     }
 
     /// Checks every pellet of a shot before the rules hear of any, since they all fly at once.
@@ -64,7 +70,9 @@ impl Server {
         self.shot_view = Some(view);
         let peer = self.roster.peer_index(firing.player).map(|peer| &self.roster.peers[peer]);
         let wants_checked = peer.filter(|peer| peer.wants_checked).map(|peer| peer.connection);
-        let Hindsight { tracer, world, is_capped: capped, entities } = self.hindsight(Some(firing.player));
+        let Hindsight { tracer, world, drawn: bodies, is_capped: capped, entities } =
+            self.hindsight(Some(firing.player));
+        let world = world.with(bodies.as_ref());
         let game = world.stage.game;
         let Some(bullet) = firing.bullet(game, shooter) else { return };
 
@@ -125,13 +133,13 @@ impl Server {
         ask: impl for<'a> FnOnce(&mut Tracer, World<'a, SentSnapshot<'a>>) -> T,
     ) -> T {
         let own = viewer.map(|player| self.steered_by(player).unwrap_or(player));
-        let Hindsight { tracer, world, entities, .. } = self.hindsight(viewer);
+        let Hindsight { tracer, world, drawn, entities, .. } = self.hindsight(viewer);
         let lacks = |seen: &Seen| {
             own.is_some_and(|own| seen.goes_with(world.stage.game, own))
                 || query.exclude.contains(&seen.identity.id)
                 || !entities.can_be_hit(seen)
         };
-        ask(tracer, world.without(&lacks))
+        ask(tracer, world.with(drawn.as_ref()).without(&lacks))
     }
 
     /// The first thing that a sweep meets, as `viewer` saw the world: at its shot while the rules hear of one, and

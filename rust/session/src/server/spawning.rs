@@ -12,7 +12,7 @@ use crate::game::EntityType;
 use crate::level::{MAX_PLATFORMS, MAX_TRIGGERS};
 use crate::parts::Dice;
 
-const OBJECTS: Range<u32> = EntityId::FIRST_OBJECT.0 + (MAX_PLATFORMS + MAX_TRIGGERS) as u32..u32::MAX;
+pub(super) const OBJECTS: Range<u32> = EntityId::FIRST_OBJECT.0 + (MAX_PLATFORMS + MAX_TRIGGERS) as u32..u32::MAX;
 
 impl Server {
     /// Gives a player a character, which shares its id.
@@ -33,9 +33,14 @@ impl Server {
 
     /// Adds an entity that takes no commands. Its owner, if it has one, gets its detail fields.
     pub fn spawn(&mut self, kind: u8, owner: Option<EntityId>, at: Placement) -> Result<Identity, RulesError> {
-        self.entity_type(kind)?;
+        if self.entity_type(kind)?.is_plain_body() {
+            return Err(RulesError::NoType(kind));
+        }
         if let Some(owner) = owner.filter(|&owner| self.player(owner).is_none()) {
             return Err(RulesError::NoPlayer(owner));
+        }
+        if let Some(key) = self.game().scenes.key_of(kind) {
+            return self.spawn_scene(key, owner, crate::rigid::pose_of(at));
         }
         let id = self.object_ids.next_free(OBJECTS, |id| self.entities.get(id).is_some());
         self.add_entity(Identity { id, generation: 0, kind, owner }, at)
@@ -45,7 +50,7 @@ impl Server {
         self.game().spec().types.get(usize::from(kind)).ok_or(RulesError::NoType(kind))
     }
 
-    fn add_entity(&mut self, identity: Identity, at: Placement) -> Result<Identity, RulesError> {
+    pub(super) fn add_entity(&mut self, identity: Identity, at: Placement) -> Result<Identity, RulesError> {
         if self.entities.0.len() >= MAX_ENTITIES {
             return Err(RulesError::TooManyEntities);
         }
@@ -70,6 +75,7 @@ impl Server {
                 }
             });
         }
+        self.despawn_followers(&entity);
         self.replication.news.despawned.push(entity);
         Some(identity)
     }

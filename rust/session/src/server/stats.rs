@@ -11,6 +11,10 @@ use super::{Fault, Server};
 pub struct ServerStats {
     /// Ticks run.
     pub ticks: u64,
+    /// Rigid bodies stepped, summed over the ticks.
+    pub bodies_stepped: u64,
+    /// Those that were awake and had to wait for their turn, likewise.
+    pub bodies_kept_waiting: u64,
     /// Ticks that began more than one tick after they were due.
     pub late_ticks: u64,
     /// The most humans at once.

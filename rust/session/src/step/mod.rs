@@ -2,6 +2,7 @@
 
 mod ability;
 mod controller;
+mod driving;
 mod guns;
 mod launching;
 mod unsteered;
@@ -93,6 +94,16 @@ pub(crate) struct Pawn<'a> {
 }
 
 impl Pawn<'_> {
+    /// `start` is the velocity that it began the command with.
+    fn tried_velocity(&self, steering: &Steering, start: Vec3) -> Vec3 {
+        let (stick, frame) = (self.command.stick.vector(), Placement::new(Vec3::ZERO, self.command.aim.yaw()));
+        let speed = if self.body.crouched { self.movement.crouch_speed } else { self.movement.speed };
+        let wish = frame.direction_to_world(Vec3::new(stick.x, 0.0, -stick.y)) * speed * steering.speed_scale;
+        // A script's move has already lost what it met.
+        let before = if steering.moved == Moved::No { self.body.velocity } else { start };
+        crate::rigid::tried_velocity(before, wish, self.stage.rate.seconds())
+    }
+
     fn wants_crouch(&self) -> bool {
         self.parts.holding.get(self.record.as_ref()).wants_crouch(self.command)
     }
@@ -110,6 +121,8 @@ pub(crate) struct Stepper {
     check_abilities: bool,
     /// Skips weapons, for a step that is only drawn.
     pub hold_fire: bool,
+    /// The level velocity that the last step's character would have had, but for what it pushed.
+    pub tried: Vec3,
 }
 
 impl Stepper {
@@ -132,6 +145,10 @@ impl Stepper {
         self.outputs.clear();
         self.mover.take_squeeze();
         let Some(kind) = stage.game.type_of(identity) else { return 0.0 };
+        if kind.body.is_some() && record.is_alive() {
+            self.drive(world, sights, identity, record, command, abilities);
+            return 0.0;
+        }
         let Some(movement) = kind.movement.as_ref().filter(|_| record.is_alive()) else {
             animation::advance(stage, identity, record);
             return 0.0;
@@ -164,6 +181,9 @@ impl Stepper {
         self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
         ability::run_all(self, &mut pawn, &mut steering, &|id| world.find(id), abilities);
         self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
+        if stage.has_bodies() {
+            self.tried = pawn.tried_velocity(&steering, body.velocity);
+        }
         self.finish_move(&mut pawn, &steering);
         let moved = if pawn.record.teleports() == teleports { pawn.body.position.distance(start) } else { 0.0 };
         ride::update(&mut pawn, &world, carried, body.grounded);

@@ -145,12 +145,12 @@ fn box_of<'a>(
     of_solids: bool,
 ) -> Option<Bounds> {
     let kind = stage.game.type_of(identity);
-    if kind.is_none_or(|kind| kind.movement.is_none() && kind.solid.is_some()) != of_solids {
+    if kind.is_none_or(|kind| kind.movement.is_none() && (kind.solid.is_some() || kind.body.is_some())) != of_solids {
         return None;
     } else if kind.is_none() {
         return Some(stage.level.platform(identity.id)?.range().grown(PADDING));
     }
-    let extent = stage.game.extent_of(identity).filter(|_| record.is_alive())?;
+    let extent = stage.extent_of(Entity { identity, record }).filter(|_| record.is_alive())?;
     let later = later().filter(|later| !later.is_teleport_from(record)).unwrap_or(record);
     Some(extent.swept(record.position(), later.position()).grown(PADDING))
 }

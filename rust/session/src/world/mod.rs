@@ -15,6 +15,7 @@ use tickwire_wire::EntityId;
 pub(crate) use tracer::{Tracer, contact_of};
 
 use crate::moment::{HeldSnapshot, Moment, Seen, Stage};
+use crate::rigid::Present;
 
 /// The most things that a [`Vicinity`] holds.
 const MAX_CLOSE: usize = 24;
@@ -46,16 +47,23 @@ pub(crate) struct World<'a, S> {
     pub lacks: &'a dyn Fn(&Seen) -> bool,
     /// The only entities that queries visit, if an earlier query has found them.
     only: Option<&'a [EntityId]>,
+    /// The rigid bodies that are met in their present, and not at the view time.
+    present: Option<&'a Present<'a>>,
 }
 
 impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     pub fn new(stage: Stage<'a>, moment: Moment<S>, indexes: &'a Indexes) -> Self {
-        Self { stage, moment, indexes, cycles: None, lacks: &|_| false, only: None }
+        Self { stage, moment, indexes, cycles: None, lacks: &|_| false, only: None, present: None }
     }
 
     /// The same world without some entities.
     pub fn without(self, lacks: &'a dyn Fn(&Seen) -> bool) -> Self {
         Self { lacks, ..self }
+    }
+
+    /// The same world with rigid bodies in their present.
+    pub fn with(self, present: Option<&'a Present<'a>>) -> Self {
+        Self { present, ..self }
     }
 
     /// The same world with only these entities, which spares queries the index.
@@ -75,12 +83,18 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     fn settle(&self, seen: Seen<'a>) -> Option<Seen<'a>> {
         let is_on_cycle = |_: &Moment<S>| self.stage.level.platform(seen.identity.id).is_some_and(|it| it.has_cycle());
         let seen = self.cycles.filter(is_on_cycle).and_then(|cycles| cycles.find(seen.identity.id)).unwrap_or(seen);
-        (seen.is_alive() && !(self.lacks)(&seen)).then_some(seen)
+        let met = self.present.map_or(seen, |present| present.recast(self.stage.game, seen));
+        (met.is_alive() && !(self.lacks)(&seen)).then_some(met)
     }
 
     /// Visits at least the entities that can be met in a region, in the order of their ids.
     pub fn each_near(&self, region: Region, visit: impl FnMut(Seen<'a>)) {
         self.search(region, Wanted::All, visit);
+    }
+
+    /// The same for the solid ones.
+    pub fn each_solid_near(&self, region: Region, visit: impl FnMut(Seen<'a>)) {
+        self.search(region, Wanted::Solids, visit);
     }
 
     /// Visits at least the solids in a region that rest in the older snapshot, in no particular order.
@@ -104,6 +118,9 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
         newer.each_stale(|place| {
             places.extend(older.frame().index_of(newer.frame().at(place).identity, place).map(|place| place as u32));
         });
+        if let Some(present) = self.present {
+            present.each_moved(region, |id| places.extend(older.frame().index_of_id(id).map(|place| place as u32)));
+        }
         places.sort_unstable();
         places.dedup();
         places.iter().filter_map(|&place| self.settle(self.moment.at(place as usize)?)).for_each(&mut visit);

@@ -258,6 +258,7 @@ impl Server {
         let (latest, last_step) = (self.history.latest(stage), self.history.last_step(stage));
         let present = Sight { now: latest, before: last_step, wide: last_step.unwrap_or(latest), margin: NEAR };
         let is_overruled = |seen: &Seen| !self.entities.can_be_hit(seen);
+        let bodies = self.bodies.present(stage, &self.history);
         for place in 0..all.len() {
             let (area, test) = (&all[place], Test { stage, recorded, entities: &self.entities, areas: all, index });
             scratch.met.clear();
@@ -265,7 +266,10 @@ impl Server {
                 let Some(seen) = now.viewer.and_then(|viewer| self.world_seen(viewer)) else {
                     return test.run(area, now, &present, scratch);
                 };
-                let before = area.before.and_then(|before| self.world_seen(before.viewer?));
+                // What a player steers is among the rigid bodies of the present.
+                let seen = seen.with(bodies.as_ref());
+                let before =
+                    area.before.and_then(|before| Some(self.world_seen(before.viewer?)?.with(bodies.as_ref())));
                 let margin = NEAR + MAX_SPEED * stage.rate.seconds();
                 test.run(area, now, &Sight { now: seen.without(&is_overruled), before, wide: seen, margin }, scratch)
             });

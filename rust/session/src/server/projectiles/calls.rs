@@ -83,6 +83,7 @@ impl Server {
         let mut events = std::mem::take(&mut self.projectiles.events);
         for mut event in events.drain(..) {
             if let ServerEvent::Blast(blast) = &mut event {
+                self.blow_bodies(blast);
                 blast.successor = self.spawn_successor(blast);
             }
             self.raise(event);

@@ -1,0 +1,149 @@
+//! A player meets the bodies near it in their present, and all else at its view time. Both ends work that out here.
+
+use std::cell::OnceCell;
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+use tickwire_sim::{Bounds, Region};
+use tickwire_wire::{Button, Command, EntityId, Frame, Identity, RecordRef, SUB_TICKS, Snapshot, ViewTime};
+
+use crate::buttons::BuiltInButtons;
+use crate::game::Game;
+use crate::moment::Seen;
+
+/// The most awake bodies that a client takes from a snapshot to predict. They are the nearest.
+pub const MAX_PREDICTED_BODIES: usize = 32;
+/// How many metres from what it steers a client predicts bodies.
+pub const PREDICTION_DISTANCE: f32 = 40.0;
+
+/// A body that may be elsewhere than a view time has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moved {
+    pub id: EntityId,
+    /// The box around it now.
+    pub bounds: Bounds,
+}
+
+/// Distances and indices in a frame, nearest first. It has room for the first body that is not predicted.
+pub(crate) type Nearest = ArrayVec<(f32, usize), { MAX_PREDICTED_BODIES + 1 }>;
+
+/// The awake bodies within the distance of prediction.
+pub(crate) fn nearest_awake(game: &Game, frame: &Frame, centre: Vec3) -> Nearest {
+    let mut nearest = Nearest::new();
+    for (index, entity) in frame.active().filter(|(_, entity)| game.parts_of(entity.identity).is_rigid()) {
+        let (parts, record) = (game.parts_of(entity.identity), entity.record);
+        let distance = record.position().distance(centre);
+        if distance >= horizon(&nearest) || !record.is_alive() {
+            continue;
+        }
+        let tumble = parts.tumble.get(record);
+        let is_free = parts.member.get(record).scene != 0 && parts.attachment.get(record).carrier().is_none();
+        if is_free && tumble.is_predictable() && !tumble.is_asleep() {
+            nearest.truncate(MAX_PREDICTED_BODIES);
+            nearest.insert(nearest.partition_point(|&(other, _)| other <= distance), (distance, index));
+        }
+    }
+    nearest
+}
+
+/// The distance within which every awake body is predicted.
+pub(crate) fn horizon(nearest: &Nearest) -> f32 {
+    nearest.get(MAX_PREDICTED_BODIES).map_or(PREDICTION_DISTANCE, |&(distance, _)| distance)
+}
+
+/// How far a body is drawn from its ghost toward its present: wholly within half of the horizon, and not at all
+/// beyond it. So a body never changes from one to the other at once.
+pub(crate) fn share_of_present(distance: f32, horizon: f32) -> f32 {
+    if distance >= horizon { 0.0 } else { (2.0 - 2.0 * distance / horizon).min(1.0) }
+}
+
+/// What a player's screen showed of the present.
+pub(crate) struct Sight<'a> {
+    /// Where what it steers is.
+    centre: Vec3,
+    /// How far the screen was from the tick before the present to the present, in 256ths.
+    fraction: u8,
+    /// The newest snapshot that it had, which decides its horizon.
+    newest: &'a Frame,
+    own: EntityId,
+    horizon: OnceCell<f32>,
+}
+
+impl<'a> Sight<'a> {
+    pub fn new(own: EntityId, centre: Vec3, fraction: u8, newest: &'a Frame) -> Self {
+        Self { centre, fraction, newest, own, horizon: OnceCell::new() }
+    }
+
+    /// When in its tick a command was aimed. One that only holds a trigger does not say, and gets the middle.
+    pub fn fraction_of(command: &Command) -> u8 {
+        let pull = command.events.iter().find(|event| event.button != Button::JUMP);
+        pull.map_or((SUB_TICKS / 2) as u8, |event| event.fraction)
+    }
+
+    fn horizon(&self, game: &Game) -> f32 {
+        *self.horizon.get_or_init(|| {
+            let own = self.newest.index_of_id(self.own).map(|index| self.newest.at(index).record.position());
+            horizon(&nearest_awake(game, self.newest, own.unwrap_or(self.centre)))
+        })
+    }
+}
+
+/// The bodies as they are when a command begins.
+pub(crate) struct Present<'a> {
+    pub now: &'a Frame,
+    /// The tick before.
+    pub before: &'a Frame,
+    /// On a client, what has the bodies that it does not predict.
+    pub others: Option<&'a Snapshot>,
+    pub moved: &'a [Moved],
+    /// With it, bodies are where the screen drew them, for shots. Without it they are in the present, for movement.
+    pub sight: Option<Sight<'a>>,
+}
+
+fn record_in(frame: &Frame, identity: Identity) -> Option<RecordRef<'_>> {
+    frame.index_of(identity, 0).map(|index| frame.at(index).record)
+}
+
+impl<'a> Present<'a> {
+    /// Visits the bodies that an index of the view time may miss in a region.
+    pub fn each_moved(&self, region: Region, visit: impl FnMut(EntityId)) {
+        let around = |sight: &Sight| Bounds::around(sight.centre, PREDICTION_DISTANCE);
+        let bounds = self.sight.as_ref().map_or(region.bounds(), around);
+        self.moved.iter().filter(|moved| moved.bounds.touches(bounds)).map(|moved| moved.id).for_each(visit);
+    }
+
+    /// An entity as the player meets it.
+    #[inline]
+    pub fn recast(&self, game: &Game, ghost: Seen<'a>) -> Seen<'a> {
+        if game.parts_of(ghost.identity).is_rigid() { self.recast_body(game, ghost).unwrap_or(ghost) } else { ghost }
+    }
+
+    /// Whether the player meets an entity otherwise than at its view time.
+    pub fn has(&self, game: &Game, entity: Seen<'a>) -> bool {
+        game.parts_of(entity.identity).is_rigid() && self.recast_body(game, entity).is_some()
+    }
+
+    fn recast_body(&self, game: &Game, ghost: Seen<'a>) -> Option<Seen<'a>> {
+        let identity = ghost.identity;
+        let unpredicted = || {
+            let snapshot = self.others.filter(|_| self.sight.is_none())?;
+            snapshot.record(snapshot.frame().index_of(identity, 0)?)
+        };
+        let now = record_in(self.now, identity).or_else(unpredicted)?;
+        let parts = game.parts_of(identity);
+        if !parts.tumble.get(now).is_predictable() || parts.attachment.get(now).carrier().is_some() {
+            return None;
+        }
+        let between = |older: RecordRef<'a>, fraction| {
+            let older = if older.is_teleport_from(now) || !now.is_alive() { now } else { older };
+            Seen { older, newer: now, view: ViewTime { gap: 1, fraction, ..ghost.view }, ..ghost }
+        };
+        let Some(sight) = &self.sight else { return Some(between(now, 0)) };
+        let share = share_of_present(now.position().distance(sight.centre), sight.horizon(game));
+        if share == 1.0 {
+            return Some(between(record_in(self.before, identity).unwrap_or(now), sight.fraction));
+        }
+        let nearer = if ghost.view.blend() < 0.5 { ghost.older } else { ghost.newer };
+        (share > 0.0).then(|| between(nearer, (share * SUB_TICKS as f32) as u8))
+    }
+}
