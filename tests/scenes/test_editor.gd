@@ -45,7 +45,8 @@ func test_each_mistake_is_shown_on_its_node_and_nothing_else_is():
 		"Hollow": "The level has no collision",
 		"Shapeless": "The trigger has no shape",
 		"Outside": "works only under a NetLevel",
-		"Level": '"Barrel" is left out of the collision',
+		"Level": '"Guard" is left out of the collision',
+		"Barrel": "has no shape",
 		"Typeless": "The spawn has no type",
 		"Stale": 'It sets "colour", which its type no longer has',
 		"Reach": "The area has no shape",
@@ -57,6 +58,7 @@ func test_each_mistake_is_shown_on_its_node_and_nothing_else_is():
 		expected["Stray" + part] = "A %s works only as a child of a NetSession" % part
 	for node in expected:
 		assert_string_contains(_seen.warnings.get(node, node + " has no warning"), expected[node])
+	assert_string_contains(_seen.warnings.Level, '"Barrel" is left out of the match: it has no collision shape')
 	assert_eq(_seen.warnings.keys().filter(func(node): return node not in expected), [])
 
 

@@ -124,7 +124,7 @@ func test_meshes_are_solid_on_request_but_not_a_triggers():
 
 func test_each_skipped_collider_is_named():
 	var skipped := [
-		Parts.node(RigidBody3D.new(), "Crate", [Parts.collider(Parts.box()), _mesh(BoxMesh.new(), 0)]),
+		Parts.node(CharacterBody3D.new(), "Crate", [Parts.collider(Parts.box()), _mesh(BoxMesh.new(), 0)]),
 		Parts.node(AnimatableBody3D.new(), "Gate", [Parts.collider(Parts.box())]),
 		_body(SeparationRayShape3D.new()),
 		_mesh(PlaceholderMesh.new(), 0),

@@ -54,6 +54,15 @@ pub fn oriented(transform: Transform3D) -> Result<Placement, String> {
     Ok(Placement::oriented(upright.position, Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize()))
 }
 
+/// The basis whose -Z is along a way. As the engine's, this takes any roll if `up` is along the way.
+pub fn looking_along(forward: Vector3, up: Vector3) -> Result<Basis, String> {
+    let back = -finite(forward)?.try_normalize().ok_or("the target is where the entity is")?;
+    let up = finite(up)?.try_normalize().ok_or("`up` is zero")?;
+    let right = up.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
+    let [x, y, z] = [right, back.cross(right), back].map(vector3);
+    Ok(Basis::from_cols(x, y, z))
+}
+
 /// A place that something may leave from.
 pub fn within_world(point: Vector3) -> Result<Vec3, String> {
     let within = Some(finite(point)?).filter(|point| point.abs().max_element() <= 2.0 * tickwire_sim::WORLD_EXTENT);

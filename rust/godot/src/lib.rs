@@ -5,6 +5,7 @@ mod argument_guard;
 mod arsenal;
 mod authority;
 mod awaited;
+mod body;
 mod bridge;
 mod browser;
 mod client;

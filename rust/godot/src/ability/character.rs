@@ -9,9 +9,11 @@ use scoped_tls_hkt::scoped_thread_local;
 use tickwire_session::{Game, Turn};
 use tickwire_wire::Contact;
 
+use super::driving;
 use super::rules_calls::RulesCalls;
 use crate::arsenal::{Bearer, NetArsenal};
-use crate::convert::{self, finite, placement, variant, vector3};
+use crate::body::{Property, Pushed};
+use crate::convert::{self, finite, placement_of, variant, vector3};
 use crate::names::{self, FieldNames};
 use crate::query::{self, Filter, QueryOptions, Volume};
 use crate::refusal::OrReport;
@@ -81,6 +83,10 @@ fn overlap(call: &str, volume: Result<Volume, String>, options: QueryOptions) ->
 /// The type's snapshot fields read and write as properties. The object works only inside
 /// [method NetAbility._command].
 ///
+/// In a type with a [member NetEntityType.body_scene], it is the rigid body. That has a whole rotation, and the
+/// properties [code]engine_force[/code], [code]steering[/code], [code]brake[/code], [code]mass[/code],
+/// [code]freeze[/code] and [code]sleeping[/code], as a [VehicleBody3D] does.
+///
 /// A query's `options` may have a `mask` of the layers to meet, and an array `exclude` of ids to pass through.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
@@ -124,7 +130,13 @@ pub struct NetCharacter {
     /// Its velocity. One that points upward takes it off the ground.
     #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
-    /// Whether it stands on something.
+    /// A rigid body's velocity.
+    #[var(get = linear_velocity_getter, set = linear_velocity_setter)]
+    linear_velocity: PhantomVar<Vector3>,
+    /// A rigid body's spin, in radians a second about each of the level's axes.
+    #[var(get = angular_velocity_getter, set = angular_velocity_setter)]
+    angular_velocity: PhantomVar<Vector3>,
+    /// Whether it stands on something. A rigid body does so only with a wheel.
     #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching. True holds until a script sets false, which stands it up as soon as there is room.
@@ -158,6 +170,8 @@ unbound::accessors! {
         gravity_scale_getter: get_gravity_scale,
         eye_offset_getter: get_eye_offset,
         velocity_getter: get_velocity,
+        linear_velocity_getter: get_linear_velocity,
+        angular_velocity_getter: get_angular_velocity,
         grounded_getter: is_grounded,
         crouched_getter: is_crouched,
         eye_position_getter: get_eye_position,
@@ -172,6 +186,8 @@ unbound::accessors! {
         eye_offset_setter: set_eye_offset,
         crouched_setter: set_crouched,
         velocity_setter: set_velocity,
+        linear_velocity_setter: set_linear_velocity,
+        angular_velocity_setter: set_angular_velocity,
     }
 }
 
@@ -187,13 +203,23 @@ impl HasUnbound for NetCharacter {
 impl IRefCounted for NetCharacter {
     #[func(gd_self)]
     fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
-        let field = NetCharacter::find(&this, &property)?;
+        let field = match NetCharacter::find(&this, &property)? {
+            Member::Field(field) => field,
+            Member::OfBody(property) => return driving::get(property),
+        };
         Some(on_turn("NetCharacter", |turn| Ok(variant(&turn.field(field).ok_or_else(|| not_predicted(&property))?))))
     }
 
     #[func(gd_self)]
     fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
-        let Some(field) = NetCharacter::find(&this, &property) else { return false };
+        let field = match NetCharacter::find(&this, &property) {
+            Some(Member::Field(field)) => field,
+            Some(Member::OfBody(of_body)) => {
+                Pushed::change_body(&this, &format!("NetCharacter.{property}"), |body| of_body.set(body, &value));
+                return true;
+            }
+            None => return false,
+        };
         on_turn("NetCharacter", |turn| {
             let value_type = &turn.game().layout_of(turn.identity()).fields()[field].value_type;
             let value = convert::value(value_type, &value).map_err(|problem| format!("\"{property}\": {problem}"))?;
@@ -201,6 +227,12 @@ impl IRefCounted for NetCharacter {
         });
         true
     }
+}
+
+/// A property that only some types have.
+enum Member {
+    Field(usize),
+    OfBody(Property),
 }
 
 fn not_predicted(field: &StringName) -> String {
@@ -312,7 +344,9 @@ impl NetCharacter {
     /// Puts the character elsewhere, at rest, facing the transform's -Z. No view blends across.
     #[func(gd_self)]
     fn teleport(_this: Gd<Self>, to: Transform3D) {
-        on_turn("NetCharacter.teleport", |turn| placement(to).map(|to| turn.teleport(to)));
+        on_turn("NetCharacter.teleport", |turn| {
+            placement_of(turn.game().type_of(turn.identity()), to).map(|to| turn.teleport(to))
+        });
     }
 
     /// Has every view of the character emit [signal NetView3D.effect] once, however often the command is replayed.
@@ -355,7 +389,7 @@ impl NetCharacter {
 
     #[func]
     fn is_grounded() -> bool {
-        on_turn("NetCharacter.grounded", |turn| Ok(turn.body().grounded))
+        on_turn("NetCharacter.grounded", |turn| Ok(turn.body().grounded || driving::is_on_wheels(turn)))
     }
 
     #[func]
@@ -374,6 +408,8 @@ impl NetCharacter {
             entity_id: PhantomVar::default(),
             position: PhantomVar::default(),
             velocity: PhantomVar::default(),
+            linear_velocity: PhantomVar::default(),
+            angular_velocity: PhantomVar::default(),
             grounded: PhantomVar::default(),
             crouched: PhantomVar::default(),
             eye_position: PhantomVar::default(),
@@ -391,8 +427,12 @@ impl NetCharacter {
         })
     }
 
-    fn find(this: &Gd<Self>, property: &StringName) -> Option<usize> {
+    fn find(this: &Gd<Self>, property: &StringName) -> Option<Member> {
         let kind = TURN.is_set().then(|| on_turn("NetCharacter", |turn| Ok(turn.identity().kind)))?;
-        unbound::with(this, |state| state.fields.get(usize::from(kind))?.find(property))
+        unbound::with(this, |state| {
+            let field = state.fields.get(usize::from(kind))?.find(property).map(Member::Field);
+            let is_body = state.game.spec().types[usize::from(kind)].body.is_some();
+            field.or_else(|| is_body.then(|| Property::named(property))?.map(Member::OfBody))
+        })
     }
 }

@@ -9,9 +9,10 @@ use tickwire_sim::{Placement, aim_angles};
 
 use super::character::on_turn;
 use super::collision::Facts;
-use super::{Moving, NetCharacter, NetCollision, movement_calls, rules_calls};
+use super::{Moving, NetCharacter, NetCollision, driving, movement_calls, rules_calls};
 use crate::bridge::Arguments;
-use crate::convert::{self, finite, placement, vector3};
+use crate::convert::{self, finite, looking_along, placement, vector3};
+use crate::refusal::OrReport;
 use crate::{names, unbound};
 
 /// The most that speed or gravity may be multiplied by.
@@ -110,15 +111,19 @@ impl NetCharacter {
         i64::from(from.min(to)) + ((Self::randi(this) as u64 * count) >> u32::BITS) as i64
     }
 
-    /// Turns the body to face a point, and keeps it upright. See [member rotation].
+    /// Turns the body to face a point, and keeps it upright unless it is a rigid body. See [member rotation].
     #[func(gd_self)]
-    #[allow(unused_variables)]
     fn look_at(
         _this: Gd<Self>,
         target: Vector3,
         #[opt(default = Vector3::UP)] up: Vector3,
         #[opt(default = false)] use_model_front: bool,
     ) {
+        if driving::is_driving() {
+            let origin = Self::get_transform().origin;
+            let basis = looking_along(if use_model_front { origin - target } else { target - origin }, up);
+            return basis.map(Self::set_basis).or_report("NetCharacter.look_at");
+        }
         on_turn("NetCharacter.look_at", |turn| {
             let way = (finite(target)? - turn.body().position).with_y(0.0) * if use_model_front { -1.0 } else { 1.0 };
             way.try_normalize().map_or(Ok(()), |way| face(turn, aim_angles(way).0))
@@ -128,23 +133,33 @@ impl NetCharacter {
     /// Turns the body counter-clockwise by so many radians. See [member rotation].
     #[func(gd_self)]
     fn rotate_y(_this: Gd<Self>, angle: f32) {
+        if driving::is_driving() {
+            return Self::set_basis(Basis::from_axis_angle(Vector3::UP, angle) * Self::get_basis());
+        }
         on_turn("NetCharacter.rotate_y", |turn| face(turn, turn.yaw() + angle));
     }
 
     #[func]
     fn set_position(position: Vector3) {
+        if driving::is_driving() {
+            return driving::place(Transform3D { origin: position, ..Self::get_transform() });
+        }
         on_turn("NetCharacter.position", |turn| finite(position).map(|position| turn.set_position(position)));
     }
 
     #[func]
     fn get_transform() -> Transform3D {
         on_turn("NetCharacter.transform", |turn| {
-            Ok(convert::transform(Placement::new(turn.body().position, turn.yaw()).affine()))
+            let of_body = turn.rigid_body().map(|body| body.motion().pose.placement());
+            Ok(convert::transform(of_body.unwrap_or_else(|| Placement::new(turn.body().position, turn.yaw())).affine()))
         })
     }
 
     #[func]
     fn set_transform(transform: Transform3D) {
+        if driving::is_driving() {
+            return driving::place(transform);
+        }
         check_upright(transform.basis);
         on_turn("NetCharacter.transform", |turn| {
             let to = placement(transform)?;
@@ -160,17 +175,26 @@ impl NetCharacter {
 
     #[func]
     fn set_basis(basis: Basis) {
+        if driving::is_driving() {
+            return driving::place(Transform3D { basis, ..Self::get_transform() });
+        }
         check_upright(basis);
         on_turn("NetCharacter.basis", |turn| face(turn, placement(Transform3D::new(basis, Vector3::ZERO))?.yaw()));
     }
 
     #[func]
     fn get_rotation() -> Vector3 {
+        if driving::is_driving() {
+            return Self::get_basis().get_euler();
+        }
         on_turn("NetCharacter.rotation", |turn| Ok(Vector3::UP * turn.yaw()))
     }
 
     #[func]
     fn set_rotation(rotation: Vector3) {
+        if driving::is_driving() {
+            return Self::set_basis(Basis::from_euler(EulerOrder::YXZ, rotation));
+        }
         check_upright(Basis::from_euler(EulerOrder::YXZ, rotation));
         on_turn("NetCharacter.rotation", |turn| face(turn, rotation.y));
     }

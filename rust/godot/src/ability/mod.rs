@@ -4,6 +4,7 @@ mod character;
 mod collision;
 mod command;
 mod controller;
+mod driving;
 mod firing;
 mod launching;
 mod moving;

@@ -166,11 +166,15 @@ impl Rules for ScriptRules {
                 let [name, data] = decode_message(&authority.game, &message, |entity| authority.node_named(entity));
                 Some([player(sender)?, name, data])
             }),
+            ServerEvent::Added(body) => drop(authority.adopt(body).or_report("NetEntityType.body_scene")),
+            ServerEvent::BodyLost(body) => {
+                self.call("_body_left_world", || Some([authority.node_of(body)?.to_variant()]))
+            }
+            ServerEvent::ContactBegan(touch) => authority.tell_of_touch("body_entered", &touch),
+            ServerEvent::ContactEnded(touch) => authority.tell_of_touch("body_exited", &touch),
             ServerEvent::RoundClockEnded => self.call("_round_clock_ended", || Some([])),
             // These are for the main thread, and the host has already taken them.
             ServerEvent::Call(..) => {}
-            ServerEvent::Added(_) | ServerEvent::BodyLost(_) => {}
-            ServerEvent::ContactBegan(_) | ServerEvent::ContactEnded(_) => {}
         }
     }
 

@@ -47,16 +47,26 @@ pub struct NetEntity {
     /// Where its feet are. Views blend to a new position; use [method teleport] for a jump.
     #[var(get = position_getter, set = position_setter)]
     position: PhantomVar<Vector3>,
-    /// Its velocity. Only an entity whose type has a movement moves by it.
+    /// Its velocity. Only a rigid body, or an entity whose type has a movement, moves by it.
     #[var(get = velocity_getter, set = velocity_setter)]
     velocity: PhantomVar<Vector3>,
+    /// A rigid body's velocity.
+    ///
+    /// A rigid body also has [code]mass[/code], [code]freeze[/code], [code]sleeping[/code], [code]engine_force[/code],
+    /// [code]steering[/code] and [code]brake[/code]. Its own script reaches those as it does fields:
+    /// [code]self.freeze[/code].
+    #[var(get = linear_velocity_getter, set = linear_velocity_setter)]
+    linear_velocity: PhantomVar<Vector3>,
+    /// A rigid body's spin, in radians a second about each of the level's axes.
+    #[var(get = angular_velocity_getter, set = angular_velocity_setter)]
+    angular_velocity: PhantomVar<Vector3>,
     /// Radians counter-clockwise from -Z, seen from above. A character's next command turns it back.
     #[var(get = yaw_getter, set = yaw_setter)]
     yaw: PhantomVar<f64>,
     /// Radians above the horizon.
     #[var(get = pitch_getter, set = pitch_setter)]
     pitch: PhantomVar<f64>,
-    /// Whether it stands on something.
+    /// Whether it stands on something. A rigid body does so only with a wheel.
     #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching.
@@ -111,6 +121,8 @@ unbound::accessors! {
         team_getter: get_team,
         position_getter: get_position,
         velocity_getter: get_velocity,
+        linear_velocity_getter: get_linear_velocity,
+        angular_velocity_getter: get_angular_velocity,
         yaw_getter: get_yaw,
         pitch_getter: get_pitch,
         grounded_getter: is_grounded,
@@ -123,6 +135,8 @@ unbound::accessors! {
     set {
         position_setter: set_position,
         velocity_setter: set_velocity,
+        linear_velocity_setter: set_linear_velocity,
+        angular_velocity_setter: set_angular_velocity,
         yaw_setter: set_yaw,
         pitch_setter: set_pitch,
         transform_setter: set_transform,
@@ -138,6 +152,7 @@ pub struct Link {
     pub(super) handle: Handle,
     pub identity: Identity,
     fields: FieldNames,
+    pub(super) is_body: bool,
 }
 
 impl HasUnbound for NetEntity {
@@ -174,7 +189,7 @@ impl INode for NetEntity {
     #[func(gd_self)]
     fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
         unbound::with(&this, |link| {
-            let field = link.fields.find(&property)?;
+            let Some(field) = link.fields.find(&property) else { return link.get_body_property(&property) };
             Some(link.handle.with("NetEntity", |authority| authority.field(Holder::Entity(link.identity), field)))
         })
     }
@@ -182,7 +197,7 @@ impl INode for NetEntity {
     #[func(gd_self)]
     fn on_set(this: Gd<Self>, property: StringName, value: Variant) -> bool {
         unbound::with(&this, |link| {
-            let Some(field) = link.fields.find(&property) else { return false };
+            let Some(field) = link.fields.find(&property) else { return link.set_body_property(&property, &value) };
             link.handle
                 .with("NetEntity", |authority| authority.set_field(Holder::Entity(link.identity), field, &value));
             true
@@ -201,6 +216,15 @@ impl NetEntity {
     /// when the entity that it follows is despawned.
     #[signal]
     fn goal_unreachable();
+
+    /// A rigid body whose node has [member RigidBody3D.contact_monitor] has begun to touch another entity or, if
+    /// [param body] is null, the level.
+    #[signal]
+    fn body_entered(body: Option<Gd<NetEntity>>);
+
+    /// What [signal body_entered] told of has ended. [param body] is also null for an entity that has been despawned.
+    #[signal]
+    fn body_exited(body: Option<Gd<NetEntity>>);
 
     /// Runs once a tick, after every command. Each call costs about a microsecond, so leave it out where a callback of
     /// the rules will do.
@@ -374,7 +398,7 @@ impl NetEntity {
 
     #[func(gd_self)]
     fn is_grounded(this: Gd<Self>) -> bool {
-        unbound::with(&this, |link| link.read(|entity| entity.body().grounded))
+        unbound::with(&this, |link| link.is_on_wheels().unwrap_or_else(|| link.read(|entity| entity.body().grounded)))
     }
 
     #[func]
@@ -441,7 +465,8 @@ impl NetEntity {
         let layout = game.layout_of(identity);
         let node = self.to_gd().instance_id();
         self.node = Some(node);
-        self.link = Unbound::of(node, Link { handle, identity, fields: FieldNames::new(layout.fields()) });
+        let is_body = crate::body::is_body(game.type_of(identity));
+        self.link = Unbound::of(node, Link { handle, identity, fields: FieldNames::new(layout.fields()), is_body });
         (self.entity_id, self.type_name) = (identity.id.0.into(), layout.name().into());
     }
 

@@ -1,4 +1,4 @@
-//! The server's side of a level's nodes: the entities of its spawns, and copies of its markers and paths.
+//! The server's side of a level's nodes: the entities of its spawns and bodies, and copies of its markers and paths.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -9,6 +9,7 @@ use godot::classes::{Marker3D, Path3D, PathFollow3D};
 use godot::global::type_string;
 use godot::prelude::*;
 use tickwire_session::Level;
+use tickwire_wire::Identity;
 
 use super::{Authority, NetEntity, NetRules};
 use crate::convert::placement_of;
@@ -52,12 +53,14 @@ impl Authority {
         }
         let contents = Contents::of(&level);
         self.stepping.free_now(self.level_nodes.take_copies());
-        if contents.iter().any(|placed| matches!(placed.kind, Kind::Spawn { .. })) {
+        if contents.iter().any(|placed| matches!(placed.kind, Kind::Spawn { .. } | Kind::Body(_))) {
             // The last level's entities may have the same names.
             self.stepping.free_doomed();
         }
-        let report =
-            |placed: &Placed, fault| godot_error!("level \"{}\", NetSpawn \"{}\": {fault}", level.name, placed.path);
+        let report = |placed: &Placed, fault| {
+            let class = if matches!(placed.kind, Kind::Body(_)) { "RigidBody3D" } else { "NetSpawn" };
+            godot_error!("level \"{}\", {class} \"{}\": {fault}", level.name, placed.path);
+        };
         let spawn = |placed| {
             self.spawn_placed(placed).unwrap_or_else(|fault| {
                 report(placed, fault);
@@ -68,9 +71,11 @@ impl Authority {
         self.level_nodes.places.replace(contents.iter().map(|placed| placed.path.clone()).zip(0..).collect());
         self.level_nodes.nodes.replace(nodes.clone());
         for (placed, node) in contents.iter().zip(&nodes) {
-            let (Kind::Spawn { values, .. }, Some(node)) = (&placed.kind, node) else { continue };
-            for (name, value) in values {
-                self.set_value(node, name, value).unwrap_or_else(|fault| report(placed, fault));
+            let Some(node) = node else { continue };
+            if let Kind::Spawn { values, .. } = &placed.kind {
+                for (name, value) in values {
+                    self.set_value(node, name, value).unwrap_or_else(|fault| report(placed, fault));
+                }
             }
             if node.is_instance_valid() {
                 self.stepping.runner.run("_notification", None, || rules.add_child(node));
@@ -80,15 +85,23 @@ impl Authority {
     }
 
     fn spawn_placed(&self, placed: &Placed) -> Result<Option<Gd<Node>>, String> {
-        let Kind::Spawn { type_name, .. } = &placed.kind else { return Ok(None) };
-        let types = &self.game.spec().types;
-        let kind = index_of("entity type", type_name, types.iter().map(|kind| kind.name.as_str()));
-        let kind = kind.map_err(|fault| format!("{fault}; add it to the game's `entity_types`"))?;
-        let at = placement_of(types.get(kind), placed.transform)?;
-        let identity = self.server()?.spawn(kind as u8, None, at).map_err(|error| error.to_string())?;
+        let identity = match &placed.kind {
+            Kind::Spawn { type_name, .. } => self.spawn_named(type_name, placed.transform)?,
+            Kind::Body(number) => self.server()?.level_body(*number).ok_or("the match has no room for it")?,
+            Kind::Marker | Kind::Path(_) => return Ok(None),
+        };
         let mut node = self.make_node(identity)?.upcast();
         label(&mut node, placed);
         Ok(Some(node))
+    }
+
+    fn spawn_named(&self, type_name: &str, at: Transform3D) -> Result<Identity, String> {
+        let types = &self.game.spec().types;
+        let names = types.iter().filter(|kind| !kind.is_plain_body()).map(|kind| kind.name.as_str());
+        let kind = index_of("entity type", type_name, names);
+        let kind = kind.map_err(|fault| format!("{fault}; add it to the game's `entity_types`"))?;
+        let at = placement_of(types.get(kind), at)?;
+        self.server()?.spawn(kind as u8, None, at).map_err(|error| error.to_string())
     }
 
     fn set_value(
@@ -141,7 +154,10 @@ impl Authority {
     fn level_node(&self, path: &str) -> Result<Option<Gd<Node>>, String> {
         let place = self.level_nodes.places.borrow().get(path).copied();
         let missing = || {
-            format!("the level has no Marker3D, Path3D or NetSpawn at \"{path}\"; give its path from the level's root")
+            format!(
+                "the level has no Marker3D, Path3D or NetSpawn at \"{path}\", nor a RigidBody3D; give its path from the \
+                 level's root"
+            )
         };
         self.level_node_at(place.ok_or_else(missing)?)
     }
@@ -151,7 +167,9 @@ impl Authority {
         let mut nodes = self.level_nodes.nodes.borrow_mut();
         let Some((node, placed)) = nodes.get_mut(place).zip(Contents::of(&level).get(place)) else { return Ok(None) };
         let mut copy: Gd<Node3D> = match &placed.kind {
-            Kind::Spawn { .. } => return Ok(node.as_ref().filter(|node| self.stepping.is_running(node)).cloned()),
+            Kind::Spawn { .. } | Kind::Body(_) => {
+                return Ok(node.as_ref().filter(|node| self.stepping.is_running(node)).cloned());
+            }
             _ if node.as_ref().is_some_and(Gd::is_instance_valid) => return Ok(node.clone()),
             Kind::Marker => Marker3D::new_alloc().upcast(),
             Kind::Path(curve) => {
@@ -170,7 +188,8 @@ impl Authority {
 impl NetRules {
     /// The server's side of a node of the level, by its path from the level's root.
     ///
-    /// For a [NetSpawn] it is the [NetEntity], or null once that has gone. For a [Marker3D] or a [Path3D] it is a copy
+    /// For a [NetSpawn] or a [RigidBody3D] it is the [NetEntity], or null once that has gone.
+    /// For a [Marker3D] or a [Path3D] it is a copy
     /// with the node's name, groups, metadata and curve, whose [member Node3D.transform] is in the level's frame. A copy
     /// lasts until the level changes.
     #[func]

@@ -7,6 +7,7 @@ mod area_handlers;
 mod areas;
 mod attaching;
 mod bans;
+mod bodies;
 mod callbacks;
 mod calls;
 mod entity;

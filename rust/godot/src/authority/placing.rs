@@ -7,7 +7,7 @@ use tickwire_wire::Angles;
 
 use super::NetEntity;
 use super::entity::{Link, angles_of, rotates_freely};
-use crate::convert::{self, finite, placement_of, vec3, vector3};
+use crate::convert::{self, finite, looking_along, placement_of, vec3};
 use crate::refusal::OrReport;
 use crate::unbound;
 
@@ -166,13 +166,4 @@ impl Link {
         });
         self.check_carried(false);
     }
-}
-
-/// As the engine's, this takes any roll if `up` is along the way.
-fn looking_along(forward: Vector3, up: Vector3) -> Result<Basis, String> {
-    let back = -finite(forward)?.try_normalize().ok_or("the target is where the entity is")?;
-    let up = finite(up)?.try_normalize().ok_or("`up` is zero")?;
-    let right = up.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
-    let [x, y, z] = [right, back.cross(right), back].map(vector3);
-    Ok(Basis::from_cols(x, y, z))
 }

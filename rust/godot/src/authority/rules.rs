@@ -151,6 +151,11 @@ impl NetRules {
     #[func(virtual, gd_self)]
     fn crushed(this: Gd<Self>, character: Gd<NetEntity>, crush: VarDictionary) {}
 
+    /// A rigid body has fallen 200 m below the level, or has reached the edge of the world. It sleeps there until it is
+    /// despawned or teleported.
+    #[func(virtual, gd_self)]
+    fn body_left_world(this: Gd<Self>, body: Gd<NetEntity>) {}
+
     /// A player sent a [NetMessage]. Its data has been checked against the message's fields.
     #[func(virtual, gd_self)]
     fn message(this: Gd<Self>, player: Gd<NetPlayer>, name: StringName, data: VarDictionary) {}
@@ -181,7 +186,7 @@ impl NetRules {
     }
 
     /// Adds an entity that is nobody's character. Its owner, if it has one, gets its detail fields. It stands
-    /// upright, unless its type has [member NetEntityType.free_rotation].
+    /// upright, unless its type has [member NetEntityType.free_rotation] or is a rigid body.
     #[func(gd_self)]
     fn spawn(
         this: Gd<Self>,
@@ -551,7 +556,7 @@ impl NetRules {
             let kind = index_of(
                 "entity type",
                 &type_name.to_string(),
-                authority.game.spec().types.iter().map(|kind| kind.name.as_str()),
+                authority.game.spec().types.iter().filter(|kind| !kind.is_plain_body()).map(|kind| kind.name.as_str()),
             )?;
             authority.stepping.runner.check_depth()?;
             let identity = spawn(&mut *authority.server()?, kind as u8)?;

@@ -7,10 +7,11 @@ use godot::classes::input::MouseMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Input, InputEvent, InputEventMouseMotion};
 use godot::prelude::*;
-use tickwire_session::{Client, Game, Role, View, WEAPON_SLOTS};
+use tickwire_session::{Client, EntityType, Game, Role, View, Viewpoint, WEAPON_SLOTS};
 use tickwire_sim::{BotMode, aim_angles};
 use tickwire_wire::MAX_COMMAND_DATA;
 
+use super::chase::{self, Chase};
 use super::devices::{Change, Devices};
 use crate::ability::NetCommand;
 use crate::convert::{self, finite, vec3};
@@ -47,10 +48,19 @@ enum Focus {
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct PredictionDriver {
-    /// A camera to keep at [member eye_transform], or at [member NetMovement.camera_offset] from there.
+    /// A camera to keep at [member eye_transform], or at [member NetMovement.camera_offset] from there. It
+    /// follows a vehicle from outside, and the aim circles it.
     #[export]
     #[var(get = get_camera)]
     camera: Option<Gd<Camera3D>>,
+    /// How far [member camera] is from a vehicle. At 0, that follows from the vehicle's size.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    chase_distance: f32,
+    /// Whether [member camera] and the aim swing in behind a vehicle, a second after the player has last turned them.
+    /// Those of a vehicle with weapons do so only on getting in.
+    #[export]
+    #[init(val = true)]
+    chase_heading: bool,
     /// For a camera that the game places itself: forward is the way that the viewport's camera looks, and not the aim.
     #[export]
     move_relative_to_camera: bool,
@@ -109,6 +119,7 @@ pub struct PredictionDriver {
     data: arrayvec::ArrayVec<u8, MAX_COMMAND_DATA>,
     /// Where the feet were in the last frame, if they were on the ground, and how far the eye lags behind them.
     stairs: (Option<Vec3>, f32),
+    chase: Chase,
     base: Base<Node>,
 }
 
@@ -206,7 +217,7 @@ impl PredictionDriver {
             let Some(view) = client.steered().and_then(|id| client.view(id)) else { return };
             // A camera or an eye that is off to one side swings as the aim turns.
             let closer = |aim, _| {
-                let angles = Vec2::from(aim_angles(point - client.viewpoint(view, aim, 0.0).camera));
+                let angles = Vec2::from(aim_angles(point - self.viewpoint(client, view, aim, 0.0).camera));
                 (angles - client.recoil(view)).into()
             };
             let (yaw, pitch) = (0..AIMING_ROUNDS).fold(aim_angles(point - view.eye(client.game())), closer);
@@ -283,6 +294,7 @@ impl PredictionDriver {
         (self.running, self.stairs) = (Rc::downgrade(running), (None, 0.0));
         self.devices = Some(Devices::new(&running.game.core, &self.action_map));
         self.data.clear();
+        self.chase = Chase::default();
         self.set_autopilot(self.autopilot);
     }
 
@@ -319,16 +331,22 @@ impl PredictionDriver {
             return Some((vec3(camera.origin), vec3(-camera.basis.col_c()).try_normalize()?));
         }
         let view = client.view(client.steered()?)?;
-        client.game().type_of(view.identity).filter(|kind| kind.handling.camera_offset != Vec3::ZERO)?;
-        let viewpoint = client.viewpoint(view, client.aim(), self.stairs.1);
+        let is_outside = |kind: &&EntityType| kind.handling.camera_offset != Vec3::ZERO || kind.body.is_some();
+        client.game().type_of(view.identity).filter(is_outside)?;
+        let viewpoint = self.viewpoint(client, view, client.aim(), self.stairs.1);
         Some((viewpoint.camera, viewpoint.rotation * Vec3::NEG_Z))
     }
 
+    fn viewpoint(&self, client: &Client, view: &View, aim: (f32, f32), lift: f32) -> Viewpoint {
+        chase::viewpoint(client, view, aim, self.chase_distance).unwrap_or_else(|| client.viewpoint(view, aim, lift))
+    }
+
     /// Finds the frame's eye. Returns the camera, if there is one, and where to put it.
-    pub fn find_eye(&mut self, client: &Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
+    pub fn find_eye(&mut self, client: &mut Client, seconds: f32) -> Option<(Gd<Camera3D>, Transform3D)> {
+        let chase_aim = self.chase.swing(client, self.chase_heading && self.get_camera().is_some(), seconds);
         let view = client.view(client.focus()?).or_else(|| client.view(client.steered()?))?;
         let lift = self.stair_lag(client.game(), view, seconds);
-        let viewpoint = client.viewpoint(view, (view.aim_yaw, view.pitch), lift);
+        let viewpoint = self.viewpoint(client, view, chase_aim.unwrap_or((view.aim_yaw, view.pitch)), lift);
         let at = |position| convert::transform(Affine3A::from_rotation_translation(viewpoint.rotation, position));
         self.eye_transform = at(viewpoint.eye);
         let camera = self.get_camera().filter(|camera| camera.is_inside_tree())?;

@@ -1,5 +1,6 @@
 //! The classes that a player's side of a game works with.
 
+mod chase;
 mod devices;
 mod driver;
 mod shot;

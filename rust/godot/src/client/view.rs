@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::{Rc, Weak};
 
+use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use tickwire_session::{Client, Role, View};
 use tickwire_wire::{Holder, Identity};
@@ -55,7 +56,7 @@ pub struct NetView3D {
     /// How far above the horizon it aims, in radians.
     #[var(no_set, get = pitch_getter)]
     pitch: PhantomVar<f32>,
-    /// Whether it stands on something.
+    /// Whether it stands on something. A rigid body does so only with a wheel.
     #[var(no_set, get = grounded_getter)]
     grounded: PhantomVar<bool>,
     /// Whether it is crouching.
@@ -180,6 +181,15 @@ impl NetView3D {
         self.link.running.upgrade()?.view(carrier)
     }
 
+    /// The node that shows a rigid body: the level's own, or the one in a view. It is null for any other entity. The
+    /// node is frozen, and its velocities and a vehicle's controls are set in each frame, for scripts to read.
+    #[func]
+    fn get_rigid_body(&self) -> Option<Gd<RigidBody3D>> {
+        let running = self.link.running.upgrade()?;
+        let puppet = self.link.read(|client, view| running.puppet_of(client, view.identity.id))?;
+        puppet.node.is_instance_valid().then(|| puppet.node.clone())?.try_cast().ok()
+    }
+
     #[func(gd_self)]
     fn is_predictive(this: Gd<Self>) -> bool {
         unbound::with(&this, |link| link.read(|_, view| view.role == Role::Predictive))
@@ -207,7 +217,11 @@ impl NetView3D {
 
     #[func(gd_self)]
     fn is_grounded(this: Gd<Self>) -> bool {
-        unbound::with(&this, |link| link.read(|client, view| view.seen().stance(client.game()).grounded))
+        let is_grounded = |client: &Client, view: &View| {
+            let mut wheels = (0..).map_while(|index| client.wheel(view.identity.id, index));
+            view.seen().stance(client.game()).grounded || wheels.any(|wheel| wheel.ground.is_some())
+        };
+        unbound::with(&this, |link| link.read(is_grounded))
     }
 
     #[func(gd_self)]

@@ -13,6 +13,7 @@ use super::types_source::Class;
 use super::weapon::NetWeapon;
 use super::{entries, names, scene_outline, scripts, strings, untyped};
 use crate::ability::NetAbility;
+use crate::body::bake_scene;
 use crate::level::shape_world;
 use crate::rig::NetRig;
 
@@ -80,16 +81,28 @@ pub struct NetEntityType {
     /// Where the centre of [member shape] is, from the entity's origin.
     #[export]
     shape_offset: Vector3,
+
+    /// Makes the type a rigid body. The scene's root is a [RigidBody3D] or a [VehicleBody3D], or any node that has such
+    /// bodies and their joints under it. The first body is the entity, and each other gets a plain entity of its own.
+    ///
+    /// Without a [member view_scene], this scene is also what players see. With one, put an instance of this scene in
+    /// it, whose bodies and wheels are then moved. An instance in a level is an entity of this type too. The type's
+    /// [member abilities] run on the commands of whoever [method NetRules.set_driver] names.
+    #[export_group(name = "Rigid Body")]
+    #[export]
+    body_scene: Option<Gd<PackedScene>>,
     base: Base<Resource>,
 }
 
 /// The parts of an entity type that stay in the engine.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct TypeAssets {
     /// Its root is a `NetEntity`.
     pub server_scene: Option<Gd<PackedScene>>,
     /// Its root is a `NetView3D`.
     pub view_scene: Option<Gd<PackedScene>>,
+    /// It holds a `RigidBody3D`.
+    pub body_scene: Option<Gd<PackedScene>>,
     /// In the order of the core's names.
     pub abilities: Vec<Gd<NetAbility>>,
     /// The weapons whose script decides their shots.
@@ -152,7 +165,8 @@ impl NetEntityType {
     pub(super) fn classes(&self) -> Result<Vec<Class>, String> {
         let fields = NetField::bake_all(&self.fields, "fields").map_err(|fault| self.blame(fault))?;
         names::check_fields(&fields, &BASES).map_err(|fault| self.blame(fault))?;
-        let bases = BASES.into_iter().filter(|&base| base != "NetCharacter" || self.movement.is_some());
+        let is_steered = self.movement.is_some() || self.body_scene.is_some();
+        let bases = BASES.into_iter().filter(|&base| base != "NetCharacter" || is_steered);
         Ok(bases.map(|base| Class::new(&self.name(), base, &fields)).collect())
     }
 
@@ -179,6 +193,10 @@ impl NetEntityType {
         let layers = self.collision_layer as u32;
         let solid = self.shape.as_ref().map(|shape| shape_world(shape, self.shape_offset, layers)).transpose();
         let solid = solid.map_err(|fault| format!("`shape`: {fault}"))?;
+        if self.body_scene.is_some() && (self.movement.is_some() || self.shape.is_some()) {
+            return Err("a rigid body has its scene's shapes, and moves by itself; clear `movement` and `shape`".into());
+        }
+        let body = self.body_scene.as_ref().map(bake_scene).transpose()?;
         let resources = entries(&self.weapons, "weapons")?;
         let weapons = resources.iter().map(|weapon| weapon.bind().bake(&fields, rig.as_ref()));
         let (weapons, projectile_scenes): (Vec<_>, _) = weapons.collect::<Result<_, _>>()?;
@@ -190,16 +208,17 @@ impl NetEntityType {
             .filter_map(|ability| ability.get_script())
             .try_for_each(|each| scripts::check_ability(&each))?;
 
+        let scenes = [&self.server_scene, &self.view_scene, &self.body_scene];
         let core = EntityType {
             name: self.name(),
             fields,
             movement: self.movement.as_ref().map(|movement| movement.bind().bake()),
             moved_by_abilities: self.movement.as_ref().is_some_and(|movement| movement.bind().moved_by_abilities),
             handling: self.movement.as_ref().map(|it| it.bind().handling()).transpose()?.unwrap_or_default(),
-            groups: self.server_scene.iter().chain(&self.view_scene).flat_map(scene_outline::root_groups).collect(),
+            groups: scenes.into_iter().flatten().flat_map(scene_outline::root_groups).collect(),
+            body: body.map(Arc::new),
             rig: rig.map(Arc::new),
             solid: solid.map(Arc::new),
-            body: None,
             layers: Layers(layers),
             free_rotation: self.free_rotation,
             attachable: self.attachable,
@@ -208,7 +227,7 @@ impl NetEntityType {
             effects: strings(&self.effects),
             abilities: names::of_abilities(&abilities, actions)?,
         };
-        let (server_scene, view_scene) = (self.server_scene.clone(), self.view_scene.clone());
-        Ok((core, TypeAssets { server_scene, view_scene, abilities, scripted_weapons, projectile_scenes }))
+        let [server_scene, view_scene, body_scene] = scenes.map(Clone::clone);
+        Ok((core, TypeAssets { server_scene, view_scene, body_scene, abilities, scripted_weapons, projectile_scenes }))
     }
 }

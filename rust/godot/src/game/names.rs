@@ -10,8 +10,9 @@ use crate::ability::NetAbility;
 /// Each half of an ability's name is cut to this, so that both and a number fit the core's limit.
 const HALF_NAME_BYTES: usize = 28;
 
-/// Games had fields of these names before [`crate::ability::NetCharacter`] had the properties. Such a field hides it.
-const MAY_BE_HIDDEN: [&str; 4] = ["arsenal", "speed_scale", "gravity_scale", "eye_offset"];
+/// Games had fields of these names before our classes had the properties. Such a field hides it.
+pub(super) const MAY_BE_HIDDEN: [&str; 6] =
+    ["arsenal", "speed_scale", "gravity_scale", "eye_offset", "linear_velocity", "angular_velocity"];
 
 /// Checks that each field can be a property of each of these classes.
 pub fn check_fields(fields: &[Field], classes: &[&str]) -> Result<(), String> {

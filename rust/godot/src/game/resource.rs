@@ -8,7 +8,7 @@ use godot::classes::{ProjectSettings, Script};
 use godot::global::Error;
 use godot::prelude::*;
 use tickwire_session::settings::{LONGEST_GRACE, LONGEST_REWIND};
-use tickwire_session::{BuiltInButtons, Game, GameSpec, ServerOptions, Thresholds};
+use tickwire_session::{BuiltInButtons, EntityType, Game, GameSpec, ServerOptions, Thresholds};
 use tickwire_wire::{Button, Field, Layout, MAX_NAME_BYTES, Schema, TickRate, check_names, printable};
 
 use super::entity_type::{NetEntityType, TypeAssets};
@@ -281,7 +281,13 @@ impl NetGame {
         let actions = strings(&self.actions);
         let buttons: Vec<_> = Button::BUILT_IN.into_iter().chain(actions.iter().map(String::as_str)).collect();
         let types = entries(&self.entity_types, "entity_types")?;
-        let (types, assets) = types.iter().map(|kind| kind.bind().bake(&buttons)).collect::<Result<_, _>>()?;
+        let (mut types, mut assets): (Vec<_>, Vec<_>) =
+            types.iter().map(|kind| kind.bind().bake(&buttons)).collect::<Result<_, _>>()?;
+        // Any level may hold rigid bodies, which are of this type.
+        if types.len() < usize::from(u8::MAX) {
+            types.push(EntityType::plain_body());
+            assets.push(TypeAssets::default());
+        }
 
         let projectiles = entries(&self.projectiles, "projectiles")?;
         let projectiles = projectiles.iter().map(|projectile| {
@@ -309,7 +315,7 @@ impl NetGame {
             match_fields,
             messages,
             thresholds,
-            physics: Default::default(),
+            physics: crate::body::project_settings()?,
         });
         Ok(BakedGame {
             core: Arc::new(core.map_err(|error| error.to_string())?),

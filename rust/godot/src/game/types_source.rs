@@ -8,6 +8,7 @@ use godot::global::type_string;
 use godot::prelude::*;
 use tickwire_wire::{Field, Frequency, ValueType};
 
+use super::names::MAY_BE_HIDDEN;
 use crate::names::FieldNames;
 
 /// How the file starts. One that starts otherwise is somebody's own.
@@ -146,7 +147,9 @@ fn write_class(class: &Class, name: &str, out: &mut String) {
     _ = write!(out, "\n\nclass {name}:\n\textends {base}\n\tconst {CLASS_MARK}: String = {}\n", literal(&class.key()));
     for (field, type_name) in variables {
         let is_taken = is_built_in(field) || ClassDb::singleton().class_has_integer_constant(*base, field);
-        if is_taken || !is_identifier(field) {
+        let hides_property = MAY_BE_HIDDEN.contains(&field.as_str())
+            && !ClassDb::singleton().class_get_property_getter(*base, field).is_empty();
+        if is_taken || hides_property || !is_identifier(field) {
             _ = writeln!(out, "\t# No variable can be called `{field}`, so that field has no static type.");
             continue;
         }

@@ -1,4 +1,4 @@
-//! Walks a level's scene, and sorts its nodes into static collision, platforms, triggers and markers.
+//! Walks a level's scene, and sorts its nodes into static collision, platforms, triggers, bodies and markers.
 
 use std::sync::Arc;
 
@@ -9,12 +9,14 @@ use tickwire_session::{Level, LevelSpec, Marker};
 use tickwire_sim::ColliderBuilder;
 
 use super::baking::Baking;
+use super::bodies::{Bodies, left_out};
 use super::colliders::{Colliders, Options};
 use super::navigation::Guidance;
 use super::surfaces::Surfaces;
 use super::watch::Watch;
-use super::{Contents, NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
+use super::{BodyNode, Contents, Kind, NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
 use crate::convert;
+use crate::game::BakedGame;
 
 pub(super) const NESTED_PLATFORM: &str =
     "one platform cannot carry another; move it out of its NetPlatform or NetPiece";
@@ -34,6 +36,8 @@ pub struct BakedLevel {
     pub platforms: Vec<PlatformNode>,
     /// In the order of the core's.
     pub triggers: Vec<Gd<NetTrigger>>,
+    /// In the order of the core's.
+    pub bodies: Vec<BodyNode>,
     pub watch: Watch,
 }
 
@@ -42,19 +46,20 @@ pub struct GatheredLevel {
     pub baking: Baking,
     platforms: Vec<PlatformNode>,
     triggers: Vec<Gd<NetTrigger>>,
+    bodies: Vec<BodyNode>,
     watch: Watch,
 }
 
 impl GatheredLevel {
     /// Builds the collision, or waits for the thread that does.
     pub fn finish(self) -> BakedLevel {
-        let Self { baking, platforms, triggers, watch } = self;
-        BakedLevel { core: baking.level.wait(), platforms, triggers, watch }
+        let Self { baking, platforms, triggers, bodies, watch } = self;
+        BakedLevel { core: baking.level.wait(), platforms, triggers, bodies, watch }
     }
 }
 
 /// Reads a level that is inside a tree, in global coordinates. Call it on the main thread.
-pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String> {
+pub fn gather(level: &Gd<NetLevel>, name: &str, game: &BakedGame) -> Result<GatheredLevel, String> {
     if !level.is_inside_tree() {
         return Err(format!("level \"{name}\" is outside the scene tree; add the NetSession to the tree first"));
     }
@@ -62,7 +67,9 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
     let options = level.bind().options();
     let mut walk = Walk {
         root: level.clone().upcast(),
+        game,
         options,
+        bodies: Bodies::default(),
         spec: LevelSpec { name: name.into(), ..LevelSpec::default() },
         platforms: Vec::new(),
         platform_shapes: Vec::new(),
@@ -81,7 +88,13 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
         fixed.add_scripted(addition).map_err(|fault| format!("level \"{name}\", {caller}: {fault}"))?;
     }
 
-    let Walk { mut spec, platforms, platform_shapes, triggers, watch, guidance, contents, .. } = walk;
+    for (joint, fault) in walk.bodies.join() {
+        godot_warn!("{}", walk.at(&joint, &format!("it is {}", left_out(&fault))));
+    }
+
+    let Walk { mut spec, platforms, platform_shapes, triggers, bodies, watch, guidance, contents, .. } = walk;
+    let (scene, bodies) = bodies.finish();
+    spec.bodies = scene;
     spec.guide = Arc::new(guidance.finish().map_err(|fault| format!("level \"{name}\": {fault}"))?);
     spec.contents = Some(Arc::new(contents));
     spec.surfaces = std::mem::take(&mut fixed.surfaces.0);
@@ -93,7 +106,7 @@ pub fn gather(level: &Gd<NetLevel>, name: &str) -> Result<GatheredLevel, String>
     if world.is_empty() && platforms.is_empty() && options.mask != 0 {
         godot_warn!("level \"{name}\": {NO_COLLISION}");
     }
-    Ok(GatheredLevel { baking: Baking::new(outline, world, platform_shapes), platforms, triggers, watch })
+    Ok(GatheredLevel { baking: Baking::new(outline, world, platform_shapes), platforms, triggers, bodies, watch })
 }
 
 /// A point at the height of a waist over each marker, since a marker itself may be sunk in the floor. Those
@@ -109,13 +122,15 @@ fn open_places(level: &Gd<NetLevel>) -> Vec<Vec3> {
 pub(super) struct Within {
     pub platform: bool,
     pub trigger: bool,
-    /// Under a body that the engine moves, whose meshes must not become a wall where it starts.
+    /// Under a body that moves, whose meshes must not become a wall where it starts.
     pub moving_body: bool,
 }
 
-struct Walk {
+struct Walk<'a> {
     root: Gd<Node>,
+    game: &'a BakedGame,
     options: Options,
+    bodies: Bodies,
     spec: LevelSpec,
     platforms: Vec<PlatformNode>,
     platform_shapes: Vec<ColliderBuilder>,
@@ -125,7 +140,7 @@ struct Walk {
     contents: Contents,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn visit_children(&mut self, parent: &Node, within: Within, colliders: &mut Colliders) -> Result<(), String> {
         parent.get_children().iter_shared().try_for_each(|child| self.visit(&child, within, colliders))
     }
@@ -136,6 +151,8 @@ impl Walk {
             return Ok(());
         }
         self.contents.add(&self.root, node).map_err(|fault| self.at(node, &fault))?;
+        let first_body = self.bodies.count();
+        within.moving_body |= self.add_body(node);
         if let Some(platform) = PlatformNode::of(node) {
             return self.add_platform(platform, within, &mut colliders.surfaces);
         } else if let Ok(trigger) = node.clone().try_cast::<NetTrigger>() {
@@ -153,7 +170,21 @@ impl Walk {
             let owner = self.platforms.last().filter(|_| within.platform).cloned();
             self.watch.add(solid, self.path_of(node), owner);
         }
-        self.visit_children(node, within, colliders)
+        self.visit_children(node, within, colliders)?;
+        if self.bodies.count() > first_body {
+            self.bodies.give_type(self.game, node, first_body);
+        }
+        Ok(())
+    }
+
+    /// Tells whether the node is a rigid body within the level's mask.
+    fn add_body(&mut self, node: &Gd<Node>) -> bool {
+        match self.bodies.add(&self.root, node, self.options.mask) {
+            Ok(None) => return false,
+            Ok(Some(number)) => self.contents.push(&self.root, node, Kind::Body(number)),
+            Err(fault) => godot_warn!("{}", self.at(node, &format!("it is {}", left_out(&fault)))),
+        }
+        true
     }
 
     fn add_platform(

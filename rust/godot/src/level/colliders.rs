@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3};
 use godot::classes::{
     AnimatableBody3D, CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgMesh3D, CsgShape3D, GridMap, Mesh,
-    MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D, Shape3D, SoftBody3D, StaticBody3D,
+    MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D, RigidBody3D, Shape3D, SoftBody3D, StaticBody3D,
 };
 use godot::prelude::*;
 use tickwire_sim::{ColliderBuilder, Material};
@@ -70,6 +70,7 @@ impl Colliders {
     pub fn add(&mut self, node: &Gd<Node>, within: Within) -> Result<Option<String>, String> {
         let from_meshes = self.options.from_meshes && !within.trigger && !within.moving_body;
         let added = match_class! { node.clone(),
+            _ @ RigidBody3D => Ok(()),
             body @ PhysicsBody3D => self.check_body(&body, within),
             shape @ CollisionShape3D => self.add_shape(&shape, within),
             polygon @ CollisionPolygon3D => self.add_polygon(&polygon, within),

@@ -1,4 +1,4 @@
-//! What a level holds for its rules: spawns, markers and paths, copied so that they can go to the server's thread.
+//! What a level holds for its rules: spawns, bodies, markers and paths, copied for the server's thread.
 
 use godot::classes::{Curve3D, Marker3D, Path3D};
 use godot::prelude::*;
@@ -21,8 +21,13 @@ pub struct Placed {
 
 pub enum Kind {
     Marker,
+    /// A rigid body, by its number in the level.
+    Body(usize),
     Path(Option<Gd<Curve3D>>),
-    Spawn { type_name: String, values: Vec<(StringName, SpawnValue)> },
+    Spawn {
+        type_name: String,
+        values: Vec<(StringName, SpawnValue)>,
+    },
 }
 
 /// A value that a spawn gives its entity.
@@ -57,6 +62,11 @@ impl Contents {
             spawn @ NetSpawn => spawn.bind().bake(root)?,
             _ => return Ok(()),
         };
+        self.push(root, node, kind);
+        Ok(())
+    }
+
+    pub(super) fn push(&mut self, root: &Gd<Node>, node: &Gd<Node>, kind: Kind) {
         let names = node.get_meta_list();
         let names = names.iter_shared().filter(|name| !name.to_string().starts_with('_'));
         self.0.push(Placed {
@@ -67,7 +77,6 @@ impl Contents {
             metadata: names.map(|name| (name.clone(), copy_of(&node.get_meta(&name)))).collect(),
             kind,
         });
-        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 mod additions;
 mod bake;
 mod baking;
+mod bodies;
 mod colliders;
 mod contents;
 mod kept_faces;
@@ -18,6 +19,7 @@ mod watch;
 
 pub use bake::{BakedLevel, GatheredLevel, gather};
 pub use baking::PendingLevel;
+pub use bodies::BodyNode;
 pub use contents::{Contents, Kind, Placed, SpawnValue, copy_of};
 use godot::prelude::*;
 pub use piece::PlatformNode;
@@ -34,6 +36,9 @@ pub use trigger::NetTrigger;
 /// comes and goes. A collider that cannot be baked is named in a warning. Each keeps its collision layer, and the
 /// surface that its metadata [code]surface[/code] names.
 ///
+/// Each [RigidBody3D] and [VehicleBody3D] becomes an entity, with its joints. The server moves it, and its node shows
+/// it. [method NetRules.get_level_node] gives the entity.
+///
 /// The rules find the level's [Marker3D] nodes by group, with [method NetRules.get_markers]. Bots can walk wherever the
 /// markers lead.
 #[derive(GodotClass)]
@@ -43,7 +48,8 @@ pub struct NetLevel {
     /// [NetTrigger] are left out.
     #[export]
     collision_from_meshes: bool,
-    /// The physics layers to bake. A body, CSG shape or [GridMap] on none of them is left out, with no warning.
+    /// The physics layers to bake. A body, CSG shape or [GridMap] on none of them is left out, with no warning. A
+    /// [RigidBody3D] that is left out is moved by the engine, on each machine by itself.
     #[export(flags_3d_physics)]
     #[init(val = u32::MAX)]
     collision_mask: u32,

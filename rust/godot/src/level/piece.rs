@@ -63,7 +63,7 @@ impl From<Gd<NetPlatform>> for PlatformNode {
 }
 
 impl PlatformNode {
-    pub(super) fn of(node: &Gd<Node>) -> Option<Self> {
+    pub fn of(node: &Gd<Node>) -> Option<Self> {
         match_class! { node.clone(),
             platform @ NetPlatform => Some(platform.into()),
             piece @ NetPiece => {

@@ -142,7 +142,8 @@ impl NetSpawn {
             return;
         }
         self.preview.take().filter(Gd::is_instance_valid).into_iter().for_each(|mut old| old.queue_free());
-        let scene = self.entity_type.as_ref().and_then(|kind| kind.get("view_scene").try_to::<Gd<PackedScene>>().ok());
+        let scene_in = |property: &str| self.entity_type.as_ref()?.get(property).try_to::<Gd<PackedScene>>().ok();
+        let scene = scene_in("view_scene").or_else(|| scene_in("body_scene"));
         self.preview = scene.and_then(|scene| scene.instantiate());
         if let Some(view) = self.preview.clone() {
             self.base_mut().add_child_ex(&view).internal(InternalMode::BACK).done();

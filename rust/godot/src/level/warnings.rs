@@ -4,13 +4,16 @@ use godot::classes::PhysicsBody3D;
 use godot::prelude::*;
 
 use super::bake::{NESTED_PLATFORM, NO_COLLIDER, NO_COLLISION, RIDING_TRIGGER, Within};
+use super::bodies::{Bodies, left_out};
 use super::colliders::{Colliders, Options};
 use super::piece::NetPiece;
+use super::spawn::NetSpawn;
 use super::{NetLevel, NetPlatform, NetTrigger};
 use crate::editor::{as_warnings, first_few, is_scene_root};
 
 pub(super) fn of_level(level: &Gd<Node>, options: Options) -> PackedStringArray {
     let (is_solid, mut faults) = survey(level, Within::default(), options);
+    faults.extend(first_few(survey_bodies(level, options)));
     if !is_solid && options.mask != 0 {
         faults.insert(0, NO_COLLISION.into());
     }
@@ -73,6 +76,7 @@ fn survey(root: &Gd<Node>, within: Within, options: Options) -> (bool, Vec<Strin
             continue;
         }
         within.trigger |= node.clone().try_cast::<NetTrigger>().is_ok();
+        within.moving_body |= node.is_class("RigidBody3D");
         if let Ok(Some(skipped)) = colliders.add(&node, within) {
             faults.push(format!("\"{}\" is left out of the collision: {skipped}", root.get_path_to(&node)));
             within.moving_body |= node.clone().try_cast::<PhysicsBody3D>().is_ok();
@@ -80,4 +84,16 @@ fn survey(root: &Gd<Node>, within: Within, options: Options) -> (bool, Vec<Strin
         pending.extend(Vec::into_iter(children(&node, within)).rev());
     }
     (colliders.met > 0 || has_platform, first_few(faults))
+}
+
+/// The rigid bodies and joints that would be left out.
+fn survey_bodies(level: &Gd<Node>, options: Options) -> Vec<String> {
+    let mut bodies = Bodies::default();
+    // A NetSpawn's preview may hold bodies too, but those are no part of the level.
+    let is_placed = |node: &Gd<Node>| ancestor::<NetSpawn>(node).is_none();
+    let nodes = level.find_children_ex("*").owned(false).done();
+    let add = |node: Gd<Node>| bodies.add(level, &node, options.mask).err().map(|fault| (node, fault));
+    let mut faults: Vec<_> = nodes.iter_shared().filter(is_placed).filter_map(add).collect();
+    faults.extend(bodies.join());
+    faults.iter().map(|(node, fault)| format!("\"{}\" is {}", level.get_path_to(node), left_out(fault))).collect()
 }

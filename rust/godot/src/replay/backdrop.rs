@@ -3,6 +3,8 @@
 //! Instancing the level's scene again would take one long frame, build its CSG anew and run its scripts twice. This goes
 //! a node at a time, and shares meshes, materials and the bake with the original.
 
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use godot::classes::node::{PhysicsInterpolationMode, ProcessMode};
@@ -11,7 +13,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use tickwire_session::Level;
 
-use crate::level::{BakedLevel, NetLevel, NetPlatform, NetTrigger, PlatformNode};
+use crate::level::{BakedLevel, BodyNode, NetLevel, NetPlatform, NetTrigger, PlatformNode};
 use crate::session::Running;
 
 /// What is copied with all of its properties. Any other 3D node keeps only its place.
@@ -36,6 +38,9 @@ pub(super) struct Backdrop {
     root: Gd<NetLevel>,
     platforms: Vec<(InstanceId, PlatformNode)>,
     triggers: Vec<(InstanceId, Gd<NetTrigger>)>,
+    bodies: Vec<BodyNode>,
+    /// The copy of each rigid body and wheel, by its original.
+    moved: HashMap<InstanceId, Gd<Node3D>>,
     /// The live nodes that are still to copy, each with the parent of its copy.
     waiting: Vec<(Gd<Node>, Gd<Node>)>,
 }
@@ -102,8 +107,16 @@ impl Backdrop {
         let (platforms, triggers): (Vec<_>, Vec<_>) = (platforms.collect(), triggers.collect());
         platforms.iter().for_each(|(_, copy)| root.add_child(&copy.node));
         triggers.iter().for_each(|(_, copy)| root.add_child(copy));
-        let mut backdrop =
-            Self { level: baked.core.clone(), root: root.clone(), platforms, triggers, waiting: Vec::new() };
+        let (mut moved, mut parent) = (HashMap::new(), root.clone().upcast());
+        let copy_body = |body: &BodyNode| match body {
+            BodyNode::Own(live) => {
+                BodyNode::Own(Rc::new(live.likeness(&mut parent, |id, copy| _ = moved.insert(id, copy))))
+            }
+            in_view => in_view.clone(),
+        };
+        let bodies = baked.bodies.iter().map(copy_body).collect();
+        let level = baked.core.clone();
+        let mut backdrop = Self { level, root: root.clone(), platforms, triggers, bodies, moved, waiting: Vec::new() };
         backdrop.queue_children(live.upcast_ref(), &root.upcast());
         backdrop
     }
@@ -142,6 +155,8 @@ impl Backdrop {
         } else if let Some(mut copy) = trigger.map(|(_, copy)| copy.clone()) {
             copy.set_global_transform(live.clone().cast::<Node3D>().get_global_transform());
             copy.upcast()
+        } else if let Some(copy) = self.moved.remove(&id).filter(Gd::is_instance_valid) {
+            copy.upcast()
         } else {
             let Some(mut copy) = likeness(&live) else { return true };
             copy.set_name(&live.get_name().to_string());
@@ -156,7 +171,14 @@ impl Backdrop {
     pub fn as_level(&self) -> (Gd<NetLevel>, BakedLevel) {
         let platforms = self.platforms.iter().map(|(_, copy)| copy.clone()).collect();
         let triggers = self.triggers.iter().map(|(_, copy)| copy.clone()).collect();
-        (self.root.clone(), BakedLevel { core: self.level.clone(), platforms, triggers, watch: Default::default() })
+        // Each clip shows those that it has.
+        for body in &self.bodies {
+            if let BodyNode::Own(puppet) = body {
+                puppet.set_present(false);
+            }
+        }
+        let (core, bodies) = (self.level.clone(), self.bodies.clone());
+        (self.root.clone(), BakedLevel { core, platforms, triggers, bodies, watch: Default::default() })
     }
 
     pub fn discard(mut self) {

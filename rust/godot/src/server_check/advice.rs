@@ -14,7 +14,7 @@ const INPUT: &str = "never has a player's input on the server; read the NetComma
 const TWEEN: &str = "never runs on the server; use `make_tween()` of an entity or of the rules";
 const PLACEMENT: &str = "fails on a Node3D of the server; use that of its entity, or the rules' `transform_of()`";
 const PHYSICS: &str = "needs Godot's physics, which the server lacks; use a NetArea or query the rules' `history`, \
-                       and make an entity solid with its type's `shape`";
+                       and give an entity its type's `shape` or `body_scene`";
 const VISUAL: &str = "is for players to see or hear, and unsafe on the server's thread; move it to the view scene";
 const RPC: &str = "does not reach the server's nodes; use a field, or a NetMessage with `send_message()`";
 

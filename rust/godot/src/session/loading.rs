@@ -58,7 +58,7 @@ pub fn stage_level(
         })?;
     level.set_name(LEVEL_NODE);
     parent.add_child(&level);
-    match level::gather(&level, name) {
+    match level::gather(&level, name, game) {
         Ok(gathered) => {
             warn_of_miscased_surfaces(game, &gathered.baking.outline);
             Ok((level, gathered))

@@ -1,5 +1,6 @@
 //! The one node that a game adds.
 
+mod bodies;
 mod credentials;
 mod fields;
 mod key_file;

@@ -8,11 +8,14 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use tickwire_rig::Pose;
 use tickwire_session::{Client, View};
+use tickwire_sim::Placement;
 use tickwire_wire::{EntityId, Holder, Identity, Reference};
 
+use super::bodies::ShownBodies;
 use super::loading::Loading;
 use super::projectiles::{Changes, ProjectileNodes};
 use super::running::Running;
+use crate::body::is_body;
 use crate::client::NetView3D;
 use crate::convert::transform;
 use crate::level::{BakedLevel, NetLevel, NetPlatform, PlatformNode};
@@ -26,6 +29,8 @@ struct Shown {
     identity: Identity,
     node: Gd<NetView3D>,
     poser: Option<SkeletonPoser>,
+    /// Where a rigid body was last put. A level may have thousands that sleep.
+    body_at: Option<Placement>,
 }
 
 #[derive(Default)]
@@ -41,6 +46,7 @@ pub(super) struct Scenery {
     pub awaited: RefCell<BTreeSet<(Holder, usize, Reference)>>,
     /// A view that has been instanced, and waits for an entity of its type.
     ahead: RefCell<Option<Shown>>,
+    pub bodies: ShownBodies,
     pub projectiles: ProjectileNodes,
     pub visits: RefCell<Vec<super::visits::Visit>>,
     pose: RefCell<Pose>,
@@ -104,6 +110,7 @@ impl Scenery {
         self.discard_level();
         self.ahead.take().into_iter().for_each(|unused| unused.node.free());
         self.projectiles.clear();
+        self.bodies.clear();
         self.views.take().into_values().map(|shown| shown.node).collect()
     }
 
@@ -125,13 +132,17 @@ impl Scenery {
         if !view.is_relevant {
             return;
         }
+        let kind = client.game().type_of(view.identity);
+        let rig = kind.and_then(|kind| kind.rig.as_ref());
+        if is_body(kind) && rig.is_none() && shown.body_at.replace(view.placement) == Some(view.placement) {
+            return;
+        }
         let scale = shown.node.get_scale();
         shown.node.set_transform(transform(view.placement.affine()));
         // The scale is the game's. One that is read from a rotation is 1 only to within rounding.
         if scale.distance_to(Vector3::ONE) > 1e-5 {
             shown.node.set_scale(scale);
         }
-        let rig = client.game().type_of(view.identity).and_then(|kind| kind.rig.as_ref());
         if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
             let pose = &mut *self.pose.borrow_mut();
             rig.pose(&view.rig_input(stage), pose);
@@ -166,7 +177,7 @@ impl Running {
             }
             None
         });
-        Some(Shown { identity, node, poser })
+        Some(Shown { identity, node, poser, body_at: None })
     }
 
     /// Does the first half of adding the next view, unless that is done, for a caller with little time in each frame.
@@ -186,6 +197,7 @@ impl Running {
         node.bind_mut().attach(self, identity, owner);
         node.set_name(&format!("View{}", identity.id.0));
         node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+        self.add_body(identity, &mut node.clone().upcast());
         self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);
@@ -198,7 +210,7 @@ impl Running {
     /// Moves everything on screen to where this frame has it.
     pub(super) fn show_frame(&self) {
         let (mut toggled, mut switched, mut changes) = (Vec::new(), Vec::new(), Changes::default());
-        self.with_client(|client| {
+        let bodies = self.with_client(|client| {
             for shown in self.scenery.views.borrow_mut().values_mut().filter(|shown| shown.node.is_instance_valid()) {
                 if let Some(view) = client.view(shown.identity.id).filter(|view| view.identity == shown.identity) {
                     self.scenery.place(client, view, shown);
@@ -206,11 +218,13 @@ impl Running {
             }
             self.move_fixtures(client, &mut toggled, &mut switched);
             self.move_projectiles(client, &mut toggled, &mut changes);
+            self.move_bodies(client)
         });
         // These run scripts, so they wait until nothing is borrowed.
         for (mut node, visible) in toggled.into_iter().filter(|(node, _)| node.is_instance_valid()) {
             node.set_visible(visible);
         }
+        bodies.into_iter().flatten().for_each(|(puppet, is_present)| puppet.set_present(is_present));
         switched.into_iter().for_each(|(node, is_enabled)| PlatformNode::show_enabled(node, is_enabled));
         self.finish_projectiles(changes);
     }

@@ -63,6 +63,7 @@ impl Running {
             }
             ClientEvent::Hidden(entity) => {
                 self.end_visits_of(entity);
+                self.scenery.bodies.remove(entity);
                 if let Some(view) = self.scenery.take_view(entity) {
                     self.emit("view_despawned", &[view.to_variant()]);
                     if view.is_instance_valid() {
@@ -71,6 +72,10 @@ impl Running {
                 }
             }
             ClientEvent::RelevanceChanged(entity, is_relevant) => {
+                self.scenery
+                    .view(entity.id)
+                    .into_iter()
+                    .for_each(|view| self.give_body_scene(entity, &mut view.upcast()));
                 self.scenery
                     .view(entity.id)
                     .into_iter()
