@@ -63,6 +63,15 @@ impl Default for PhysicsMaterial {
     }
 }
 
+impl PhysicsMaterial {
+    /// The friction and the bounce between two surfaces.
+    pub(crate) fn against(self, other: Self) -> [f32; 2] {
+        let friction = |it: Self| if it.is_rough { -it.friction } else { it.friction };
+        let bounce = |it: Self| if it.is_absorbent { -it.bounce } else { it.bounce };
+        [friction(self).min(friction(other)).abs(), (bounce(self) + bounce(other)).clamp(0.0, 1.0)]
+    }
+}
+
 /// How quickly a velocity dies away.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Damping {
@@ -70,6 +79,14 @@ pub struct Damping {
     pub rate: f32,
     /// Whether it replaces the world's damping. Otherwise it adds to it.
     pub replaces: bool,
+}
+
+impl Damping {
+    /// The share of a velocity that is left after a tick.
+    pub(crate) fn share_left(self, world_rate: f32, delta: f32) -> f32 {
+        let rate = if self.replaces { self.rate } else { self.rate + world_rate };
+        (1.0 - rate * delta).max(0.0)
+    }
 }
 
 /// A `VehicleWheel3D`. It rolls toward its own +Z, about its X, and hangs along its -Y.
@@ -139,6 +156,10 @@ pub struct Description {
     pub angular_damping: Damping,
     /// How much of the world's gravity it feels.
     pub gravity_scale: f32,
+    /// A force through its centre of mass that never stops, in the world's frame.
+    pub constant_force: Vec3,
+    /// The same for a torque.
+    pub constant_torque: Vec3,
     /// The world's axes along which it cannot move.
     pub linear_locks: BVec3,
     /// The world's axes about which it cannot turn.
@@ -168,6 +189,8 @@ impl Default for Description {
             linear_damping: Damping::default(),
             angular_damping: Damping::default(),
             gravity_scale: 1.0,
+            constant_force: Vec3::ZERO,
+            constant_torque: Vec3::ZERO,
             linear_locks: BVec3::FALSE,
             angular_locks: BVec3::FALSE,
             layers: 1,

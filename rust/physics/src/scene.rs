@@ -47,7 +47,20 @@ pub struct Controls {
 impl Controls {
     /// Whether they would move a body that is still. Such a body does not fall asleep, and its owner must wake it.
     pub fn is_pushing(&self) -> bool {
-        self.engine_force != 0.0 || self.force != Vec3::ZERO || self.torque != Vec3::ZERO
+        let Self { engine_force, force, torque, .. } = self.usable();
+        engine_force != 0.0 || force != Vec3::ZERO || torque != Vec3::ZERO
+    }
+
+    /// Finite, and small enough to square.
+    pub(crate) fn usable(self) -> Self {
+        let usable = |number: f32| if number.is_finite() { number.clamp(-1e12, 1e12) } else { 0.0 };
+        Self {
+            engine_force: usable(self.engine_force),
+            steering: usable(self.steering),
+            brake: usable(self.brake).abs(),
+            force: self.force.map(usable),
+            torque: self.torque.map(usable),
+        }
     }
 }
 
@@ -92,6 +105,42 @@ pub struct Obstacle<'a> {
     pub linear_velocity: Vec3,
     /// How it turns about its origin.
     pub angular_velocity: Vec3,
+}
+
+impl Obstacle<'_> {
+    /// Whether it moves at all.
+    pub(crate) fn is_moving(&self) -> bool {
+        self.linear_velocity != Vec3::ZERO || self.angular_velocity != Vec3::ZERO
+    }
+
+    /// The point that it turns about.
+    pub(crate) fn origin(&self) -> Vec3 {
+        match self.form {
+            ObstacleForm::Solid(solid) => solid.placement.position,
+            ObstacleForm::Character { capsule, .. } => (capsule.a + capsule.b) / 2.0,
+        }
+    }
+
+    pub(crate) fn velocity_at(&self, point: Vec3) -> Vec3 {
+        self.linear_velocity + self.angular_velocity.cross(point - self.origin())
+    }
+
+    /// A box that holds it all through a tick.
+    pub(crate) fn swept_bounds(&self, delta: f32) -> Bounds {
+        let (bounds, reach) = match self.form {
+            ObstacleForm::Solid(Solid { collider, placement }) => {
+                (placement.bounds_to_world(collider.bounds()), collider.radius())
+            }
+            ObstacleForm::Character { capsule, .. } => (capsule.bounds(), 0.0),
+        };
+        let turn = (self.angular_velocity.length() * delta).min(2.0);
+        bounds.swept(Vec3::ZERO, self.linear_velocity * delta).grown(turn * reach)
+    }
+
+    /// Whether its numbers are finite. A step passes over one whose are not.
+    pub(crate) fn is_usable(&self) -> bool {
+        (self.origin() + self.linear_velocity + self.angular_velocity).length_squared().is_finite()
+    }
 }
 
 /// The world, as a step asks about it. Visits may come in any order, and may include more than was asked for.

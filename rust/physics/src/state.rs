@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3, IVec3, Quat, Vec3};
 use tickwire_sim::{Placement, WORLD_EXTENT};
 
 /// No body moves faster than this many metres a second, and none tunnels through the level at it.
-pub const MAX_SPEED: f32 = 150.0;
+pub const MAX_SPEED: f32 = 120.0;
 /// No body spins faster than this many radians a second.
 pub const MAX_SPIN: f32 = 47.0;
 
@@ -132,17 +132,13 @@ impl State {
 
     /// Moves it, and wakes it.
     pub fn set_position(&mut self, position: Vec3) {
-        let within = position.map(|part| part.clamp(-WORLD_EXTENT, WORLD_EXTENT));
-        self.position = nearest(within.as_dvec3() * f64::from(Self::POSITION_STEPS));
+        self.position = nearest(position_steps(position.as_dvec3()));
         self.wake();
     }
 
     /// Turns it, and wakes it.
     pub fn set_rotation(&mut self, rotation: Quat) {
-        let unit = rotation.as_dquat().normalize();
-        // Flipping the sign well past a half turn saves a body that faces backward from flipping on every tick.
-        let unit = if unit.w < -0.25 { -unit } else { unit };
-        self.rotation = nearest(unit.xyz() / (1.0 + unit.w) * f64::from(Self::ROTATION_STEPS));
+        self.rotation = nearest(rotation_steps(rotation));
         self.wake();
     }
 
@@ -156,6 +152,33 @@ impl State {
     pub fn set_angular_velocity(&mut self, velocity: Vec3) {
         self.angular_velocity = nearest(limited(velocity, MAX_SPIN) * f64::from(Self::SPIN_STEPS));
         self.wake();
+    }
+
+    /// The state after a tick, given how it moved: the position of `moved` is counted from this state's.
+    ///
+    /// Rounding to the nearest step would lose whatever adds less than half a step in a tick, such as damping or a weak
+    /// force. So it rounds up or down by a chance that is drawn from this state, and is right on average.
+    pub(crate) fn after(&self, moved: Motion, dither: Dither) -> Self {
+        let mut seed = [self.position, self.rotation, self.linear_velocity, self.angular_velocity]
+            .iter()
+            .flat_map(IVec3::to_array)
+            .fold(u64::from(self.rest), |seed, number| mix(seed ^ u64::from(number as u32)));
+        let mut round = |steps: DVec3, is_dithered: bool| {
+            seed = mix(seed);
+            // Staying short of half a step leaves alone a number that is on the grid but for the error of floats.
+            let chance = |shift: u32| (f64::from((seed >> shift) as u16) / 65535.0 - 0.5) * 0.998;
+            nearest(if is_dithered { steps + DVec3::new(chance(0), chance(16), chance(32)) } else { steps })
+        };
+        let start = self.position.as_dvec3() / f64::from(Self::POSITION_STEPS);
+        let velocity = limited(moved.linear_velocity, MAX_SPEED) * f64::from(Self::VELOCITY_STEPS);
+        let spin = limited(moved.angular_velocity, MAX_SPIN) * f64::from(Self::SPIN_STEPS);
+        Self {
+            position: round(position_steps(start + moved.pose.position.as_dvec3()), dither == Dither::All),
+            rotation: round(rotation_steps(moved.pose.rotation), dither == Dither::All),
+            linear_velocity: round(velocity, dither != Dither::None),
+            angular_velocity: round(spin, dither != Dither::None),
+            rest: self.rest,
+        }
     }
 
     /// Whether it sleeps.
@@ -179,12 +202,37 @@ impl State {
     }
 }
 
+/// What is rounded by chance. The less a body moves, the less noise it can bear.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dither {
+    None,
+    Velocities,
+    All,
+}
+
+fn mix(seed: u64) -> u64 {
+    let product = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 29
+}
+
+fn position_steps(position: DVec3) -> DVec3 {
+    let edge = f64::from(WORLD_EXTENT);
+    position.map(|part| part.clamp(-edge, edge)) * f64::from(State::POSITION_STEPS)
+}
+
+fn rotation_steps(rotation: Quat) -> DVec3 {
+    let unit = rotation.as_dquat().normalize();
+    // Flipping the sign well past a half turn saves a body that faces backward from flipping on every tick.
+    let unit = if unit.w < -0.25 { -unit } else { unit };
+    unit.xyz() / (1.0 + unit.w) * f64::from(State::ROTATION_STEPS)
+}
+
 /// A cast makes zero of what is not a number.
 fn nearest(steps: DVec3) -> IVec3 {
     steps.map(libm::round).as_ivec3()
 }
 
-fn limited(velocity: Vec3, most: f32) -> DVec3 {
+pub(crate) fn limited(velocity: Vec3, most: f32) -> DVec3 {
     let finite = velocity.map(|part| if part.is_nan() { 0.0 } else { part.clamp(f32::MIN, f32::MAX) });
     finite.as_dvec3().clamp_length_max(most.into())
 }
