@@ -247,7 +247,7 @@ impl Seen<'_> {
     /// What it blocks with, if it is a platform or an entity with a shape.
     pub(crate) fn solid<'a>(&self, stage: Stage<'a>) -> Option<Solid<'a>> {
         let collider = match stage.game.type_of(self.identity) {
-            Some(kind) if kind.body.is_some() => stage.model_of(self.entity())?.collider(),
+            Some(kind) if kind.body.is_some() => &**stage.model_of(self.entity())?.collider(),
             Some(kind) => kind.solid.as_deref()?,
             None => &*stage.level.platform(self.identity.id)?.shape,
         };

@@ -36,6 +36,8 @@ pub(super) fn describe(body: &Gd<RigidBody3D>, stretch: Basis) -> Result<Descrip
         linear_damping: damping(body.get_linear_damp(), body.get_linear_damp_mode()),
         angular_damping: damping(body.get_angular_damp(), body.get_angular_damp_mode()),
         gravity_scale: body.get_gravity_scale(),
+        constant_force: vec3(body.get_constant_force()),
+        constant_torque: vec3(body.get_constant_torque()),
         linear_locks: locks([BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z]),
         angular_locks: angular_locks | BVec3::splat(body.is_lock_rotation_enabled()),
         layers: body.get_collision_layer(),

@@ -89,7 +89,7 @@ impl EntityType {
     /// near the height of its origin that a shot would meet the floor that it stands on.
     pub(crate) fn fixed_eye(&self) -> Vec3 {
         const CLEARANCE: f32 = 0.25;
-        let of_body = self.body.as_ref().and_then(|scene| scene.bodies.first()).map(|body| body.model.collider());
+        let of_body = self.body.as_ref().and_then(|scene| scene.bodies.first()).map(|body| &**body.model.collider());
         let shape = self.solid.as_deref().or(of_body);
         let middle = shape.map_or(Vec3::ZERO, |shape| shape.bounds().min.midpoint(shape.bounds().max));
         if middle.y.abs() < CLEARANCE { middle.with_y(CLEARANCE) } else { middle }
