@@ -109,3 +109,36 @@ fn a_players_area_meets_what_that_player_saw_within_the_limit_of_rewind() {
         assert!(!swing_hits(700, true, is_hurtbox));
     }
 }
+
+#[test]
+fn areas_that_have_long_been_alone_notice_whatever_comes() {
+    let mut game = Match::on(levels::flat());
+    let coins: Vec<_> = (0..100u8)
+        .map(|index| {
+            let at = Vec3::new(f32::from(index % 10) * 5.0, 10.0, f32::from(index / 10) * 5.0);
+            let coin = game.spawn(DRONE, at);
+            (coin, ball_on(&mut game, coin, Vec3::ZERO, 0.5, AreaFilter { mask: 1 | 4, ..NOTICING }), at)
+        })
+        .collect();
+    let visitor = game.spawn(BARRICADE, Vec3::NEG_X * 30.0);
+    let lantern = game.spawn(DRONE, Vec3::NEG_X * 40.0);
+    ball_on(&mut game, lantern, Vec3::ZERO, 0.2, AreaFilter { mask: 0, layers: 4, field: None });
+    let ways_in: [&dyn Fn(&mut Match); 6] = [
+        &|game| _ = game.spawn(BARRICADE, coins[11].2),
+        &|game| game.teleport(visitor, coins[25].2),
+        &|game| game.teleport(lantern, coins[47].2),
+        &|game| game.teleport(coins[63].0, coins[11].2 + Vec3::Y * 0.2),
+        &|game| {
+            let reaching = AreaShape { points: vec![coins[25].2 - coins[88].2], radius: 0.1, is_off: false };
+            game.server().set_area_shapes(coins[88].1, vec![reaching]);
+        },
+        &|game| _ = game.spawn(BARRICADE, coins[99].2),
+    ];
+    for (way, come) in ways_in.into_iter().enumerate() {
+        game.run(seconds(1));
+        assert!(news(&mut game).is_empty());
+        come(&mut game);
+        game.run(ms(70));
+        assert_eq!(news(&mut game).last(), Some(&true), "way {way}");
+    }
+}

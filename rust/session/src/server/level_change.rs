@@ -36,6 +36,7 @@ impl Server {
         self.roster.players.iter_mut().for_each(|player| player.is_ready = false);
         self.replication.news.clear();
         self.projectiles.clear();
+        self.areas.clear();
         (self.config.level, self.offer) = (level, self.offer.wrapping_add(1));
         self.set_up_level();
         self.clear_dead_references();

@@ -4,10 +4,14 @@
 //! hear at the start of the next.
 
 mod sensing;
+mod sleep;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
+use slab::Slab;
 use tickwire_sim::{Bounds, Index};
-use tickwire_wire::Identity;
+use tickwire_wire::{EntityId, Identity};
 
 use super::{Server, ServerEvent};
 
@@ -65,31 +69,57 @@ struct Area {
     /// In order.
     occupants: Vec<Occupant>,
     has_company: bool,
+    /// For how many more tests it stays awake. It is zero while it sleeps.
+    alertness: u8,
+    /// Its box in the index of the settled areas, while that still holds.
+    settled: Option<Bounds>,
 }
 
+/// An area is known here by its place in `all`.
 #[derive(Default)]
 pub(super) struct Areas {
-    /// In the order of their ids.
-    all: Vec<Area>,
+    all: Slab<Area>,
+    places: BTreeMap<AreaId, usize>,
+    by_entity: BTreeSet<(EntityId, usize)>,
     made: u64,
-    /// Of those that are on a layer.
-    index: Index,
+    /// Those that are tested. Some may have been removed since.
+    awake: Vec<(AreaId, usize)>,
+    /// Of those that have not moved for a while.
+    settled: Index,
+    /// Of the others that are on a layer.
+    loose: Index,
+    /// How many tests a new index of the settled would have spared so far.
+    waste: usize,
     scratch: sensing::Scratch,
 }
 
 impl Areas {
+    /// An area to change, which wakes it.
     fn get_mut(&mut self, id: AreaId) -> Option<&mut Area> {
-        self.all.binary_search_by_key(&id, |area| area.id).ok().map(|place| &mut self.all[place])
+        let place = *self.places.get(&id)?;
+        self.all[place].wake(place, &mut self.awake);
+        Some(&mut self.all[place])
+    }
+
+    fn remove(&mut self, id: AreaId) {
+        if let Some(place) = self.places.remove(&id) {
+            self.by_entity.remove(&(self.all.remove(place).entity.id, place));
+        }
+    }
+
+    /// Removes them all. Their ids are not used again.
+    pub fn clear(&mut self) {
+        *self = Self { made: self.made, ..Self::default() };
     }
 }
 
 impl Server {
     /// Gives an entity an area with no shapes, unless the match has [`MAX_AREAS`]. It goes with the entity.
     pub fn add_area(&mut self, entity: Identity, filter: AreaFilter) -> Option<AreaId> {
-        let Areas { all, made, .. } = &mut self.areas;
+        let Areas { all, places, by_entity, made, awake, .. } = &mut self.areas;
         (all.len() < MAX_AREAS).then(|| {
             *made += 1;
-            all.push(Area {
+            let place = all.insert(Area {
                 id: AreaId(*made),
                 entity,
                 filter,
@@ -100,16 +130,19 @@ impl Server {
                 before: None,
                 occupants: Vec::new(),
                 has_company: false,
+                alertness: 0,
+                settled: None,
             });
+            places.insert(AreaId(*made), place);
+            by_entity.insert((entity.id, place));
+            all[place].wake(place, awake);
             AreaId(*made)
         })
     }
 
     /// Removes an area. The others see it leave.
     pub fn remove_area(&mut self, id: AreaId) {
-        if let Ok(place) = self.areas.all.binary_search_by_key(&id, |area| area.id) {
-            self.areas.all.remove(place);
-        }
+        self.areas.remove(id);
     }
 
     /// Changes what an area notices. If that switches it off, all that is in it leaves at once.
@@ -133,8 +166,10 @@ impl Server {
         area.extent = reaches.reduce(f32::max).map_or(Bounds::EMPTY, |reach| Bounds::around(Vec3::ZERO, reach));
     }
 
-    /// The areas that had something in or near them at the last test, in order.
+    /// The areas that had something in or near them at the last test.
     pub fn areas_with_company(&self) -> impl Iterator<Item = AreaId> {
-        self.areas.all.iter().filter(|area| area.has_company).map(|area| area.id)
+        let has_company =
+            |&&(id, place): &&_| self.areas.all.get(place).is_some_and(|it: &Area| it.id == id && it.has_company);
+        self.areas.awake.iter().filter(has_company).map(|&(id, _)| id)
     }
 }

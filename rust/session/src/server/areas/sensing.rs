@@ -1,18 +1,18 @@
 //! Finds what is in each area at the end of a tick, and what has passed through it since the tick before.
 
 use glam::{Quat, Vec3};
-use tickwire_sim::{Bounds, Capsule, Convex, Index, MAX_SPEED, Placement, Region};
+use tickwire_sim::{Bounds, Capsule, Convex, MAX_SPEED, Placement, Region};
 use tickwire_wire::{EntityId, Tick, Value, ViewTime};
 
 use super::{Area, AreaShape, Areas, Occupant};
-use crate::moment::{Seen, Stage};
+use crate::moment::{HeldSnapshot, Seen, Stage};
 use crate::server::events::Pending;
 use crate::server::sent::SentSnapshot;
 use crate::server::{Entities, Server, ServerEntity, ServerEvent};
 use crate::world::World;
 
 /// An area has company if something is within this many metres of it.
-const NEAR: f32 = 1.0;
+pub(super) const NEAR: f32 = 1.0;
 /// A character that moves this much further than the top speed allows was put there, and passed through nothing.
 const JUMP: f32 = 0.1;
 
@@ -36,6 +36,10 @@ enum Turn {
 }
 
 impl Standing {
+    pub fn has_viewer(self) -> bool {
+        self.viewer.is_some()
+    }
+
     fn placement(self) -> Placement {
         match self.turn {
             Turn::Yaw(yaw) => Placement::new(self.position, yaw),
@@ -62,7 +66,7 @@ pub(super) struct Scratch {
 }
 
 impl Area {
-    fn bounds(&self, now: Standing) -> Bounds {
+    pub(super) fn bounds(&self, now: Standing) -> Bounds {
         self.extent.swept(self.before.map_or(now.position, |before| before.position), now.position)
     }
 
@@ -124,8 +128,7 @@ struct Test<'a> {
     stage: Stage<'a>,
     recorded: Tick,
     entities: &'a Entities,
-    areas: &'a [Area],
-    index: &'a Index,
+    areas: &'a Areas,
 }
 
 impl Test<'_> {
@@ -159,13 +162,20 @@ impl Test<'_> {
 
         // The index has areas where they are now, and a player saw them as far off as they can have run since.
         let lead = MAX_SPEED * self.stage.rate.seconds() * sight.now.moment.view.ticks_before(self.recorded).max(0.0);
-        self.index.near(Region::Within(region.bounds().grown(lead)), |place| {
-            let other = &self.areas[place as usize];
+        let (Areas { all, settled, loose, .. }, region) = (self.areas, Region::Within(region.bounds().grown(lead)));
+        let mut notice = |place: u32| {
+            let other = &all[place as usize];
             if other.filter.layers & mask != 0 && self.is_apart(area.entity.id, other.entity.id) {
                 has_company = true;
                 scratch.noticed.push(place);
                 let meeting = self.meet_area(area, now, other, sight, scratch);
                 scratch.met.extend(meeting.map(|meeting| (Occupant::Area(other.id), meeting)));
+            }
+        };
+        loose.near(region, &mut notice);
+        settled.near(region, |place| {
+            if all.get(place as usize).is_some_and(|other| other.settled.is_some()) {
+                notice(place);
             }
         });
         has_company
@@ -219,12 +229,16 @@ impl Server {
         Some(Standing { position, teleports: entity.record.teleports(), viewer, turn })
     }
 
-    /// Notes where each area now is, and forgets those whose entities have gone.
+    /// Notes where each area that is awake now is, and forgets those whose entities have gone.
     fn place_areas(&self, areas: &mut Areas) {
-        areas.all.retain_mut(|area| {
+        for index in 0..areas.awake.len() {
+            let (id, place) = areas.awake[index];
+            let area = &mut areas.all[place];
             let Some(entity) = self.entity(area.entity.id).filter(|it| it.identity() == area.entity) else {
-                return false;
+                areas.remove(id);
+                continue;
             };
+            let reached = area.reach();
             let (before, now) = (area.now, self.standing_of(area, entity));
             let is_swept = |before: &Standing| {
                 now.is_some_and(|now| {
@@ -233,11 +247,17 @@ impl Server {
                 })
             };
             (area.before, area.now) = (before.filter(is_swept), now);
-            true
-        });
-        let on_layers = (0..).zip(&areas.all).filter(|(_, area)| area.filter.layers != 0);
-        areas.index.refill(on_layers.filter_map(|(place, area)| Some((place, area.bounds(area.now?)))));
-        areas.index.prepare();
+            if area.reach() != reached {
+                area.wake(place, &mut areas.awake);
+            }
+            area.settled = area.settled.filter(|&settled| Some(settled) == area.reach());
+        }
+        areas.sort_awake();
+        let Areas { all, awake, loose, .. } = areas;
+        let is_loose = |&place: &usize| all[place].filter.layers != 0 && all[place].settled.is_none();
+        let places = awake.iter().map(|&(_, place)| place).filter(is_loose);
+        loose.refill(places.filter_map(|place| Some((place as u32, all[place].reach()?))));
+        loose.prepare();
     }
 
     /// What a human saw at a view time, as far back as a shot of theirs could reach.
@@ -251,16 +271,22 @@ impl Server {
             return;
         }
         let (mut areas, mut pending) = (std::mem::take(&mut self.areas), std::mem::take(&mut self.pending));
-        self.place_areas(&mut areas);
-        let Areas { all, index, scratch, .. } = &mut areas;
-
         let (stage, recorded) = (self.config.stage(), self.history.recorded);
         let (latest, last_step) = (self.history.latest(stage), self.history.last_step(stage));
+        areas.wake_carried(&self.entities);
+        self.place_areas(&mut areas);
+        if let Some(World { moment, .. }) = last_step {
+            areas.wake_approached(stage, moment.older.frame(), moment.newer.frame());
+        }
+        areas.sort_awake();
+
+        let mut scratch = std::mem::take(&mut areas.scratch);
         let present = Sight { now: latest, before: last_step, wide: last_step.unwrap_or(latest), margin: NEAR };
         let is_overruled = |seen: &Seen| !self.entities.can_be_hit(seen);
         let bodies = self.bodies.present(stage, &self.history);
-        for place in 0..all.len() {
-            let (area, test) = (&all[place], Test { stage, recorded, entities: &self.entities, areas: all, index });
+        for index in 0..areas.awake.len() {
+            let (place, scratch) = (areas.awake[index].1, &mut scratch);
+            let (area, test) = (&areas.all[place], Test { stage, recorded, entities: &self.entities, areas: &areas });
             scratch.met.clear();
             let has_company = area.now.filter(|_| area.filter.mask != 0).is_some_and(|now| {
                 let Some(seen) = now.viewer.and_then(|viewer| self.world_seen(viewer)) else {
@@ -273,10 +299,15 @@ impl Server {
                 let margin = NEAR + MAX_SPEED * stage.rate.seconds();
                 test.run(area, now, &Sight { now: seen.without(&is_overruled), before, wide: seen, margin }, scratch)
             });
-            all[place].has_company = has_company;
-            all[place].take_meetings(&mut scratch.met, |event| pending.push_back(Pending::Event(event)));
+            areas.all[place].has_company = has_company;
+            areas.all[place].take_meetings(&mut scratch.met, |event| pending.push_back(Pending::Event(event)));
         }
-        scratch.noticed.drain(..).for_each(|place| all[place as usize].has_company = true);
+        for place in scratch.noticed.drain(..).map(|place| place as usize) {
+            areas.all[place].has_company = true;
+            areas.all[place].wake(place, &mut areas.awake);
+        }
+        areas.scratch = scratch;
+        areas.doze();
         (self.areas, self.pending) = (areas, pending);
     }
 }
