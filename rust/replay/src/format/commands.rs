@@ -81,7 +81,7 @@ pub(super) fn read_commands(translation: &Translation, input: &mut Cursor, pages
         let (player, rows) = (input.id()?, input.count(MAX_ROWS, "count of commands")?);
         ensure(rows > 0, "count of commands")?;
         read_columns(rows, translation.command_width, input, &mut table)?;
-        for row in table.chunks_exact(translation.command_width) {
+        for row in table.chunks_exact(translation.command_width).cycle().take(rows) {
             let [offset, number, age, x, y, held, pressed, slot, presses, seen @ ..] =
                 *row.first_chunk::<FIXED>().expect("a row starts with these");
             let page = pages.get_mut(offset as usize).ok_or(ReplayError::Damaged("command"))?;

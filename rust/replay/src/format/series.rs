@@ -17,10 +17,7 @@ pub(super) fn write_columns(table: &[i64], width: usize, out: &mut Pen) {
         let rest = || table[column..].iter().step_by(width).skip(1).copied();
         let bits =
             |order| misses(rest(), first, order).map(|miss| 64 - miss.unsigned_abs().leading_zeros()).sum::<u32>();
-        let order = match bits(1) {
-            0 => 0,
-            plain => 1 + u8::from(bits(2) < plain),
-        };
+        let order = if rest().all(|number| number == first) { 0 } else { 1 + u8::from(bits(2) < bits(1)) };
         out.uint(order);
         out.int(first);
         if order > 0 {
@@ -29,14 +26,17 @@ pub(super) fn write_columns(table: &[i64], width: usize, out: &mut Pen) {
     }
 }
 
-/// Reads a table of at least one row.
+/// Reads a table of at least one row. If no column changes, it gives only the first.
 pub(super) fn read_columns(rows: usize, width: usize, input: &mut Cursor, table: &mut Vec<i64>) -> Result<()> {
     table.clear();
-    table.resize(rows * width, 0);
+    table.resize(width, 0);
     for column in 0..width {
         let (order, mut number, mut change) = (input.count(2, "series")?, input.int::<i64>()?, 0i64);
+        while order > 0 && table.len() < rows * width {
+            table.extend_from_within(..width);
+        }
         table[column] = number;
-        for row in 1..rows {
+        for row in 1..table.len() / width {
             if order > 0 {
                 change = input.int::<i64>()?.wrapping_add(if order == 2 { change } else { 0 });
                 number = number.wrapping_add(change);
@@ -62,6 +62,7 @@ mod tests {
             write_columns(&table, 3, &mut out);
             let input = &mut Cursor(&out.0);
             read_columns(rows.len(), 3, input, &mut read).unwrap();
+            let read = read.repeat(table.len() / read.len());
             prop_assert_eq!((read, input.0), (table, &[][..]));
         }
     }

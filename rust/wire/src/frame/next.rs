@@ -40,6 +40,13 @@ impl Frame {
         NextFrame { frame: self, previous, index: 0, row: 0, idle: 0 }
     }
 
+    /// The same frame with all of its entities resting, for others to follow. It must have no base yet.
+    pub fn into_resting(self) -> Self {
+        assert!(self.base.is_none(), "a base has no base");
+        let places = (0..self.len() as u16).map(|row| RESTING | row).collect();
+        Self { tick: self.tick, places, base: Some(Arc::new(self)), ..Self::default() }
+    }
+
     /// Moves every entity that rests, or could, into a new base.
     fn renew_base(&mut self) {
         let old = std::mem::take(self);
