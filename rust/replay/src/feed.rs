@@ -8,7 +8,7 @@ use tickwire_wire::TickRate;
 const QUEUE_SECONDS: u32 = 4;
 
 /// A page, and whatever else one kind of worker needs of its tick.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Sheet<T> {
     pub page: Page,
     pub more: T,

@@ -13,10 +13,10 @@ use crate::format::Header;
 use crate::writer::Writer;
 
 /// The clip of a death on a tick, from the takes of one level up to the clip's end.
-pub(super) fn cut(game: &Arc<Game>, rate: TickRate, kept: &[&Take], death: Death, died: Tick) -> io::Result<Vec<u8>> {
+pub(super) fn cut(game: &Arc<Game>, rate: TickRate, kept: &[Take], death: Death, died: Tick) -> io::Result<Vec<u8>> {
     let wanted =
         kept.partition_point(|take| died - take.page.frame.tick() > (SECONDS_BEFORE * rate.per_second()) as i32);
-    let is_whole = |take: &&Take| take.page.standing.is_some();
+    let is_whole = |take: &Take| take.page.standing.is_some();
     let whole = kept.iter().take(wanted + 1).rposition(is_whole).ok_or(io::ErrorKind::NotFound)?;
     let mut standing = kept[whole].page.standing.clone().expect("it is whole");
     kept.iter().take(wanted + 1).skip(whole + 1).for_each(|take| standing.advance(&take.page));

@@ -12,7 +12,8 @@ use tickwire_transport::{SideListener, monotonic_now};
 use tickwire_wire::{Channel, Tick, TickRate};
 
 use super::cut::cut;
-use super::{Circumstances, MAX_CLIP_BYTES, PART_BYTES, SECONDS_AFTER, SECONDS_KEPT, Take};
+use super::reel::Reel;
+use super::{Circumstances, MAX_CLIP_BYTES, PART_BYTES, SECONDS_AFTER, SECONDS_BEFORE, Take};
 use crate::feed::{Feed, Tray, feed};
 use crate::worker::Worker;
 
@@ -43,7 +44,7 @@ impl ClipFeed {
             rate,
             listener,
             tray,
-            kept: VecDeque::new(),
+            reel: Reel::default(),
             waiting: VecDeque::new(),
             tally: tally.clone(),
         };
@@ -83,7 +84,7 @@ pub struct ClipDesk {
     rate: TickRate,
     listener: SideListener,
     tray: Tray<Circumstances>,
-    kept: VecDeque<Box<Take>>,
+    reel: Reel,
     /// Deaths whose last second is still being played, with their ticks. A player has at most one.
     waiting: VecDeque<(Tick, Death)>,
     tally: Arc<Tally>,
@@ -106,10 +107,7 @@ impl ClipDesk {
         self.listener.flush(clock());
     }
 
-    fn keep(&mut self, take: Box<Take>) {
-        // A clip is of one unbroken stretch of one level.
-        let room = if take.page.is_cut { 0 } else { (SECONDS_KEPT * self.rate.per_second()) as usize };
-        self.kept.drain(..self.kept.len().saturating_sub(room)).for_each(|old| self.tray.give_back(old));
+    fn keep(&mut self, mut take: Box<Take>) {
         if take.page.is_cut {
             self.tally.dropped.fetch_add(self.waiting.drain(..).count() as u64, Ordering::Relaxed);
         }
@@ -119,14 +117,15 @@ impl ClipDesk {
                 false => self.waiting.push_back((take.page.frame.tick(), death)),
             }
         }
-        self.kept.push_back(take);
+        self.reel.add(&mut take, ((SECONDS_BEFORE + SECONDS_AFTER) * self.rate.per_second()) as usize);
+        self.tray.give_back(take);
     }
 
     fn send(&mut self, death: Death, died: Tick, clock: impl Fn() -> Duration) -> bool {
         if !self.listener.players().any(|player| player == death.victim) {
             return false;
         }
-        let kept: Vec<_> = self.kept.iter().map(Box::as_ref).collect();
+        let kept = self.reel.unwind(died - (SECONDS_BEFORE * self.rate.per_second()) as i32);
         let Ok(clip) = cut(&self.game, self.rate, &kept, death, died) else { return false };
         self.tally.largest.fetch_max(clip.len() as u64, Ordering::Relaxed);
         if clip.len() > MAX_CLIP_BYTES {

@@ -6,6 +6,7 @@ mod censor;
 mod cut;
 mod desk;
 mod inbox;
+mod reel;
 mod sightings;
 
 use std::sync::Arc;
@@ -22,13 +23,11 @@ pub const MAX_CLIP_BYTES: usize = 1 << 20;
 const SECONDS_BEFORE: u32 = 4;
 /// How many seconds after it a clip ends.
 const SECONDS_AFTER: u32 = 1;
-/// How many seconds of the match are kept to cut clips from. A clip is built from a standing, which comes each second.
-const SECONDS_KEPT: u32 = 1 + SECONDS_BEFORE + SECONDS_AFTER;
 /// The most bytes of a clip in one packet.
 const PART_BYTES: usize = 16 * 1024;
 
 /// What cutting a clip needs of a tick, besides its page.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Circumstances {
     deaths: Vec<Death>,
     secrecy: Secrecy,

@@ -51,7 +51,7 @@ fn is_in_sight(level: &Level, mask: u32, eye: Vec3, kind: &EntityType, entity: E
 }
 
 impl Sightings {
-    pub fn new(game: &Game, rate: TickRate, takes: &[&Take], death: Death) -> Self {
+    pub fn new(game: &Game, rate: TickRate, takes: &[Take], death: Death) -> Self {
         let (ticks_per_look, mut seen) = ((rate.per_second() / LOOKS_PER_SECOND) as usize, HashSet::new());
         for (look, take) in takes.iter().step_by(ticks_per_look).enumerate() {
             let frame = &take.page.frame;
