@@ -38,6 +38,7 @@ mod projectiles;
 mod reconnecting;
 mod relevance;
 mod reliability;
+mod resting;
 mod secrecy;
 mod shots;
 mod sight;

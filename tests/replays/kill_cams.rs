@@ -13,7 +13,7 @@ use tickwire_testkit::rich::{self, FRIENDS, HAND, SCORE, naming, numbers};
 use tickwire_testkit::skirmish::{AMMO, DRONE, MOTTO, ORDERS, ROCKET, SOLDIER, notice};
 use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
 use tickwire_transport::{Service, SideDoor, SideListener};
-use tickwire_wire::{EntityId, Holder, SidePorts, Token, Value};
+use tickwire_wire::{EntityId, Frame, Holder, SidePorts, Token, Value};
 
 use crate::studio::{Tape, Viewer, core_of, figure};
 
@@ -270,4 +270,34 @@ fn a_clip_looks_through_what_the_killer_steered_even_if_that_is_hidden() {
     cinema.run(seconds(3));
     let (pages, game) = (cinema.pages(), core_of(&cinema.game));
     assert!(pages.len() > 240 && pages.iter().all(|page| game.steered_in(&page.frame, killer) == Some(puppet)));
+}
+
+#[test]
+fn a_clip_and_a_recording_have_the_entities_that_rest_as_the_server_had_them() {
+    let (mut cinema, tape) = (Cinema::new(Match::on(levels::flat())), Tape::default());
+    let drones: Vec<_> = (0..200u8).map(|index| cinema.game.spawn(DRONE, Vec3::new(index.into(), 9.0, 0.0))).collect();
+    tape.record(&mut cinema.game, None);
+    let [victim, killer] = cinema.seat(2)[..] else { unreachable!() };
+    cinema.run(seconds(5));
+    for (turn, &drone) in drones.iter().step_by(40).enumerate() {
+        match turn % 2 {
+            0 => cinema.game.teleport(drone, Vec3::Y * 3.0),
+            _ => _ = cinema.game.server().despawn(drone),
+        }
+        cinema.run(ms(700));
+    }
+    cinema.kill(victim, cinema.game.id(killer));
+    cinema.run(seconds(2));
+
+    let mut recording = Recording::open(Cursor::new(tape.finish(&mut cinema.game))).unwrap();
+    let recorded = (0..recording.blocks()).flat_map(|block| recording.pages(block, &core_of(&cinema.game)).unwrap());
+    let places = |frame: &Frame| frame.iter().map(|it| (it.identity, it.record.position())).collect::<Vec<_>>();
+    let truths = &tape.reel().truths;
+    assert!(truths.last().unwrap().frame.active().len() < 20);
+    for page in recorded.chain(cinema.pages()) {
+        let truth = &truths[(page.frame.tick() - truths[0].frame.tick()) as usize];
+        assert_eq!(places(&page.frame), places(&truth.frame));
+        let listed = page.standing.map(|standing| standing.entities.into_keys().collect::<Vec<_>>());
+        assert!(listed.is_none_or(|listed| listed.iter().eq(truth.fields.iter().map(|(entity, _)| entity))));
+    }
 }

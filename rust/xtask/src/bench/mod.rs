@@ -4,6 +4,7 @@ mod controller;
 mod duel;
 mod enemies;
 mod growth;
+mod idle;
 mod load;
 mod plot;
 mod sampled;
@@ -20,7 +21,7 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 8] = ["micro", "bytes", "cpu", "load", "scale", "growth", "enemies", "controller"];
+const NAMES: [&str; 9] = ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -75,6 +76,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     }
     if request.wants("growth") {
         println!("## Growth\n\n{}", growth::measure(&workbench)?);
+    }
+    if request.wants("idle") {
+        println!("## Idle entities\n\n{}", idle::measure(&workbench)?);
     }
     if request.wants("controller") {
         println!("## Controllers\n\n{}", controller::measure(&workbench)?);
