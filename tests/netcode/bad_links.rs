@@ -66,6 +66,7 @@ fn the_jitter_spikes_of_wi_fi_cost_few_hits_and_no_snapshots() {
     let harsh = marksman_on_wi_fi(seconds(5), 400);
     assert!(mild.shots_confirmed * 100 >= mild.shots_on_drawn_target * 97);
     // A tenth of these are fired from past the longest rewind, and hit only a bot that happens to stand still.
+    assert!(harsh.shots_on_drawn_target - harsh.shots_confirmed <= harsh.shots_capped);
     assert!(harsh.shots_confirmed * 100 >= harsh.shots_on_drawn_target * 87);
     assert!([mild, harsh].iter().all(|stats| stats.snapshots as f64 / stats.seconds > 58.0));
 }

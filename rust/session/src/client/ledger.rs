@@ -11,6 +11,8 @@ use super::ShotView;
 
 /// The most that wait for the server's word. Past it, the oldest is forgotten.
 const MAX_UNSETTLED: usize = 1024;
+/// The most shots that are remembered after they have stood in for others.
+const MAX_LENT: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Guess {
@@ -29,6 +31,8 @@ pub(crate) struct Entry {
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
     unsettled: VecDeque<Entry>,
+    /// The shots that were last taken for those of nearby commands. Their own may still come, if those were extra.
+    lent: VecDeque<Entry>,
     arrived: u8,
 }
 
@@ -46,7 +50,7 @@ impl Ledger {
     }
 
     pub fn void_all(&mut self) {
-        self.unsettled.iter_mut().for_each(|entry| entry.is_void = true);
+        self.unsettled.iter_mut().chain(&mut self.lent).for_each(|entry| entry.is_void = true);
     }
 
     /// Takes one of the server's occurrences, and returns the prediction that it bears out. A lost command can shift
@@ -62,11 +66,23 @@ impl Ledger {
             _ => false,
         };
         let apart = |entry: &Entry| (entry.source.command - source.command).unsigned_abs();
+        // Otherwise one extra shot would have each later one of a burst take the guess of the next.
+        let is_own = |entry: &Entry| entry.source == source && is_alike(&entry.guess);
+        if let Some(index) = self.lent.iter().position(is_own) {
+            return self.lent.remove(index);
+        }
         let near = self.unsettled.iter().enumerate().filter(|(_, entry)| {
             entry.source.entity == source.entity && is_alike(&entry.guess) && apart(entry) <= tolerance as u32
         });
         let (index, _) = near.min_by_key(|(_, entry)| apart(entry))?;
-        self.unsettled.remove(index)
+        let entry = self.unsettled.remove(index)?;
+        if entry.source.command - source.command > 0 && matches!(kind, OccurrenceKind::Shot { .. }) {
+            if self.lent.len() == MAX_LENT {
+                self.lent.pop_front();
+            }
+            self.lent.push_back(entry);
+        }
+        Some(entry)
     }
 
     /// The next prediction that never happened, given a snapshot's newest command and its count of occurrences.
