@@ -2,6 +2,9 @@ extends SceneTree
 ## Runs the demo unchanged, with the flags after [code]--[/code], and prints a sample of its statistics each second.
 
 var _arena: Node
+## The ticks between snapshots that each player had at the last sample.
+var _intervals: Dictionary[int, int] = {}
+var _step_downs: int = 0
 
 
 func _initialize() -> void:
@@ -21,9 +24,13 @@ func _print_sample() -> void:
 		totals[phase + "_ms"] = server.phase_ms[phase] * server.ticks
 	if not server.is_empty():
 		totals.tick_ms = server.tick_ms_mean * server.ticks
-	for link: Dictionary in server.get("links", {}).values():
+	for player: int in server.get("links", {}):
+		var link: Dictionary = server.links[player]
+		_step_downs += int(link.snapshot_interval > _intervals.get(player, 1))
+		_intervals[player] = link.snapshot_interval
 		for key: String in ["bytes_sent", "packets_sent"]:
 			totals[key] = totals.get(key, 0) + link[key]
+	totals.step_downs = _step_downs
 	var clients: Array[Dictionary] = _arena.get_node("Swarm").get_client_stats()
 	for index: int in clients.size():
 		totals.players = clients.size()

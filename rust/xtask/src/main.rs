@@ -37,6 +37,7 @@ Usage: cargo xtask COMMAND
   lint                          Check format, lints and GDScript types
   bench [NAME...]               Print the performance tables: micro, bytes, cpu, load, scale, or else all
     [--map FILE.glb --spawn X,Y,Z]  ...on this level instead of the arena
+    [--runs N]                      ...with the median and the worst of N runs in `load`
   package                       Write target/package/tickwire-VERSION.zip
   install PROJECT_DIR           Build the addon into another Godot project
   hub [-- FLAGS]                Build and run the hub; `-- --help` lists its flags

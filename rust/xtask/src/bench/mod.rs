@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
+mod bare_loop;
 mod controller;
 mod duel;
 mod enemies;
@@ -29,22 +30,29 @@ struct Request {
     names: Vec<String>,
     /// The map's file, and the point that spawns spread from.
     map: Option<(String, String)>,
+    /// How often to run the `load` table.
+    runs: usize,
 }
 
 impl Request {
     fn parse(words: &[&str]) -> Result<Self> {
         let (mut words, mut names, mut map, mut spawn) = (words.iter(), Vec::new(), None, None);
+        let mut runs = 1;
         while let Some(&word) = words.next() {
             match word {
                 "--map" => map = Some(words.next().context("--map needs a value: FILE.glb")?),
                 "--spawn" => spawn = Some(words.next().context("--spawn needs a value: X,Y,Z")?),
+                "--runs" => {
+                    let count = words.next().and_then(|count| count.parse().ok()).filter(|&count| count > 0);
+                    runs = count.context("--runs needs a count, from 1 up")?;
+                }
                 name if NAMES.contains(&name) => names.push(name.to_owned()),
                 _ => bail!("there is no benchmark or flag \"{word}\"; the benchmarks are {}", NAMES.join(", ")),
             }
         }
         ensure!(map.is_some() == spawn.is_some(), "give --map FILE.glb and --spawn X,Y,Z together");
         let map = map.map(absolute).transpose()?.map(|file| file.display().to_string());
-        Ok(Self { names, map: map.zip(spawn.map(ToString::to_string)) })
+        Ok(Self { names, map: map.zip(spawn.map(ToString::to_string)), runs })
     }
 
     fn wants(&self, name: &str) -> bool {
@@ -69,7 +77,7 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
         }
     }
     if request.wants("load") {
-        println!("## Load\n\n{}", load::measure(&workbench)?);
+        println!("## Load\n\n{}", load::measure(&workbench, request.runs)?);
     }
     if request.wants("scale") {
         println!("## Scaling\n\n{}", scale::measure(&workbench)?);
@@ -112,7 +120,7 @@ mod tests {
 
     #[test]
     fn an_unknown_name_or_half_a_map_is_refused() {
-        for words in [&["speed"][..], &["--map"], &["--map", "a.glb"], &["--spawn", "0,0,0"]] {
+        for words in [&["speed"][..], &["--map"], &["--runs", "0"], &["--map", "a.glb"], &["--spawn", "0,0,0"]] {
             assert!(Request::parse(words).is_err(), "{words:?}");
         }
     }

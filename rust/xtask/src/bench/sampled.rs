@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
@@ -133,14 +134,15 @@ impl Drop for Sampled {
     }
 }
 
-/// The time that the scheduler has given to all of a process's threads. It counts nanoseconds, where `stat` counts
-/// hundredths of a second.
+/// The time that the scheduler has given to all of a process's threads.
 fn cpu_ms(id: u32) -> Option<f64> {
-    let nanoseconds = |task: io::Result<fs::DirEntry>| {
-        fs::read_to_string(task.ok()?.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
-    };
-    let total = fs::read_dir(format!("/proc/{id}/task")).ok()?.filter_map(nanoseconds).reduce(|sum, each| sum + each);
-    Some(total? / 1e6)
+    let tasks = fs::read_dir(format!("/proc/{id}/task")).ok()?;
+    tasks.filter_map(|task| scheduled_ms(&task.ok()?.path())).reduce(|sum, each| sum + each)
+}
+
+/// The same for one thread, by its folder. The account counts nanoseconds, where `stat` counts hundredths of a second.
+pub fn scheduled_ms(task: &Path) -> Option<f64> {
+    Some(fs::read_to_string(task.join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()? / 1e6)
 }
 
 fn memory_mb(id: u32) -> Option<f64> {
