@@ -1,4 +1,4 @@
-//! UDP: handshakes, sealed datagrams, the ENet inside them, and A2S queries and replies.
+//! UDP: handshakes, sealed datagrams, the bundles and the ENet inside them, and A2S queries and replies.
 //!
 //! A client and a listener talk through a middle that knows the key, so that what it forges gets past the encryption.
 
@@ -16,11 +16,14 @@ use super::Target;
 use super::script::{self, Script, Step};
 
 pub const TARGET: Target = Target { name: "datagrams", seeds, run };
-const CONTEXT: &[u8] = b"tickwire udp\x01";
+const CONTEXT: &[u8] = b"tickwire udp\x02";
 const LISTENER: SocketAddr = VirtualNetwork::LISTENER;
 /// Where the first two sockets of a network are.
 const MIDDLE: SocketAddr = address(1);
 const CLIENT: SocketAddr = address(2);
+/// How many counters there are, and what a lone state packet adds to its own.
+const COUNTERS: u16 = 0x7800;
+const STATE_MARK: u16 = 0x8700;
 const QUERIES: [&[u8]; 3] = [b"\xff\xff\xff\xffTSource Engine Query\0", b"\xff\xff\xff\xffU", b"\xff\xff\xff\xffV"];
 
 /// An opcode's low three bits. The rest are an amount.
@@ -33,6 +36,10 @@ const CHALLENGED: u8 = 4;
 const REPLY: u8 = 5;
 const TALK: u8 = 6;
 const WAIT: u8 = 7;
+/// The amounts that seal a lone state packet, skip ahead in the replay window, and seal a probe.
+const AS_STATE: u8 = 29;
+const SKIPPING: u8 = 30;
+const AS_PROBE: u8 = 31;
 
 /// How far the two ends get before the input starts.
 const STRANGERS: u8 = 0;
@@ -125,11 +132,12 @@ impl Bench {
             self.challenge = read_challenge(datagram).unwrap_or(self.challenge);
             let opened = self.tunnels.as_ref().and_then(|tunnels| {
                 let (header, body) = datagram.split_at_checked(if is_up { 4 } else { 2 })?;
-                let nonce = u16::from_be_bytes([header[0], header[1]]);
+                let nonce = u16::from_be_bytes([header[0], header[1]]) % STATE_MARK;
                 tunnels[usize::from(is_up)].cipher.open(nonce.into(), header, body, &mut plain)
             });
+            let amount = if datagram >= &STATE_MARK.to_be_bytes()[..] { AS_STATE } else { 0 };
             self.heard.push(match opened {
-                Some(plain) => (if is_up { SEALED_UP } else { SEALED_DOWN }, plain.to_vec()),
+                Some(plain) => (amount << 3 | if is_up { SEALED_UP } else { SEALED_DOWN }, plain.to_vec()),
                 None => (if is_up { BARE_UP } else { BARE_DOWN }, datagram.to_vec()),
             });
         }
@@ -145,10 +153,10 @@ impl Bench {
         match opcode & 7 {
             way @ (SEALED_UP | SEALED_DOWN) => {
                 let Some(tunnel) = self.tunnels.as_mut().map(|both| &mut both[usize::from(way)]) else { return };
-                // The greatest amounts make a probe, and skip ahead in the replay window.
-                tunnel.sent = (tunnel.sent + if amount == 30 { 900 } else { 1 }) % 0x8000;
-                let kind: &[u8] = if amount == 31 { &[0x84] } else { &[] };
-                let header = [kind, &tunnel.sent.to_be_bytes(), &tunnel.slot].concat();
+                tunnel.sent = (tunnel.sent + if amount == SKIPPING { 900 } else { 1 }) % COUNTERS;
+                let kind: &[u8] = if amount == AS_PROBE { &[0x84] } else { &[] };
+                let counter = tunnel.sent + if amount == AS_STATE { STATE_MARK } else { 0 };
+                let header = [kind, &counter.to_be_bytes(), &tunnel.slot].concat();
                 let body = &body[..body.len().min(1200)];
                 let mut sealed = vec![0; body.len() + TAG_BYTES];
                 tunnel.cipher.seal(tunnel.sent.into(), &header, body, &mut sealed);

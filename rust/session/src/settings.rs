@@ -87,8 +87,8 @@ pub const SILENCE: Duration = ms(300);
 pub const REGROWTH: Duration = ms(100);
 /// The bytes a second that full snapshots may take.
 pub const FULL_SNAPSHOT_PACE: f32 = 24_000.0;
-/// What IP, UDP, ENet, encryption and splitting add to each datagram of a snapshot.
-pub const DATAGRAM_OVERHEAD: usize = 61;
+/// What IP, UDP, encryption and splitting add to each datagram of a snapshot.
+pub const DATAGRAM_OVERHEAD: usize = 49;
 /// However small a budget, a snapshot has room for this many bytes of state.
 pub const LEAST_STATE_BYTES: usize = 64;
 /// Within how many metres a hidden entity is heard, unless a game sets another distance.

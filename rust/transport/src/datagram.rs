@@ -21,8 +21,13 @@ pub trait DatagramSocket: Send {
     /// A simulated delay is then exact however seldom the sender is polled.
     const SCHEDULES: bool = false;
 
-    /// Sends one datagram at the time `at`.
+    /// Sends one datagram at the time `at`, or keeps it for [`Self::flush`].
     fn send(&mut self, at: Duration, to: SocketAddr, bytes: &[u8]) -> io::Result<()>;
+
+    /// Sends what `send` has only gathered, and tells how many datagrams the system has refused since the last call.
+    fn flush(&mut self) -> usize {
+        0
+    }
 
     /// Reads one datagram, if any has arrived by `now`.
     fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<Option<Arrival>>;

@@ -46,9 +46,11 @@ impl Add for Traffic {
 #[derive(Clone, Default)]
 pub struct Meter(Arc<Mutex<Tally>>);
 
+/// A running [`Traffic`] that has one owner.
 #[derive(Default)]
-struct Tally {
+pub(crate) struct Tally {
     traffic: Traffic,
+    slice_ends: Duration,
     /// The first slice of time seen, and the current one.
     span: Option<(u64, u64)>,
     /// Bytes sent and received before each recent slice began.
@@ -56,8 +58,33 @@ struct Tally {
 }
 
 impl Tally {
-    fn advance(&mut self, now: Duration) {
+    pub fn count_sent(&mut self, now: Duration, bytes: usize) {
+        self.advance(now);
+        self.traffic.bytes_sent += bytes as u64;
+        self.traffic.packets_sent += 1;
+    }
+
+    pub fn count_received(&mut self, now: Duration, bytes: usize) {
+        self.advance(now);
+        self.traffic.bytes_received += bytes as u64;
+        self.traffic.packets_received += 1;
+    }
+
+    pub fn count_dropped(&mut self) {
+        self.traffic.packets_dropped += 1;
+    }
+
+    pub fn read(&self) -> Traffic {
+        self.traffic
+    }
+
+    /// Lets the rates fall while nothing is counted.
+    pub fn advance(&mut self, now: Duration) {
+        if now < self.slice_ends {
+            return;
+        }
         let slice = now.as_millis() as u64 / SLICE_MS;
+        self.slice_ends = Duration::from_millis((slice + 1) * SLICE_MS);
         let (first, current) = *self.span.get_or_insert((slice, slice));
         if slice <= current {
             return;
@@ -83,23 +110,17 @@ impl Meter {
 
     /// Counts a packet out.
     pub fn count_sent(&self, now: Duration, bytes: usize) {
-        let mut tally = self.tally();
-        tally.advance(now);
-        tally.traffic.bytes_sent += bytes as u64;
-        tally.traffic.packets_sent += 1;
+        self.tally().count_sent(now, bytes);
     }
 
     /// Counts a packet in.
     pub fn count_received(&self, now: Duration, bytes: usize) {
-        let mut tally = self.tally();
-        tally.advance(now);
-        tally.traffic.bytes_received += bytes as u64;
-        tally.traffic.packets_received += 1;
+        self.tally().count_received(now, bytes);
     }
 
     /// Counts a packet that was thrown away.
     pub fn count_dropped(&self) {
-        self.tally().traffic.packets_dropped += 1;
+        self.tally().count_dropped();
     }
 
     /// Lets the rates fall while nothing is counted.
@@ -109,7 +130,7 @@ impl Meter {
 
     /// The figures.
     pub fn read(&self) -> Traffic {
-        self.tally().traffic
+        self.tally().read()
     }
 }
 

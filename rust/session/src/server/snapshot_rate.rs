@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_narrow_link_gets_fewer_snapshots_and_then_smaller_ones() {
-        for (limit, interval, bytes) in [(70_000.0, 1, 1000), (35_000.0, 2, 1000), (10_000.0, 3, 439)] {
+        for (limit, interval, bytes) in [(70_000.0, 1, 1000), (35_000.0, 2, 1000), (10_000.0, 3, 451)] {
             let mut rate = SnapshotRate::new(TickRate::DEFAULT);
             let sizes = sent(&mut rate, 600, LinkQuality { limit: Some(limit), ..CLEAN }, 1000);
             assert_eq!((rate.interval(), sizes.last()), (interval, Some(&bytes)));

@@ -8,11 +8,11 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
-use polling::Poller;
+use polling::{Events, Poller};
 use tickwire_wire::MAX_DATAGRAM_BYTES;
 
 use super::{FoundServer, format};
-use crate::udp::{Sockets, new_poller};
+use crate::udp::{Sockets, new_poller, wait};
 use crate::{DatagramSocket, TransportError, monotonic_now};
 
 /// How long an answer is waited for.
@@ -46,7 +46,9 @@ impl Discovery {
         let bind = bind.filter(|ip| !ip.is_unspecified());
         let asker =
             Asker { sockets, bind, results, awaited: HashMap::new(), scans: Vec::new(), listed: HashSet::new() };
-        let thread = thread::Builder::new().name("tickwire-discovery".into()).spawn(move || asker.run(&request_queue));
+        let waits_on = Arc::clone(&poller);
+        let ask = move || asker.run(&request_queue, &waits_on);
+        let thread = thread::Builder::new().name("tickwire-discovery".into()).spawn(ask);
         Ok(Self { requests: Some(requests), found, poller, thread: Some(thread.map_err(TransportError::Thread)?) })
     }
 
@@ -101,8 +103,8 @@ struct Asker {
 }
 
 impl Asker {
-    fn run(mut self, requests: &Receiver<Request>) {
-        let mut buffer = [0; MAX_DATAGRAM_BYTES];
+    fn run(mut self, requests: &Receiver<Request>, poller: &Poller) {
+        let (mut buffer, mut events) = ([0; MAX_DATAGRAM_BYTES], Events::new());
         loop {
             let now = monotonic_now();
             self.awaited.retain(|_, awaited| now < awaited.asked_at + PATIENCE);
@@ -124,7 +126,7 @@ impl Asker {
                 }
             }
             if is_idle {
-                self.sockets.wait((!self.awaited.is_empty() || !self.scans.is_empty()).then_some(PATIENCE));
+                wait(poller, &mut events, (!self.awaited.is_empty() || !self.scans.is_empty()).then_some(PATIENCE));
             }
         }
     }

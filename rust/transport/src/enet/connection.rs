@@ -1,81 +1,111 @@
-//! One established ENet connection: its settings, its reliable backlog and how it ends.
+//! What an endpoint keeps for one tunnel, from the first attempt to connect in it until the end.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rusty_enet::{Packet, Peer, Socket};
-use tickwire_wire::{Channel, ConnectionId};
+use tickwire_bucket::RateLimit;
+use tickwire_wire::{ConnectionId, MAX_UNRELIABLE_BYTES};
 
-use crate::Loss;
-use crate::quota::{RELIABLE_QUOTA, cost};
-use crate::secure::TunnelId;
-use crate::traffic::Meter;
+use super::bundle::Kind;
+use super::gate::{Gate, Route};
+use super::reliable::Reliable;
+use crate::secure::{Content, TunnelId};
+use crate::{DatagramSocket, Loss};
 
 /// A connection that hears nothing for this long has timed out.
 pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that has sent nothing for this long sends a ping, so that heavy loss does not look like silence.
-pub(super) const KEEP_ALIVE: Duration = Duration::from_millis(250);
+const KEEP_ALIVE: Duration = Duration::from_millis(250);
+/// Any other sends one this often, so that ENet knows the round trip when it has something to resend.
+const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a closing connection waits for its last reliable packets to be acknowledged.
-pub(super) const LINGER: Duration = Duration::from_secs(5);
-/// ENet's own time-out ends a healthy connection when a single packet is unlucky several times, so it is kept far off.
-const ENET_TIMEOUT_MS: u32 = 3_600_000;
+const LINGER: Duration = Duration::from_secs(5);
+/// What a listener takes from one connection, a second and in a burst. More are dropped and counted.
+const DATAGRAM_RATE: RateLimit = RateLimit::new(2000, 2000);
+/// Each datagram of ENet's own handshake goes out this many times, since its first wait is half a second.
+const HANDSHAKE_COPIES: usize = 3;
+/// A state packet this large is unlikely to share its datagram, and is sealed without waiting for company.
+const LONE_BYTES: usize = MAX_UNRELIABLE_BYTES / 2;
 
-/// The reasons that a goodbye can carry, by code. ENet gives 0 for its own time-out.
-const GOODBYES: [Loss; 4] = [Loss::TimedOut, Loss::Closed, Loss::Overloaded, Loss::Full];
-
-pub(super) fn goodbye_code(loss: &Loss) -> u32 {
-    GOODBYES.iter().position(|known| known == loss).unwrap_or(1) as u32
-}
-
-pub(super) fn loss_of_goodbye(code: u32) -> Loss {
-    GOODBYES.get(code as usize).cloned().unwrap_or(Loss::Closed)
+pub(super) enum Stage {
+    Connecting,
+    Open(ConnectionId),
+    /// The owner is done with it.
+    Closing {
+        deadline: Duration,
+        reason: Loss,
+    },
 }
 
 pub(super) struct Connection {
-    pub id: ConnectionId,
-    pub tunnel: TunnelId,
-    pub meter: Meter,
-    /// Set once the owner is done with the connection: when to stop waiting, and the reason to give.
-    pub closing: Option<(Duration, Loss)>,
-    /// Reliable packets from the oldest unacknowledged one on. ENet lets go of its reference on acknowledgement.
-    /// Counting from the oldest also bounds what the receiver must hold while it waits for that one.
-    backlog: VecDeque<Arc<[u8]>>,
-    backlog_cost: usize,
+    pub stage: Stage,
+    pub route: Route,
+    pub rate: RateLimit,
+    pub last_heard: Duration,
+    last_ping: Duration,
+    /// Whether the endpoint has it down as having something to send.
+    pub is_pending: bool,
+    pub reliable: Reliable,
 }
 
 impl Connection {
-    pub fn open<S: Socket>(id: ConnectionId, tunnel: TunnelId, peer: &mut Peer<S>) -> Self {
-        peer.set_timeout(u32::MAX, ENET_TIMEOUT_MS, ENET_TIMEOUT_MS);
-        // With no deceleration the throttle never drops a packet. The session chooses its own send rate.
-        peer.set_throttle(5000, 32, 0);
-        Self { id, tunnel, meter: Meter::default(), closing: None, backlog: VecDeque::new(), backlog_cost: 0 }
+    pub fn new(now: Duration, tunnel: TunnelId, seed: u32) -> Self {
+        Self {
+            stage: Stage::Connecting,
+            route: Route::new(now, tunnel),
+            rate: DATAGRAM_RATE,
+            last_heard: now,
+            last_ping: now,
+            is_pending: false,
+            reliable: Reliable::new(seed),
+        }
     }
 
-    /// The packet to give to ENet, or `None` if it is reliable and the backlog has no room.
-    pub fn packet(&mut self, channel: Channel, bytes: &[u8]) -> Option<Packet> {
-        if !channel.is_reliable() {
-            return Some(Packet::always_unreliable_unsequenced(bytes));
-        }
-        self.forget_acknowledged();
-        if self.backlog_cost + cost(bytes.len()) > RELIABLE_QUOTA {
-            return None;
-        }
-        let shared = Arc::<[u8]>::from(bytes);
-        self.backlog_cost += cost(bytes.len());
-        self.backlog.push_back(Arc::clone(&shared));
-        Some(Packet::reliable(Box::new(shared)))
+    /// Its id, while the owner has it.
+    pub fn id(&self) -> Option<ConnectionId> {
+        if let Stage::Open(id) = self.stage { Some(id) } else { None }
     }
 
-    pub fn forget_acknowledged(&mut self) {
-        while let Some(bytes) = self.backlog.pop_front_if(|bytes| Arc::strong_count(bytes) == 1) {
-            self.backlog_cost -= cost(bytes.len());
+    /// Sends or queues an unreliable packet, and tells whether it was queued.
+    pub fn send_unreliable(&mut self, gate: &mut Gate<impl DatagramSocket>, kind: Kind, bytes: &[u8]) -> bool {
+        let goes_alone = !self.is_pending && kind == Kind::State && bytes.len() >= LONE_BYTES;
+        if goes_alone {
+            gate.transmit(&mut self.route, Content::State, bytes);
+        } else {
+            self.reliable.outgoing(gate.now).push(kind, bytes);
         }
+        !goes_alone
+    }
+
+    pub fn send_pending(&mut self, gate: &mut Gate<impl DatagramSocket>) {
+        let copies = if matches!(self.stage, Stage::Connecting) { HANDSHAKE_COPIES } else { 1 };
+        self.reliable.outgoing(gate.now).drain(|content, payload| {
+            (0..copies).for_each(|_| gate.transmit(&mut self.route, content, payload));
+        });
+    }
+
+    pub fn close(&mut self, now: Duration, reason: Loss) {
+        self.reliable.close(&reason);
+        self.stage = Stage::Closing { deadline: now + LINGER, reason };
     }
 
     /// Whether a resend may soon be due.
     pub fn is_waiting(&self) -> bool {
-        self.closing.is_some()
-            || self.backlog.back().into_iter().chain(self.backlog.front()).any(|bytes| Arc::strong_count(bytes) > 1)
+        self.id().is_none() || self.reliable.is_waiting()
+    }
+
+    /// Whether it has been silent, or closing, for too long.
+    pub fn has_expired(&self, now: Duration) -> bool {
+        now >= self.last_heard + SILENCE_TIMEOUT
+            || matches!(self.stage, Stage::Closing { deadline, .. } if now >= deadline)
+    }
+
+    /// Queues a ping if one is due, and tells whether it was.
+    pub fn ping_if_due(&mut self, now: Duration) -> bool {
+        let is_due = now >= self.route.last_sent + KEEP_ALIVE || now >= self.last_ping + PING_INTERVAL;
+        if is_due {
+            self.last_ping = now;
+            self.reliable.ping();
+        }
+        is_due
     }
 }

@@ -1,33 +1,32 @@
-//! Drives an ENet host, as a listener or as a client, behind the [`Transport`] trait.
+//! A listener or a client behind the [`Transport`] trait: makes and ends connections, and sends on them.
+
+mod round;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use fastrand::Rng;
-use rusty_enet::{EventNoRef, Host, HostSettings, Packet, PeerID, PeerState};
-use tickwire_wire::{Channel, ConnectionId, Handshake, MAX_DATAGRAM_BYTES, MAX_RELIABLE_BYTES};
+use tickwire_wire::{Channel, ConnectionId, Handshake};
 
-use super::connection::{Connection, KEEP_ALIVE, LINGER, SILENCE_TIMEOUT, goodbye_code, loss_of_goodbye};
-use super::dialer::{CONNECT_TIMEOUT, Dialer, MAX_ATTEMPTS, NEVER_CONNECTED};
-use super::gate::Gate;
-use crate::quota::RELIABLE_QUOTA;
-use crate::secure::{Acceptor, Connector, MAX_OVERHEAD, Origin, Tunnels};
-use crate::traffic::Meter;
+use super::bundle::Kind;
+use super::connection::{Connection, Stage};
+use super::dialer::{CONNECT_TIMEOUT, Dialer, NEVER_CONNECTED};
+use super::gate::{Gate, Links};
+use crate::secure::{Acceptor, Connector, Origin, TunnelId, Tunnels};
 use crate::{DatagramSocket, Event, KeyPin, Link, Loss, ServerInfo, ServerKey, Traffic, Transport};
+use round::Round;
 
 /// The most connections that a listener takes, whatever it is asked for.
-pub const MAX_CONNECTIONS: usize = PeerID::MAX - SPARE_SLOTS;
+pub const MAX_CONNECTIONS: usize = 4096;
 /// Room for handshakes, for closing connections, and for telling a client that the listener is full.
-const SPARE_SLOTS: usize = 32;
+const SPARE_CONNECTIONS: usize = 32;
 /// The low bits of a connection's id are its slot.
-const SLOT_BITS: u32 = 12;
-/// Leaves room in each datagram for sealing it.
-const MTU: u16 = (MAX_DATAGRAM_BYTES - MAX_OVERHEAD) as u16;
-/// What a peer may have waiting for reassembly: an honest sender's whole backlog, and one batch of datagrams.
-const REASSEMBLY_BYTES: usize = RELIABLE_QUOTA + (512 << 10);
+const SLOT_BITS: u32 = 16;
+/// A flood cannot keep one round of polling going for ever.
+const READS_PER_ROUND: usize = 4096;
 /// How often silence, keep-alives and rates are looked at.
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(125);
 /// How often a thread must poll while something may need resending.
@@ -35,21 +34,22 @@ const RESEND_INTERVAL: Duration = Duration::from_millis(10);
 /// How often a thread must poll with no connection, for its rates to fall.
 const IDLE_INTERVAL: Duration = Duration::from_millis(500);
 
-/// ENet, encrypted, over the socket `S`. It does its work inside `poll` and `flush`.
+/// Encrypted connections over the socket `S`. It does its work inside its owner's calls.
 pub struct Enet<S: DatagramSocket> {
-    pub(super) host: Host<Gate<S>>,
-    /// The time as ENet reads it. It wraps every 49 days, which ENet allows for.
-    milliseconds: Arc<AtomicU32>,
-    /// Indexed as ENet's peers are.
-    slots: Vec<Option<Connection>>,
+    gate: Gate<S>,
+    /// Indexed as the tunnels are.
+    slots: Vec<Option<Box<Connection>>>,
+    occupied: usize,
     max_connections: usize,
     connections_made: u64,
     dialer: Option<Dialer>,
-    /// At most two for each slot, since ENet is not run while any is waiting.
+    /// At most two for each slot, since nothing is read while any is waiting.
     notices: VecDeque<Event<'static>>,
-    current: Option<Packet>,
-    /// A round reads the socket once, and lasts until `poll` gives `None`.
-    in_round: bool,
+    /// The slots that may have something to send.
+    pending: Vec<usize>,
+    /// Whether any connection may be waiting for an answer.
+    is_waiting: bool,
+    round: Round,
     next_upkeep: Duration,
     next_resend: Duration,
 }
@@ -74,45 +74,24 @@ impl<S: DatagramSocket> Enet<S> {
     }
 
     pub(crate) fn dial(&mut self, now: Duration, addresses: &[SocketAddr], deadline: Duration) {
-        if let Some(connector) = self.host.socket_mut().tunnels.client() {
+        if let Some(connector) = self.gate.tunnels.client() {
             connector.call(now, addresses);
             self.dialer = Some(Dialer::new(if addresses.is_empty() { now } else { deadline }));
         }
     }
 
-    fn stop_dialing(&mut self) {
-        self.dialer = None;
-        self.host.socket_mut().tunnels.client().map(Connector::stop_calling);
-    }
-
     fn new(socket: S, now: Duration, tunnels: Tunnels, max_connections: usize, seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let slots = if tunnels.is_listener() { max_connections + SPARE_SLOTS } else { MAX_ATTEMPTS };
-        let milliseconds = Arc::new(AtomicU32::new(now.as_millis() as u32));
-        let clock = Arc::clone(&milliseconds);
-        let settings = HostSettings {
-            peer_limit: slots,
-            channel_limit: Channel::ALL.len(),
-            time: Box::new(move || Duration::from_millis(clock.load(Relaxed).into())),
-            seed: Some(rng.u32(..)),
-            ..HostSettings::default()
-        };
-        let gate = Gate::new(socket, now, tunnels, rng);
-        let Ok(mut host) = Host::new(gate, settings) else { unreachable!("the slot and channel counts are in range") };
-        host.set_mtu(MTU)
-            .and(host.set_maximum_packet_size(MAX_RELIABLE_BYTES))
-            .and(host.set_maximum_waiting_data(REASSEMBLY_BYTES))
-            .expect("the sizes are in range");
         Self {
-            host,
-            milliseconds,
-            slots: (0..slots).map(|_| None).collect(),
+            gate: Gate::new(socket, now, tunnels, Rng::with_seed(seed)),
+            slots: Vec::new(),
+            occupied: 0,
             max_connections,
             connections_made: 0,
             dialer: None,
             notices: VecDeque::new(),
-            current: None,
-            in_round: false,
+            pending: Vec::new(),
+            is_waiting: false,
+            round: Round::default(),
             next_upkeep: now,
             next_resend: now,
         }
@@ -120,49 +99,80 @@ impl<S: DatagramSocket> Enet<S> {
 
     /// The socket beneath.
     pub fn socket_mut(&mut self) -> &mut S {
-        &mut self.host.socket_mut().socket
+        &mut self.gate.socket
     }
 
     /// The latest time at which to poll again if nothing arrives and nothing is sent.
     pub(crate) fn next_poll(&self, now: Duration) -> Duration {
-        let interval = if self.dialer.is_some() || self.connections().any(Connection::is_waiting) {
+        let interval = if self.dialer.is_some() || self.is_waiting {
             RESEND_INTERVAL
         } else if self.has_connections() {
             UPKEEP_INTERVAL
         } else {
             IDLE_INTERVAL
         };
-        self.host.socket().next_due().unwrap_or(Duration::MAX).min(now + interval)
+        self.gate.next_due().unwrap_or(Duration::MAX).min(now + interval)
     }
 
-    /// Whether any connection is open or still closing.
+    /// When the link simulator next has something to send.
+    pub(crate) fn next_release(&self) -> Option<Duration> {
+        self.gate.next_release()
+    }
+
+    /// Whether any connection is being made, open or still closing.
     pub(crate) fn has_connections(&self) -> bool {
-        self.connections().next().is_some()
+        self.occupied > 0
     }
 
-    pub(crate) fn meter(&self, id: ConnectionId) -> Option<&Meter> {
-        Some(&self.slots[self.open_slot(id)?].as_ref()?.meter)
+    /// How many are.
+    pub(crate) fn connection_count(&self) -> usize {
+        self.occupied
+    }
+
+    /// Whether a hello waits for [`Self::shake_hands`].
+    pub(crate) fn has_callers(&self) -> bool {
+        self.gate.tunnels.has_callers()
+    }
+
+    /// Answers one hello, which takes as long as some hundred datagrams do.
+    pub(crate) fn shake_hands(&mut self, now: Duration) {
+        self.set_time(now);
+        self.gate.shake_hands();
+    }
+
+    /// As [`Transport::set_link`], with all of the lag on the way in.
+    ///
+    /// With no thread, a datagram that is held on its way out leaves only at the owner's next call. The peer would take
+    /// a slow owner's wait for a queue. One that is held on its way in still has its right time.
+    pub(crate) fn set_link_without_thread(&mut self, link: Link) {
+        let link = link.clamped();
+        let incoming = Link { lag: link.lag + link.lag.saturating_sub(link.jitter), ..link };
+        self.gate.links = Links { incoming, outgoing: Link { lag: Duration::ZERO, ..link } };
+    }
+
+    /// Sends the datagrams that are already sealed, and nothing that could still share one.
+    pub(crate) fn flush_socket(&mut self) {
+        self.gate.flush();
     }
 
     pub(crate) fn shared_origin(&self, id: ConnectionId) -> Option<&Origin> {
-        self.host.socket().tunnels.origin(self.slots[self.open_slot(id)?].as_ref()?.tunnel)
+        self.gate.tunnels.origin(self.open(id)?.route.tunnel)
     }
 
-    pub(crate) fn total_meter(&self) -> &Meter {
-        &self.host.socket().total
+    /// Counts a packet that the owner had no room for.
+    pub(crate) fn count_dropped(&mut self, id: ConnectionId) {
+        if let Some(connection) = open_mut(&mut self.slots, id) {
+            self.gate.count_dropped(&mut connection.route);
+        }
     }
 
     /// As [`Transport::disconnect`], telling the peer why.
     pub(crate) fn close(&mut self, now: Duration, id: ConnectionId, reason: Loss) {
         self.notices.retain(|notice| !matches!(notice, Event::Disconnected(ended, _) if *ended == id));
-        let Some(slot) = self.open_slot(id) else { return };
-        let peer = self.host.peer_mut(PeerID(slot));
-        match reason {
-            Loss::Overloaded => peer.disconnect(goodbye_code(&reason)),
-            _ => peer.disconnect_later(goodbye_code(&reason)),
-        }
-        if let Some(connection) = &mut self.slots[slot] {
-            connection.closing = Some((now + LINGER, reason));
+        if let Some(connection) = open_mut(&mut self.slots, id) {
+            connection.close(now, reason);
+            self.is_waiting = true;
+            self.mark_pending(slot_of(id));
         }
     }
 
@@ -171,105 +181,141 @@ impl<S: DatagramSocket> Enet<S> {
         self.set_time(now);
         self.stop_dialing();
         self.max_connections = 0;
-        self.host.socket_mut().clear_link();
-        for id in self.connections().map(|connection| connection.id).collect::<Vec<_>>() {
-            self.close(now, id, Loss::Closed);
+        self.gate.links = Links::default();
+        self.gate.release(Duration::MAX);
+        for slot in 0..self.slots.len() {
+            let Some(connection) = &mut self.slots[slot] else { continue };
+            connection.route.clear_lanes();
+            match connection.stage {
+                Stage::Connecting => self.vacate(slot, Loss::Closed),
+                Stage::Open(id) => self.close(now, id, Loss::Closed),
+                Stage::Closing { .. } => {}
+            }
         }
     }
 
     /// Stops waiting for closing connections, with one last goodbye to each.
     pub(crate) fn abandon_all(&mut self) {
         (0..self.slots.len()).for_each(|slot| self.abandon(slot));
+        self.gate.flush();
     }
 
-    fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.slots.iter().flatten()
-    }
-
-    fn open_slot(&self, id: ConnectionId) -> Option<usize> {
-        let slot = (id.0 % (1 << SLOT_BITS)) as usize;
-        let connection = self.slots.get(slot)?.as_ref()?;
-        (connection.id == id && connection.closing.is_none()).then_some(slot)
+    fn open(&self, id: ConnectionId) -> Option<&Connection> {
+        self.slots.get(slot_of(id))?.as_deref().filter(|connection| connection.id() == Some(id))
     }
 
     fn set_time(&mut self, now: Duration) {
-        self.milliseconds.store(now.as_millis() as u32, Relaxed);
-        let gate = self.host.socket_mut();
-        gate.now = now;
-        gate.release(now);
+        self.gate.now = now;
+        self.gate.release(now);
     }
 
-    fn on_connect(&mut self, now: Duration, slot: usize) {
-        // ENet frees the slot of a closing peer without an event in some states.
-        self.vacate(slot, Loss::Closed);
-        if self.dialer.take().is_some() {
-            self.host.peers_mut().filter(|peer| peer.id().0 != slot).for_each(|peer| peer.reset());
+    fn mark_pending(&mut self, slot: usize) {
+        if let Some(connection) = &mut self.slots[slot]
+            && !std::mem::replace(&mut connection.is_pending, true)
+        {
+            self.pending.push(slot);
         }
-        let is_full = self.connections().filter(|other| other.closing.is_none()).count() >= self.max_connections;
-        let peer = self.host.peer_mut(PeerID(slot));
-        let Some(tunnel) = peer.address() else { return peer.reset() };
+    }
+
+    fn send_pending(&mut self) {
+        for slot in self.pending.drain(..) {
+            if let Some(connection) = &mut self.slots[slot] {
+                connection.is_pending = false;
+                connection.send_pending(&mut self.gate);
+            }
+        }
+        self.gate.flush();
+    }
+
+    /// Gives a tunnel a connection, unless it has one or there is no room.
+    fn occupy(&mut self, tunnel: TunnelId) {
+        let slot = tunnel.slot();
+        if connection_in(&mut self.slots, tunnel).is_some() {
+            return;
+        }
+        self.slots.resize_with(self.slots.len().max(slot + 1), || None);
+        // What is left there is an attempt whose tunnel has expired.
+        self.vacate(slot, Loss::Closed);
+        if self.occupied < self.max_connections + SPARE_CONNECTIONS {
+            self.slots[slot] = Some(Box::new(Connection::new(self.gate.now, tunnel, self.gate.rng.u32(..))));
+            self.occupied += 1;
+            self.is_waiting = true;
+        }
+    }
+
+    fn on_connect(&mut self, slot: usize) {
+        let now = self.gate.now;
+        let open = self.slots.iter().flatten().filter(|other| other.id().is_some()).count();
+        let Some(connection) = &mut self.slots[slot] else { return };
+        // A client's first datagram on a connection is the last of the handshake.
+        connection.send_pending(&mut self.gate);
+        self.gate.tunnels.claim(connection.route.tunnel);
+        self.dialer = None;
         self.connections_made += 1;
         let id = ConnectionId(self.connections_made << SLOT_BITS | slot as u64);
-        let connection = Connection::open(id, tunnel, peer);
-        self.host.socket_mut().attach(tunnel, id, connection.meter.clone());
-        self.slots[slot] = Some(connection);
-        if is_full {
+        connection.stage = Stage::Open(id);
+        if open >= self.max_connections {
             self.close(now, id, Loss::Full);
         } else {
             self.notices.push_back(Event::Connected(id));
         }
     }
 
-    /// Forgets a connection, and tells the owner unless the owner ended it.
+    /// Forgets a connection, and tells the owner if the owner has it.
     fn vacate(&mut self, slot: usize, loss: Loss) {
-        let Some(connection) = self.slots[slot].take() else { return };
-        self.host.socket_mut().detach(connection.tunnel, connection.id);
-        if connection.closing.is_none() {
-            self.notices.push_back(Event::Disconnected(connection.id, loss));
+        let Some(mut connection) = self.slots[slot].take() else { return };
+        self.occupied -= 1;
+        if !matches!(connection.stage, Stage::Connecting) {
+            connection.send_pending(&mut self.gate);
         }
+        self.gate.tunnels.close(connection.route.tunnel);
+        self.notices.extend(connection.id().map(|id| Event::Disconnected(id, loss)));
     }
 
     fn abandon(&mut self, slot: usize) {
-        let Some(connection) = &self.slots[slot] else { return };
-        let loss = connection.closing.as_ref().map_or(Loss::TimedOut, |(_, reason)| reason.clone());
-        self.host.peer_mut(PeerID(slot)).disconnect_now(goodbye_code(&loss));
+        let Some(connection) = &mut self.slots[slot] else { return };
+        let loss = if let Stage::Closing { reason, .. } = &connection.stage { reason.clone() } else { Loss::TimedOut };
+        // ENet throws away what it has queued, so that goes first.
+        connection.reliable.outgoing(self.gate.now);
+        connection.reliable.abandon(&loss);
         self.vacate(slot, loss);
+    }
+
+    fn stop_dialing(&mut self) {
+        self.dialer = None;
+        self.gate.tunnels.client().map(Connector::stop_calling);
     }
 
     fn keep_dialing(&mut self, now: Duration) {
         let Some(dialer) = &mut self.dialer else { return };
-        let handshake = self.host.socket_mut().tunnels.client().and_then(|connector| connector.outcome());
+        let handshake = self.gate.tunnels.client().and_then(|connector| connector.outcome());
         match if now >= dialer.deadline { Some(Err(Loss::Unreachable)) } else { handshake } {
             Some(Err(loss)) => {
                 self.stop_dialing();
-                self.host.peers_mut().for_each(|peer| peer.reset());
+                (0..self.slots.len()).for_each(|slot| self.vacate(slot, Loss::Unreachable));
                 self.notices.push_back(Event::Disconnected(NEVER_CONNECTED, loss));
             }
-            Some(Ok(tunnel)) if dialer.take_turn(now) && self.host.connect(tunnel, Channel::ALL.len(), 0).is_ok() => {
-                self.host.flush();
+            Some(Ok(tunnel)) if dialer.take_turn(now) => {
+                self.occupy(tunnel);
+                connection_in(&mut self.slots, tunnel).into_iter().for_each(|connection| connection.reliable.dial());
+                self.mark_pending(tunnel.slot());
             }
             _ => {}
         }
     }
 
-    /// Frees a slot that holds an unfinished attempt to connect, once its tunnel has closed.
-    fn forget_if_orphaned(&mut self, slot: usize) {
-        let peer = self.host.peer(PeerID(slot));
-        let tunnel = peer.address().filter(|_| peer.state() != PeerState::Disconnected);
-        if tunnel.is_some_and(|tunnel| self.host.socket().tunnels.origin(tunnel).is_none()) {
-            self.host.peer_mut(PeerID(slot)).reset();
-        }
-    }
-
+    /// Has each connection that waits for an answer send again what is due.
     fn resend(&mut self, now: Duration) {
-        if now < self.next_resend {
+        if !self.is_waiting || now < self.next_resend {
             return;
         }
         self.next_resend = now + RESEND_INTERVAL / 2;
-        for (slot, connection) in self.slots.iter().enumerate() {
-            if let Some(connection) = connection.as_ref().filter(|connection| connection.is_waiting()) {
-                let round_trip = self.host.peer(PeerID(slot)).round_trip_time();
-                self.host.socket_mut().resend(connection.tunnel, round_trip, MTU.into());
+        self.is_waiting = false;
+        for (slot, connection) in self.slots.iter_mut().enumerate() {
+            if let Some(connection) = connection.as_mut().filter(|connection| connection.is_waiting()) {
+                connection.reliable.resend(now);
+                self.round.run_reliable(slot);
+                self.is_waiting = true;
             }
         }
     }
@@ -279,96 +325,74 @@ impl<S: DatagramSocket> Enet<S> {
             return;
         }
         self.next_upkeep = now + UPKEEP_INTERVAL;
-        self.total_meter().advance(now);
+        self.gate.total.advance(now);
         for slot in 0..self.slots.len() {
-            let Some(connection) = &mut self.slots[slot] else {
-                self.forget_if_orphaned(slot);
-                continue;
-            };
-            connection.meter.advance(now);
-            connection.forget_acknowledged();
-            let has_lingered = connection.closing.as_ref().is_some_and(|(deadline, _)| now >= *deadline);
-            match self.host.socket_mut().remote(connection.tunnel, connection.id) {
-                Some(remote) if !has_lingered && now < remote.last_heard + SILENCE_TIMEOUT => {
-                    if now >= remote.last_sent + KEEP_ALIVE {
-                        self.host.peer_mut(PeerID(slot)).ping();
-                    }
+            let Some(connection) = &mut self.slots[slot] else { continue };
+            connection.route.tally.advance(now);
+            if matches!(connection.stage, Stage::Connecting) {
+                if self.gate.tunnels.origin(connection.route.tunnel).is_none() {
+                    self.vacate(slot, Loss::TimedOut);
                 }
-                Some(_) => self.abandon(slot),
-                // A newer connection has the tunnel, and must not be sent this one's goodbye.
-                None => {
-                    self.host.peer_mut(PeerID(slot)).reset();
-                    self.vacate(slot, Loss::Closed);
-                }
+            } else if connection.has_expired(now) {
+                self.abandon(slot);
+            } else if connection.ping_if_due(now) {
+                self.mark_pending(slot);
             }
         }
     }
 }
 
+fn slot_of(id: ConnectionId) -> usize {
+    (id.0 % (1 << SLOT_BITS)) as usize
+}
+
+fn open_mut(slots: &mut [Option<Box<Connection>>], id: ConnectionId) -> Option<&mut Connection> {
+    slots.get_mut(slot_of(id))?.as_deref_mut().filter(|connection| connection.id() == Some(id))
+}
+
+fn connection_in(slots: &mut [Option<Box<Connection>>], tunnel: TunnelId) -> Option<&mut Connection> {
+    slots.get_mut(tunnel.slot())?.as_deref_mut().filter(|connection| connection.route.tunnel == tunnel)
+}
+
 impl<S: DatagramSocket> Transport for Enet<S> {
     fn poll(&mut self, now: Duration) -> Option<Event<'_>> {
-        self.set_time(now);
-        if !std::mem::replace(&mut self.in_round, true) {
-            self.host.socket_mut().read_socket();
-            self.host.socket_mut().open_next_batch();
-        }
-        loop {
-            if let Some(notice) = self.notices.pop_front() {
-                return Some(notice);
+        let Some(found) = self.advance(now, READS_PER_ROUND) else {
+            while self.has_callers() {
+                self.shake_hands(now);
             }
-            let Ok(event) = self.host.service();
-            match event.map(rusty_enet::Event::no_ref) {
-                Some(EventNoRef::Connect { peer, .. }) => self.on_connect(now, peer.0),
-                Some(EventNoRef::Disconnect { peer, data }) => self.vacate(peer.0, loss_of_goodbye(data)),
-                Some(EventNoRef::Receive { peer, channel_id, packet }) => {
-                    let sender = self.slots[peer.0].as_ref().filter(|connection| connection.closing.is_none());
-                    if let (Some(sender), Some(&channel)) = (sender, Channel::ALL.get(usize::from(channel_id))) {
-                        let at = self.host.socket().batch_arrival();
-                        return Some(Event::Packet {
-                            from: sender.id,
-                            channel,
-                            bytes: self.current.insert(packet).data(),
-                            at,
-                        });
-                    }
-                }
-                None if self.host.socket_mut().open_next_batch() => {}
-                None => {
-                    // Time-outs come last, so that an owner who stalled first hears what arrived meanwhile.
-                    self.keep_dialing(now);
-                    self.host.socket_mut().keep_up();
-                    self.keep_up(now);
-                    self.resend(now);
-                    if self.notices.is_empty() {
-                        self.in_round = false;
-                        return None;
-                    }
-                }
-            }
-        }
+            self.send_pending();
+            return None;
+        };
+        Some(self.event(found))
     }
 
     fn send(&mut self, now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
-        let Some(slot) = self.open_slot(to) else { return };
-        let Some(connection) = &mut self.slots[slot] else { return };
-        let fits = bytes.len() <= channel.max_bytes();
-        let packet = if fits { connection.packet(channel, bytes) } else { None };
-        if let Some(packet) = packet {
-            // This fails only when the peer has just left, which the next poll reports.
-            let _ = self.host.peer_mut(PeerID(slot)).send(channel.number(), &packet);
-            return;
+        self.set_time(now);
+        let Some(connection) = open_mut(&mut self.slots, to) else { return };
+        if bytes.len() > channel.max_bytes() {
+            return self.gate.count_dropped(&mut connection.route);
         }
-        connection.meter.count_dropped();
-        self.total_meter().count_dropped();
-        if fits {
-            self.close(now, to, Loss::Overloaded);
-            self.notices.push_back(Event::Disconnected(to, Loss::Overloaded));
+        match Kind::of(channel) {
+            Kind::Enet if connection.reliable.send(channel, bytes) => {
+                self.is_waiting = true;
+                self.mark_pending(slot_of(to));
+            }
+            Kind::Enet => {
+                self.gate.count_dropped(&mut connection.route);
+                self.close(now, to, Loss::Overloaded);
+                self.notices.push_back(Event::Disconnected(to, Loss::Overloaded));
+            }
+            kind => {
+                if connection.send_unreliable(&mut self.gate, kind, bytes) {
+                    self.mark_pending(slot_of(to));
+                }
+            }
         }
     }
 
     fn flush(&mut self, now: Duration) {
         self.set_time(now);
-        self.host.flush();
+        self.send_pending();
     }
 
     fn disconnect(&mut self, now: Duration, connection: ConnectionId) {
@@ -377,19 +401,19 @@ impl<S: DatagramSocket> Transport for Enet<S> {
     }
 
     fn set_link(&mut self, link: Link) {
-        self.host.socket_mut().link = link.clamped();
+        self.gate.links = Links { incoming: link.clamped(), outgoing: link.clamped() };
     }
 
     fn traffic(&self, connection: ConnectionId) -> Option<Traffic> {
-        self.meter(connection).map(Meter::read)
+        self.open(connection).map(|connection| connection.route.tally.read())
     }
 
     fn total_traffic(&self) -> Traffic {
-        self.total_meter().read()
+        self.gate.total.read()
     }
 
     fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
-        self.host.socket().tunnels.handshake(self.slots[self.open_slot(connection)?].as_ref()?.tunnel).cloned()
+        self.gate.tunnels.handshake(self.open(connection)?.route.tunnel).cloned()
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {
@@ -397,6 +421,6 @@ impl<S: DatagramSocket> Transport for Enet<S> {
     }
 
     fn advertise(&mut self, info: &ServerInfo) {
-        self.host.socket_mut().advertise(info);
+        self.gate.advertise(info);
     }
 }

@@ -1,75 +1,99 @@
-//! What lies between ENet and the socket: encryption, screening, rate limits, server queries, the link simulator and
-//! counting. The simulator lies above the encryption, so it spares handshakes, and its duplicates are no replays.
+//! What lies between the connections and the socket: encryption, server queries, the link simulator and counting.
+//!
+//! The simulator lies above the encryption, so it spares handshakes. It makes no duplicates here, since the replay
+//! window would drop each one.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use fastrand::Rng;
-use rusty_enet::{MTU_MAX, PacketReceived};
-use tickwire_bucket::RateLimit;
-use tickwire_wire::{ConnectionId, MAX_DATAGRAM_BYTES};
+use tickwire_wire::MAX_DATAGRAM_BYTES;
 
-use super::resend::Resender;
-use super::screen::{is_goodbye, is_well_formed};
 use crate::a2s::{Responder, is_query};
-use crate::buffers::BufferPool;
 use crate::link::Lane;
 use crate::schedule::Schedule;
-use crate::secure::{Opened, Scratch, TunnelId, Tunnels};
-use crate::traffic::Meter;
+use crate::secure::{Content, Opened, Scratch, TunnelId, Tunnels};
+use crate::traffic::Tally;
 use crate::{Arrival, DatagramSocket, Link, ServerInfo};
 
-/// A flood cannot keep one round of polling going for ever.
-const READS_PER_ROUND: usize = 4096;
 /// The most datagrams that the link simulator holds, each way. More are dropped and counted.
 const MAX_HELD_DATAGRAMS: usize = 1 << 16;
-/// What a listener takes from one connection, a second and in a burst. More are dropped and counted.
-const DATAGRAM_RATE: (u32, u32) = (2000, 2000);
-/// Each datagram of ENet's own handshake goes out this many times, since its first wait is half a second.
-const HANDSHAKE_COPIES: usize = 3;
+/// The most buffers that it keeps for later.
+const MAX_SPARES: usize = 256;
 
-/// The socket that ENet is given.
 pub(super) struct Gate<S> {
     pub socket: S,
     pub now: Duration,
-    pub link: Link,
-    pub total: Meter,
+    pub links: Links,
+    pub total: Tally,
     pub tunnels: Tunnels,
+    pub rng: Rng,
+    /// What the datagram held that was last read, or last taken from the link simulator.
+    opened: Buffer,
     responder: Option<Responder>,
-    remotes: HashMap<TunnelId, Remote>,
-    /// Shared by every tunnel that has no connection yet.
-    stranger_lanes: Lanes,
-    rng: Rng,
-    /// Opened already.
-    incoming: Schedule<(TunnelId, Vec<u8>)>,
+    incoming: Schedule<(Payload, Buffer)>,
     /// Sealed already.
-    outgoing: Schedule<(SocketAddr, Vec<u8>)>,
-    /// ENet gets the datagrams of one instant at a time, so each packet that it yields has a known arrival.
-    batch_arrival: Duration,
-    /// Whether ENet has had any of them.
-    is_batch_begun: bool,
-    buffers: BufferPool,
+    outgoing: Schedule<(SocketAddr, Buffer)>,
+    spares: Vec<Buffer>,
 }
 
+/// What the link simulator does in each direction.
 #[derive(Clone, Copy, Default)]
-struct Lanes {
+pub(super) struct Links {
+    pub incoming: Link,
+    pub outgoing: Link,
+}
+
+/// The way to and from one peer.
+pub(super) struct Route {
+    pub tunnel: TunnelId,
+    pub last_sent: Duration,
+    pub tally: Tally,
     incoming: Lane,
     outgoing: Lane,
 }
 
-/// The tunnel of a connection.
-pub(super) struct Remote {
-    pub last_heard: Duration,
-    pub last_sent: Duration,
-    resender: Resender,
-    /// A client's first datagram on a connection is the last of the handshake.
-    has_sent: bool,
-    connection: ConnectionId,
-    meter: Meter,
-    rate: RateLimit,
-    lanes: Lanes,
+impl Route {
+    pub fn new(now: Duration, tunnel: TunnelId) -> Self {
+        Self { tunnel, last_sent: now, tally: Tally::default(), incoming: Lane::default(), outgoing: Lane::default() }
+    }
+
+    /// Forgets how far behind the link simulator had left it.
+    pub fn clear_lanes(&mut self) {
+        (self.incoming, self.outgoing) = Default::default();
+    }
+}
+
+/// An authentic datagram, whose bytes are [`Gate::opened`].
+#[derive(Clone, Copy)]
+pub(super) struct Payload {
+    pub tunnel: TunnelId,
+    pub content: Content,
+    pub at: Duration,
+}
+
+pub(super) enum Read {
+    Payload(Payload),
+    /// It has been answered or dropped.
+    Other,
+    Nothing,
+}
+
+struct Buffer {
+    bytes: Box<Scratch>,
+    length: usize,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self { bytes: Box::new([0; _]), length: 0 }
+    }
+}
+
+impl Buffer {
+    fn filled(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
 }
 
 impl<S: DatagramSocket> Gate<S> {
@@ -77,18 +101,15 @@ impl<S: DatagramSocket> Gate<S> {
         Self {
             socket,
             now,
-            link: Link::PERFECT,
-            total: Meter::default(),
+            links: Links::default(),
+            total: Tally::default(),
             tunnels,
-            responder: None,
-            remotes: HashMap::new(),
-            stranger_lanes: Lanes::default(),
             rng,
+            opened: Buffer::default(),
+            responder: None,
             incoming: Schedule::default(),
             outgoing: Schedule::default(),
-            batch_arrival: Duration::ZERO,
-            is_batch_begun: false,
-            buffers: BufferPool::new(1024),
+            spares: Vec::new(),
         }
     }
 
@@ -98,83 +119,37 @@ impl<S: DatagramSocket> Gate<S> {
         }
     }
 
-    /// Gives a tunnel to a connection, taking it from any older one.
-    pub fn attach(&mut self, tunnel: TunnelId, connection: ConnectionId, meter: Meter) {
-        let (now, lanes, rate) = (self.now, self.stranger_lanes, RateLimit::new(DATAGRAM_RATE.0, DATAGRAM_RATE.1));
-        self.tunnels.claim(tunnel);
-        self.remotes.insert(
-            tunnel,
-            Remote {
-                last_heard: now,
-                last_sent: now,
-                resender: Resender::default(),
-                has_sent: false,
-                connection,
-                meter,
-                rate,
-                lanes,
-            },
-        );
+    pub fn opened(&self) -> &[u8] {
+        self.opened.filled()
     }
 
-    pub fn detach(&mut self, tunnel: TunnelId, connection: ConnectionId) {
-        if self.remote(tunnel, connection).is_some() {
-            self.remotes.remove(&tunnel);
-            self.tunnels.close(tunnel);
+    /// Takes one datagram from the socket.
+    pub fn read(&mut self) -> Read {
+        let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
+        match self.socket.receive(self.now, &mut buffer) {
+            Ok(Some(arrival)) => self.open(arrival, &buffer[..arrival.length]).map_or(Read::Other, Read::Payload),
+            Ok(None) => Read::Nothing,
+            // Windows reports here that an earlier datagram met a closed port. The socket is still good.
+            Err(_) => Read::Other,
         }
     }
 
-    pub fn remote(&mut self, tunnel: TunnelId, connection: ConnectionId) -> Option<&mut Remote> {
-        self.remotes.get_mut(&tunnel).filter(|remote| remote.connection == connection)
-    }
-
-    /// Takes in what has reached the socket.
-    pub fn read_socket(&mut self) {
-        let (mut buffer, mut scratch) = ([0; MAX_DATAGRAM_BYTES + 1], [0; MAX_DATAGRAM_BYTES]);
-        for _ in 0..READS_PER_ROUND {
-            match self.socket.receive(self.now, &mut buffer) {
-                Ok(Some(arrival)) => self.open(arrival, &buffer[..arrival.length], &mut scratch),
-                Ok(None) => break,
-                // Windows reports here that an earlier datagram met a closed port. The socket is still good.
-                Err(_) => {}
-            }
-        }
-    }
-
-    /// Lets the tunnels resend and expire their handshakes.
-    pub fn keep_up(&mut self) {
-        self.tunnels.keep_up(self.now, &mut outlet(&mut self.socket, &self.total, self.now));
-    }
-
-    fn open(&mut self, Arrival { from, at, .. }: Arrival, datagram: &[u8], scratch: &mut Scratch) {
+    fn open(&mut self, Arrival { from, at, .. }: Arrival, datagram: &[u8]) -> Option<Payload> {
         if is_query(datagram) {
-            return self.answer(from, datagram);
+            self.answer(from, datagram);
+            return None;
         }
-        let now = self.now;
-        let opened = self.tunnels.open(now, from, datagram, scratch, &mut outlet(&mut self.socket, &self.total, now));
-        match opened {
-            Opened::Payload(tunnel, payload) => self.admit(tunnel, at, payload),
-            Opened::Handled => self.total.count_received(now, datagram.len()),
-            Opened::Rejected => self.total.count_dropped(),
+        let Self { socket, total, tunnels, opened, .. } = self;
+        let outcome = tunnels.open(self.now, from, datagram, &mut opened.bytes, &mut outlet(socket, total, self.now));
+        match outcome {
+            Opened::Payload(tunnel, content, bytes) => {
+                opened.length = bytes.len();
+                return Some(Payload { tunnel, content, at });
+            }
+            Opened::Handled => total.count_received(self.now, datagram.len()),
+            Opened::Rejected => total.count_dropped(),
         }
-    }
-
-    fn admit(&mut self, from: TunnelId, at: Duration, bytes: &[u8]) {
-        let listening = self.tunnels.is_listener();
-        let mut remote = self.remotes.get_mut(&from);
-        let admitted = is_well_formed(bytes, listening)
-            && self.incoming.len() < MAX_HELD_DATAGRAMS
-            && remote.as_mut().is_none_or(|remote| !listening || remote.rate.allow(at, 1));
-        if !admitted {
-            remote.inspect(|remote| remote.meter.count_dropped());
-            return self.total.count_dropped();
-        }
-        let lanes = remote.map_or(&mut self.stranger_lanes, |remote| &mut remote.lanes);
-        for arrival in
-            lanes.incoming.arrivals(&self.link, &mut self.rng, at, bytes.len() + self.tunnels.received_overhead())
-        {
-            self.incoming.insert(arrival, (from, self.buffers.copy_of(bytes)));
-        }
+        None
     }
 
     fn answer(&mut self, from: SocketAddr, query: &[u8]) {
@@ -183,135 +158,119 @@ impl<S: DatagramSocket> Gate<S> {
             return self.total.count_dropped();
         };
         self.total.count_received(self.now, query.len());
-        let mut send = outlet(&mut self.socket, &self.total, self.now);
+        let mut send = outlet(&mut self.socket, &mut self.total, self.now);
         replies.iter().for_each(|reply| send(from, reply));
     }
 
-    /// Lets ENet have the next datagrams that are due, if there are any.
-    pub fn open_next_batch(&mut self) -> bool {
-        let due = self.incoming.next_due().filter(|due| *due <= self.now);
-        (self.batch_arrival, self.is_batch_begun) = (due.unwrap_or(self.batch_arrival), false);
-        due.is_some()
+    /// Shows the link simulator what was just read, and tells whether it passed at once.
+    pub fn passes(&mut self, route: &mut Route, payload: Payload) -> bool {
+        let length = self.opened.length + self.tunnels.received_overhead();
+        let Some(at) = route.incoming.arrivals(&self.links.incoming, &mut self.rng, payload.at, length).next() else {
+            return false;
+        };
+        if at == payload.at && self.incoming.is_empty() {
+            return true;
+        }
+        if self.incoming.len() < MAX_HELD_DATAGRAMS {
+            let held = std::mem::replace(&mut self.opened, self.spares.pop().unwrap_or_default());
+            self.incoming.insert(at, (Payload { at, ..payload }, held));
+        } else {
+            self.count_dropped(route);
+        }
+        false
     }
 
-    pub fn batch_arrival(&self) -> Duration {
-        self.batch_arrival
+    /// Takes a datagram that the link simulator has held for long enough.
+    pub fn take_held(&mut self) -> Option<Payload> {
+        let (_, (payload, held)) = self.incoming.pop_due(self.now)?;
+        let spare = std::mem::replace(&mut self.opened, held);
+        self.keep(spare);
+        Some(payload)
     }
 
-    fn transmit(&mut self, to: TunnelId, payload: &[u8]) {
+    fn keep(&mut self, spare: Buffer) {
+        if self.spares.len() < MAX_SPARES {
+            self.spares.push(spare);
+        }
+    }
+
+    /// Counts [`Self::opened`] as received.
+    pub fn count_received(&mut self, route: &mut Route) {
+        let length = self.opened.length + self.tunnels.received_overhead();
+        self.total.count_received(self.now, length);
+        route.tally.count_received(self.now, length);
+    }
+
+    pub fn count_dropped(&mut self, route: &mut Route) {
+        self.total.count_dropped();
+        route.tally.count_dropped();
+    }
+
+    /// Lets the tunnels resend and expire their handshakes.
+    pub fn keep_up(&mut self) {
+        self.tunnels.keep_up(self.now, &mut outlet(&mut self.socket, &mut self.total, self.now));
+    }
+
+    /// Answers the hello that has waited longest.
+    pub fn shake_hands(&mut self) {
+        self.tunnels.shake_hands(self.now, &mut outlet(&mut self.socket, &mut self.total, self.now));
+    }
+
+    pub fn transmit(&mut self, route: &mut Route, content: Content, payload: &[u8]) {
         let length = payload.len() + self.tunnels.sent_overhead();
         self.total.count_sent(self.now, length);
-        let lanes = match self.remotes.get_mut(&to) {
-            Some(remote) => {
-                (remote.last_sent, remote.has_sent) = (self.now, true);
-                remote.meter.count_sent(self.now, length);
-                &mut remote.lanes
-            }
-            None => &mut self.stranger_lanes,
+        route.tally.count_sent(self.now, length);
+        route.last_sent = self.now;
+        let Some(due) = route.outgoing.arrivals(&self.links.outgoing, &mut self.rng, self.now, length).next() else {
+            return;
         };
-        let mut scratch = [0; MAX_DATAGRAM_BYTES];
-        for due in lanes.outgoing.arrivals(&self.link, &mut self.rng, self.now, length) {
-            let Some((to, bytes)) = self.tunnels.seal(to, payload, &mut scratch) else { return };
-            if S::SCHEDULES || due <= self.now {
-                if self.socket.send(due, to, bytes).is_err() {
+        let mut buffer = self.spares.pop().unwrap_or_default();
+        buffer.length = length;
+        match self.tunnels.seal(route.tunnel, content, payload, &mut buffer.bytes) {
+            Some((to, sealed)) if S::SCHEDULES || due <= self.now => {
+                if self.socket.send(due, to, sealed).is_err() {
                     self.total.count_dropped();
                 }
-            } else if self.outgoing.len() < MAX_HELD_DATAGRAMS {
-                self.outgoing.insert(due, (to, self.buffers.copy_of(bytes)));
-            } else {
-                self.total.count_dropped();
             }
+            Some((to, _)) if self.outgoing.len() < MAX_HELD_DATAGRAMS => {
+                return self.outgoing.insert(due, (to, buffer));
+            }
+            Some(_) => self.total.count_dropped(),
+            None => {}
         }
-    }
-
-    /// Sends again the reliable commands of a connection that are due, in datagrams of at most `room` bytes.
-    pub fn resend(&mut self, to: TunnelId, round_trip: Duration, room: usize) {
-        let mut datagram = self.buffers.copy_of(&[]);
-        while let Some(remote) = self.remotes.get_mut(&to)
-            && remote.resender.next_datagram(self.now, round_trip, room, &mut datagram)
-        {
-            self.transmit(to, &datagram);
-        }
-        self.buffers.recycle(datagram);
+        self.keep(buffer);
     }
 
     /// Sends what the link simulator was holding until `until` or earlier.
     pub fn release(&mut self, until: Duration) {
-        while let Some((_, (to, bytes))) = self.outgoing.pop_due(until) {
-            if self.socket.send(self.now, to, &bytes).is_err() {
+        while let Some((_, (to, buffer))) = self.outgoing.pop_due(until) {
+            if self.socket.send(self.now, to, buffer.filled()).is_err() {
                 self.total.count_dropped();
             }
-            self.buffers.recycle(bytes);
+            self.keep(buffer);
         }
     }
 
-    /// Turns the link simulator off, and sends at once what it was holding.
-    pub fn clear_link(&mut self) {
-        self.link = Link::PERFECT;
-        self.remotes.values_mut().for_each(|remote| remote.lanes = Lanes::default());
-        self.release(Duration::MAX);
+    /// Has the socket send what it has gathered.
+    pub fn flush(&mut self) {
+        (0..self.socket.flush()).for_each(|_| self.total.count_dropped());
     }
 
-    /// When the link simulator next has something to hand on.
+    /// When the link simulator next has something to send.
+    pub fn next_release(&self) -> Option<Duration> {
+        self.outgoing.next_due()
+    }
+
+    /// When it next has something to hand on, either way.
     pub fn next_due(&self) -> Option<Duration> {
-        self.incoming.next_due().into_iter().chain(self.outgoing.next_due()).min()
+        self.incoming.next_due().into_iter().chain(self.next_release()).min()
     }
 }
 
-/// Sends at once, past the link simulator.
-fn outlet<S: DatagramSocket>(socket: &mut S, total: &Meter, now: Duration) -> impl FnMut(SocketAddr, &[u8]) {
+/// Sends past the link simulator.
+fn outlet<S: DatagramSocket>(socket: &mut S, total: &mut Tally, now: Duration) -> impl FnMut(SocketAddr, &[u8]) {
     move |to, bytes| {
         total.count_sent(now, bytes.len());
         let _ = socket.send(now, to, bytes);
-    }
-}
-
-/// ENet knows a peer by its tunnel, and so never sees an address change.
-impl rusty_enet::Address for TunnelId {
-    fn same_host(&self, other: &Self) -> bool {
-        self == other
-    }
-
-    fn same(&self, other: &Self) -> bool {
-        self == other
-    }
-
-    fn is_broadcast(&self) -> bool {
-        false
-    }
-}
-
-impl<S: DatagramSocket> rusty_enet::Socket for Gate<S> {
-    type Address = TunnelId;
-    type Error = Infallible;
-
-    fn send(&mut self, to: TunnelId, bytes: &[u8]) -> Result<usize, Infallible> {
-        let remote = self.remotes.get_mut(&to);
-        let is_handshake = remote.as_ref().is_none_or(|remote| !remote.has_sent);
-        remote.into_iter().for_each(|remote| remote.resender.see_sent(self.now, bytes, &self.buffers));
-        for _ in 0..if is_handshake { HANDSHAKE_COPIES } else { 1 } {
-            self.transmit(to, bytes);
-        }
-        Ok(bytes.len())
-    }
-
-    fn receive(&mut self, buffer: &mut [u8; MTU_MAX]) -> Result<Option<(TunnelId, PacketReceived)>, Infallible> {
-        // At a goodbye, ENet throws away the packets that it has not yielded yet. So that begins a batch of its own.
-        if self.is_batch_begun && self.incoming.first().is_some_and(|(_, bytes)| is_goodbye(bytes)) {
-            return Ok(None);
-        }
-        let Some((_, (from, bytes))) = self.incoming.pop_due(self.batch_arrival) else { return Ok(None) };
-        self.is_batch_begun = true;
-        let length = bytes.len();
-        buffer[..length].copy_from_slice(&bytes);
-        self.buffers.recycle(bytes);
-        let sealed_length = length + self.tunnels.received_overhead();
-        self.total.count_received(self.now, sealed_length);
-        if let Some(remote) = self.remotes.get_mut(&from) {
-            remote.last_heard = self.now;
-            remote.resender.see_received(&buffer[..length], &self.buffers);
-            remote.meter.count_received(self.now, sealed_length);
-        }
-        Ok(Some((from, PacketReceived::Complete(length))))
     }
 }

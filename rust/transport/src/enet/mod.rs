@@ -1,13 +1,15 @@
-//! ENet over any datagram socket, with no thread or clock of its own.
+//! Encrypted connections over any datagram socket, with no thread or clock of their own.
+//!
+//! ENet carries the reliable channels. The unreliable ones travel beside it, and cost it nothing.
 
+mod bundle;
 mod connection;
 mod dialer;
 mod endpoint;
 mod gate;
+mod reliable;
 mod resend;
 mod screen;
-#[cfg(test)]
-mod tests;
 
 pub use connection::SILENCE_TIMEOUT;
 pub use dialer::CONNECT_TIMEOUT;

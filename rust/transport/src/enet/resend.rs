@@ -9,7 +9,6 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::screen::{Meaning, commands, stamped_header};
-use crate::buffers::BufferPool;
 
 /// The most commands that are kept. ENet alone resends any more.
 const MAX_KEPT: usize = 1024;
@@ -41,19 +40,19 @@ pub(super) struct Resender {
 }
 
 impl Resender {
-    pub fn see_sent(&mut self, now: Duration, datagram: &[u8], buffers: &BufferPool) {
+    pub fn see_sent(&mut self, now: Duration, datagram: &[u8]) {
         for (meaning, bytes) in commands(datagram) {
             let Meaning::Reliable { channel, number } = meaning else { continue };
             self.peer = [datagram[0], datagram[1]];
             if let Some(place) = self.place_of(channel, number) {
                 self.kept[place].sent = now;
             } else if self.kept.len() < MAX_KEPT {
-                self.kept.push_back(Kept { channel, number, bytes: buffers.copy_of(bytes), sent: now, resends: 0 });
+                self.kept.push_back(Kept { channel, number, bytes: bytes.to_vec(), sent: now, resends: 0 });
             }
         }
     }
 
-    pub fn see_received(&mut self, datagram: &[u8], buffers: &BufferPool) {
+    pub fn see_received(&mut self, datagram: &[u8]) {
         if self.kept.is_empty() {
             return;
         }
@@ -62,7 +61,6 @@ impl Resender {
                 && let Some(kept) = self.place_of(channel, number).and_then(|place| self.kept.remove(place))
             {
                 self.credit += if kept.resends > 0 { 2.0 * kept.bytes.len() as f32 } else { 0.0 };
-                buffers.recycle(kept.bytes);
             }
         }
     }
@@ -71,24 +69,26 @@ impl Resender {
         self.kept.iter().position(|kept| (kept.channel, kept.number) == (channel, number))
     }
 
-    /// Writes a datagram of at most `room` bytes with the oldest commands that are due, and says if there was one.
-    pub fn next_datagram(&mut self, now: Duration, round_trip: Duration, room: usize, out: &mut Vec<u8>) -> bool {
+    /// A datagram of at most `room` bytes with the oldest commands that are due, if any is.
+    pub fn next_datagram(&mut self, now: Duration, round_trip: Duration, room: usize) -> Option<Vec<u8>> {
         let earned = now.saturating_sub(std::mem::replace(&mut self.credited, now)).as_secs_f32() * PACE;
         self.credit = (self.credit + earned).min(BURST);
         if self.credit <= 0.0 || self.kept.is_empty() {
-            return false;
+            return None;
         }
         let (header, wait) = (stamped_header(self.peer, now), round_trip * 3 / 2 + MARGIN);
-        out.clear();
-        out.extend(header);
+        let mut out = Vec::new();
         for kept in self.kept.iter_mut().filter(|kept| now >= kept.sent + wait * (1 << kept.resends.min(DOUBLINGS))) {
+            if out.is_empty() {
+                out.extend(header);
+            }
             if out.len() + kept.bytes.len() > room {
                 break;
             }
             out.extend(&kept.bytes);
             (kept.sent, kept.resends) = (now, kept.resends + 1);
         }
-        self.credit -= (out.len() - header.len()) as f32;
-        out.len() > header.len()
+        self.credit -= out.len().saturating_sub(header.len()) as f32;
+        (out.len() > header.len()).then_some(out)
     }
 }

@@ -1,11 +1,11 @@
 //! Checks a datagram's framing before ENet sees it.
 //!
-//! ENet ignores garbage without counting it, and would queue sequenced unreliable commands without limit. Only the
+//! ENet ignores garbage without counting it, and would queue unreliable commands without limit. Only the
 //! commands that our own ends send get through.
 
 use std::time::Duration;
 
-use tickwire_wire::{Channel, MAX_DATAGRAM_BYTES, MAX_UNRELIABLE_BYTES};
+use tickwire_wire::Channel;
 
 const HAS_SENT_TIME: u16 = 1 << 15;
 const IS_COMPRESSED: u16 = 1 << 14;
@@ -18,7 +18,6 @@ const DISCONNECT: u8 = 4;
 const PING: u8 = 5;
 const SEND_RELIABLE: u8 = 6;
 const SEND_FRAGMENT: u8 = 8;
-const SEND_UNSEQUENCED: u8 = 9;
 const BANDWIDTH_LIMIT: u8 = 10;
 const THROTTLE_CONFIGURE: u8 = 11;
 
@@ -26,7 +25,7 @@ const THROTTLE_CONFIGURE: u8 = 11;
 pub(super) fn is_well_formed(datagram: &[u8], listening: bool) -> bool {
     let Some(header) = u16_at(datagram, 0) else { return false };
     let mut offset = header_length(datagram);
-    if header & IS_COMPRESSED != 0 || datagram.len() <= offset || datagram.len() > MAX_DATAGRAM_BYTES {
+    if header & IS_COMPRESSED != 0 || datagram.len() <= offset {
         return false;
     }
     while offset < datagram.len() {
@@ -75,11 +74,6 @@ pub(super) fn stamped_header([first, second]: [u8; 2], now: Duration) -> [u8; 4]
     [first, second, high, low]
 }
 
-/// Whether the datagram begins with a goodbye, as one does that waits for nothing.
-pub(super) fn is_goodbye(datagram: &[u8]) -> bool {
-    datagram.get(header_length(datagram)).is_some_and(|command| command & COMMAND_MASK == DISCONNECT)
-}
-
 fn header_length(datagram: &[u8]) -> usize {
     if wants_acknowledgement(datagram) { 4 } else { 2 }
 }
@@ -96,7 +90,6 @@ fn command_length(command: &[u8], listening: bool) -> Option<usize> {
         (CONNECT, _) if listening => Some(48),
         (SEND_RELIABLE, Some(true)) => Some(6 + payload_length(4)?),
         (SEND_FRAGMENT, Some(true)) => Some(24 + payload_length(6)?),
-        (SEND_UNSEQUENCED, Some(false)) => Some(8 + payload_length(6).filter(|&n| n <= MAX_UNRELIABLE_BYTES)?),
         _ => None,
     }
 }

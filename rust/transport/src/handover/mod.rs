@@ -14,6 +14,7 @@ pub use owner::Owner;
 use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId};
 pub use worker::Worker;
+pub(crate) use worker::{RESERVED_REPORTS, SHARED_REPORTS};
 
 use crate::buffers::BufferPool;
 use crate::quota::Quota;

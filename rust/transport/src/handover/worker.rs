@@ -12,9 +12,9 @@ use crate::enet::NEVER_CONNECTED;
 use crate::quota::Quota;
 
 /// The part of the report queue that any connection may fill, up to its quota.
-const SHARED_REPORTS: usize = 16_384;
+pub(crate) const SHARED_REPORTS: usize = 16_384;
 /// Beyond it, each connection keeps room for this many reliable and as many unreliable packets.
-const RESERVED_REPORTS: usize = 64;
+pub(crate) const RESERVED_REPORTS: usize = 64;
 
 /// A report queue of this size never fills: each connection also has room for its beginning and its end.
 pub(super) fn report_capacity(max_connections: usize) -> usize {

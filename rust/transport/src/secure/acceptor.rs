@@ -8,7 +8,7 @@ use tickwire_wire::{Handshake, MAX_DATAGRAM_BYTES, Token};
 
 use super::doorman::Doorman;
 use super::format::{self, CONTEXT, Content, Datagram, Direction, Hello, Scratch, Sealed, Slot};
-use super::path::Path;
+use super::path::{Path, Secret};
 use super::sealer::Sealer;
 use super::{Opened, Origin, Outlet, TunnelId, noise};
 use crate::ServerKey;
@@ -17,12 +17,18 @@ use crate::ServerKey;
 const HALF_OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 /// One more closes the oldest. It is more than one origin may open within the time-out.
 const MAX_HALF_OPEN: usize = 2048;
+/// The most hellos that wait for their handshake. It is the doorman's burst.
+const MAX_CALLERS: usize = 128;
+/// The length of a probe on its way to a client.
+const PROBE_BYTES: usize = 1 + Direction::ToClient.overhead() + size_of::<Secret>();
 
 pub(crate) struct Acceptor {
     key: ServerKey,
     doorman: Doorman,
     /// Indexed by [`Slot`], which is also the low bits of a tunnel's id.
     tunnels: Vec<Option<Box<Tunnel>>>,
+    /// A handshake is slow, so whoever reads the socket can leave it to another time or thread.
+    callers: VecDeque<(SocketAddr, Hello)>,
     /// A hello that comes again must not open another tunnel.
     by_hello: HashMap<(SocketAddr, Hello), TunnelId>,
     /// The latest tunnels, oldest first, and when each must have been claimed.
@@ -40,16 +46,13 @@ struct Tunnel {
     is_claimed: bool,
 }
 
-fn index_of(id: TunnelId) -> usize {
-    usize::from(id.0 as Slot)
-}
-
 impl Acceptor {
     pub fn new(key: &ServerKey) -> Self {
         Self {
             key: key.clone(),
             doorman: Doorman::new(),
             tunnels: Vec::new(),
+            callers: VecDeque::new(),
             by_hello: HashMap::new(),
             recent: VecDeque::new(),
             tunnels_made: 0,
@@ -89,28 +92,39 @@ impl Acceptor {
             return Some(Opened::Handled);
         }
         if fresh.is_newest
+            && sealed.header.len() + sealed.body.len() >= PROBE_BYTES
             && let Some(secret) = tunnel.path.heard_from(now, from)
         {
-            let mut out = [0; MAX_DATAGRAM_BYTES];
-            let probe = tunnel.sealer.seal(Content::Probe, &secret, &mut out);
-            if probe.len() <= sealed.header.len() + sealed.body.len() {
-                outlet(from, probe);
-            }
+            outlet(from, tunnel.sealer.seal(Content::Probe, &secret, &mut [0; MAX_DATAGRAM_BYTES]));
         }
-        Some(Opened::Payload(tunnel.id, fresh.bytes))
+        Some(Opened::Payload(tunnel.id, sealed.content, fresh.bytes))
     }
 
     fn greet(&mut self, now: Duration, from: SocketAddr, hello: &Hello, cookie: Token, outlet: Outlet) -> Option<()> {
         if let Err(cookie) = self.doorman.check(now, from, hello, cookie) {
             return self.doorman.may_reply(now).then(|| outlet(from, &format::cookie(format::echo_of(hello), cookie)));
         }
-        let id = match self.by_hello.get(&(from, *hello)) {
-            Some(&id) => self.doorman.may_reply(now).then_some(id)?,
-            None if self.doorman.may_shake_hands(now, from.ip()) => self.shake_hands(now, from, hello)?,
-            None => return None,
-        };
-        outlet(from, self.tunnel(id)?.answer.as_ref()?);
+        if let Some(&id) = self.by_hello.get(&(from, *hello)) {
+            self.doorman.may_reply(now).then_some(())?;
+            outlet(from, self.tunnel(id)?.answer.as_ref()?);
+        } else if !self.callers.contains(&(from, *hello)) {
+            (self.callers.len() < MAX_CALLERS && self.doorman.may_shake_hands(now, from.ip())).then_some(())?;
+            self.callers.push_back((from, *hello));
+        }
         Some(())
+    }
+
+    pub(super) fn has_callers(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
+    pub(super) fn answer_caller(&mut self, now: Duration, outlet: Outlet) {
+        if let Some((from, hello)) = self.callers.pop_front()
+            && let Some(id) = self.shake_hands(now, from, &hello)
+            && let Some(answer) = self.tunnel(id).and_then(|tunnel| tunnel.answer.as_ref())
+        {
+            outlet(from, answer);
+        }
     }
 
     fn shake_hands(&mut self, now: Duration, from: SocketAddr, hello: &Hello) -> Option<TunnelId> {
@@ -137,25 +151,26 @@ impl Acceptor {
     }
 
     fn tunnel(&mut self, id: TunnelId) -> Option<&mut Tunnel> {
-        self.tunnels.get_mut(index_of(id))?.as_deref_mut().filter(|tunnel| tunnel.id == id)
+        self.tunnels.get_mut(id.slot())?.as_deref_mut().filter(|tunnel| tunnel.id == id)
     }
 
     pub(super) fn origin(&self, id: TunnelId) -> Option<&Origin> {
-        Some(self.tunnels.get(index_of(id))?.as_ref().filter(|tunnel| tunnel.id == id)?.path.origin())
+        Some(self.tunnels.get(id.slot())?.as_ref().filter(|tunnel| tunnel.id == id)?.path.origin())
     }
 
     pub(super) fn handshake(&self, id: TunnelId) -> Option<&Handshake> {
-        Some(self.tunnels.get(index_of(id))?.as_ref().filter(|tunnel| tunnel.id == id)?.sealer.handshake())
+        Some(self.tunnels.get(id.slot())?.as_ref().filter(|tunnel| tunnel.id == id)?.sealer.handshake())
     }
 
     pub(super) fn seal<'a>(
         &mut self,
         id: TunnelId,
+        content: Content,
         payload: &[u8],
         out: &'a mut Scratch,
     ) -> Option<(SocketAddr, &'a [u8])> {
         let tunnel = self.tunnel(id)?;
-        Some((tunnel.path.address(), tunnel.sealer.seal(Content::Payload, payload, out)))
+        Some((tunnel.path.address(), tunnel.sealer.seal(content, payload, out)))
     }
 
     pub(super) fn claim(&mut self, id: TunnelId) {
@@ -167,7 +182,7 @@ impl Acceptor {
     pub(super) fn close(&mut self, id: TunnelId) {
         if let Some(hello) = self.tunnel(id).map(|tunnel| tunnel.hello) {
             self.by_hello.remove(&hello);
-            self.tunnels[index_of(id)] = None;
+            self.tunnels[id.slot()] = None;
         }
     }
 

@@ -92,7 +92,7 @@ impl Connector {
         let State::Open { server, sealer, .. } = &mut self.state else { return None };
         let bytes = sealer.open(sealed, scratch)?.bytes;
         match sealed.content {
-            Content::Payload => return Some(Opened::Payload(TUNNEL, bytes)),
+            Content::Bundle | Content::State => return Some(Opened::Payload(TUNNEL, sealed.content, bytes)),
             Content::Probe => {
                 let secret: &[u8; 8] = bytes.try_into().ok()?;
                 outlet(*server, sealer.seal(Content::Probe, secret, &mut [0; MAX_DATAGRAM_BYTES]));
@@ -134,9 +134,14 @@ impl Connector {
         Some(())
     }
 
-    pub(super) fn seal<'a>(&mut self, payload: &[u8], out: &'a mut Scratch) -> Option<(SocketAddr, &'a [u8])> {
+    pub(super) fn seal<'a>(
+        &mut self,
+        content: Content,
+        payload: &[u8],
+        out: &'a mut Scratch,
+    ) -> Option<(SocketAddr, &'a [u8])> {
         let State::Open { server, sealer, .. } = &mut self.state else { return None };
-        Some((*server, sealer.seal(Content::Payload, payload, out)))
+        Some((*server, sealer.seal(content, payload, out)))
     }
 
     pub(super) fn handshake(&self) -> Option<&Handshake> {

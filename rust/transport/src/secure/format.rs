@@ -3,14 +3,17 @@
 use tickwire_wire::{MAX_DATAGRAM_BYTES, Token};
 
 use super::noise::{ANSWER_BYTES, HELLO_BYTES, TAG_BYTES};
+use super::window::COUNTERS;
 
 /// Raised when anything in this module changes. A hello's first 12 bytes, and the reply to one of another version,
 /// never do.
-pub(super) const VERSION: u8 = 1;
+pub(super) const VERSION: u8 = 2;
 /// Binds a handshake to this protocol and version.
 pub(super) const CONTEXT: &[u8] = &[b't', b'i', b'c', b'k', b'w', b'i', b'r', b'e', b' ', b'u', b'd', b'p', VERSION];
 
-/// A payload's datagram starts with its counter, whose top bit is clear. Server queries start with 0xff.
+/// A bundle's datagram starts with its counter, and a state packet's with its counter plus this. So the first byte of
+/// each is none of those below, nor the 0xff that server queries start with.
+const STATE: u16 = 0xff00 - COUNTERS as u16;
 const HELLO: [u8; 3] = [0x80, b'T', b'W'];
 const OTHER_VERSION: u8 = 0x81;
 const COOKIE: u8 = 0x82;
@@ -44,8 +47,11 @@ impl Direction {
 
 /// What a sealed datagram holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Content {
-    Payload,
+pub(crate) enum Content {
+    /// Any packets, each with its kind and length.
+    Bundle,
+    /// One packet of the state channel.
+    State,
     /// A secret that the server sends to a client's new address, and the client sends back.
     Probe,
 }
@@ -53,7 +59,7 @@ pub(super) enum Content {
 #[derive(Debug, PartialEq)]
 pub(super) struct Sealed<'a> {
     pub content: Content,
-    /// The low 15 bits of the nonce.
+    /// The nonce, modulo [`COUNTERS`].
     pub counter: u16,
     pub slot: Option<Slot>,
     /// All that precedes `body`, which the tag covers too.
@@ -74,7 +80,8 @@ pub(super) enum Datagram<'a> {
 pub(super) fn read(datagram: &[u8], direction: Direction) -> Option<Datagram<'_>> {
     let (&kind, rest) = datagram.split_first().filter(|_| datagram.len() <= MAX_DATAGRAM_BYTES)?;
     match kind {
-        ..=0x7f => read_sealed(datagram, Content::Payload, direction),
+        ..=0x77 => read_sealed(datagram, Content::Bundle, direction),
+        0x87..=0xfe => read_sealed(datagram, Content::State, direction),
         PROBE => read_sealed(datagram, Content::Probe, direction),
         ANSWER => Some(Datagram::Answer(rest)),
         COOKIE => {
@@ -100,12 +107,18 @@ fn read_sealed(datagram: &[u8], content: Content, direction: Direction) -> Optio
     let start = usize::from(content == Content::Probe);
     let (header, body) = datagram.split_at_checked(start + direction.overhead() - TAG_BYTES)?;
     let number = |offset: usize| header.get(offset..)?.first_chunk().copied().map(u16::from_be_bytes);
-    Some(Datagram::Sealed(Sealed { content, counter: number(start)?, slot: number(start + 2), header, body }))
+    let counter = number(start)? - mark_of(content);
+    Some(Datagram::Sealed(Sealed { content, counter, slot: number(start + 2), header, body }))
+}
+
+fn mark_of(content: Content) -> u16 {
+    if content == Content::State { STATE } else { 0 }
 }
 
 /// Writes a sealed datagram's header, and gives its length.
 pub(super) fn write_header(content: Content, counter: u16, slot: Option<Slot>, out: &mut Scratch) -> usize {
     let kind = (content == Content::Probe).then_some(PROBE);
+    let counter = counter + mark_of(content);
     let bytes = kind.into_iter().chain(counter.to_be_bytes()).chain(slot.into_iter().flat_map(Slot::to_be_bytes));
     out.iter_mut().zip(bytes).map(|(place, byte)| *place = byte).count()
 }
@@ -144,8 +157,8 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_header_reads_back(counter in 0..0x8000u16, slot: Option<Slot>, is_probe: bool) {
-            let (mut out, content) = ([7; MAX_DATAGRAM_BYTES], if is_probe { Content::Probe } else { Content::Payload });
+        fn a_header_reads_back(counter in 0..COUNTERS as u16, slot: Option<Slot>, content in 0..3usize) {
+            let (mut out, content) = ([7; MAX_DATAGRAM_BYTES], [Content::Bundle, Content::State, Content::Probe][content]);
             let length = write_header(content, counter, slot, &mut out);
             let (header, body) = out.split_at(length);
             let direction = if slot.is_some() { Direction::ToServer } else { Direction::ToClient };
@@ -153,7 +166,7 @@ mod tests {
         }
 
         #[test]
-        fn whatever_reads_as_a_hello_is_as_long_as_its_reply(version in 0..3u8, rest in vec(any::<u8>(), 0..120)) {
+        fn whatever_reads_as_a_hello_is_as_long_as_its_reply(version in 0..4u8, rest in vec(any::<u8>(), 0..120)) {
             let datagram = [&HELLO[..], &[version], &rest].concat();
             match read(&datagram, Direction::ToServer) {
                 Some(Datagram::Hello(..)) => prop_assert!(datagram.len() >= answer(&[0; ANSWER_BYTES + 2]).len()),

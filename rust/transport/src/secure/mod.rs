@@ -17,7 +17,7 @@ use tickwire_wire::Handshake;
 
 pub(crate) use acceptor::Acceptor;
 pub(crate) use connector::Connector;
-pub(crate) use format::{MAX_OVERHEAD, Scratch};
+pub(crate) use format::{Content, MAX_OVERHEAD, Scratch};
 pub(crate) use origin::Origin;
 pub use origin::origin_of;
 
@@ -27,10 +27,17 @@ use format::Direction;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TunnelId(u64);
 
+impl TunnelId {
+    /// A small number that no other open tunnel of the socket has.
+    pub fn slot(self) -> usize {
+        usize::from(self.0 as format::Slot)
+    }
+}
+
 /// What became of a datagram.
 pub(crate) enum Opened<'a> {
     /// It was authentic and fresh, and held this.
-    Payload(TunnelId, &'a [u8]),
+    Payload(TunnelId, Content, &'a [u8]),
     /// It was a step of a handshake, or of checking a new address.
     Handled,
     /// It was malformed, altered, replayed or over a limit.
@@ -84,10 +91,16 @@ impl Tunnels {
     }
 
     /// The datagram that carries `payload`, and where to send it, unless the tunnel has closed.
-    pub fn seal<'a>(&mut self, id: TunnelId, payload: &[u8], out: &'a mut Scratch) -> Option<(SocketAddr, &'a [u8])> {
+    pub fn seal<'a>(
+        &mut self,
+        id: TunnelId,
+        content: Content,
+        payload: &[u8],
+        out: &'a mut Scratch,
+    ) -> Option<(SocketAddr, &'a [u8])> {
         match self {
-            Self::Listener(acceptor) => acceptor.seal(id, payload, out),
-            Self::Client(connector) => connector.seal(payload, out),
+            Self::Listener(acceptor) => acceptor.seal(id, content, payload, out),
+            Self::Client(connector) => connector.seal(content, payload, out),
         }
     }
 
@@ -96,6 +109,18 @@ impl Tunnels {
         match self {
             Self::Listener(acceptor) => acceptor.expire(now),
             Self::Client(connector) => connector.keep_calling(now, outlet),
+        }
+    }
+
+    /// Whether a hello waits for [`Self::shake_hands`].
+    pub fn has_callers(&self) -> bool {
+        matches!(self, Self::Listener(acceptor) if acceptor.has_callers())
+    }
+
+    /// Answers the hello that has waited longest.
+    pub fn shake_hands(&mut self, now: Duration, outlet: Outlet) {
+        if let Self::Listener(acceptor) = self {
+            acceptor.answer_caller(now, outlet);
         }
     }
 

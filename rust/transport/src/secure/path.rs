@@ -12,7 +12,7 @@ use crate::random_bytes;
 /// The least time between two probes of one tunnel.
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 
-type Secret = [u8; 8];
+pub(super) type Secret = [u8; 8];
 
 pub(super) struct Path {
     address: SocketAddr,

@@ -2,8 +2,8 @@
 
 /// How far behind the newest datagram another may arrive and still be taken.
 const WIDTH: u64 = 1024;
-/// A datagram carries its nonce modulo this.
-const COUNTERS: u64 = 1 << 15;
+/// A datagram carries its nonce modulo this. Two such ranges fit in 16 bits, and leave room for other datagrams.
+pub(super) const COUNTERS: u64 = 0x7800;
 
 /// The part of a nonce that is sent.
 pub(super) fn counter_of(nonce: u64) -> u16 {
@@ -23,7 +23,7 @@ impl ReplayWindow {
     /// ahead, and so fails authentication.
     pub fn fresh_nonce(&self, counter: u16) -> Option<u64> {
         let oldest = self.next.saturating_sub(WIDTH);
-        let nonce = oldest + u64::from(counter).wrapping_sub(oldest) % COUNTERS;
+        let nonce = oldest + (u64::from(counter) + COUNTERS - oldest % COUNTERS) % COUNTERS;
         let (word, bit) = place(nonce);
         (nonce >= self.next || self.taken[word] & bit == 0).then_some(nonce)
     }

@@ -1,9 +1,9 @@
-//! The owner's side of a UDP transport: opens the sockets, and starts the thread that serves them.
+//! The owner's side of a UDP transport: opens the sockets, serves them, and starts the thread that stands in for it.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -11,26 +11,28 @@ use crossbeam_channel::bounded;
 use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId, Handshake};
 
-use super::socket_thread::{Details, Lookup, SocketThread};
+use super::inbox::{Details, Report};
+use super::socket_thread;
+use super::station::{Lookup, Shared, Station};
 use super::target::{Resolver, Target, is_reserved_invalid, system_resolver};
 use super::{Sockets, new_poller};
-use crate::buffers::BufferPool;
-use crate::handover::{Order, Owner, handover};
-use crate::traffic::Meter;
+use crate::enet::NEVER_CONNECTED;
 use crate::{
-    CONNECT_TIMEOUT, Enet, Event, KeyPin, Link, MAX_CONNECTIONS, ServerInfo, ServerKey, Traffic, Transport,
-    TransportError, monotonic_now,
+    CONNECT_TIMEOUT, Enet, Event, KeyPin, Link, ServerInfo, ServerKey, Traffic, Transport, TransportError,
+    monotonic_now,
 };
 
-/// Encrypted ENet on real sockets. Its thread keeps connections alive however long the owner stalls.
+/// Encrypted connections on real sockets. The owner reads and writes them inside its own calls, so a packet crosses no
+/// thread. A thread keeps the connections alive however long the owner stalls.
 ///
 /// It keeps time by [`monotonic_now`], whatever `now` it is given. Dropping it says goodbye to its peers, waiting half
 /// a second at most, and frees the port.
 pub struct UdpTransport {
-    owner: Owner<Details>,
+    shared: Arc<Shared>,
     thread: Option<JoinHandle<()>>,
-    total: Meter,
-    local_address: Arc<OnceLock<SocketAddr>>,
+    /// The connections that the owner has heard of, and has neither ended nor heard the end of.
+    known: HashMap<ConnectionId, Details>,
+    packet: Vec<u8>,
 }
 
 impl UdpTransport {
@@ -46,7 +48,7 @@ impl UdpTransport {
         let poller = new_poller()?;
         let sockets = Sockets::for_listening(&poller, bind, port)?;
         let enet = Enet::listen(sockets, monotonic_now(), max_connections, key, random_seed());
-        Self::start(enet, None, poller, max_connections.min(MAX_CONNECTIONS), on_thread_start)
+        Self::start(enet, None, poller, on_thread_start)
     }
 
     /// Connects to an [`Address`](crate::Address), and returns at once.
@@ -80,37 +82,43 @@ impl UdpTransport {
             }
             Target::Name(name, port) => Some(look_up(resolver, name, port, bind, &poller)?),
         };
-        Self::start(enet, lookup, poller, 1, on_thread_start)
+        Self::start(enet, lookup, poller, on_thread_start)
     }
 
     fn start(
-        mut enet: Enet<Sockets>,
+        enet: Enet<Sockets>,
         lookup: Option<Lookup>,
         poller: Arc<Poller>,
-        max_connections: usize,
         on_thread_start: fn(),
     ) -> Result<Self, TransportError> {
-        let local_address = Arc::new(enet.socket_mut().local_address().map_or_else(OnceLock::new, OnceLock::from));
-        let (total, buffers) = (enet.total_meter().clone(), BufferPool::new(1024));
-        let (owner, worker) = handover(max_connections, poller, buffers.clone());
-        let socket_thread = SocketThread {
-            enet,
-            lookup,
-            local_address: Arc::clone(&local_address),
-            worker,
-            buffers,
-            accounts: HashMap::new(),
-        };
+        let shared = Arc::new(Shared::new(Station::new(enet, lookup), poller));
+        let for_thread = Arc::clone(&shared);
         let thread = thread::Builder::new().name("tickwire-socket".into()).spawn(move || {
             on_thread_start();
-            socket_thread.run();
+            socket_thread::run(&for_thread);
         });
-        Ok(Self { owner, thread: Some(thread.map_err(TransportError::Thread)?), total, local_address })
+        let thread = Some(thread.map_err(TransportError::Thread)?);
+        Ok(Self { shared, thread, known: HashMap::new(), packet: Vec::new() })
     }
 
     /// The bound address; of two, the IPv4 one. A client has none while it looks its server's name up.
     pub fn local_address(&self) -> Option<SocketAddr> {
-        self.local_address.get().copied()
+        self.shared.visit().0.enet.socket_mut().local_address()
+    }
+
+    /// Runs a call that may leave the thread something to do sooner than it had planned.
+    fn call(&mut self, call: impl FnOnce(&mut Station, Duration)) {
+        let (mut station, now) = self.shared.visit();
+        call(&mut station, now);
+        if station.needs_thread_sooner(now) {
+            self.wake_thread(&mut station);
+        }
+    }
+
+    fn wake_thread(&self, station: &mut Station) {
+        if let Some(thread) = &self.thread {
+            self.shared.wake(station, thread.thread());
+        }
     }
 }
 
@@ -144,54 +152,75 @@ fn look_up(
 
 impl Transport for UdpTransport {
     fn poll(&mut self, _now: Duration) -> Option<Event<'_>> {
-        self.owner.poll()
+        let (mut station, now) = self.shared.visit();
+        loop {
+            let Some((report, was_queued)) = station.next_report(now, &mut self.packet) else {
+                if station.needs_thread_sooner(now) {
+                    self.wake_thread(&mut station);
+                }
+                return None;
+            };
+            // What was queued for a connection that the owner has since ended is passed over.
+            match report {
+                Report::Connected(id, details) => {
+                    self.known.insert(id, *details);
+                    return Some(Event::Connected(id));
+                }
+                Report::Packet { from, channel, at, .. } if !was_queued || self.known.contains_key(&from) => {
+                    return Some(Event::Packet { from, channel, bytes: &self.packet, at });
+                }
+                Report::Disconnected(id, loss) if self.known.remove(&id).is_some() || id == NEVER_CONNECTED => {
+                    return Some(Event::Disconnected(id, loss));
+                }
+                Report::Packet { .. } | Report::Disconnected(..) => {}
+            }
+        }
     }
 
     fn send(&mut self, _now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
-        let Some(details) = self.owner.details(to) else { return };
-        if bytes.len() > channel.max_bytes() {
-            details.meter.count_dropped();
-            return self.total.count_dropped();
-        }
-        self.owner.send(to, channel, bytes);
+        let (mut station, now) = self.shared.visit();
+        station.enet.send(now, to, channel, bytes);
     }
 
     fn flush(&mut self, _now: Duration) {
-        self.owner.flush();
+        self.call(|station, now| station.enet.flush(now));
     }
 
     fn disconnect(&mut self, _now: Duration, connection: ConnectionId) {
-        self.owner.disconnect(connection);
+        if self.known.remove(&connection).is_some() {
+            self.call(|station, now| station.enet.disconnect(now, connection));
+        }
     }
 
     fn set_link(&mut self, link: Link) {
-        self.owner.order_now(Order::SetLink(link));
+        self.call(|station, _| station.enet.set_link(link));
     }
 
     fn traffic(&self, connection: ConnectionId) -> Option<Traffic> {
-        self.owner.details(connection).map(|details| details.meter.read())
+        self.known.get(&connection)?;
+        Some(self.shared.visit().0.enet.traffic(connection).unwrap_or_default())
     }
 
     fn total_traffic(&self) -> Traffic {
-        self.total.read()
+        self.shared.visit().0.enet.total_traffic()
     }
 
     fn handshake(&self, connection: ConnectionId) -> Option<Handshake> {
-        self.owner.details(connection)?.handshake.clone()
+        self.known.get(&connection)?.handshake.clone()
     }
 
     fn origin(&self, connection: ConnectionId) -> Option<String> {
-        Some(self.owner.details(connection)?.origin.as_ref()?.read())
+        Some(self.known.get(&connection)?.origin.as_ref()?.read())
     }
 
     fn advertise(&mut self, info: &ServerInfo) {
-        self.owner.order_now(Order::Advertise(Box::new(info.clone())));
+        self.call(|station, _| station.enet.advertise(info));
     }
 }
 
 impl Drop for UdpTransport {
     fn drop(&mut self) {
-        self.owner.leave();
+        self.call(|station, _| station.is_deserted = true);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
@@ -228,6 +257,29 @@ mod tests {
         let mut client = connect(|_, port| vec![(LOOPBACK, port).into()], port, None).unwrap();
         assert_eq!(outcome(&mut client), Ok(()));
         assert_eq!(client.local_address().unwrap().ip(), LOOPBACK);
+    }
+
+    #[test]
+    fn a_system_that_stamps_nothing_has_the_thread_read_each_datagram_as_it_comes() {
+        let poller = new_poller().unwrap();
+        let sockets = Sockets::for_listening_one_by_one(&poller, Some(LOOPBACK));
+        let enet = Enet::listen(sockets, monotonic_now(), 1, &ServerKey::generate(), 1);
+        let mut server = UdpTransport::start(enet, None, poller, || {}).unwrap();
+        let port = server.local_address().unwrap().port();
+        let mut client = connect(|_, port| vec![(LOOPBACK, port).into()], port, None).unwrap();
+        assert_eq!([outcome(&mut client), outcome(&mut server)], [Ok(()), Ok(())]);
+
+        let (sent, before) = (monotonic_now(), server.total_traffic().bytes_received);
+        let to_server = *client.known.keys().next().unwrap();
+        client.send(sent, to_server, Channel::State, &[7; 1000]);
+        client.flush(sent);
+        while server.total_traffic().bytes_received < before + 1000 {
+            assert!(monotonic_now() < sent + Duration::from_secs(60));
+            thread::sleep(Duration::from_millis(1));
+        }
+        let read_by = monotonic_now();
+        let Some(Event::Packet { bytes, at, .. }) = server.poll(read_by) else { panic!("the packet is not there") };
+        assert!(bytes == [7; 1000] && (sent..=read_by).contains(&at));
     }
 
     #[test]

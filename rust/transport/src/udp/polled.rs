@@ -1,26 +1,22 @@
 //! Client connections on real sockets with no thread, for a process that holds hundreds of them.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
 use std::time::Duration;
 
-use polling::Poller;
 use tickwire_wire::{Channel, ConnectionId, Handshake};
 
+use super::Sockets;
 use super::target::{Target, is_reserved_invalid, system_resolver};
-use super::{Sockets, new_poller};
 use crate::{Enet, Event, KeyPin, Link, Traffic, Transport, TransportError};
 
-/// An owner that falls behind loses datagrams. With a deep backlog, each of its rounds would take longer than the last.
-const BUFFER_BYTES: usize = 32 << 10;
+/// The most datagrams that one round takes.
+const READS_PER_ROUND: usize = 1024;
 
 /// The way to one server, from which any number of connections can be opened.
 pub struct UdpRoute {
     addresses: Vec<SocketAddr>,
     bind: Option<IpAddr>,
     pin: KeyPin,
-    /// Nobody waits on it. One for all keeps a connection to a single file descriptor.
-    poller: Arc<Poller>,
 }
 
 impl UdpRoute {
@@ -35,20 +31,19 @@ impl UdpRoute {
                 .filter(|found| !found.is_empty())
                 .ok_or(TransportError::Unresolved(name))?,
         };
-        Ok(Self { addresses, bind, pin: pin.clone(), poller: new_poller()? })
+        Ok(Self { addresses, bind, pin: pin.clone() })
     }
 
     /// Starts to connect from a socket of its own. `seed` drives the link simulator.
     pub fn connect(&self, now: Duration, seed: u64) -> Result<PolledUdp, TransportError> {
-        let mut sockets = Sockets::none(&self.poller);
-        sockets.buffer_bytes = BUFFER_BYTES;
+        let mut sockets = Sockets::none_polled();
         let reachable = sockets.open_towards(self.bind, &self.addresses)?;
         Ok(PolledUdp { enet: Enet::connect(sockets, now, &reachable, &self.pin, seed), now })
     }
 }
 
-/// A client's connection that works only inside its owner's calls, so a packet counts as arriving when it is polled.
-/// Dropping it says goodbye once, without waiting for an answer.
+/// A client's connection that works only inside its owner's calls. Where the system does not stamp a datagram, it counts
+/// as arriving when it is polled. Dropping it says goodbye once, without waiting for an answer.
 pub struct PolledUdp {
     enet: Enet<Sockets>,
     now: Duration,
@@ -57,7 +52,7 @@ pub struct PolledUdp {
 impl Transport for PolledUdp {
     fn poll(&mut self, now: Duration) -> Option<Event<'_>> {
         self.now = now;
-        self.enet.poll(now)
+        self.enet.next_event(now, READS_PER_ROUND)
     }
 
     fn send(&mut self, now: Duration, to: ConnectionId, channel: Channel, bytes: &[u8]) {
@@ -74,7 +69,7 @@ impl Transport for PolledUdp {
     }
 
     fn set_link(&mut self, link: Link) {
-        self.enet.set_link(link);
+        self.enet.set_link_without_thread(link);
     }
 
     fn traffic(&self, connection: ConnectionId) -> Option<Traffic> {

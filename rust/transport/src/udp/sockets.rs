@@ -6,13 +6,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use polling::{Events, PollMode, Poller};
-use socket2::{Domain, Protocol, Socket, Type};
+use socket2::{Domain, Protocol, SockRef, Socket, Type};
 
+#[cfg(target_os = "linux")]
+use super::batches::Batches;
 use super::wildcard::Wildcard;
 use crate::{Arrival, DatagramSocket, TransportError};
 
 /// Room for a few ticks of every client's datagrams. The system may grant less.
 const BUFFER_BYTES: usize = 4 << 20;
+/// An owner that falls far behind loses datagrams. With a deep backlog, each of its rounds would take longer than the
+/// last. This holds about a second of the largest snapshots.
+const POLLED_BUFFER_BYTES: usize = 256 << 10;
+/// How many datagrams one system call moves, for a listener and for a client.
+const LISTENER_BATCH: usize = 32;
+const CLIENT_BATCH: usize = 4;
 /// How many free IPv4 ports are tried for one that is free in IPv6 too.
 const PORT_TRIES: usize = 8;
 
@@ -20,11 +28,42 @@ pub(crate) fn new_poller() -> Result<Arc<Poller>, TransportError> {
     Poller::new().map(Arc::new).map_err(TransportError::Thread)
 }
 
+/// Sleeps until a datagram arrives, the poller is notified, or the time is up.
+pub(crate) fn wait(poller: &Poller, events: &mut Events, timeout: Option<Duration>) {
+    events.clear();
+    // A failed wait is an early wake, which every caller allows for.
+    let _ = poller.wait(events, timeout);
+}
+
 struct Bound {
     socket: UdpSocket,
     local: SocketAddr,
-    /// For a listener on every address.
-    wildcard: Option<Wildcard>,
+    way: Way,
+}
+
+/// How datagrams get in and out of a socket.
+enum Way {
+    OneByOne,
+    /// One by one, for a listener on every address.
+    Wildcard(Box<Wildcard>),
+    #[cfg(target_os = "linux")]
+    Batches(Box<Batches>),
+}
+
+impl Way {
+    /// The best that the system has. A batch of 1 asks for the way that every system has.
+    fn best(socket: &UdpSocket, batch: usize, is_wildcard: bool) -> Self {
+        if batch > 1 {
+            #[cfg(target_os = "linux")]
+            if let Ok(batches) = Batches::new(socket, batch, is_wildcard) {
+                return Self::Batches(Box::new(batches));
+            }
+        }
+        match is_wildcard.then(|| Wildcard::new(socket)) {
+            Some(Ok(wildcard)) => Self::Wildcard(Box::new(wildcard)),
+            _ => Self::OneByOne,
+        }
+    }
 }
 
 /// A socket that is bound to loopback never sends to any other address.
@@ -32,29 +71,37 @@ pub(crate) struct Sockets {
     open: Vec<Bound>,
     next_to_read: usize,
     /// What each socket that is opened from now on asks the system for, each way.
-    pub buffer_bytes: usize,
-    poller: Arc<Poller>,
-    events: Events,
+    buffer_bytes: usize,
+    /// What is told when one can be read, if anyone sleeps until then.
+    poller: Option<Arc<Poller>>,
 }
 
 impl Sockets {
     pub fn none(poller: &Arc<Poller>) -> Self {
-        Self {
-            open: Vec::new(),
-            next_to_read: 0,
-            buffer_bytes: BUFFER_BYTES,
-            poller: Arc::clone(poller),
-            events: Events::new(),
-        }
+        Self { open: Vec::new(), next_to_read: 0, buffer_bytes: BUFFER_BYTES, poller: Some(Arc::clone(poller)) }
+    }
+
+    /// As [`Self::none`], for an owner who never sleeps until they can be read.
+    pub fn none_polled() -> Self {
+        Self { open: Vec::new(), next_to_read: 0, buffer_bytes: POLLED_BUFFER_BYTES, poller: None }
     }
 
     /// Listens on one address, or on all of both families. A machine without IPv6 gets IPv4 alone.
     pub fn for_listening(poller: &Arc<Poller>, bind: Option<IpAddr>, port: u16) -> Result<Self, TransportError> {
-        let mut sockets = Self::on(poller, bind, port)?;
-        for bound in sockets.open.iter_mut().filter(|bound| bound.local.ip().is_unspecified()) {
-            bound.wildcard = Wildcard::new(&bound.socket).ok();
+        Ok(Self::on(poller, bind, port)?.listening(LISTENER_BATCH))
+    }
+
+    /// As on a system that has neither batches nor stamps.
+    #[cfg(test)]
+    pub fn for_listening_one_by_one(poller: &Arc<Poller>, bind: Option<IpAddr>) -> Self {
+        Self::on(poller, bind, 0).unwrap().listening(1)
+    }
+
+    fn listening(mut self, batch: usize) -> Self {
+        for bound in &mut self.open {
+            bound.way = Way::best(&bound.socket, batch, bound.local.ip().is_unspecified());
         }
-        Ok(sockets)
+        self
     }
 
     fn on(poller: &Arc<Poller>, bind: Option<IpAddr>, port: u16) -> Result<Self, TransportError> {
@@ -106,6 +153,9 @@ impl Sockets {
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
+        for bound in &mut self.open {
+            bound.way = Way::best(&bound.socket, CLIENT_BATCH, false);
+        }
         failure.filter(|_| reachable.is_empty()).map_or(Ok(reachable), Err)
     }
 
@@ -113,11 +163,14 @@ impl Sockets {
         self.open.first().map(|bound| bound.local)
     }
 
-    /// Sleeps until a datagram arrives, the poller is notified, or the time is up.
-    pub fn wait(&mut self, timeout: Option<Duration>) {
-        self.events.clear();
-        // A failed wait is an early wake, which every caller allows for.
-        let _ = self.poller.wait(&mut self.events, timeout);
+    /// Whether a datagram's arrival is known however late it is read.
+    pub fn stamps_arrivals(&self) -> bool {
+        !self.open.is_empty() && !self.open.iter().any(|bound| matches!(bound.way, Way::OneByOne | Way::Wildcard(_)))
+    }
+
+    /// The bytes that the system holds for the smallest of them, its own accounts of each datagram included.
+    pub fn granted_bytes(&self) -> usize {
+        self.open.iter().filter_map(|bound| SockRef::from(&bound.socket).recv_buffer_size().ok()).min().unwrap_or(0)
     }
 
     fn bind(&mut self, ip: IpAddr, port: u16) -> Result<SocketAddr, TransportError> {
@@ -140,12 +193,14 @@ impl Sockets {
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);
         let local = socket.local_addr()?;
-        #[expect(unsafe_code, reason = "`polling` has no safe way to register a socket")]
-        // SAFETY: the socket goes straight into `open`, and `drop` deletes it from the poller before it closes.
-        unsafe {
-            self.poller.add_with_mode(&socket, polling::Event::readable(self.open.len()), PollMode::Level)?;
+        if let Some(poller) = &self.poller {
+            #[expect(unsafe_code, reason = "`polling` has no safe way to register a socket")]
+            // SAFETY: the socket goes straight into `open`, and `drop` deletes it from the poller before it closes.
+            unsafe {
+                poller.add_with_mode(&socket, polling::Event::readable(self.open.len()), PollMode::Level)?;
+            }
         }
-        self.open.push(Bound { socket, local, wildcard: None });
+        self.open.push(Bound { socket, local, way: Way::OneByOne });
         Ok(local)
     }
 }
@@ -171,21 +226,37 @@ fn can_reach(local: IpAddr, target: IpAddr) -> bool {
 
 impl DatagramSocket for Sockets {
     fn send(&mut self, _at: Duration, to: SocketAddr, bytes: &[u8]) -> io::Result<()> {
-        let bound = self.open.iter().find(|bound| can_reach(bound.local.ip(), to.ip()));
-        match bound.ok_or(ErrorKind::NetworkUnreachable)? {
-            Bound { socket, wildcard: Some(wildcard), .. } => wildcard.send(socket, to, bytes),
-            Bound { socket, .. } => socket.send_to(bytes, to).map(drop),
+        let bound = self.open.iter_mut().find(|bound| can_reach(bound.local.ip(), to.ip()));
+        let Bound { socket, way, .. } = bound.ok_or(ErrorKind::NetworkUnreachable)?;
+        match way {
+            Way::OneByOne => socket.send_to(bytes, to).map(drop),
+            Way::Wildcard(wildcard) => wildcard.send(socket, to, bytes),
+            #[cfg(target_os = "linux")]
+            Way::Batches(batches) => batches.send(socket, to, bytes),
         }
     }
 
+    #[cfg(target_os = "linux")]
+    fn flush(&mut self) -> usize {
+        let flush = |Bound { socket, way, .. }: &mut Bound| match way {
+            Way::Batches(batches) => batches.flush(socket),
+            Way::OneByOne | Way::Wildcard(_) => 0,
+        };
+        self.open.iter_mut().map(flush).sum()
+    }
+
     fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<Option<Arrival>> {
+        let just_now = |(length, from)| Arrival { from, length, at: now };
         for _ in 0..self.open.len() {
-            let received = match &mut self.open[self.next_to_read] {
-                Bound { socket, wildcard: Some(wildcard), .. } => wildcard.receive(socket, buffer),
-                Bound { socket, .. } => socket.recv_from(buffer),
+            let Bound { socket, way, .. } = &mut self.open[self.next_to_read];
+            let received = match way {
+                Way::OneByOne => socket.recv_from(buffer).map(just_now),
+                Way::Wildcard(wildcard) => wildcard.receive(socket, buffer).map(just_now),
+                #[cfg(target_os = "linux")]
+                Way::Batches(batches) => batches.receive(socket, now, buffer),
             };
             match received {
-                Ok((length, from)) => return Ok(Some(Arrival { from, length, at: now })),
+                Ok(arrival) => return Ok(Some(arrival)),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
                 Err(_) => self.next_to_read = (self.next_to_read + 1) % self.open.len(),
             }
@@ -196,8 +267,9 @@ impl DatagramSocket for Sockets {
 
 impl Drop for Sockets {
     fn drop(&mut self) {
+        let Some(poller) = &self.poller else { return };
         for Bound { socket, .. } in &self.open {
-            let _ = self.poller.delete(socket);
+            let _ = poller.delete(socket);
         }
     }
 }

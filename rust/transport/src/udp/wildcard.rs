@@ -2,17 +2,16 @@
 //!
 //! The system would choose by its routes, and a client or its firewall drops a reply from any other address.
 
-use std::collections::HashMap;
 use std::io::{self, IoSliceMut};
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::ops::Range;
 
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 
+use super::dialled::Dialled;
+
 /// The system may join one sender's datagrams into a read of up to this size.
 const READ_BYTES: usize = 64 << 10;
-/// A sender is remembered until at least this many others have been heard since it was.
-const SENDERS: usize = 1 << 14;
 
 /// What such a socket needs beside it.
 pub(super) struct Wildcard {
@@ -65,48 +64,10 @@ impl Wildcard {
     }
 }
 
-/// The local address that each recent sender used. Two generations bound its size, whoever sends.
-#[derive(Default)]
-struct Dialled {
-    newer: HashMap<SocketAddr, IpAddr>,
-    older: HashMap<SocketAddr, IpAddr>,
-}
-
-impl Dialled {
-    fn remember(&mut self, sender: SocketAddr, local: IpAddr) {
-        if self.newer.len() == SENDERS {
-            std::mem::swap(&mut self.newer, &mut self.older);
-            self.newer.clear();
-        }
-        self.newer.insert(sender, local);
-    }
-
-    fn by(&self, sender: SocketAddr) -> Option<IpAddr> {
-        self.newer.get(&sender).or_else(|| self.older.get(&sender)).copied()
-    }
-}
-
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_crowd_of_senders_takes_bounded_room_and_displaces_only_the_silent() {
-        let sender = |number: usize| SocketAddr::from((Ipv4Addr::from_bits(number as u32), 1));
-        let local = IpAddr::from([127, 0, 0, 2]);
-        let mut dialled = Dialled::default();
-        for number in 1..5 * SENDERS {
-            dialled.remember(sender(number), local);
-            if number % (SENDERS / 2) == 1 {
-                dialled.remember(sender(0), local);
-            }
-            assert_eq!(dialled.by(sender(0)), Some(local));
-        }
-        assert_eq!(dialled.by(sender(1)), None);
-        assert!(dialled.newer.len() + dialled.older.len() <= 2 * SENDERS);
-    }
-
-    #[cfg(target_os = "linux")]
     #[test]
     fn datagrams_that_the_system_joined_are_read_one_by_one() {
         let [sender, receiver] = [(); 2].map(|()| UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());

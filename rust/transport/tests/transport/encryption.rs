@@ -76,7 +76,7 @@ fn altered_truncated_and_replayed_datagrams_are_counted_and_change_nothing() {
         sender.send(pair.now, Channel::State, &numbered(1, 30));
         sender.transport.flush(pair.now);
         let Captured { to, bytes, .. } = network.capture().remove(0);
-        assert_eq!(bytes.len(), 30 + 10 + if up { 20 } else { 18 });
+        assert_eq!(bytes.len(), 30 + if up { 20 } else { 18 });
 
         let mut meddler = network.socket();
         for bit in 0..8 * bytes.len() {
@@ -141,11 +141,11 @@ fn the_right_key_is_taken_a_first_one_is_learnt_and_a_wrong_one_is_refused() {
 fn another_version_is_refused_with_both_numbers() {
     let network = VirtualNetwork::new(1);
     let as_if_the_server_were_newer = |bytes: &mut [u8]| {
-        bytes[if bytes[0] == 0x80 { 3 } else { 9 }] = 2;
+        bytes[if bytes[0] == 0x80 { 3 } else { 9 }] = 3;
         true
     };
     let sentence = refusal(dial(Faulty(network.socket(), as_if_the_server_were_newer), &network, &KeyPin::default()));
-    assert!(sentence.starts_with("The server speaks version 2") && sentence.contains("game speaks version 1"));
+    assert!(sentence.starts_with("The server speaks version 3") && sentence.contains("game speaks version 2"));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_copy_that_outruns_its_datagram_does_not_draw_the_match_to_its_sender() {
     let (mut victim, mut copied) = (network.socket(), 0);
     for number in 0..100 {
         network.capture();
-        pair.client.send(pair.now, Channel::State, &numbered(number, 4));
+        pair.client.send(pair.now, Channel::State, &numbered(number, 14));
         pair.client.transport.flush(pair.now);
         for datagram in network.capture() {
             victim.send(pair.now, LISTENER, &datagram.bytes).unwrap();

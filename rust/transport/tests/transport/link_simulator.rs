@@ -69,8 +69,7 @@ fn the_stated_share_is_overtaken() {
     for heard in arrivals(Link::rtt_ms(50).reordering(0.1), ms(16)) {
         let late = heard.windows(2).filter(|two| two[1].0 < two[0].0).count();
         assert!((150..250).contains(&late), "{late}");
-        // ENet forgets a packet that is overtaken across the edge of its window of 1,024.
-        assert!(heard.len() >= COUNT as usize - 3, "{}", heard.len());
+        assert_eq!(heard.len(), COUNT as usize);
     }
 }
 

@@ -97,3 +97,52 @@ fn a_listener_on_all_addresses_replies_from_the_one_that_was_dialled() {
         assert_eq!(asker.recv_from(&mut [0; 64]).unwrap().1.ip().to_string(), replier);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_polled_client_with_slow_frames_adds_nothing_to_the_round_trip() {
+    let server = listen(0).unwrap();
+    let route = UdpRoute::find(&server.local_address().unwrap().to_string(), 0, None, &KeyPin::default()).unwrap();
+    let mut pair = Pair::real_time(server, route.connect(monotonic_now(), 1).unwrap()).connected();
+    pair.client.transport.set_link(Link::rtt_ms(100));
+    let round_trip = |_| {
+        let sent = monotonic_now();
+        pair.server.send(sent, Channel::State, b"snapshot");
+        pair.server.transport.flush(sent);
+        thread::sleep(ms(250));
+        pair.client.pump(monotonic_now());
+        let now = monotonic_now();
+        let held = now - pair.client.packets.pop().unwrap().at;
+        pair.client.send(now, Channel::State, b"command");
+        pair.client.transport.flush(now);
+        thread::sleep(ms(100));
+        pair.server.pump(monotonic_now());
+        pair.server.packets.pop().unwrap().at - sent - held
+    };
+    assert!((0..20).map(round_trip).any(|trip| (ms(99)..ms(110)).contains(&trip)));
+}
+
+#[test]
+fn a_full_house_that_joins_at_once_is_heard_whole_on_every_tick() {
+    const CLIENTS: usize = 60;
+    let server = UdpTransport::listen(Some(V4), 0, CLIENTS, &ServerKey::generate(), || {}).unwrap();
+    let route = UdpRoute::find(&server.local_address().unwrap().to_string(), 0, None, &KeyPin::default()).unwrap();
+    let mut clients = Vec::from_iter((0..CLIENTS).map(|_| End::new(route.connect(monotonic_now(), 1).unwrap())));
+    let mut pair = Pair::real_time(server, Mix::default());
+    pair.until(|pair| {
+        clients.iter_mut().for_each(|client| client.pump(pair.now));
+        pair.server.connected.len() == CLIENTS
+    });
+    for tick in 0..10 {
+        for id in pair.server.connected.clone() {
+            pair.server.transport.send(pair.now, id, Channel::State, &numbered(tick, 1000));
+        }
+        clients.iter_mut().for_each(|client| client.send(pair.now, Channel::State, &numbered(tick, 50)));
+        pair.until(|pair| {
+            clients.iter_mut().for_each(|client| client.pump(pair.now));
+            let count = tick as usize + 1;
+            pair.server.packets.len() == CLIENTS * count && clients.iter().all(|client| client.packets.len() == count)
+        });
+    }
+    assert!(clients.iter().all(|client| client.numbers_on(Channel::State).into_iter().eq(0..10)));
+}

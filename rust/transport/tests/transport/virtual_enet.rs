@@ -196,10 +196,38 @@ fn no_datagram_is_too_large_and_unreliable_packets_are_not_split() {
     tap.0.lock().unwrap().sent.clear();
     pair.client.send(pair.now, Channel::State, &numbered(1, MAX_UNRELIABLE_BYTES));
     pair.step();
-    assert_eq!(Vec::from_iter(tap.0.lock().unwrap().sent.iter().map(Vec::len)), [MAX_UNRELIABLE_BYTES + 10 + 20]);
+    assert_eq!(Vec::from_iter(tap.0.lock().unwrap().sent.iter().map(Vec::len)), [MAX_UNRELIABLE_BYTES + 20]);
     pair.client.send(pair.now, Channel::Control, &numbered(2, Channel::Control.max_bytes()));
     pair.until(|pair| pair.server.packets.len() == 2);
     assert!(tap.0.lock().unwrap().sent.iter().all(|datagram| datagram.len() <= MAX_DATAGRAM_BYTES));
+}
+
+#[test]
+fn a_tick_of_state_costs_under_19_bytes_more_with_its_share_of_pings() {
+    let mut pair = Pair::enet();
+    pair.run(ms(10));
+    let before = pair.server.traffic().bytes_sent;
+    for tick in 0..600 {
+        pair.now += ms(16);
+        for end in [&mut pair.client, &mut pair.server] {
+            end.send(pair.now, Channel::State, &numbered(tick, 150));
+            end.pump(pair.now);
+        }
+    }
+    let overhead = (pair.server.traffic().bytes_sent - before) as f32 / 600.0 - 150.0;
+    assert!((18.0..19.0).contains(&overhead), "{overhead}");
+}
+
+#[test]
+fn small_packets_of_every_kind_share_a_datagram_in_their_order() {
+    let (tap, mut pair) = tapped_pair();
+    pair.run(ms(10));
+    tap.0.lock().unwrap().sent.clear();
+    let channels = [Channel::Shots, Channel::Loose, Channel::State, Channel::Control, Channel::State];
+    channels.into_iter().for_each(|channel| pair.client.send(pair.now, channel, b"small"));
+    pair.step();
+    assert_eq!(tap.0.lock().unwrap().sent.len(), 1);
+    assert!(pair.server.packets.iter().map(|packet| packet.channel).eq(channels));
 }
 
 #[test]

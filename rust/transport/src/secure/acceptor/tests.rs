@@ -14,7 +14,9 @@ fn address(number: u32) -> SocketAddr {
 
 fn reply(acceptor: &mut Acceptor, now: Duration, from: SocketAddr, datagram: &[u8]) -> Option<Vec<u8>> {
     let mut reply = None;
-    acceptor.open(now, from, datagram, &mut [0; MAX_DATAGRAM_BYTES], &mut |_, bytes| reply = Some(bytes.to_vec()));
+    let mut outlet = |_: SocketAddr, bytes: &[u8]| reply = Some(bytes.to_vec());
+    acceptor.open(now, from, datagram, &mut [0; MAX_DATAGRAM_BYTES], &mut outlet);
+    acceptor.answer_caller(now, &mut outlet);
     reply
 }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use rusty_enet::{MTU_MAX, PacketReceived, Socket};
 
+use crate::enet::gate::Read;
 use crate::{Channel, ConnectionId, Enet, Event, Loss, Transport, VirtualNetwork, VirtualSocket};
 
 const NOW: Duration = Duration::ZERO;
@@ -48,19 +48,17 @@ proptest! {
             vandal.send(NOW, from_vandal, channel, b"tiny");
         }
         vandal.flush(NOW);
-        let (gate, mut buffer, mut genuine) = (server.host.socket_mut(), [0; MTU_MAX], Vec::new());
-        gate.read_socket();
-        while let Ok(Some((_, PacketReceived::Complete(length)))) = gate.receive(&mut buffer) {
-            genuine.push(buffer[..length].to_vec());
+        let mut genuine = Vec::new();
+        while let Read::Payload(payload) = server.gate.read() {
+            genuine.push((payload.content, server.gate.opened().to_vec()));
         }
 
-        let gate = vandal.host.socket_mut();
-        let tunnel = gate.tunnels.client().unwrap().outcome().unwrap().unwrap();
+        let route = &mut vandal.slots[0].as_mut().unwrap().route;
         for (which, offset, byte) in damage {
-            let mut datagram = genuine[which % genuine.len()].clone();
-            let offset = offset % datagram.len();
-            datagram[offset] = byte;
-            gate.send(tunnel, &datagram).unwrap();
+            let (content, mut payload) = genuine[which % genuine.len()].clone();
+            let offset = offset % payload.len();
+            payload[offset] = byte;
+            vandal.gate.transmit(route, content, &payload);
         }
         honest.send(NOW, to_server, Channel::Control, b"fine");
         honest.flush(NOW);
