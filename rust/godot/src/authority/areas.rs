@@ -15,6 +15,8 @@ use super::runner::script_of;
 /// Nothing says when a node moves outside a running tree, so nodes are read. Each tick reads the areas that have
 /// something near, those that have changed within this many ticks, ...
 const RESTLESS_TICKS: u32 = 120;
+/// ... those that are this many ticks old or less, ...
+const NEW_TICKS: u32 = 3;
 /// ... and this many of the rest, in turn.
 const READ_IN_TURN: usize = 32;
 
@@ -85,7 +87,7 @@ impl Authority {
             self.areas.tracked.borrow_mut().get_mut(&id).map(|area| std::mem::replace(&mut area.filter, filter));
         if before.is_some_and(|before| before != filter) {
             self.server()?.set_area_filter(id, filter);
-            self.areas.restless.borrow_mut().insert(id, RESTLESS_TICKS);
+            self.areas.restless.borrow_mut().entry(id).or_insert(NEW_TICKS);
         }
         Ok(())
     }
@@ -107,7 +109,8 @@ impl Authority {
                 |area: &&mut Tracked| area.filter.mask | area.filter.layers != 0 && area.node.is_instance_valid();
             let Some(area) = tracked.get_mut(&id).filter(is_on) else { continue };
             // By now, its entity's `_ready` has connected what its scene had not.
-            if !std::mem::replace(&mut area.is_checked, true) {
+            let is_new = !std::mem::replace(&mut area.is_checked, true);
+            if is_new {
                 self.areas.handlers.check(&area.node, self.game.layout_of(area.entity).name());
             }
             let shapes = shapes_of(&area.node);
@@ -118,7 +121,7 @@ impl Authority {
                 }
                 server.set_area_shapes(id, shapes.clone().unwrap_or_default());
                 area.shapes = shapes;
-                restless.insert(id, RESTLESS_TICKS);
+                restless.insert(id, if is_new { NEW_TICKS } else { RESTLESS_TICKS });
             }
         }
     }
