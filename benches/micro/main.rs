@@ -1,6 +1,8 @@
 //! Times the core's inner operations, and prints a Markdown table. `cargo xtask bench micro` runs it on a level that
-//! the engine has exported; plain `cargo bench` runs it on the tests' yard.
+//! the engine has exported; plain `cargo bench` runs it on the tests' yard. With `--ghosts` it prints the ghosts'
+//! errors instead.
 
+mod ghosts;
 mod level;
 mod table_top;
 
@@ -24,6 +26,9 @@ const REPLAYED: u32 = 12;
 fn main() {
     let path = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
     let level = path.map_or_else(levels::arena, |path| level::read(&path));
+    if std::env::args().any(|argument| argument == "--ghosts") {
+        return ghosts::print_table(&level);
+    }
     let game = Arc::new(Game::new(skirmish::spec()).expect("the test game is valid"));
     let table_top = |clients, round_trip_ms| TableTop::new(&game, &level, CHARACTERS, clients, round_trip_ms);
     let rows = [

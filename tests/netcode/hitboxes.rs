@@ -12,7 +12,7 @@ use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
 use tickwire_wire::{Button, EntityId};
 
 /// Poses a ghost as a renderer does: from its view alone.
-fn as_rendered(game: &mut Match, viewer: Player, id: EntityId) -> Vec<Shape> {
+pub fn as_rendered(game: &mut Match, viewer: Player, id: EntityId) -> Vec<Shape> {
     let client = game.client(viewer);
     let (view, mut pose) = (client.view(id).unwrap(), Pose::default());
     let rig = client.game().type_of(view.identity).unwrap().rig.as_ref().unwrap();

@@ -16,6 +16,7 @@ mod characters;
 mod clocks;
 mod commands;
 mod crowded_snapshots;
+mod crowds;
 mod descriptions;
 mod details;
 mod exact_state;

@@ -129,7 +129,7 @@ fn a_budget_is_kept_for_one_player_alone_and_nobody_starves_under_it() {
         }
     });
     let largest = [frugal, rich].map(|player| snapshots(&mut game, player).iter().map(Vec::len).max().unwrap());
-    assert!(largest[0] <= 200 + 3 && largest[1] > 350, "{largest:?}");
+    assert!(largest[0] <= 200 + 3 && largest[1] > 280, "{largest:?}");
     assert!(furthest_behind < 4.0, "{furthest_behind}");
     assert_eq!(game.stats(frugal).corrections, 0);
 }

@@ -82,6 +82,18 @@ func test_a_budget_lowers_one_players_traffic():
 	assert_gt(links[3].bytes_sent_per_s, 15_000.0)
 
 
+func test_a_longer_exact_distance_sends_a_far_crowd_more_often():
+	var bytes = []
+	for metres in [0, 500]:
+		_start(Duel.with(Duel.game(), {"exact_distance": metres}))
+		for number in 40:
+			_rules.add_bot("Bot", NetRules.BOT_ROAM)
+		_put(2, Vector3(30, 0, 30))
+		_game.run(3.0)
+		bytes.append(_game.get_server_stats().links[2].bytes_sent_per_s)
+	assert_lt(bytes[0], bytes[1] * 0.8)
+
+
 func test_monitors_show_tick_phases_bandwidth_and_messages_while_a_match_runs():
 	var host = Duel.session(self, null, {"rules_settings": {"bots": 2}})
 	host.host_private()

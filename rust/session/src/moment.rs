@@ -6,7 +6,7 @@
 use glam::Vec3;
 use tickwire_sim::{Form, Placement, Solid, Thing, wrap_angle};
 use tickwire_wire::{
-    Blend, Effect, Entity, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime,
+    Aim, Blend, Effect, Entity, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime,
 };
 
 use crate::game::Game;
@@ -41,8 +41,12 @@ pub(crate) trait HeldSnapshot<'a>: Copy {
     fn frame(self) -> &'a Frame;
     /// The state that the client has of the frame's entity at `index`.
     fn record(self, index: usize) -> Option<RecordRef<'a>>;
-    /// Visits the index of each entity of which that may be another state than the frame's.
+    /// Visits the index of each entity of which that may be far from the frame's.
     fn each_stale(self, _visit: impl FnMut(usize)) {}
+    /// How many metres from the frame's place the others may be.
+    fn slack(self) -> f32 {
+        0.0
+    }
 }
 
 impl<'a> HeldSnapshot<'a> for &'a Snapshot {
@@ -93,8 +97,10 @@ impl<'a, S: HeldSnapshot<'a>> Moment<S> {
 
     fn blend(self, identity: Identity, older: RecordRef<'a>, index: usize) -> Seen<'a> {
         let newer = self.newer.frame().index_of(identity, index).and_then(|index| self.newer.record(index));
-        let newer = newer.filter(|newer| !newer.is_teleport_from(older)).unwrap_or(older);
-        Seen { identity, older, newer, view: self.view }
+        let newer = newer.filter(|newer| !newer.is_teleport_from(older));
+        // A sketch must not coast on to where its entity never went.
+        let view = if newer.is_none() && older.is_sketch() { ViewTime::at(self.view.older) } else { self.view };
+        Seen { identity, older, newer: newer.unwrap_or(older), view }
     }
 }
 
@@ -137,6 +143,10 @@ impl Seen<'_> {
         older + (newer - older) * self.view.blend()
     }
 
+    fn aims(&self) -> [Aim; 2] {
+        [self.older.aim_at(self.view.older), self.newer.aim_at(self.view.newer())]
+    }
+
     /// Whether it can move, fire and be hit.
     pub fn is_alive(&self) -> bool {
         self.older.is_alive()
@@ -144,7 +154,7 @@ impl Seen<'_> {
 
     /// Where its feet are.
     pub fn position(&self) -> Vec3 {
-        self.mix_vector(self.older.position(), self.newer.position())
+        self.mix_vector(self.older.position_at(self.view.older), self.newer.position_at(self.view.newer()))
     }
 
     /// Its velocity.
@@ -154,12 +164,16 @@ impl Seen<'_> {
 
     /// Which way it faces, by the short way round.
     pub fn yaw(&self) -> f32 {
-        self.mix_angle(self.older.aim().yaw(), self.newer.aim().yaw())
+        let [older, newer] = self.aims();
+        self.mix_angle(older.yaw(), newer.yaw())
     }
 
     /// Which way it aims. That is the way that it faces, unless its type turns its body by other means.
     pub fn aim_yaw(&self, game: &Game) -> f32 {
         let parts = game.parts_of(self.identity);
+        if !parts.look.is_used() {
+            return self.yaw();
+        }
         self.mix_angle(parts.aim_of(self.older).yaw(), parts.aim_of(self.newer).yaw())
     }
 
@@ -171,7 +185,8 @@ impl Seen<'_> {
 
     /// How far up it aims.
     pub fn pitch(&self) -> f32 {
-        self.mix(self.older.aim().pitch(), self.newer.aim().pitch())
+        let [older, newer] = self.aims();
+        self.mix(older.pitch(), newer.pitch())
     }
 
     /// How it stands.

@@ -45,6 +45,13 @@ impl<T: Default> Ring<T> {
         value
     }
 
+    /// Frees the slot of `tick`, and returns what it held.
+    pub fn take(&mut self, tick: Tick) -> Option<T> {
+        let index = self.index(tick);
+        let (held, value) = &mut self.slots[index];
+        held.take_if(|held| *held == tick).map(|_| std::mem::take(value))
+    }
+
     pub fn clear(&mut self) {
         self.slots.iter_mut().for_each(|(held, _)| *held = None);
     }

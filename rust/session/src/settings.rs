@@ -91,6 +91,21 @@ pub const FULL_SNAPSHOT_PACE: f32 = 24_000.0;
 pub const DATAGRAM_OVERHEAD: usize = 49;
 /// However small a budget, a snapshot has room for this many bytes of state.
 pub const LEAST_STATE_BYTES: usize = 64;
+/// While more entities than this move, the far ones among them go as sketches.
+pub const CROWD: usize = 16;
+/// Within this many metres of a client, every change goes exactly and at once, unless a game sets another distance.
+pub const DEFAULT_EXACT_DISTANCE: f32 = 15.0;
+/// How many metres a sketch may be off by, for each metre of its distance: a pixel of 1080 at Godot's 75 degrees.
+pub const ERROR_PER_METRE: f32 = 1.0 / 700.0;
+/// The same for each metre from the line of the client's aim. A scope that has it on screen shows that as two pixels of
+/// 1920 at most, whatever its zoom.
+pub const ERROR_PER_METRE_OFF_AIM: f32 = 1.0 / 480.0;
+/// The most metres that a sketch may be off by.
+pub const MOST_SKETCH_ERROR: f32 = 0.06;
+/// A sketch is renewed within this many ticks however well it coasts, so that a lost one is soon made up for.
+pub const LONGEST_COAST_TICKS: i32 = 7;
+/// From this loss up, a sketch that no earlier one foretold goes twice.
+pub const NOTABLE_LOSS: f32 = 0.002;
 /// Within how many metres a hidden entity is heard, unless a game sets another distance.
 pub const DEFAULT_HEARING_DISTANCE: f32 = 60.0;
 /// Snapshots are written in parallel from this many clients up, if there are also [`PARALLEL_ENTRIES`].

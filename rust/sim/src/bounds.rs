@@ -130,6 +130,14 @@ pub enum Region {
 }
 
 impl Region {
+    /// The same, with a margin all around.
+    pub fn grown(self, margin: f32) -> Self {
+        match self {
+            Self::Within(bounds) => Self::Within(bounds.grown(margin)),
+            Self::Along(ray) => Self::Along(Ray { radius: ray.radius + margin, ..ray }),
+        }
+    }
+
     /// The box around it.
     pub fn bounds(self) -> Bounds {
         match self {

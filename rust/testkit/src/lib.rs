@@ -6,6 +6,7 @@
 mod actions;
 pub mod armoury;
 pub mod descriptions;
+mod fidelity;
 mod game;
 pub mod garage;
 pub mod levels;
@@ -18,6 +19,7 @@ mod tap;
 
 use std::time::Duration;
 
+pub use fidelity::GhostErrors;
 pub use game::{Match, Player};
 pub use machine::{Guest, Machine, Way};
 pub use referee::Referee;

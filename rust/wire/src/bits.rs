@@ -36,8 +36,17 @@ impl BitWriter {
     }
 
     /// How many bits have been written.
+    #[inline]
     pub fn len_bits(&self) -> usize {
         self.bytes.len() * 8 + self.pending_bits as usize
+    }
+
+    /// Takes back all but the first `bits` bits, of which there must be so many.
+    pub fn truncate(&mut self, bits: usize) {
+        let last = self.bytes.get(bits / 8).map_or(self.pending, |&byte| byte.into());
+        self.bytes.truncate(bits / 8);
+        self.pending_bits = bits as u32 % 8;
+        self.pending = last & u64::from(mask(self.pending_bits));
     }
 
     /// Writes the low `bits` bits of `value`, for `bits` up to 32.
@@ -148,28 +157,29 @@ impl<'a> BitReader<'a> {
     }
 
     /// How many bits have been read.
+    #[inline]
     pub fn position(&self) -> usize {
         self.position
     }
 
+    #[inline]
     fn remaining(&self) -> usize {
         self.bytes.len() * 8 - self.position
     }
 
     /// At least the next 57 bits, with zeros past the end.
-    #[inline]
-    fn peek(&self) -> u64 {
+    #[inline(always)]
+    pub(crate) fn peek(&self) -> u64 {
+        #[cold]
+        fn padded(rest: &[u8]) -> u64 {
+            rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+        }
         let rest = &self.bytes[self.position / 8..];
-        let word = rest.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 8];
-            padded[..rest.len()].copy_from_slice(rest);
-            padded
-        });
-        u64::from_le_bytes(word) >> (self.position % 8)
+        rest.first_chunk().map_or_else(|| padded(rest), |word| u64::from_le_bytes(*word)) >> (self.position % 8)
     }
 
     #[inline]
-    fn skip(&mut self, bits: u32) -> Result<()> {
+    pub(crate) fn skip(&mut self, bits: u32) -> Result<()> {
         if bits as usize > self.remaining() {
             return Err(WireError::Truncated);
         }

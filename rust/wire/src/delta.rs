@@ -3,40 +3,61 @@
 use std::ops::Range;
 
 use crate::bits::{BitReader, BitWriter, mask, sign_extend};
-use crate::error::Result;
-use crate::record::{HEAD_WORDS, RecordRef, drift, shift_position};
+use crate::error::{Result, ensure};
+use crate::ghost::Turn;
+use crate::motion::Misses;
+use crate::record::{HEAD_WORDS, LIFE_BITS, MOTION_GROUPS, RecordRef, word};
 use crate::schema::{Group, Layout};
 use crate::time::TickRate;
 
 /// The state that both ends hold, which a record is coded against.
 #[derive(Clone, Copy, Debug)]
 pub struct Base<'a> {
-    /// The older record.
-    pub record: RecordRef<'a>,
+    pub(crate) record: RecordRef<'a>,
     /// How many ticks older it is.
-    pub age: i32,
+    pub(crate) age: i32,
     /// Whether the receiver got its detail words.
-    pub has_detail: bool,
+    pub(crate) has_detail: bool,
+    /// How its aim was turning. A writer that is unsure of what the receiver has leaves it at zero.
+    pub(crate) turn: Turn,
 }
 
 impl<'a> Base<'a> {
-    /// What a record is coded against when the receiver holds nothing of it.
-    pub fn defaults(layout: &'a Layout) -> Self {
-        Self { record: layout.defaults(), age: 0, has_detail: false }
+    /// A record that is so many ticks older, and of which the receiver holds the public words.
+    #[inline]
+    pub fn public(record: RecordRef<'a>, age: i32) -> Self {
+        Self { record, age, has_detail: false, turn: record.turn() }
     }
 
-    /// Whether a receiver that keeps the base as it is has the record, as far as it may see it.
-    #[inline]
-    pub(crate) fn matches(&self, layout: &Layout, record: RecordRef, detail: bool) -> bool {
-        let end = if detail { record.0.len() } else { layout.public_words() };
-        detail == self.has_detail && !differs(&self.record.0[..end], &record.0[..end])
+    /// What a record is coded against when the receiver holds nothing of it.
+    pub(crate) fn defaults(layout: &'a Layout) -> Self {
+        Self::public(layout.defaults(), 0)
     }
+}
+
+/// What a delta holds. It starts with so many zeros and, unless it is the last, a one.
+mod shape {
+    /// Added to the next: the motion is a sketch's.
+    pub const SKETCH: u32 = 1;
+    /// The motion is followed by other public words.
+    pub const MORE: u32 = 2;
+    /// The motion is just as predicted, or else a leap. Flags say whether other words follow, and which it is.
+    pub const UNUSUAL: u32 = 4;
 }
 
 /// Slices of a few words compare faster in line than through `memcmp`.
 #[inline]
-fn differs(old: &[u32], new: &[u32]) -> bool {
+pub(crate) fn differs(old: &[u32], new: &[u32]) -> bool {
     old.iter().zip(new).any(|(old, new)| old != new)
+}
+
+impl Layout {
+    /// Whether two records differ in anything public besides their motion.
+    #[inline]
+    pub fn differs_beyond_motion(&self, old: RecordRef, new: RecordRef) -> bool {
+        let rest = HEAD_WORDS..self.public_words();
+        old.life() != new.life() || differs(&old.0[rest.clone()], &new.0[rest])
+    }
 }
 
 #[inline]
@@ -54,77 +75,112 @@ fn write_groups(groups: &[Group], old: &[u32], new: &[u32], out: &mut BitWriter)
     }
 }
 
-/// Groups that seldom change share one more bit, so that an idle section costs just that.
-#[inline]
-fn write_section(groups: &[Group], old: &[u32], new: &[u32], out: &mut BitWriter) {
-    if out.flag(groups.iter().any(|group| differs(&old[group.words.clone()], &new[group.words.clone()]))) {
-        write_groups(groups, old, new, out);
+fn read_groups(
+    layout: &Layout,
+    groups: Range<usize>,
+    words: &mut [u32],
+    input: &mut BitReader,
+    spent: &mut impl FnMut(usize, usize),
+) -> Result<()> {
+    for index in groups {
+        let (group, start) = (&layout.groups()[index], input.position());
+        if input.flag()? {
+            for word in &mut words[group.words.clone()] {
+                *word = match group.order {
+                    Some(order) => word.wrapping_add_signed(input.signed(order)?) & mask(group.bits),
+                    None => input.bits(group.bits)?,
+                };
+            }
+        }
+        spent(index, input.position() - start);
     }
+    Ok(())
 }
 
 /// Writes a record's public words, which are the same bits for every receiver that holds `base`.
-pub(crate) fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordRef, out: &mut BitWriter) {
-    let [motion, public, _] = layout.sections();
-    let mut expected = [0; HEAD_WORDS];
-    expected.copy_from_slice(&base.record.0[..HEAD_WORDS]);
-    shift_position(&mut expected, drift(base.record.0, record.0, base.age, rate));
-    write_groups(&layout.groups()[motion], &expected, record.0, out);
-    write_section(&layout.groups()[public], base.record.0, record.0, out);
-}
-
-/// Writes a record's detail words.
-pub(crate) fn write_detail(layout: &Layout, base: Base, record: RecordRef, out: &mut BitWriter) {
-    let [_, _, detail] = layout.sections();
-    let old = if base.has_detail { base.record } else { layout.defaults() };
-    write_section(&layout.groups()[detail], old.0, record.0, out);
-}
-
-/// Writes a record as a change from `base`, with or without its detail words.
-pub fn write_delta(layout: &Layout, rate: TickRate, base: Base, record: RecordRef, detail: bool, out: &mut BitWriter) {
-    write_public(layout, rate, base, record, out);
-    if detail {
-        write_detail(layout, base, record, out);
+pub fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordRef, out: &mut BitWriter) {
+    let (misses, has_more) = (Misses::of(record, &base, rate), layout.differs_beyond_motion(base.record, record));
+    let is_leap = misses.is_leap();
+    if is_leap || misses == Misses::default() {
+        out.bits(0, shape::UNUSUAL);
+        out.flag(has_more);
+        if out.flag(is_leap) {
+            misses.write_leap(out);
+        }
+    } else {
+        let zeros = u32::from(misses.is_sketch) * shape::SKETCH + u32::from(has_more) * shape::MORE;
+        out.bits(1 << zeros, zeros + 1);
+        misses.write(out);
+    }
+    if has_more {
+        let life = Some(record.life()).filter(|&life| life != base.record.life());
+        out.optional(life, |out, life| out.bits(life, LIFE_BITS));
+        let [public, _] = layout.sections();
+        write_groups(&layout.groups()[public], base.record.0, record.0, out);
     }
 }
 
-/// Reads what [`write_delta`] wrote into `words`, and tells `spent` the bits that each group took.
-pub fn read_delta(
+/// Writes a record's detail words. They share one bit, so that idle detail costs just that.
+pub(crate) fn write_detail(layout: &Layout, base: Base, record: RecordRef, out: &mut BitWriter) {
+    let ([_, detail], start) = (layout.sections(), layout.public_words());
+    let old = if base.has_detail { base.record } else { layout.defaults() };
+    if out.flag(differs(&old.0[start..], &record.0[start..])) {
+        write_groups(&layout.groups()[detail], old.0, record.0, out);
+    }
+}
+
+/// Reads what [`write_public`] wrote into `words`, which start as the base's. A sketch's turn is returned.
+#[inline(always)]
+pub(crate) fn read_ghost(
+    layout: &Layout,
+    rate: TickRate,
+    base: &Base,
+    words: &mut [u32],
+    input: &mut BitReader,
+    spent: &mut impl FnMut(usize, usize),
+) -> Result<Option<Turn>> {
+    let zeros = input.peek().trailing_zeros().min(shape::UNUSUAL);
+    input.skip((zeros + 1).min(shape::UNUSUAL))?;
+    let (misses, has_more) = match zeros {
+        shape::UNUSUAL => {
+            let has_more = input.flag()?;
+            (if input.flag()? { Misses::read_leap(input, spent)? } else { Misses::default() }, has_more)
+        }
+        _ => (Misses::read(zeros & shape::SKETCH != 0, input, spent)?, zeros & shape::MORE != 0),
+    };
+    let turn = misses.apply(base, rate, words);
+    if has_more {
+        let start = input.position();
+        if input.flag()? {
+            words[word::LIFE] = words[word::LIFE] & !mask(LIFE_BITS) | input.bits(LIFE_BITS)?;
+        }
+        spent(MOTION_GROUPS, input.position() - start);
+        let [public, _] = layout.sections();
+        read_groups(layout, public, words, input, spent)?;
+    }
+    Ok(misses.is_sketch.then_some(turn))
+}
+
+/// Reads what [`write_public`] wrote of an exact record into `words`, which start as the base's, and tells `spent` the
+/// bits that each group took.
+pub fn read_public(
     layout: &Layout,
     rate: TickRate,
     base: Base,
-    detail: bool,
     words: &mut [u32],
     input: &mut BitReader,
     mut spent: impl FnMut(usize, usize),
 ) -> Result<()> {
-    words.copy_from_slice(base.record.0);
-    if !(detail && base.has_detail) {
-        layout.clear_detail(words);
-    }
-    let mut read_groups = |groups: Range<usize>, input: &mut BitReader| {
-        for index in groups {
-            let (group, start) = (&layout.groups()[index], input.position());
-            if input.flag()? {
-                for word in &mut words[group.words.clone()] {
-                    *word = match group.order {
-                        Some(order) => word.wrapping_add_signed(input.signed(order)?) & mask(group.bits),
-                        None => input.bits(group.bits)?,
-                    };
-                }
-            }
-            spent(index, input.position() - start);
-        }
-        Ok(())
-    };
-    let [motion, public, details] = layout.sections();
-    read_groups(motion, input)?;
-    if input.flag()? {
-        read_groups(public, input)?;
-    }
-    if detail && input.flag()? {
-        read_groups(details, input)?;
-    }
-    let drift = drift(base.record.0, words, base.age, rate);
-    shift_position(words, drift);
-    Ok(())
+    ensure(read_ghost(layout, rate, &base, words, input, &mut spent)?.is_none(), "precision")
+}
+
+/// Reads what [`write_detail`] wrote.
+pub(crate) fn read_detail(
+    layout: &Layout,
+    words: &mut [u32],
+    input: &mut BitReader,
+    mut spent: impl FnMut(usize, usize),
+) -> Result<()> {
+    let [_, detail] = layout.sections();
+    if input.flag()? { read_groups(layout, detail, words, input, &mut spent) } else { Ok(()) }
 }

@@ -21,6 +21,7 @@ pub enum WireError {
 pub type Result<T> = std::result::Result<T, WireError>;
 
 /// Refuses the named value unless `valid` holds.
+#[inline]
 pub(crate) fn ensure(valid: bool, what: &'static str) -> Result<()> {
     if valid { Ok(()) } else { Err(WireError::Invalid(what)) }
 }

@@ -11,30 +11,30 @@ use glam::Vec3;
 use crate::aim::{Aim, COARSE_SHIFT};
 use crate::bits::{mask, sign_extend};
 use crate::entity::Identity;
-use crate::time::TickRate;
 
 /// The words that every record starts with, by index.
-mod word {
+pub(crate) mod word {
     use std::ops::Range;
 
     pub const VELOCITY: Range<usize> = 0..3;
     pub const POSITION: Range<usize> = 3..6;
     pub const YAW: usize = 6;
     pub const PITCH: usize = 7;
-    /// The count of teleports, and above it whether the entity is dead.
+    /// The count of teleports, above it whether the entity is dead, and above that the marks of a ghost.
     pub const LIFE: usize = 8;
 }
 
 /// How many words every record starts with.
 pub const HEAD_WORDS: usize = 9;
 
-const POSITION_STEPS: f32 = 512.0;
-const POSITION_BITS: u32 = 23;
-const VELOCITY_STEPS: f32 = 16.0;
-const VELOCITY_BITS: u32 = 12;
-const AIM_BITS: u32 = 16 - COARSE_SHIFT;
+pub(crate) const POSITION_STEPS: f32 = 512.0;
+pub(crate) const POSITION_BITS: u32 = 23;
+pub(crate) const VELOCITY_STEPS: f32 = 16.0;
+pub(crate) const VELOCITY_BITS: u32 = 12;
+pub(crate) const AIM_BITS: u32 = 16 - COARSE_SHIFT;
 const TELEPORT_BITS: u32 = 6;
 const DEAD: u32 = 1 << TELEPORT_BITS;
+pub(crate) const LIFE_BITS: u32 = TELEPORT_BITS + 1;
 
 /// Words that change together, behind one bit in a delta.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,16 +59,14 @@ impl Coding {
     }
 }
 
-/// How many of the head's groups change on nearly every tick of a moving entity. They come first.
-pub(crate) const MOTION_GROUPS: usize = 5;
+/// How many of the head's groups are its motion. They come first, and have a code of their own.
+pub(crate) const MOTION_GROUPS: usize = 3;
 
-pub(crate) const HEAD: [(&str, Coding); 6] = [
-    ("velocity", Coding::changes(2, VELOCITY_BITS, 4)),
-    ("velocity", Coding::changes(1, VELOCITY_BITS, 6)),
-    ("position", Coding::changes(2, POSITION_BITS, 3)),
-    ("position", Coding::changes(1, POSITION_BITS, 5)),
-    ("aim", Coding::changes(2, AIM_BITS, 6)),
-    ("teleports", Coding::whole(1, TELEPORT_BITS + 1)),
+pub(crate) const HEAD: [(&str, Coding); MOTION_GROUPS + 1] = [
+    ("velocity", Coding::whole(3, VELOCITY_BITS)),
+    ("position", Coding::whole(3, POSITION_BITS)),
+    ("aim", Coding::whole(2, AIM_BITS)),
+    ("teleports", Coding::whole(1, LIFE_BITS)),
 ];
 
 /// The words of one entity, borrowed or owned, with accessors for those that every record has.
@@ -90,8 +88,9 @@ impl<W: Deref<Target = [u32]>> Record<W> {
     /// Vectors are stored as x, z, y: the two level axes change together.
     #[inline]
     fn vector(&self, words: Range<usize>, bits: u32, steps: f32) -> Vec3 {
-        let [x, z, y] = [0, 1, 2].map(|axis| sign_extend(self.0[words.start + axis], bits) as f32);
-        Vec3::new(x, y, z) / steps
+        let words = &self.0[words];
+        let axis = |axis: usize| sign_extend(words[axis], bits) as f32;
+        Vec3::new(axis(0), axis(2), axis(1)) / steps
     }
 
     /// The position that everyone gets, to 2 mm.
@@ -101,6 +100,7 @@ impl<W: Deref<Target = [u32]>> Record<W> {
     }
 
     /// The velocity that everyone gets, to 6 cm a second.
+    #[inline]
     pub fn velocity(&self) -> Vec3 {
         self.vector(word::VELOCITY, VELOCITY_BITS, VELOCITY_STEPS)
     }
@@ -126,6 +126,12 @@ impl<W: Deref<Target = [u32]>> Record<W> {
     #[inline]
     pub fn teleports(&self) -> u32 {
         self.0[word::LIFE] & mask(TELEPORT_BITS)
+    }
+
+    /// The count of teleports and whether it is dead, together.
+    #[inline]
+    pub(crate) fn life(&self) -> u32 {
+        self.0[word::LIFE] & mask(LIFE_BITS)
     }
 
     /// Whether two records would simulate alike. The public position is only ever an output.
@@ -157,12 +163,12 @@ impl<W: DerefMut<Target = [u32]>> Record<W> {
 
     /// Kills or revives the entity.
     pub fn set_alive(&mut self, alive: bool) {
-        self.0[word::LIFE] = self.teleports() | if alive { 0 } else { DEAD };
+        self.0[word::LIFE] = self.0[word::LIFE] & !DEAD | if alive { 0 } else { DEAD };
     }
 
     /// Sets the count of teleports, as a recording has it.
     pub fn set_teleports(&mut self, count: u32) {
-        self.0[word::LIFE] = self.0[word::LIFE] & DEAD | count & mask(TELEPORT_BITS);
+        self.0[word::LIFE] = self.0[word::LIFE] & !mask(TELEPORT_BITS) | count & mask(TELEPORT_BITS);
     }
 
     /// Marks a jump in position that nobody should blend across. It is a count, so that a lost packet cannot hide it.
@@ -186,27 +192,6 @@ pub struct Entity<'a> {
     pub identity: Identity,
     /// Its state.
     pub record: RecordRef<'a>,
-}
-
-/// How many steps of position an entity would have moved in `ticks`, had its velocity changed evenly from one record
-/// to the other. A delta sends only what this misses.
-#[inline]
-pub(crate) fn drift(from: &[u32], to: &[u32], ticks: i32, rate: TickRate) -> [u32; 3] {
-    // Fixed point, with one division for all three axes.
-    let scale =
-        i64::from(ticks) * ((POSITION_STEPS / VELOCITY_STEPS) as i64) * (1 << 15) / i64::from(rate.per_second());
-    [0, 1, 2].map(|axis| {
-        let speed = |words: &[u32]| i64::from(sign_extend(words[word::VELOCITY.start + axis], VELOCITY_BITS));
-        (((speed(from) + speed(to)) * scale + (1 << 15)) >> 16) as u32
-    })
-}
-
-/// Moves a record's position by whole steps.
-#[inline]
-pub(crate) fn shift_position(words: &mut [u32], steps: [u32; 3]) {
-    for (word, step) in words[word::POSITION].iter_mut().zip(steps) {
-        *word = word.wrapping_add(step) & mask(POSITION_BITS);
-    }
 }
 
 #[cfg(test)]

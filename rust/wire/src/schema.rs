@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::delta::differs;
 use crate::entity::Holder;
 use crate::field::{Audience, Field, Frequency, check_fields};
 use crate::message::MessageType;
-use crate::record::{Coding, HEAD, MOTION_GROUPS, RecordBuf, RecordRef};
+use crate::record::{Coding, HEAD, RecordBuf, RecordRef};
 use crate::value::{Value, ValueError, ValueType};
 
 /// The most entity types in a game.
@@ -189,25 +190,32 @@ impl Layout {
         record
     }
 
+    /// Some words of a record. A ghost's lacks those of detail, which are then the defaults.
+    #[inline]
+    fn words<'a>(&'a self, record: RecordRef<'a>, words: &Range<usize>) -> &'a [u32] {
+        let is_lacking = words.end > self.public_words && record.is_ghost();
+        &(if is_lacking { self.defaults() } else { record }).0[words.clone()]
+    }
+
     /// The rounded words of a field. A low-frequency field has none.
-    pub fn words_of<'a>(&self, field: usize, record: RecordRef<'a>) -> &'a [u32] {
-        &record.0[self.field_words[field].rounded.clone()]
+    pub fn words_of<'a>(&'a self, field: usize, record: RecordRef<'a>) -> &'a [u32] {
+        self.words(record, &self.field_words[field].rounded)
     }
 
     /// Whether a field has another value in one record than in the other.
     #[inline]
     pub fn differs(&self, field: usize, a: RecordRef, b: RecordRef) -> bool {
         let FieldWords { rounded, exact } = &self.field_words[field];
-        rounded.clone().chain(exact.clone()).any(|word| a.0[word] != b.0[word])
+        [rounded, exact].into_iter().any(|words| differs(self.words(a, words), self.words(b, words)))
             && self.get(field, a) != self.get(field, b)
     }
 
     /// The value of a snapshot field: exact if the record has its detail words, and otherwise rounded.
     pub fn get(&self, field: usize, record: RecordRef) -> Value {
         let (Field { value_type, default, .. }, words) = (&self.fields[field], &self.field_words[field]);
-        value_type.unpack_exact(&record.0[words.exact.clone()]).unwrap_or_else(|| match words.rounded.is_empty() {
+        value_type.unpack_exact(self.words(record, &words.exact)).unwrap_or_else(|| match words.rounded.is_empty() {
             true => default.clone(),
-            false => value_type.unpack_rounded(&record.0[words.rounded.clone()]),
+            false => value_type.unpack_rounded(self.words(record, &words.rounded)),
         })
     }
 
@@ -236,16 +244,17 @@ impl Layout {
 
     /// The name of the first field or built-in group in which two records differ.
     pub fn first_difference(&self, a: RecordRef, b: RecordRef) -> Option<&str> {
-        let differs = |group: &&Group| a.0[group.words.clone()] != b.0[group.words.clone()];
-        self.groups.iter().find(differs).map(|group| group.name.as_str())
+        let has_changed = |group: &&Group| a.0[group.words.clone()] != b.0[group.words.clone()];
+        self.groups.iter().find(has_changed).map(|group| group.name.as_str())
     }
 
-    /// The groups of motion, of other public state and of detail, as indices into [`Self::groups`].
-    pub(crate) fn sections(&self) -> [Range<usize>; 3] {
-        [0..MOTION_GROUPS, MOTION_GROUPS..self.public_groups, self.public_groups..self.groups.len()]
+    /// The public groups after the head, and those of detail, as indices into [`Self::groups`].
+    pub(crate) fn sections(&self) -> [Range<usize>; 2] {
+        [HEAD.len()..self.public_groups, self.public_groups..self.groups.len()]
     }
 
     /// How many words everyone gets.
+    #[inline]
     pub(crate) fn public_words(&self) -> usize {
         self.public_words
     }

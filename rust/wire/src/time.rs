@@ -20,6 +20,7 @@ macro_rules! wrapping_number {
 
         impl Add<i32> for $name {
             type Output = Self;
+            #[inline]
             fn add(self, steps: i32) -> Self {
                 Self(self.0.wrapping_add_signed(steps))
             }
@@ -27,6 +28,7 @@ macro_rules! wrapping_number {
 
         impl Sub<i32> for $name {
             type Output = Self;
+            #[inline]
             fn sub(self, steps: i32) -> Self {
                 Self(self.0.wrapping_sub(steps as u32))
             }
@@ -34,6 +36,7 @@ macro_rules! wrapping_number {
 
         impl Sub for $name {
             type Output = i32;
+            #[inline]
             fn sub(self, earlier: Self) -> i32 {
                 self.0.wrapping_sub(earlier.0) as i32
             }
@@ -67,6 +70,7 @@ impl TickRate {
     }
 
     /// Ticks a second.
+    #[inline]
     pub fn per_second(self) -> u32 {
         self.0
     }

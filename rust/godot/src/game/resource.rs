@@ -98,6 +98,11 @@ pub struct NetGame {
     /// turns, near ones more often. [method NetRules.set_snapshot_budget] sets one player's.
     #[export(range = (0.0, 300_000.0, 1.0, suffix = "B/s"))]
     snapshot_budget: i32,
+    /// Within this distance of what a player looks through, ghosts are exact even in a crowd. Farther ones are sent less
+    /// often, and are up to a pixel off. Raise it if a game's camera goes far from its character.
+    #[export(range = (0.0, 500.0, 1.0, or_greater, suffix = "m"))]
+    #[init(val = ServerOptions::default().exact_distance as i32)]
+    exact_distance: i32,
     /// Keeps from each player the characters and structures that the level hides from it, so that a wall hack has
     /// nothing to draw. A player's own [member NetEntity.team] is never kept from it.
     #[export]
@@ -341,6 +346,7 @@ impl NetGame {
             snapshot_interval: within("snapshot_interval", self.snapshot_interval, 1..=3)? as i32,
             budget: Some(within("snapshot_budget", self.snapshot_budget, 0..=i32::MAX as u32)?)
                 .filter(|&bytes| bytes > 0),
+            exact_distance: within("exact_distance", self.exact_distance, 0..=i32::MAX as u32)? as f32,
             cull_hidden: self.cull_hidden,
             hearing_distance: within("hearing_distance", self.hearing_distance, 0..=i32::MAX as u32)? as f32,
             check_abilities: self.check_abilities,

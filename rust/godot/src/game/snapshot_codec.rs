@@ -4,7 +4,7 @@ use godot::builtin::AnyDictionary;
 use godot::meta::GodotImmutable;
 use godot::prelude::*;
 use tickwire_wire::{
-    Aim, Base, BitReader, BitWriter, Frequency, Layout, Record, RecordBuf, TickRate, read_delta, write_delta,
+    Aim, Base, BitReader, BitWriter, Frequency, Layout, Record, RecordBuf, TickRate, read_public, write_public,
 };
 
 use super::{NetGame, key_name, one_of};
@@ -122,13 +122,13 @@ struct Delta {
 impl Delta {
     /// The baseline is taken to be a tick old, as on a perfect link, so that steady motion is as cheap as in a match.
     fn base(&self) -> Base<'_> {
-        Base { record: self.baseline.as_ref(), age: 1, has_detail: false }
+        Base::public(self.baseline.as_ref(), 1)
     }
 
     fn writer(&self, state: &AnyDictionary) -> Result<BitWriter, String> {
         let record = changed(&self.layout, self.baseline.clone(), state, "state")?;
         let mut out = BitWriter::default();
-        write_delta(&self.layout, self.rate, self.base(), record.as_ref(), false, &mut out);
+        write_public(&self.layout, self.rate, self.base(), record.as_ref(), &mut out);
         Ok(out)
     }
 
@@ -138,7 +138,7 @@ impl Delta {
 
     fn read(&self, bytes: &[u8], spent: impl FnMut(usize, usize)) -> Result<RecordBuf, String> {
         let (mut record, input) = (self.baseline.clone(), &mut BitReader::new(bytes));
-        read_delta(&self.layout, self.rate, self.base(), false, &mut record.0, input, spent)
+        read_public(&self.layout, self.rate, self.base(), &mut record.0, input, spent)
             .and_then(|()| input.finish())
             .map_err(|error| format!("the bytes are not a state of \"{}\": {error}", self.layout.name()))?;
         Ok(record)

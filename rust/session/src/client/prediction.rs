@@ -105,6 +105,11 @@ impl Prediction {
         self.bodies.present(received, self.newest - 1, Some((self.identity?.id, self.current.position(), fraction)))
     }
 
+    /// What a command saw, if it is still kept. Those after it saw nothing older.
+    pub fn view_of(&self, number: CommandNumber) -> Option<ViewTime> {
+        self.kept[slot(number)].command.as_ref().filter(|command| command.number == number).map(|command| command.view)
+    }
+
     /// Runs the next command, and returns the metres moved. The stepper then holds its outputs.
     pub fn run(&mut self, world: &mut Surroundings, command: &Command) -> f32 {
         self.newest = command.number;

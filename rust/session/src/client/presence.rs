@@ -130,6 +130,9 @@ impl Presence {
         self.body_drawing.advance(advance.elapsed, self.has_news);
         if std::mem::take(&mut self.has_news) {
             self.reconcile(shared, abilities);
+            if let Some(view) = self.received.header.last_command.and_then(|last| self.prediction.view_of(last)) {
+                self.received.forget(view.older);
+            }
         }
         self.cancel_wrong_guesses(shared);
         if let Some(autopilot) = &mut shared.autopilot {
@@ -175,8 +178,8 @@ impl Presence {
         self.own = self.received.header.viewer(self.player).own();
         let snapshot = self.received.newest().filter(|_| self.received.header.in_control);
         let own = snapshot.and_then(|snapshot| {
-            let index = snapshot.frame().index_of_id(self.own).filter(|&index| snapshot.is_fresh(index))?;
-            Some(snapshot.frame().at(index))
+            let own = snapshot.frame().at(snapshot.frame().index_of_id(self.own)?);
+            (!own.record.is_ghost()).then_some(own)
         });
         if own
             .is_none_or(|Entity { identity, record }| !record.is_alive() || Some(identity) != self.prediction.identity)

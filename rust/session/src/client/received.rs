@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, BitReader, CommandNumber, EntityId, Frame, Reassembly, SUB_TICKS, Snapshot, SnapshotHeader,
-    SnapshotReader, Tick, TickRate, ViewTime, WireError,
+    Acknowledgement, BitReader, CommandNumber, EntityId, Frame, ReaderMemory, Reassembly, SUB_TICKS, Snapshot,
+    SnapshotHeader, SnapshotReader, Tick, TickRate, ViewTime, WireError,
 };
 
 use super::clock::TickTime;
@@ -13,6 +13,9 @@ use crate::moment::{Moment, Seen, Stage};
 use crate::ring::Ring;
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
 use crate::world::{Indexes, SAME_PLACE, World, is_for_the_rules};
+
+/// How many snapshots are kept for their memory: enough for the ups and downs of a round trip.
+const SPARE_SNAPSHOTS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Received {
@@ -27,7 +30,11 @@ pub(crate) struct Received {
     pub header: SnapshotHeader,
     indexes: Indexes,
     reassembly: Reassembly,
-    scratch: [Snapshot; 2],
+    /// No snapshot before this tick is held.
+    oldest: Tick,
+    /// Memory for the next snapshots. The last was in use most lately, so it may still be in the processor's cache.
+    spare: Vec<Snapshot>,
+    memory: ReaderMemory,
     /// For each entity type, the bits that each group of its layout has taken.
     pub bits: Vec<Vec<u64>>,
 }
@@ -44,7 +51,9 @@ impl Received {
             header: SnapshotHeader::default(),
             indexes: Indexes::new(8),
             reassembly: Reassembly::default(),
-            scratch: Default::default(),
+            oldest: since,
+            spare: Vec::new(),
+            memory: ReaderMemory::default(),
             bits: game.schema().layouts.iter().map(|layout| vec![0; layout.groups().len()]).collect(),
         }
     }
@@ -75,7 +84,7 @@ impl Received {
         let input = &mut BitReader::new(bytes);
         let header = SnapshotHeader::read(tick, newest_command, input)?;
         let baseline = header.baseline.map(|tick| self.ring.get(tick).ok_or(WireError::UnknownBaseline)).transpose()?;
-        let (previous, [snapshot, spare]) = (self.ring.get(self.newest), &mut self.scratch);
+        let (previous, mut snapshot) = (self.ring.get(self.newest), self.spare.pop().unwrap_or_default());
         SnapshotReader {
             layouts: &game.schema().layouts,
             rate: self.rate,
@@ -83,16 +92,28 @@ impl Received {
             viewer: header.viewer(self.player),
             baseline,
             newest: previous,
-            earlier: |tick| self.ring.get(tick),
             spent: |kind: usize, group: usize, bits| self.bits[kind][group] += bits as u64,
         }
-        .read(input, snapshot, spare)?;
+        .read(input, &mut snapshot, &mut self.memory)?;
 
         let applied = u64::from(self.earlier) << 1 | u64::from(previous.is_some());
         self.earlier = applied.checked_shl(gap as u32 - 1).unwrap_or(0) as u32;
-        std::mem::swap(self.ring.claim(tick), snapshot);
+        let replaced = std::mem::replace(self.ring.claim(tick), snapshot);
+        self.spare.extend((!replaced.frame().is_empty()).then_some(replaced));
         (self.newest, self.arrived, self.header) = (tick, at, header);
         Ok(Some((tick, gap)))
+    }
+
+    /// Forgets the snapshots that no baseline will be again, up to the oldest that may still be `viewed`.
+    pub fn forget(&mut self, viewed: Tick) {
+        let Some(baseline) = self.header.baseline else { return };
+        let (newest, span) = (self.newest, self.ring.span());
+        let age = (newest - baseline).max(newest - viewed);
+        for older in age + 1..=(newest - self.oldest).min(span) {
+            self.spare.extend(self.ring.take(newest - older));
+        }
+        self.spare.truncate(SPARE_SNAPSHOTS);
+        self.oldest = newest - age.min(newest - self.oldest).min(span);
     }
 
     /// Forgets every snapshot, for a replay that goes on from after a tick.

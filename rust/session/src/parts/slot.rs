@@ -33,8 +33,8 @@ pub struct Column<T> {
     pub set: fn(&mut T, f64),
 }
 
-/// Loads and stores one part in the records of one type. Where the type lacks the part, it reads as the default and
-/// writing does nothing.
+/// Loads and stores one part in the records of one type. Where the type lacks the part, or a ghost lacks its
+/// detail, it reads as the default and writing does nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot<T> {
     /// The count of words before a public part, or after a detail part.
@@ -53,10 +53,11 @@ impl<T: Part> Slot<T> {
     };
 
     #[inline]
-    fn words(self, record_len: usize) -> Option<std::ops::Range<usize>> {
+    fn words(self, record: RecordRef) -> Option<std::ops::Range<usize>> {
         let start = match T::AUDIENCE {
             Audience::Public => usize::from(self.offset?),
-            Audience::Detail => record_len - usize::from(self.offset?) - Self::WORDS,
+            Audience::Detail if record.is_ghost() => return None,
+            Audience::Detail => record.0.len() - usize::from(self.offset?) - Self::WORDS,
         };
         Some(start..start + Self::WORDS)
     }
@@ -69,12 +70,12 @@ impl<T: Part> Slot<T> {
     /// The part's state.
     #[inline]
     pub fn get(self, record: RecordRef) -> T {
-        self.words(record.0.len()).map_or_else(T::default, |words| T::load(&record.0[words]))
+        self.words(record).map_or_else(T::default, |words| T::load(&record.0[words]))
     }
 
     #[inline]
     pub(crate) fn set(self, record: &mut RecordBuf, state: T) {
-        if let Some(words) = self.words(record.0.len()) {
+        if let Some(words) = self.words(record.as_ref()) {
             state.store(&mut record.0[words]);
         }
     }

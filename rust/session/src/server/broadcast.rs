@@ -4,27 +4,36 @@ use std::sync::Weak;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use tickwire_wire::{Channel, EntityId, Feedback, SharedDeltas, SnapshotHeader, Tick, split_in_parts};
+use tickwire_wire::{Channel, EntityId, Feedback, FrameChanges, SnapshotHeader, Tick, split_in_parts};
 
 use super::delivery::Post;
 use super::peer::{Peer, Seat};
 use super::replication::Truth;
-use super::snapshots::SnapshotSource;
+use super::sketches::Sketcher;
+use super::snapshots::{Desk, Recipient, SnapshotSource};
 use super::{RulesError, Server, ServerOptions, ServerStats};
 use crate::settings::{CULLED_ENTRY_COST, PARALLEL_CLIENTS};
 
 /// The memory and the threads that writing for many clients uses.
 #[derive(Default)]
 pub(super) struct Broadcast {
-    baselines: Vec<Tick>,
-    shared: Vec<SharedDeltas>,
+    sketcher: Sketcher,
+    changes: Vec<FrameChanges>,
+    /// One for each thread.
+    desks: Vec<Desk>,
     workers: Weak<ThreadPool>,
 }
 
 impl Server {
     /// Whether there is enough to write for threads to pay. The server starts none itself: see [`Self::set_workers`].
     pub fn wants_workers(&self) -> bool {
-        wants_workers(self.options(), self.roster.peers.len(), self.entities.0.len())
+        let active = self.history.frames.get(self.history.recorded).map_or(0, |frame| frame.active().len());
+        wants_workers(self.options(), self.roster.peers.len(), active)
+    }
+
+    pub(super) fn sketch_movers(&mut self) {
+        let is_watched = self.roster.peers.iter().any(|peer| peer.seat().is_some());
+        self.replication.broadcast.sketcher.sketch(self.config.stage(), &mut self.history, is_watched);
     }
 
     /// Lends the threads that write snapshots while [`Self::wants_workers`]. The bytes are the same without them.
@@ -49,35 +58,40 @@ impl Broadcast {
     /// Writes the snapshot of each client that is due one.
     pub fn write(&mut self, truth: Truth, hides_any: bool, post: &mut Post) {
         let Truth { stage, options, history, entities, tick, now, .. } = truth;
-        let Self { baselines, shared, workers } = self;
+        let Self { sketcher, changes, desks, workers } = self;
         let peers = &mut post.roster.peers;
-        let history = &history.frames;
+        let (sketches, history) = (&history.sketches, &history.frames);
         let Some(frame) = history.get(tick) else { return };
+        let mut used = 0;
         for peer in peers.iter_mut() {
             let (viewer, team) = (peer.viewer(), peer.team);
             let Some(seat) = peer.seat_mut() else { continue };
             let buffered = buffered(seat);
             seat.sender.plan(truth, viewer, team, buffered);
+            seat.sender.log.forget(seat.last.view.older, tick);
+            // Clients on like links acknowledge the same tick, so a handful of comparisons serves them all.
+            for earlier in seat.sender.earlier_ticks(tick).filter_map(|tick| history.get(tick)) {
+                if changes[..used].iter().all(|changes| changes.since() != earlier.tick()) {
+                    changes.resize_with(changes.len().max(used + 1), FrameChanges::default);
+                    changes[used].fill(&post.schema.layouts, earlier, frame);
+                    used += 1;
+                }
+            }
         }
 
-        // Clients on like links acknowledge the same tick, so a handful of baselines serves them all.
-        baselines.clear();
-        baselines.extend(peers.iter().filter_map(|peer| peer.seat()?.sender.log.baseline(tick)));
-        baselines.sort_unstable_by_key(|tick| tick.0);
-        let mut used = 0;
-        for baseline in
-            baselines.chunk_by(Tick::eq).filter(|same| same.len() > 1).filter_map(|same| history.get(same[0]))
-        {
-            shared.resize_with(shared.len().max(used + 1), SharedDeltas::default);
-            shared[used].fill(&post.schema.layouts, stage.rate, baseline, frame, post.writer);
-            used += 1;
-        }
-
-        let (entities, shared) = (&entities.0, &shared[..used]);
-        let source = SnapshotSource { stage, options, history, frame, entities, hides_any, shared, now };
-        match workers.upgrade().filter(|_| wants_workers(options, peers.len(), entities.len())) {
-            Some(workers) => workers.install(|| peers.par_iter_mut().for_each(|peer| write_snapshot(peer, source))),
-            None => peers.iter_mut().for_each(|peer| write_snapshot(peer, source)),
+        let (entities, movers, changes) = (&entities.0, &sketcher.movers[..], &changes[..used]);
+        let source =
+            SnapshotSource { stage, options, history, sketches, frame, entities, hides_any, movers, changes, now };
+        let write = |(peers, desk): (&mut [Peer], &mut Desk)| {
+            peers.iter_mut().for_each(|peer| write_snapshot(peer, source, desk));
+        };
+        let workers = workers.upgrade().filter(|_| wants_workers(options, peers.len(), frame.active().len()));
+        let threads = workers.as_ref().map_or(1, |workers| workers.current_num_threads());
+        desks.resize_with(desks.len().max(threads), Desk::default);
+        let share = peers.len().div_ceil(threads);
+        match workers {
+            Some(workers) => workers.install(|| peers.par_chunks_mut(share).zip(desks).for_each(write)),
+            None => write((peers, &mut desks[0])),
         }
     }
 
@@ -99,7 +113,7 @@ fn buffered(seat: &Seat) -> u8 {
     seat.input.depth().min(u8::MAX.into()) as u8
 }
 
-fn write_snapshot(peer: &mut Peer, source: SnapshotSource) {
+fn write_snapshot(peer: &mut Peer, source: SnapshotSource, desk: &mut Desk) {
     let (viewer, budget) = (peer.viewer(), peer.budget);
     let Some(seat) = peer.seat_mut() else { return };
     let header = SnapshotHeader {
@@ -116,5 +130,5 @@ fn write_snapshot(peer: &mut Peer, source: SnapshotSource) {
             ..Feedback::default()
         }),
     };
-    seat.sender.write(source, viewer, header, budget);
+    seat.sender.write(source, Recipient { viewer, aim: seat.last.aim, budget }, header, desk);
 }

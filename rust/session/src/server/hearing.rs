@@ -11,7 +11,6 @@ use super::delivery::Post;
 use super::peer::{Peer, Seat};
 use super::relevance::{Onlooker, Ruling, can_be_culled};
 use super::replication::{News, Truth};
-use super::sent::Past;
 use crate::outbox::Outbox;
 use crate::settings::MAX_SNAPSHOT_INTERVAL;
 
@@ -122,12 +121,11 @@ impl Listener<'_> {
             return false;
         }
         let history = &history.frames;
-        let past = Past { history, log: Some(&self.seat.sender.log) };
-        let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| past.world(tick - age));
+        let recent = (1..=MAX_SNAPSHOT_INTERVAL).filter_map(|age| self.seat.sender.log.world(history, tick - age));
         let mut worlds = self.seat.sender.last_world(history).into_iter().chain(recent);
         let was_sent = worlds.find_map(|world| {
             let index = world.frame.index_of_id(entity.identity().id)?;
-            (world.frame.at(index).identity == entity.identity()).then(|| world.selection.present[index])
+            (world.frame.at(index).identity == entity.identity()).then(|| world.contents.presence.contains(index))
         });
         was_sent != Some(true)
     }

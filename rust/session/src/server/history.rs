@@ -19,8 +19,10 @@ const SLACK: f32 = 3.0;
 /// The share of a tick by which each tick forgets the link's worst moment.
 const FORGETTING: f32 = 0.125;
 
-pub(super) struct History {
+pub(crate) struct History {
     pub frames: Ring<Frame>,
+    /// The sketches of the entities that moved, on the ticks on which there was a crowd of them.
+    pub sketches: Ring<Frame>,
     /// The newest tick that it holds.
     pub recorded: Tick,
     indexes: Indexes,
@@ -30,11 +32,18 @@ pub(super) struct History {
 
 impl History {
     pub fn new(rate: TickRate, recorded: Tick) -> Self {
-        Self { frames: Ring::new(rate), recorded, indexes: Indexes::new(INDEXES), spare: Frame::default() }
+        Self {
+            frames: Ring::new(rate),
+            sketches: Ring::new(rate),
+            recorded,
+            indexes: Indexes::new(INDEXES),
+            spare: Frame::default(),
+        }
     }
 
     pub fn clear(&mut self) {
         self.frames.clear();
+        self.sketches.clear();
         self.indexes.clear();
     }
 
@@ -57,13 +66,13 @@ impl History {
 
     /// The world of the last completed tick.
     pub fn latest<'a>(&'a self, stage: Stage<'a>) -> World<'a, SentSnapshot<'a>> {
-        World::new(stage, Past { history: &self.frames, log: None }.whole(self.recorded), &self.indexes)
+        World::new(stage, Past { history: self, log: None }.whole(self.recorded), &self.indexes)
     }
 
     /// The start of the last completed tick, with that tick's end as its newer states.
     pub fn last_step<'a>(&'a self, stage: Stage<'a>) -> Option<World<'a, SentSnapshot<'a>>> {
         let view = ViewTime { older: self.recorded - 1, gap: 1, fraction: 0 };
-        Some(World::new(stage, Past { history: &self.frames, log: None }.moment(view)?, &self.indexes))
+        Some(World::new(stage, Past { history: self, log: None }.moment(view)?, &self.indexes))
     }
 
     /// What a player saw at a view time, and whether that was cut short: to the longest rewind, or to what its link
@@ -75,7 +84,7 @@ impl History {
         seat: &'a Seat,
         view: ViewTime,
     ) -> (World<'a, SentSnapshot<'a>>, bool) {
-        let whole = Past { history: &self.frames, log: None };
+        let whole = Past { history: self, log: None };
         let cap = (options.max_rewind.as_secs_f32() * options.rate.per_second() as f32).min(seat.lag.0);
         let seen = Past { log: Some(&seat.sender.log), ..whole }.moment(view);
         if let Some(seen) = seen.filter(|_| view.ticks_before(self.recorded) <= cap) {

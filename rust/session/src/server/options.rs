@@ -5,7 +5,9 @@ use std::time::Duration;
 use tickwire_wire::{Tick, TickRate, Token};
 
 use super::BanList;
-use crate::settings::{DEFAULT_GRACE, DEFAULT_HEARING_DISTANCE, DEFAULT_MAX_REWIND, PARALLEL_ENTRIES};
+use crate::settings::{
+    DEFAULT_EXACT_DISTANCE, DEFAULT_GRACE, DEFAULT_HEARING_DISTANCE, DEFAULT_MAX_REWIND, PARALLEL_ENTRIES,
+};
 
 /// How one server runs its game.
 #[derive(Clone, Debug)]
@@ -20,6 +22,8 @@ pub struct ServerOptions {
     pub snapshot_interval: i32,
     /// The most bytes a second that each client's snapshots should take, until the rules set its own.
     pub budget: Option<u32>,
+    /// Within how many metres a client gets every change exactly and at once, even in a crowd.
+    pub exact_distance: f32,
     /// Whether a client is spared the characters and structures that it cannot see.
     pub cull_hidden: bool,
     /// Within how many metres a client gets the shots and effects of an entity that it was spared.
@@ -52,6 +56,7 @@ impl Default for ServerOptions {
             max_rewind: DEFAULT_MAX_REWIND,
             snapshot_interval: 1,
             budget: None,
+            exact_distance: DEFAULT_EXACT_DISTANCE,
             cull_hidden: false,
             hearing_distance: DEFAULT_HEARING_DISTANCE,
             parallel_entries: PARALLEL_ENTRIES,

@@ -145,7 +145,7 @@ impl Server {
             }
             self.config.game.read_command_data(&command.data)?;
         }
-        seat.sender.log.acknowledge(packet.acknowledgement, at, recorded);
+        seat.sender.log.acknowledge(&self.history.frames, packet.acknowledgement, at, recorded);
         let newest = packet.commands.iter().fold(Arrival::Duplicate, |_, command| seat.input.push(command, now));
         match newest {
             Arrival::Queued | Arrival::Duplicate => Ok(()),

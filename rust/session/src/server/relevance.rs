@@ -99,7 +99,6 @@ impl<'a> Onlooker<'a> {
                 std::iter::successors(self.carrier_needed(entity), |&at| self.carrier_needed(&self.entities[at]));
             if carriers.any(|carrier| !selection.present[carrier]) {
                 selection.present.set(index, false);
-                selection.fresh.set(index, false);
             }
         }
     }
@@ -179,9 +178,6 @@ impl Relevance {
     ) {
         let SnapshotSource { stage, frame, entities, options, .. } = source;
         selection.select_all(frame.len());
-        if !source.hides_any {
-            return;
-        }
         let onlooker = Onlooker::new(entities, viewer, self.player_team);
         for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
             let Entity { identity, record } = entity;
@@ -205,7 +201,6 @@ impl Relevance {
             };
             if !is_relevant {
                 selection.present.set(index, false);
-                selection.fresh.set(index, false);
             }
         }
         if stage.game.has_attachments() {

@@ -90,6 +90,7 @@ impl Server {
         self.lasting.held.values_mut().for_each(|low| low.mark_announced());
         self.send_queued_messages();
         self.journal.end_tick();
+        self.sketch_movers();
         self.replicate(|replication, truth, post, _, stats| replication.send(truth, post, stats));
         self.projectiles.end_tick();
         self.stats.skeletons_posed = self.tracer.posed;

@@ -3,23 +3,27 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, Base, Frame, Identity, PART_BYTES, RecordRef, Selection, SentWorld, Tick, TickRate, ViewTime,
-    Viewer,
+    Acknowledgement, Contents, Frame, Held, PART_BYTES, RecordRef, SentWorld, Tick, TickRate, ViewTime,
 };
 
 use super::congestion::{Congestion, Sample};
+use super::history::History;
 use super::snapshot_rate::{LinkQuality, with_headers};
 use crate::moment::{HeldSnapshot, Moment};
 use crate::ring::Ring;
-use crate::settings::{LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, SILENCE};
+use crate::settings::{
+    LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, MAX_SNAPSHOT_INTERVAL, MOST_SKETCH_ERROR, NOTABLE_LOSS, SILENCE,
+};
 
 /// The loss that a player is shown follows about this many packets, so that it moves visibly.
 const SHOWN_LOSS_WINDOW: f32 = 100.0;
+/// How many contents are kept for use again: enough for the ups and downs of a round trip.
+const SPARE_CONTENTS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Sent {
-    pub selection: Selection,
-    pub viewer: Viewer,
+    /// It is given up once nothing can refer to it.
+    contents: Option<Contents>,
     pub at: Duration,
     pub bytes: usize,
     pub received: bool,
@@ -32,6 +36,9 @@ pub(crate) struct SentLog {
     /// The tick on which the client entered the level. It has no snapshot up to here.
     since: Tick,
     acknowledged: Option<Tick>,
+    /// No snapshot before this tick has its contents.
+    remembered: Tick,
+    spare: Vec<Contents>,
     loss: f32,
     pub shown_loss: f32,
     pub round_trip: Duration,
@@ -48,6 +55,8 @@ impl SentLog {
             ring: Ring::new(rate),
             since,
             acknowledged: None,
+            remembered: since,
+            spare: Vec::new(),
             loss: 0.0,
             shown_loss: 0.0,
             round_trip: Duration::ZERO,
@@ -71,7 +80,7 @@ impl SentLog {
     }
 
     /// Takes an acknowledgement that arrived at `at`, during the tick `now`.
-    pub fn acknowledge(&mut self, acknowledgement: Acknowledgement, at: Duration, now: Tick) {
+    pub fn acknowledge(&mut self, history: &Ring<Frame>, acknowledgement: Acknowledgement, at: Duration, now: Tick) {
         let Acknowledgement { newest, held, .. } = acknowledgement;
         let previous = self.acknowledged.unwrap_or(newest - 1);
         if newest - previous <= 0 {
@@ -81,7 +90,8 @@ impl SentLog {
         let by_tick = at.saturating_sub(self.rate.duration((now - newest).max(0) as u64));
         let sent = self.ring.get(newest).map_or(by_tick, |sent| sent.at);
         let round_trip = at.saturating_sub(sent).saturating_sub(held);
-        if self.acknowledged.replace(newest).is_none() {
+        let mut last_received = self.acknowledged.replace(newest);
+        if last_received.is_none() {
             self.round_trip = round_trip;
         }
         self.round_trip = (self.round_trip * 15 + round_trip) / 16;
@@ -90,7 +100,13 @@ impl SentLog {
         let mut delivered = 0;
         for age in (0..(newest - previous).min(self.ring.span())).rev() {
             let tick = newest - age;
-            let Some(received) = acknowledgement.covers(tick) else { continue };
+            let Some(received) = acknowledgement.covers(tick) else {
+                last_received = last_received.filter(|_| self.ring.get(tick).is_none());
+                continue;
+            };
+            if received {
+                self.confirm(history, tick, last_received.replace(tick));
+            }
             let Some(sent) = self.ring.get_mut(tick) else {
                 delivered += if received { with_headers(self.last_bytes) } else { 0 };
                 continue;
@@ -107,17 +123,52 @@ impl SentLog {
         self.congestion.observe(Sample { sent, arrived: at, round_trip, delivered });
     }
 
-    /// Notes a snapshot of so many bytes, and returns its entry for the rest to be filled in.
-    pub fn note(&mut self, tick: Tick, at: Duration, bytes: usize) -> &mut Sent {
+    /// Works out what a snapshot really left the client with, now that the one which arrived before it is known.
+    fn confirm(&mut self, history: &Ring<Frame>, tick: Tick, before: Option<Tick>) {
+        let Some(frame) = history.get(tick) else { return };
+        let Some(mut contents) = self.ring.get_mut(tick).and_then(|sent| sent.contents.take()) else { return };
+        contents.confirm(frame, before.and_then(|before| self.world(history, before)));
+        self.ring.claim(tick).contents = Some(contents);
+    }
+
+    /// The world of a tick, as the client was sent it.
+    #[inline]
+    pub fn world<'a>(&'a self, history: &'a Ring<Frame>, tick: Tick) -> Option<SentWorld<'a>> {
+        Some(SentWorld { frame: history.get(tick)?, contents: self.ring.get(tick)?.contents.as_ref()? })
+    }
+
+    /// Gives up the contents of the snapshots that no baseline and no view will be again, so that a client takes memory
+    /// for its round trip and not for the whole history. Its last command saw the snapshot of `viewed`.
+    pub fn forget(&mut self, viewed: Tick, now: Tick) {
+        let Some(acknowledged) = self.acknowledged else { return };
+        let age = (now - acknowledged).max(now - viewed).max(MAX_SNAPSHOT_INTERVAL);
+        for older in age + 1..=(now - self.remembered).min(self.ring.span()) {
+            self.spare.extend(self.ring.get_mut(now - older).and_then(|sent| sent.contents.take()));
+        }
+        self.spare.truncate(SPARE_CONTENTS);
+        self.remembered = now - age.min(now - self.remembered).min(self.ring.span());
+    }
+
+    /// Memory for the contents of the next snapshot.
+    pub fn spare_contents(&mut self) -> Contents {
+        self.spare.pop().unwrap_or_default()
+    }
+
+    /// Notes a snapshot of so many bytes.
+    pub fn note(&mut self, tick: Tick, at: Duration, bytes: usize, contents: Contents) {
         self.last_bytes = bytes;
-        let sent = self.ring.claim(tick);
-        (sent.at, sent.bytes, sent.received) = (at, bytes, false);
-        sent
+        let sent = Sent { contents: Some(contents), at, bytes, received: false };
+        self.spare.extend(std::mem::replace(self.ring.claim(tick), sent).contents);
     }
 
     /// How many ticks old the newest snapshot is that the client has acknowledged.
     pub fn unheard(&self, now: Tick) -> i32 {
         (now - self.acknowledged.unwrap_or(self.since)).max(0)
+    }
+
+    /// Whether more than the odd snapshot has lately been lost.
+    pub fn is_lossy(&self) -> bool {
+        self.loss > NOTABLE_LOSS
     }
 
     pub fn quality(&self, now: Tick) -> LinkQuality {
@@ -139,44 +190,18 @@ impl SentLog {
 /// The world of the last second or two, as one client had it or, without a log, as it was.
 #[derive(Clone, Copy)]
 pub(crate) struct Past<'a> {
-    pub history: &'a Ring<Frame>,
+    pub history: &'a History,
     pub log: Option<&'a SentLog>,
 }
 
 impl<'a> Past<'a> {
-    pub fn world(self, tick: Tick) -> Option<SentWorld<'a>> {
-        let sent = self.log?.ring.get(tick)?;
-        Some(SentWorld { frame: self.history.get(tick)?, selection: &sent.selection, viewer: sent.viewer })
-    }
-
-    /// The newest snapshot before `tick` that brought the client an entity's state.
-    fn last_fresh(self, entity: Identity, tick: Tick) -> Option<(SentWorld<'a>, usize)> {
-        let log = self.log?;
-        let received =
-            (1..log.ring.span()).map(|age| tick - age).filter(|&at| log.ring.get(at).is_some_and(|sent| sent.received));
-        let mut guess = 0;
-        let found = received.map_while(|at| {
-            let world = self.world(at)?;
-            guess = world.index_of(entity, guess)?;
-            Some((world, guess))
-        });
-        found.into_iter().find(|(world, index)| world.selection.fresh[*index])
-    }
-
-    /// What to code an entity against, when the baseline deferred it.
-    pub fn held(self, entity: Identity, baseline: Tick, now: &Frame) -> Option<Base<'a>> {
-        let (world, index) = self.last_fresh(entity, baseline)?;
-        let oldest = self.log?.rate.scale(MAX_BASELINE_TICKS);
-        Some(world.base(index, now)).filter(|base| base.age <= oldest)
-    }
-
     pub fn moment(self, view: ViewTime) -> Option<Moment<SentSnapshot<'a>>> {
         let sight = |tick| {
-            let selection = match self.log {
-                Some(log) => Some(&log.ring.get(tick)?.selection),
+            let contents = match self.log {
+                Some(log) => log.ring.get(tick)?.contents.as_ref(),
                 None => None,
             };
-            Some(SentSnapshot { past: self, frame: self.history.get(tick)?, selection })
+            Some(SentSnapshot { history: self.history, frame: self.history.frames.get(tick)?, contents })
         };
         Some(Moment { view, older: sight(view.older)?, newer: sight(view.newer())? })
     }
@@ -189,9 +214,9 @@ impl<'a> Past<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct SentSnapshot<'a> {
-    past: Past<'a>,
+    history: &'a History,
     frame: &'a Frame,
-    selection: Option<&'a Selection>,
+    contents: Option<&'a Contents>,
 }
 
 impl<'a> HeldSnapshot<'a> for SentSnapshot<'a> {
@@ -201,21 +226,30 @@ impl<'a> HeldSnapshot<'a> for SentSnapshot<'a> {
 
     #[inline(always)]
     fn record(self, index: usize) -> Option<RecordRef<'a>> {
-        match self.selection {
-            Some(selection) if !selection.is_fresh(index) => self.deferred(selection, index),
-            _ => Some(self.frame.at(index).record),
+        match self.contents {
+            Some(contents) => self.held(contents, index),
+            None => Some(self.frame.at(index).record),
         }
     }
 
     fn each_stale(self, visit: impl FnMut(usize)) {
-        self.selection.into_iter().flat_map(Selection::deferred).for_each(visit);
+        self.contents.into_iter().flat_map(Contents::strays).for_each(visit);
+    }
+
+    fn slack(self) -> f32 {
+        if self.contents.is_some_and(Contents::has_sketches) { MOST_SKETCH_ERROR } else { 0.0 }
     }
 }
 
 impl<'a> SentSnapshot<'a> {
-    #[cold]
-    fn deferred(self, selection: &Selection, index: usize) -> Option<RecordRef<'a>> {
-        let entity = selection.present[index].then(|| self.frame.at(index).identity)?;
-        self.past.last_fresh(entity, self.frame.tick()).map(|(world, index)| world.frame.at(index).record)
+    #[inline]
+    fn held(self, contents: &Contents, index: usize) -> Option<RecordRef<'a>> {
+        let frame = match (SentWorld { frame: self.frame, contents }).held(index) {
+            Held::Nothing => return None,
+            Held::Exact(tick) if tick == self.frame.tick() => return Some(self.frame.at(index).record),
+            Held::Exact(tick) => self.history.frames.get(tick)?,
+            Held::Sketch(tick) => self.history.sketches.get(tick)?,
+        };
+        Some(frame.at(frame.index_of(self.frame.identity_at(index), index)?).record)
     }
 }

@@ -152,5 +152,6 @@ fn box_of<'a>(
     }
     let extent = stage.extent_of(Entity { identity, record }).filter(|_| record.is_alive())?;
     let later = later().filter(|later| !later.is_teleport_from(record)).unwrap_or(record);
-    Some(extent.swept(record.position(), later.position()).grown(PADDING))
+    let coasting = record.coasting_reach().max(later.coasting_reach());
+    Some(extent.swept(record.position(), later.position()).grown(PADDING + coasting))
 }

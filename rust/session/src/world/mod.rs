@@ -112,6 +112,7 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
             return ids.iter().filter_map(|&id| self.find(id)).for_each(visit);
         }
         let Moment { older, newer, .. } = self.moment;
+        let region = region.grown(older.slack().max(newer.slack()));
         let mut places = self.indexes.near(self.stage, [older.frame(), newer.frame()], region, wanted);
         // The index knows where entities were, and a client may have held an earlier state of some.
         older.each_stale(|place| places.push(place as u32));

@@ -81,6 +81,14 @@ impl NextFrame<'_> {
         self.frame.push_row(Entity { identity, record }, 0);
     }
 
+    /// Gives the entity at an index of the previous frame another record, and returns its words.
+    #[inline]
+    pub(crate) fn replace(&mut self, index: usize, entity: Entity) -> &mut [u32] {
+        self.keep_up_to(index);
+        self.pass_one();
+        self.frame.push_row(entity, 0)
+    }
+
     /// Leaves out the entity with this id, if there is one.
     pub fn remove(&mut self, id: EntityId) {
         if self.keep_below(id) {

@@ -1,167 +1,377 @@
-//! Writes the entities of a snapshot.
+//! Writes the entities of a snapshot, at the cost of those that are unsettled.
 
-use super::{AGE_BITS, Selection, SharedDeltas, bit};
+use super::contents::{Contents, Entry, Form, SentWorld};
+use super::deltas::{Deltas, Variant};
+use super::presence::Stretch;
+use super::roster::{Admission, write_gone, write_newcomers};
+use super::{FrameChanges, MAX_BASELINE_AGE};
 use crate::bits::BitWriter;
-use crate::delta::{Base, write_delta};
-use crate::entity::{Identity, Viewer};
+use crate::delta::{Base, write_detail, write_public};
+use crate::entity::Identity;
 use crate::frame::Frame;
-use crate::record::Entity;
+use crate::ghost::turn_between;
+use crate::record::RecordRef;
 use crate::schema::Layout;
-use crate::time::TickRate;
+use crate::time::{Tick, TickRate};
 
-/// A frame as it was, or is about to be, sent to one client.
+/// A newcomer counts as having waited so many ticks for its state, so that it comes before most that are on screen.
+const NEWCOMER_AGE: u16 = 16;
+/// A list of entries gives its memory back if it has room for this many more than twice its length.
+const SPARE_ENTRIES: usize = 512;
+
+/// A snapshot that went before, and what has changed since.
 #[derive(Clone, Copy, Debug)]
-pub struct SentWorld<'a> {
-    /// Every entity on the server.
-    pub frame: &'a Frame,
-    /// Those that the client got.
-    pub selection: &'a Selection,
-    /// Whose detail fields it got.
-    pub viewer: Viewer,
+pub struct Earlier<'a> {
+    /// The snapshot.
+    pub world: SentWorld<'a>,
+    /// The way from its frame to the present one.
+    pub changes: &'a FrameChanges,
 }
 
-impl<'a> SentWorld<'a> {
-    /// The index of an entity that exists for the client.
-    #[inline]
-    pub fn index_of(&self, identity: Identity, guess: usize) -> Option<usize> {
-        self.frame.index_of(identity, guess).filter(|&index| bit(self.selection.present.as_raw_slice(), index))
-    }
-
-    /// The entity at `index`, as the base for a record of `now`.
-    #[inline]
-    pub fn base(&self, index: usize, now: &Frame) -> Base<'a> {
-        let Entity { identity, record } = self.frame.at(index);
-        Base { record, age: now.tick() - self.frame.tick(), has_detail: self.viewer.sees_detail(identity) }
-    }
-}
-
-/// Among moving characters the count is nearly always zero, whose code is one bit.
-#[inline(always)]
-fn write_skipped(count: usize, out: &mut BitWriter) {
-    if count == 0 { out.bits(1, 1) } else { out.count(count) }
-}
-
-/// Writes one client's snapshot. The bytes depend on these fields alone.
-pub struct SnapshotWriter<'a, F> {
+/// What one client's snapshot is made from. Its bytes depend on nothing else but the answers to [`SnapshotWriter`].
+pub struct SnapshotInput<'a> {
     /// The layout of each entity type.
     pub layouts: &'a [Layout],
     /// The rate of the match.
     pub rate: TickRate,
-    /// The last snapshot that the client acknowledged.
-    pub baseline: Option<SentWorld<'a>>,
-    /// For an entity that the baseline deferred, the newest state of it that the client is known to hold.
-    pub held: F,
-    /// Deltas against the baseline that have been written already.
-    pub shared: Option<&'a SharedDeltas>,
+    /// The world now.
+    pub frame: &'a Frame,
+    /// The last snapshot that the client acknowledged, once it and all before it have been confirmed.
+    pub baseline: Option<Earlier<'a>>,
+    /// The last that it was sent.
+    pub previous: Option<Earlier<'a>>,
+    /// Finds the world of a tick.
+    pub frames: &'a dyn Fn(Tick) -> Option<&'a Frame>,
+    /// Finds the sketches of a tick.
+    pub sketches: &'a dyn Fn(Tick) -> Option<&'a Frame>,
+    /// How many ticks back both are sure to reach.
+    pub reach: i32,
 }
 
-impl<'a, F: Fn(Identity) -> Option<Base<'a>>> SnapshotWriter<'a, F> {
-    /// The most bits that an entity of the baseline takes when its state is not sent.
-    pub const ENTRY_BITS: usize = 4;
-    /// The most bits that a snapshot takes besides its header and its entities.
-    pub const FRAMING_BITS: usize = 64;
+/// What a client needs of an entity that is unsettled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Its record.
+    Exact,
+    /// This tick's sketch of it.
+    Sketch,
+    /// The sketch that it holds will do.
+    Nothing,
+}
 
-    /// Writes the entities of `now`.
-    pub fn write(&self, now: SentWorld<'a>, out: &mut BitWriter) {
-        let mut kept = 0;
-        if let Some(baseline) = self.baseline {
-            let (mut skipped, mut guess) = (0, 0);
-            let [was_present, was_fresh, is_fresh] =
-                [&baseline.selection.present, &baseline.selection.fresh, &now.selection.fresh]
-                    .map(|mask| mask.as_raw_slice());
-            for old in (0..baseline.frame.len()).filter(|&old| bit(was_present, old)) {
-                if let Some(delta) = self.shared.and_then(|shared| shared.entries[old].as_ref())
-                    && !(now.viewer.sees_detail(delta.identity) || baseline.viewer.sees_detail(delta.identity))
-                    && bit(was_fresh, old)
-                    && bit(is_fresh, delta.index)
-                {
-                    (kept, guess) = (kept + 1, delta.index + 1);
-                    if delta.len == 0 {
-                        skipped += 1;
-                    } else {
-                        write_skipped(std::mem::take(&mut skipped), out);
-                        delta.write(out);
-                    }
+/// What becomes of a planned state, when not all fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It goes.
+    Carried,
+    /// It waits, and the client keeps what it has.
+    Deferred,
+    /// The same, and the client is told that what it has is old.
+    DeferredOpenly,
+}
+
+/// A state that a snapshot is to carry.
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    /// What the client is left with, if it does not get it.
+    kept: Entry,
+    /// Its place among the unsettled entities.
+    entry: u16,
+    /// Its place among the client's entities.
+    place: u16,
+    is_sketch: bool,
+    has_detail: bool,
+    /// What the client held at the baseline, with its age from now. A newcomer has none.
+    base: Option<(Form, u8)>,
+}
+
+impl Update {
+    /// The entity's index in the frame.
+    pub fn index(&self) -> usize {
+        self.kept.index.into()
+    }
+
+    /// How many ticks ago the client was last sent a state of it.
+    pub fn waited(&self) -> u16 {
+        self.kept.age
+    }
+
+    /// Whether that was this very state, which goes again in case it was lost.
+    pub fn is_repeat(&self) -> bool {
+        self.kept.form.is_exact() && self.kept.age <= self.kept.quiet.into()
+    }
+}
+
+/// Writes snapshots, for one client after another. For each, call [`Self::write_roster`], [`Self::plan`] and
+/// [`Self::write_states`]. If that is too long, [`Self::defer`] some and write the states again.
+#[derive(Debug, Default)]
+pub struct SnapshotWriter {
+    since_baseline: Vec<Stretch>,
+    since_previous: Vec<Stretch>,
+    /// The entities that were unsettled or have changed, each with whether its turn would be known.
+    candidates: Vec<(Entry, bool)>,
+    updates: Vec<Update>,
+    /// Whether some base is not the one that the client would take it to be.
+    names_bases: bool,
+    /// The places, among the client's entities, of those that are deferred openly.
+    deferred: Vec<u16>,
+    deltas: Deltas,
+    scratch: BitWriter,
+}
+
+/// Drops the items at the start of a sorted list that are below a key, and takes the next if it has that key.
+#[inline(always)]
+fn seek<T: Copy>(items: &mut &[T], key: u16, key_of: impl Fn(&T) -> u16) -> Option<T> {
+    while let [first, rest @ ..] = *items
+        && key_of(first) <= key
+    {
+        *items = rest;
+        if key_of(first) == key {
+            return Some(*first);
+        }
+    }
+    None
+}
+
+impl SnapshotWriter {
+    fn compare(&mut self, source: &SnapshotInput, contents: &Contents) {
+        for (earlier, out) in [(source.baseline, &mut self.since_baseline), (source.previous, &mut self.since_previous)]
+        {
+            contents.presence.compare(earlier.map(|it| (&it.world.contents.presence, it.changes)), out);
+        }
+    }
+
+    /// Writes which entities exist for the client. Of those that `contents` wants, it keeps as many as can be listed
+    /// in the `room` that is left after so many bits.
+    pub fn write_roster(
+        &mut self,
+        source: &SnapshotInput,
+        contents: &mut Contents,
+        room: impl FnOnce(usize) -> usize,
+        out: &mut BitWriter,
+    ) {
+        self.compare(source, contents);
+        if let Some(baseline) = source.baseline {
+            write_gone(&baseline.world.contents.presence, &self.since_baseline, out);
+        }
+        let room = room(out.len_bits());
+        if !Admission::is_needless(&self.since_baseline, room) {
+            let Self { since_baseline, since_previous, scratch, .. } = self;
+            Admission { frame: source.frame, since_baseline, since_previous, own: contents.viewer.own(), room }
+                .admit(&mut contents.presence, scratch);
+            self.compare(source, contents);
+        }
+        write_newcomers(source.frame, &self.since_baseline, out);
+    }
+
+    fn gather_candidates(&mut self, source: &SnapshotInput, contents: &Contents) {
+        self.candidates.clear();
+        let (frame, viewer) = (source.frame, contents.viewer);
+        let was_viewer = source.previous.map_or(viewer, |it| it.world.contents.viewer);
+        let ticks = source.previous.map_or(0, |it| frame.tick() - it.world.frame.tick());
+        let mut earlier = source.previous.map_or(&[][..], |it| &it.world.contents.unsettled);
+        let mut changed = source.previous.map_or(&[][..], |it| &it.changes.changed);
+        // A full snapshot relies on nothing, and another viewer gets the detail of other entities.
+        let visits_all = source.baseline.is_none() || was_viewer != viewer;
+        for &Stretch { start, end, older } in &self.since_previous {
+            let Some(older) = older else {
+                let newcomer =
+                    |index| Entry { index, age: NEWCOMER_AGE, form: Form::Nothing, quiet: 0, is_astray: false };
+                self.candidates.extend((start..end).map(|index| (newcomer(index), false)));
+                continue;
+            };
+            earlier = &earlier[earlier.iter().take_while(|entry| entry.index < older).count()..];
+            changed = &changed[changed.iter().take_while(|change| change.index < start).count()..];
+            let mut next = start;
+            loop {
+                let next_unsettled = earlier.first().map_or(end, |entry| entry.index - older + start);
+                let next_changed = changed.first().map_or(end, |change| change.index);
+                let index = if visits_all { next } else { next_unsettled.min(next_changed) };
+                if index >= end {
+                    break;
+                }
+                next = index + 1;
+                let was = seek(&mut earlier, index - start + older, |entry| entry.index);
+                let sees_detail = |viewer: crate::Viewer| viewer.sees_detail(frame.identity_at(index.into()));
+                let has_changed = seek(&mut changed, index, |change| change.index)
+                    .is_some_and(|change| change.is_public || sees_detail(viewer))
+                    || visits_all && sees_detail(viewer) != sees_detail(was_viewer);
+                if was.is_none() && !has_changed && source.baseline.is_some() {
                     continue;
                 }
-                let index = now.index_of(baseline.frame.at(old).identity, guess);
-                if let Some(index) = index {
-                    (kept, guess) = (kept + 1, index + 1);
-                    if self.is_unchanged(now, index, baseline, old) {
-                        skipped += 1;
-                        continue;
-                    }
-                }
-                out.count(std::mem::take(&mut skipped));
-                match index.filter(|&index| bit(is_fresh, index)) {
-                    Some(index) => {
-                        out.flag(true);
-                        self.write_state(now, index, Some(old), out);
-                    }
-                    None => out.bits(u32::from(index.is_some()) << 1, 2),
-                }
-            }
-            out.count(skipped);
-        }
-        let added = now.selection.present.count_ones() - kept;
-        out.count(added);
-        let is_new = |&index: &usize| self.index_in_baseline(now.frame, index).is_none();
-        for index in now.selection.present.iter_ones().filter(is_new).take(added) {
-            now.frame.at(index).identity.write(out);
-            if out.flag(now.selection.fresh[index]) {
-                self.write_state(now, index, None, out);
+                let was = was.unwrap_or_else(|| Entry::settled(0, sees_detail(was_viewer)));
+                let mut entry = was.kept(index, ticks);
+                entry.quiet *= u8::from(!has_changed);
+                self.candidates.push((entry, ticks == 1 && was.age == 0 && was.form.is_exact()));
             }
         }
     }
 
-    /// The bits that an entity adds to a snapshot to exist for the client.
-    pub fn measure_entry(&self, now: SentWorld<'a>, index: usize, scratch: &mut BitWriter) -> usize {
-        if self.index_in_baseline(now.frame, index).is_some() {
-            return 0;
-        }
-        now.frame.at(index).identity.write(scratch.clear());
-        scratch.len_bits() + 1
-    }
+    /// Decides which states go, and notes them in `contents`. `need` is asked in the order of indexes, with the age of
+    /// the sketch that the client holds, if it does. It is not asked of an entity whose detail the client gets.
+    pub fn plan(
+        &mut self,
+        source: &SnapshotInput,
+        contents: &mut Contents,
+        mut need: impl FnMut(usize, Option<u16>) -> Need,
+    ) {
+        self.gather_candidates(source, contents);
+        self.updates.clear();
+        self.names_bases = false;
+        self.deferred.clear();
+        contents.unsettled.clear();
+        contents.unsettled.shrink_to(2 * self.candidates.len() + SPARE_ENTRIES);
+        contents.unsettled.reserve(self.candidates.len());
+        contents.previous = source.previous.map(|it| it.world.frame.tick());
+        (contents.has_sketches, contents.has_strays, contents.was_amended) = (false, false, false);
 
-    /// Whether an entity's state is the baseline's, and so costs nothing.
-    pub fn is_free(&self, now: SentWorld<'a>, index: usize) -> bool {
-        let old = self.baseline.zip(self.index_in_baseline(now.frame, index));
-        old.is_some_and(|(baseline, old)| self.is_unchanged(now, index, baseline, old))
-    }
-
-    /// The bits that the state of an entity adds, unless it is free.
-    pub fn measure_state(&self, now: SentWorld<'a>, index: usize, scratch: &mut BitWriter) -> usize {
-        self.write_state(now, index, self.index_in_baseline(now.frame, index), scratch.clear());
-        scratch.len_bits()
-    }
-
-    fn index_in_baseline(&self, now: &Frame, index: usize) -> Option<usize> {
-        self.baseline?.index_of(now.at(index).identity, index)
-    }
-
-    #[inline]
-    fn is_unchanged(&self, now: SentWorld, index: usize, baseline: SentWorld, old: usize) -> bool {
-        let Entity { identity, record } = now.frame.at(index);
-        let layout = &self.layouts[usize::from(identity.kind)];
-        match (bit(baseline.selection.fresh.as_raw_slice(), old), bit(now.selection.fresh.as_raw_slice(), index)) {
-            (true, true) => baseline.base(old, now.frame).matches(layout, record, now.viewer.sees_detail(identity)),
-            (was_fresh, is_fresh) => was_fresh == is_fresh,
-        }
-    }
-
-    #[inline]
-    fn write_state(&self, now: SentWorld, index: usize, old: Option<usize>, out: &mut BitWriter) {
-        let Entity { identity, record } = now.frame.at(index);
-        let layout = &self.layouts[usize::from(identity.kind)];
-        let base = match self.baseline.zip(old) {
-            Some((baseline, old)) if baseline.selection.fresh[old] => baseline.base(old, now.frame),
-            Some(_) => {
-                let base = (self.held)(identity).unwrap_or(Base::defaults(layout));
-                out.bits(base.age as u32, AGE_BITS);
-                base
+        let (frame, viewer) = (source.frame, contents.viewer);
+        let was_viewer = source.baseline.map_or(viewer, |it| it.world.contents.viewer);
+        let ticks = source.baseline.map_or(0, |it| frame.tick() - it.world.frame.tick());
+        let mut acknowledged = source.baseline.map_or(&[][..], |it| &it.world.contents.unsettled);
+        let (mut stretches, mut first_place) = (&self.since_baseline[..], 0);
+        for &(kept, knows_turn) in &self.candidates {
+            let index = usize::from(kept.index);
+            let identity = frame.identity_at(index);
+            let has_detail = viewer.sees_detail(identity);
+            let sketch_age = (kept.form == Form::Sketch).then_some(kept.age);
+            let need = if has_detail { Need::Exact } else { need(index, sketch_age) };
+            contents.has_sketches |= need != Need::Exact;
+            if need == Need::Nothing && source.baseline.is_some() {
+                contents.unsettled.push(kept);
+                continue;
             }
-            None => Base::defaults(layout),
-        };
-        write_delta(layout, self.rate, base, record, now.viewer.sees_detail(identity), out);
+
+            while stretches[0].end <= kept.index {
+                first_place += stretches[0].end - stretches[0].start;
+                stretches = &stretches[1..];
+            }
+            let offset = kept.index - stretches[0].start;
+            let held = stretches[0].older.map(|older| {
+                let entry = seek(&mut acknowledged, older + offset, |entry| entry.index);
+                entry.unwrap_or_else(|| Entry::settled(0, was_viewer.sees_detail(identity)))
+            });
+            let age_of = |held: Entry| ticks + i32::from(held.age);
+            if held.is_some_and(|held| held.form.is_exact() && age_of(held) <= kept.quiet.into()) {
+                continue;
+            }
+            let base = held.map(|held| {
+                let is_usable = held.form != Form::Nothing && age_of(held) < source.reach.min(MAX_BASELINE_AGE);
+                self.names_bases |= !is_usable || held.form.is_exact() && held.age > 0;
+                if is_usable { (held.form, age_of(held) as u8) } else { (Form::Nothing, 0) }
+            });
+
+            let is_sketch = need != Need::Exact;
+            let (entry, place) = (contents.unsettled.len() as u16, first_place + offset);
+            self.updates.push(Update { kept, entry, place, is_sketch, has_detail, base });
+            let form = match is_sketch {
+                true => Form::Sketch,
+                false if knows_turn & !has_detail => Form::Turning,
+                false => Form::exact(has_detail),
+            };
+            // A sketch unsettles an entity, as a change does.
+            contents.unsettled.push(Entry { age: 0, form, quiet: kept.quiet * u8::from(!is_sketch), ..kept });
+        }
+    }
+
+    /// The states that are planned.
+    pub fn updates(&self) -> &[Update] {
+        &self.updates
+    }
+
+    /// The bits that one of those takes.
+    pub fn measure(&mut self, source: &SnapshotInput, update: usize) -> usize {
+        write_state(source, &self.updates[update], self.names_bases, &mut self.deltas, self.scratch.clear());
+        self.scratch.len_bits()
+    }
+
+    /// The most bits that it takes to name so many of them, as carried or as deferred.
+    pub fn most_framing_bits(&self, count: usize) -> usize {
+        let (Some(first), Some(last)) = (self.updates.first(), self.updates.last()) else { return 2 };
+        let code_bits = |number: f32| 2.0 * (number + 1.0).log2() + 1.0;
+        // Gaps cost most when they are even. Were they not counted from the first, idle entities would widen them.
+        let even_gap = f32::from(last.place - first.place) / count.max(1) as f32;
+        let places = if count == 0 { 0.0 } else { code_bits(first.place.into()) + count as f32 * code_bits(even_gap) };
+        (1.0 + code_bits(count as f32) + places).ceil() as usize
+    }
+
+    /// Gives each planned state its fate.
+    pub fn defer(&mut self, contents: &mut Contents, fates: &[Fate]) {
+        let mut fates = fates.iter();
+        self.updates.retain(|update| {
+            let Some(&fate) = fates.next().filter(|&&fate| fate != Fate::Carried) else { return true };
+            contents.unsettled[usize::from(update.entry)] = Entry { is_astray: true, ..update.kept };
+            contents.has_strays = true;
+            self.deferred.extend((fate == Fate::DeferredOpenly).then_some(update.place));
+            false
+        });
+    }
+
+    /// Writes the states. It gives up once `out` holds more than `most_bits`.
+    pub fn write_states(&mut self, source: &SnapshotInput, most_bits: usize, out: &mut BitWriter) {
+        out.count(self.deferred.len());
+        let mut next = 0;
+        for &place in &self.deferred {
+            out.count((place - next).into());
+            next = place + 1;
+        }
+        out.flag(self.names_bases);
+        out.count(self.updates.len());
+        next = 0;
+        for update in &self.updates {
+            if out.len_bits() > most_bits {
+                return;
+            }
+            out.count((update.place - next).into());
+            next = update.place + 1;
+            write_state(source, update, self.names_bases, &mut self.deltas, out);
+        }
+    }
+}
+
+impl<'a> SnapshotInput<'a> {
+    /// An entity's record or sketch, so many ticks ago.
+    fn past(&self, identity: Identity, index: usize, is_sketch: bool, age: i32) -> RecordRef<'a> {
+        let frame = (if is_sketch { self.sketches } else { self.frames })(self.frame.tick() - age);
+        let record = frame.and_then(|frame| Some(frame.at(frame.index_of(identity, index)?).record));
+        record.expect("a state that is sent stays within reach")
+    }
+
+    fn base(&self, identity: Identity, update: &Update) -> Base<'a> {
+        let (form, age) = update.base.map_or((Form::Nothing, 0), |(form, age)| (form, i32::from(age)));
+        if form == Form::Nothing {
+            return Base::defaults(&self.layouts[usize::from(identity.kind)]);
+        }
+        let mut base = Base::public(self.past(identity, update.index(), form == Form::Sketch, age), age);
+        base.has_detail = form == Form::Detailed;
+        if form == Form::Turning {
+            base.turn = turn_between(self.past(identity, update.index(), false, age + 1).0, base.record.0);
+        }
+        base
+    }
+}
+
+#[inline(always)]
+fn write_state(source: &SnapshotInput, update: &Update, names_base: bool, deltas: &mut Deltas, out: &mut BitWriter) {
+    let (form, age) = update.base.unwrap_or((Form::Nothing, 0));
+    if let Some(baseline) = source.baseline.filter(|_| names_base && update.base.is_some()) {
+        let before_baseline = i32::from(age) - (source.frame.tick() - baseline.world.frame.tick());
+        out.count(if form == Form::Nothing { 0 } else { before_baseline as usize + 1 });
+    }
+    let entity = || {
+        let entity = source.frame.at(update.index());
+        (entity, &source.layouts[usize::from(entity.identity.kind)], source.base(entity.identity, update))
+    };
+    let write = |out: &mut BitWriter| {
+        let (entity, layout, base) = entity();
+        let record =
+            if update.is_sketch { source.past(entity.identity, update.index(), true, 0) } else { entity.record };
+        write_public(layout, source.rate, base, record, out);
+    };
+    let variant = Variant(1 + (u16::from(age) * 5 + form as u16) * 2 + u16::from(update.is_sketch));
+    deltas.write(source.frame.tick(), update.kept.index, variant, write, out);
+    if update.has_detail {
+        let (entity, layout, base) = entity();
+        write_detail(layout, base, entity.record, out);
     }
 }

@@ -6,7 +6,7 @@ use super::sampled::Sample;
 use super::table::table;
 use super::workbench::Workbench;
 
-const SIZES: [usize; 2] = [24, 128];
+const SIZES: [usize; 3] = [24, 128, 256];
 const WINDOW_SECONDS: f64 = 8.0;
 
 pub struct Duel {

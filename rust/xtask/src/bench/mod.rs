@@ -65,12 +65,12 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     let workbench = Workbench::prepare(project, request.map.clone())?;
     println!("{}\n", workbench.describe());
     if request.wants("micro") {
-        println!("## Micro-benchmarks\n\n{}", micro(&workbench)?);
+        println!("## Micro-benchmarks\n\n{}", micro(&workbench, &[])?);
     }
     if request.wants("bytes") || request.wants("cpu") {
         let duels = duel::measure(&workbench)?;
         if request.wants("bytes") {
-            println!("## Bytes\n\n{}", duel::bytes(&duels));
+            println!("## Bytes\n\n{}\n{}", duel::bytes(&duels), micro(&workbench, &["--ghosts"])?);
         }
         if request.wants("cpu") {
             println!("## Server CPU\n\n{}", duel::cpu(&duels));
@@ -97,11 +97,11 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     Ok(true)
 }
 
-fn micro(workbench: &Workbench) -> Result<String> {
+fn micro(workbench: &Workbench, flags: &[&str]) -> Result<String> {
     eprintln!("xtask: building and running the micro-benchmarks");
     let mut command = cargo(workbench.project);
     command.args(["bench", "--quiet", "-p", "tickwire", "--bench", "micro", "--"]).arg(workbench.exported("level.bin"));
-    let output = command.stderr(Stdio::inherit()).output()?;
+    let output = command.args(flags).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the micro-benchmarks failed ({})", output.status);
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -1,0 +1,240 @@
+//! Codes the velocity, the position and the aim of a record as what they miss a prediction by.
+//!
+//! The lengths of the codes were fitted to characters roaming a deathmatch level, with baselines 2, 7 and 12 ticks old.
+//! A quarter of the weight was spread over zero and all other widths, so that other motion is never dear.
+
+use crate::bits::{BitReader, BitWriter, mask, sign_extend};
+use crate::delta::Base;
+use crate::error::Result;
+use crate::ghost::{AIM_SHIFT, POSITION_SHIFT, Turn, VELOCITY_SHIFT, round_off};
+use crate::record::{AIM_BITS, POSITION_BITS, POSITION_STEPS, RecordRef, VELOCITY_BITS, VELOCITY_STEPS, word};
+use crate::time::TickRate;
+use crate::widths::{Look, Widths};
+
+/// The words of a record that are its motion.
+const WORDS: usize = word::LIFE;
+/// Where the yaw's and the pitch's misses are, among those of all the words.
+const AIM: [usize; 2] = [word::YAW, word::PITCH];
+
+/// The order of the code for the misses of a leap.
+const LEAP_ORDER: u32 = 11;
+
+/// How one precision of motion is coded.
+struct Grain {
+    velocity_shift: u32,
+    position_shift: u32,
+    aim_shift: u32,
+    /// The codes of the level axes and of the upright one, for the velocity and then for the position.
+    vectors: [[Widths; 2]; 2],
+    aim: [Widths; 2],
+}
+
+static EXACT: Grain = Grain {
+    velocity_shift: 0,
+    position_shift: 0,
+    aim_shift: 0,
+    vectors: [
+        [
+            Widths::new(&[[2, 5, 5, 5, 4, 4, 2, 3, 3, 6, 7, 8, 8]]),
+            Widths::new(&[[1, 6, 6, 6, 6, 4, 6, 2, 4, 6, 6, 7, 7]]),
+        ],
+        [
+            Widths::new(&[[3, 4, 3, 3, 4, 4, 3, 3, 3, 5, 6, 7, 7]]),
+            Widths::new(&[[1, 5, 4, 5, 5, 4, 4, 4, 4, 4, 6, 7, 7]]),
+        ],
+    ],
+    // The first guess is that the aim has stayed, and the second that it has gone on turning.
+    aim: [
+        Widths::new(&[[2, 6, 6, 6, 6, 6, 6, 5, 5, 4, 4, 8, 8], [8, 5, 3, 3, 3, 7, 8, 7, 6, 8, 8, 8, 8]]),
+        Widths::new(&[[2, 5, 6, 5, 5, 5, 6, 6, 6, 6, 6, 8, 8], [4, 5, 4, 4, 3, 3, 5, 8, 8, 8, 8, 8, 8]]),
+    ],
+};
+
+static SKETCHED: Grain = Grain {
+    velocity_shift: VELOCITY_SHIFT,
+    position_shift: POSITION_SHIFT,
+    aim_shift: AIM_SHIFT,
+    vectors: [
+        [
+            Widths::new(&[[2, 5, 4, 4, 3, 2, 3, 5, 6, 6, 6, 7, 7]]),
+            Widths::new(&[[1, 5, 5, 5, 5, 3, 3, 5, 5, 6, 5, 7, 7]]),
+        ],
+        [
+            Widths::new(&[[2, 3, 3, 3, 3, 3, 4, 6, 7, 6, 6, 8, 8]]),
+            Widths::new(&[[1, 4, 4, 4, 4, 4, 3, 6, 6, 7, 6, 8, 8]]),
+        ],
+    ],
+    aim: [
+        Widths::new(&[[2, 5, 4, 2, 3, 3, 5, 5, 6, 5, 5, 7, 7]]),
+        Widths::new(&[[2, 3, 3, 2, 4, 6, 5, 5, 5, 5, 5, 7, 7]]),
+    ],
+};
+
+static TURN: Widths = Widths::new(&[[1, 4, 4, 3, 4, 6, 5, 5, 5, 5, 5, 7, 7]]);
+
+/// What a record's motion misses its prediction by, in steps of its own precision.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Misses {
+    pub is_sketch: bool,
+    words: [i32; WORDS],
+    /// Only a sketch sends its turn.
+    turn: [i32; 2],
+    /// Which guess the yaw and the pitch go by.
+    guesses: [usize; 2],
+}
+
+#[inline(always)]
+fn miss(word: u32, expected: u32, bits: u32, shift: u32) -> i32 {
+    sign_extend(word.wrapping_sub(round_off(expected, shift)), bits) >> shift
+}
+
+#[inline(always)]
+fn mend(miss: i32, expected: u32, bits: u32, shift: u32) -> u32 {
+    round_off(expected, shift).wrapping_add_signed(miss << shift) & mask(bits)
+}
+
+/// Where an axis would be, had its velocity changed evenly from the base's. On the level, each tick moves by the
+/// velocity that it ends with. A fall follows its parabola.
+#[inline(always)]
+fn expected_position(base: &Base, rate: TickRate, axis: usize, velocity: u32) -> u32 {
+    const FRACTION_BITS: u32 = 16;
+    let half_tick = (((POSITION_STEPS / VELOCITY_STEPS) as u32) << (FRACTION_BITS - 1)) / rate.per_second();
+    let from = i64::from(sign_extend(base.record.0[word::VELOCITY.start + axis], VELOCITY_BITS));
+    let to = i64::from(sign_extend(velocity, VELOCITY_BITS));
+    let lead = if axis < 2 && base.age > 0 { to - from } else { 0 };
+    let moved = ((from + to) * i64::from(base.age) + lead) * i64::from(half_tick);
+    let steps = (moved + (1 << (FRACTION_BITS - 1))) >> FRACTION_BITS;
+    base.record.0[word::POSITION.start + axis].wrapping_add(steps as u32)
+}
+
+/// Where the yaw or the pitch would be, had its turn changed evenly between two.
+#[inline(always)]
+fn expected_aim(base: &Base, axis: usize, from: u32, to: u32) -> u32 {
+    let turned = (sign_extend(from, AIM_BITS) + sign_extend(to, AIM_BITS)).wrapping_mul(base.age) >> 1;
+    base.record.0[AIM[axis]].wrapping_add_signed(turned)
+}
+
+/// The turn that a sketch's is coded against. Only another sketch's is sure to be known at both ends.
+#[inline(always)]
+fn sketched_turn(base: &Base) -> Turn {
+    if base.record.is_sketch() { base.turn } else { [0; 2] }
+}
+
+impl Misses {
+    #[inline(always)]
+    fn grain(&self) -> &'static Grain {
+        if self.is_sketch { &SKETCHED } else { &EXACT }
+    }
+
+    pub fn of(record: RecordRef, base: &Base, rate: TickRate) -> Self {
+        let mut misses = Self { is_sketch: record.is_sketch(), ..Self::default() };
+        let (grain, new, old) = (misses.grain(), record.0, base.record.0);
+        for axis in 0..3 {
+            let (velocity, position) = (word::VELOCITY.start + axis, word::POSITION.start + axis);
+            let expected = expected_position(base, rate, axis, new[velocity]);
+            misses.words[velocity] = miss(new[velocity], old[velocity], VELOCITY_BITS, grain.velocity_shift);
+            misses.words[position] = miss(new[position], expected, POSITION_BITS, grain.position_shift);
+        }
+        for (axis, word) in AIM.into_iter().enumerate() {
+            let by_turns = |from, to| miss(new[word], expected_aim(base, axis, from, to), AIM_BITS, grain.aim_shift);
+            if misses.is_sketch {
+                let (from, to) = (sketched_turn(base)[axis], record.turn()[axis]);
+                misses.turn[axis] = miss(to, from, AIM_BITS, AIM_SHIFT);
+                misses.words[word] = by_turns(from, to);
+            } else {
+                let guessed = [by_turns(0, 0), by_turns(base.turn[axis], base.turn[axis])];
+                misses.guesses[axis] = usize::from(2 * guessed[1].abs() < guessed[0].abs());
+                misses.words[word] = guessed[misses.guesses[axis]];
+            }
+        }
+        misses
+    }
+
+    /// Writes the motion into a record's words, and returns the turn if it is a sketch's.
+    #[inline(always)]
+    pub fn apply(&self, base: &Base, rate: TickRate, words: &mut [u32]) -> Turn {
+        let (grain, old, words) = (self.grain(), &base.record.0[..WORDS], &mut words[..WORDS]);
+        for axis in 0..3 {
+            let (velocity, position) = (word::VELOCITY.start + axis, word::POSITION.start + axis);
+            words[velocity] = mend(self.words[velocity], old[velocity], VELOCITY_BITS, grain.velocity_shift);
+            let expected = expected_position(base, rate, axis, words[velocity]);
+            words[position] = mend(self.words[position], expected, POSITION_BITS, grain.position_shift);
+        }
+        let mut turn = [0; 2];
+        for axis in 0..AIM.len() {
+            let word = AIM[axis];
+            let from =
+                if self.is_sketch { sketched_turn(base)[axis] } else { base.turn[axis] * self.guesses[axis] as u32 };
+            turn[axis] = mend(self.turn[axis], from, AIM_BITS, grain.aim_shift);
+            words[word] = mend(self.words[word], expected_aim(base, axis, from, turn[axis]), AIM_BITS, grain.aim_shift);
+        }
+        turn
+    }
+
+    /// Whether some miss is too large for the usual codes, as after a teleport or against the defaults.
+    pub fn is_leap(&self) -> bool {
+        !self.words.iter().chain(&self.turn).all(|&miss| Widths::holds(miss))
+    }
+
+    /// Writes misses of any size.
+    pub fn write_leap(&self, out: &mut BitWriter) {
+        let turn = if out.flag(self.is_sketch) { &self.turn[..] } else { &[] };
+        self.guesses.into_iter().for_each(|guess| out.bits(guess as u32, 1));
+        for &miss in self.words.iter().chain(turn) {
+            out.optional(Some(miss).filter(|&miss| miss != 0), |out, miss| out.signed(miss, LEAP_ORDER));
+        }
+    }
+
+    /// Tells `spent` of the same groups as [`Self::read`].
+    #[cold]
+    pub fn read_leap(input: &mut BitReader, spent: &mut impl FnMut(usize, usize)) -> Result<Self> {
+        let mut misses = Self { is_sketch: input.flag()?, ..Self::default() };
+        misses.guesses = [input.flag()?.into(), input.flag()?.into()];
+        let turn = if misses.is_sketch { &mut misses.turn[..] } else { &mut [] };
+        for (word, miss) in misses.words.iter_mut().chain(turn).enumerate() {
+            let start = input.position();
+            *miss = input.optional(|input| input.signed(LEAP_ORDER))?.unwrap_or(0);
+            spent(word.min(word::YAW) / 3, input.position() - start);
+        }
+        Ok(misses)
+    }
+
+    /// Writes misses that are no leap.
+    pub fn write(&self, out: &mut BitWriter) {
+        let grain = self.grain();
+        for ([level, upright], misses) in grain.vectors.iter().zip(self.words.chunks(3)) {
+            level.write_pair([misses[0], misses[1]], out);
+            upright.write(0, misses[2], out);
+        }
+        if self.is_sketch {
+            TURN.write_pair(self.turn, out);
+        }
+        for (axis, word) in AIM.into_iter().enumerate() {
+            grain.aim[axis].write(self.guesses[axis], self.words[word], out);
+        }
+    }
+
+    /// Tells `spent` the bits of the velocity, the position and the aim, as the groups 0, 1 and 2.
+    #[inline(always)]
+    pub fn read(is_sketch: bool, input: &mut BitReader, spent: &mut impl FnMut(usize, usize)) -> Result<Self> {
+        let grain = if is_sketch { &SKETCHED } else { &EXACT };
+        let mut words = [0; WORDS];
+        for group in 0..grain.vectors.len() {
+            let ([level, upright], mut look) = (&grain.vectors[group], Look::at(input));
+            [words[3 * group], words[3 * group + 1]] = look.pair(level);
+            words[3 * group + 2] = look.number(upright).1;
+            spent(group, look.finish(input)?);
+        }
+        let (mut turn, mut turn_bits) = ([0; 2], 0);
+        if is_sketch {
+            let mut look = Look::at(input);
+            turn = look.pair(&TURN);
+            turn_bits = look.finish(input)?;
+        }
+        let (mut guesses, mut look) = ([0; 2], Look::at(input));
+        (guesses[0], words[word::YAW]) = look.number(&grain.aim[0]);
+        (guesses[1], words[word::PITCH]) = look.number(&grain.aim[1]);
+        spent(grain.vectors.len(), turn_bits + look.finish(input)?);
+        Ok(Self { is_sketch, words, turn, guesses })
+    }
+}
