@@ -121,14 +121,14 @@ impl Play {
     pub fn of(parts: &Parts, bone: usize) -> Self {
         let (graph, base) = (&parts.graph, parts.graph.base[bone]);
         let span = |number: &dyn Fn(&BoneTransform) -> f64| {
-            graph.span(bone, |clip| Span::of(clip.track(bone).iter().map(number)))
+            graph.span(bone, |clip| Span::of(clip.track(bone).map(|key| number(&key))))
         };
         let axes = [0, 1, 2].map(|axis| span(&|key| key.translation[axis]));
         let (low, high) = (DVec3::from(axes.map(|axis| axis.low)), DVec3::from(axes.map(|axis| axis.high)));
         let corners = box_corners((high - low) / 2.0).map(|corner| base.translation + corner + (low + high) / 2.0);
         // Turns never cancel for certain, so each counts in both directions.
         let swing = graph.span(bone, |clip| {
-            let widest = clip.track(bone).iter().map(|key| angle(key.rotation)).fold(0.0, f64::max);
+            let widest = clip.track(bone).map(|key| angle(key.rotation)).fold(0.0, f64::max);
             Span { low: -widest, high: widest }
         });
         let scale = span(&|key| key.scale);

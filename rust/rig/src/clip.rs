@@ -2,6 +2,7 @@
 
 use glam::{DQuat, DVec3};
 
+use crate::lanes::{LANES, Transforms};
 use crate::skeleton::Skeleton;
 use crate::{BoneTransform, ClipDescription, Looping, MAX_CLIP_SECONDS, RigError};
 
@@ -17,8 +18,10 @@ pub(crate) struct Clip {
     pub seconds: f64,
     step: f64,
     steps: usize,
-    /// For each bone, a key for every step, or one if it holds still, or none if it stays at the base.
-    tracks: Vec<Vec<BoneTransform>>,
+    /// Each bone has a key for every step, or one if it holds still, or none if it stays at the base.
+    key_counts: Vec<usize>,
+    /// For each group of bones, as many keys as any of them has.
+    keys: Vec<Vec<Transforms>>,
     /// The bone whose keys turn it from its base in the character's frame rather than its parent's, so that a rifle
     /// stays on its aim while the hips turn or the back bends.
     pub steady: Option<usize>,
@@ -96,16 +99,19 @@ impl Clip {
             keys
         };
         let steady_base = steady.map_or(DQuat::IDENTITY, |bone| in_character(bone, base));
-        Ok(Self { seconds, step, steps, tracks: (0..skeleton.len()).map(track).collect(), steady, steady_base })
+        let tracks: Vec<Vec<_>> = (0..skeleton.len()).map(track).collect();
+        let key_counts = tracks.iter().map(Vec::len).collect();
+        let keys = tracks.chunks(LANES).map(side_by_side).collect();
+        Ok(Self { seconds, step, steps, key_counts, keys, steady, steady_base })
     }
 
     /// Whether it is one pose throughout.
     pub fn is_still(&self) -> bool {
-        self.tracks.iter().all(|track| track.len() < 2)
+        self.key_counts.iter().all(|&count| count < 2)
     }
 
-    pub fn track(&self, bone: usize) -> &[BoneTransform] {
-        &self.tracks[bone]
+    pub fn track(&self, bone: usize) -> impl Iterator<Item = BoneTransform> {
+        self.keys[bone / LANES][..self.key_counts[bone]].iter().map(move |key| key.lane(bone % LANES))
     }
 
     pub fn frame(&self, seconds: f64) -> Frame {
@@ -115,16 +121,12 @@ impl Clip {
         Frame(key, ((seconds - start) / length).clamp(0.0, 1.0))
     }
 
-    /// A bone's difference from the base, if it has any. Its rotation is not quite of unit length.
+    /// A group's difference from the base, if it has any. Its rotations are not quite of unit length.
     #[inline]
-    pub fn sample(&self, bone: usize, Frame(key, share): Frame) -> Option<BoneTransform> {
-        let track = &self.tracks[bone];
-        let Some([before, after]) = track.get(key..key + 2) else { return track.first().copied() };
-        Some(BoneTransform {
-            translation: before.translation + (after.translation - before.translation) * share,
-            rotation: before.rotation + (after.rotation - before.rotation) * share,
-            scale: before.scale + (after.scale - before.scale) * share,
-        })
+    pub fn sample(&self, group: usize, Frame(key, share): Frame) -> Option<Transforms> {
+        let keys = &self.keys[group];
+        let Some([before, after]) = keys.get(key..key + 2) else { return keys.first().copied() };
+        Some(before.toward(after, share))
     }
 
     /// The turn in its parent's frame that gives the steady bone a sampled rotation, when its base would face `facing`.
@@ -138,6 +140,15 @@ impl ClipDescription {
     pub fn steps(&self) -> usize {
         (libm::ceil(self.seconds.min(MAX_CLIP_SECONDS) / self.step - 0.01) as usize).max(1)
     }
+}
+
+/// Makes the keys of a group from the tracks of its bones.
+fn side_by_side(tracks: &[Vec<BoneTransform>]) -> Vec<Transforms> {
+    let key_of = |lane: usize, key: usize| tracks.get(lane).and_then(|track| track.get(key).or(track.first()));
+    let count = tracks.iter().map(Vec::len).max().unwrap_or(0);
+    (0..count)
+        .map(|key| Transforms::new(std::array::from_fn(|lane| *key_of(lane, key).unwrap_or(&NO_CHANGE))))
+        .collect()
 }
 
 fn are_same(a: &BoneTransform, b: &BoneTransform) -> bool {

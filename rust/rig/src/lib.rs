@@ -11,6 +11,7 @@ mod error;
 mod expression;
 mod fingerprint;
 mod graph;
+mod lanes;
 mod pose;
 mod ready_made;
 mod rig;

@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 use glam::DQuat;
 
 use crate::graph::Layer;
+use crate::lanes::{LANES, Transforms};
 use crate::{BoneTransform, MAX_INPUTS, Rig, Shape, State};
 
 /// Covers the rounding of a sphere around some hitboxes, in metres, at the edge of the world.
@@ -32,6 +33,8 @@ pub struct Pose {
     /// Each bone's rotation in the character's frame, without the aim. It is none until the bone is posed.
     unaimed: Vec<Option<DQuat>>,
     layers: Vec<Layer>,
+    /// Whether the layers have been blended into each group's `locals`, which then lack only the aim.
+    is_blended: Vec<bool>,
 }
 
 impl Pose {
@@ -51,6 +54,8 @@ pub struct Posing<'a> {
     rig: &'a Rig,
     pose: &'a mut Pose,
     pitch: f64,
+    /// The bone that a layer holds steady in the character's frame.
+    steady: Option<usize>,
 }
 
 impl<'a> Posing<'a> {
@@ -60,10 +65,13 @@ impl<'a> Posing<'a> {
         pose.models.resize(bones, BoneTransform::IDENTITY);
         pose.unaimed.clear();
         pose.unaimed.resize(bones, None);
+        pose.is_blended.clear();
+        pose.is_blended.resize(rig.bases.len(), false);
         let stagger = if input.stagger.abs() < 1e15 { input.stagger } else { 0.0 };
         rig.parts.graph.show(&input.state, &input.values, stagger, &mut pose.layers);
         let pitch = if input.pitch.is_nan() { 0.0 } else { input.pitch.clamp(-FRAC_PI_2, FRAC_PI_2) };
-        Self { rig, pose, pitch: pitch.into() }
+        let steady = pose.layers.iter().find_map(|layer| rig.parts.graph.clips[layer.clip].steady);
+        Self { rig, pose, pitch: pitch.into(), steady }
     }
 
     /// Whether any hitbox passes a test, which must pass whatever holds a shape that it passes.
@@ -108,30 +116,25 @@ impl<'a> Posing<'a> {
         }
     }
 
-    /// Works out a bone whose parent is known. As in the engine, each layer adds its share of its difference from the
-    /// base, one after the other.
+    /// Works out a bone whose parent is known.
     fn place(&mut self, bone: usize) -> BoneTransform {
-        let (skeleton, graph, pose) = (&self.rig.parts.skeleton, &self.rig.parts.graph, &mut *self.pose);
+        let (rig, pose) = (self.rig, &mut *self.pose);
         if pose.unaimed[bone].is_some() {
             return pose.models[bone];
         }
+        let skeleton = &rig.parts.skeleton;
         let parent = skeleton.parents[bone].map_or(skeleton.origin, |parent| pose.models[parent]);
         let above = skeleton.parents[bone].and_then(|parent| pose.unaimed[parent]).unwrap_or(skeleton.origin.rotation);
-        let mut local = graph.base[bone];
-        for Layer { clip, frame, weights } in &pose.layers {
-            let (clip, weight) = (&graph.clips[*clip], weights.0[graph.zones[bone]]);
-            if weight == 0.0 {
-                continue;
-            }
-            let Some(mut change) = clip.sample(bone, *frame) else { continue };
-            if clip.steady == Some(bone) {
-                change.rotation = clip.steadied(above * graph.base[bone].rotation, change.rotation);
-            }
-            local.translation += change.translation * weight;
-            local.rotation *= share_of(change.rotation, weight);
-            local.scale += change.scale * weight;
+        let group = bone / LANES;
+        if !std::mem::replace(&mut pose.is_blended[group], true) {
+            let blended = blend(rig, &pose.layers, group, None);
+            let locals = pose.locals[group * LANES..].iter_mut().take(LANES);
+            locals.enumerate().for_each(|(lane, local)| *local = blended.lane(lane));
         }
-        local = BoneTransform { scale: local.scale.max(0.0), ..local.normalised() };
+        let mut local = match self.steady == Some(bone) {
+            true => blend(rig, &pose.layers, group, Some(above)).lane(bone % LANES),
+            false => pose.locals[bone],
+        };
         pose.unaimed[bone] = Some(above * local.rotation);
         skeleton.aim(bone, self.pitch, &parent, &mut local);
         (pose.locals[bone], pose.models[bone]) = (local, parent * local);
@@ -139,15 +142,24 @@ impl<'a> Posing<'a> {
     }
 }
 
-/// A share of a turn, by the short way round. The turn need not be of unit length.
-fn share_of(turn: DQuat, share: f64) -> DQuat {
-    if share == 1.0 {
-        return turn;
+/// Blends a group of bones. As in the engine, each layer adds its share of its difference from the base, one after the
+/// other. The lane of a steady bone is right only if the rotation of its parent is given.
+fn blend(rig: &Rig, layers: &[Layer], group: usize, above_steady: Option<DQuat>) -> Transforms {
+    let graph = &rig.parts.graph;
+    let zones: [usize; LANES] =
+        std::array::from_fn(|lane| graph.zones[(group * LANES + lane).min(graph.zones.len() - 1)]);
+    let mut locals = rig.bases[group];
+    for Layer { clip, frame, weights } in layers {
+        let (clip, weights) = (&graph.clips[*clip], zones.map(|zone| weights.0[zone]));
+        if weights == [0.0; LANES] {
+            continue;
+        }
+        let Some(mut change) = clip.sample(group, *frame) else { continue };
+        if let Some((bone, above)) = clip.steady.zip(above_steady) {
+            let steadied = clip.steadied(above * graph.base[bone].rotation, change.lane(bone % LANES).rotation);
+            change = change.with_rotation(bone % LANES, steadied);
+        }
+        locals.add_share(&change, weights);
     }
-    let sine = turn.xyz().length();
-    if sine < 1e-9 {
-        return DQuat::IDENTITY;
-    }
-    let (sin, cos) = libm::sincos(libm::atan(sine / turn.w) * share);
-    DQuat::from_vec4((turn.xyz() * (sin / sine)).extend(cos))
+    locals.normalised()
 }

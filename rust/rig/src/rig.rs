@@ -4,6 +4,7 @@ use tickwire_sim::Capsule;
 
 use crate::error::check_count;
 use crate::graph::Graph;
+use crate::lanes::Transforms;
 use crate::skeleton::Skeleton;
 use crate::{
     BoneTransform, MAX_HITBOXES, Pose, Posing, RigDescription, RigError, RigInput, Shape, State, Step, Stored, Word,
@@ -25,6 +26,8 @@ pub(crate) struct Parts {
 pub struct Rig {
     pub(crate) parts: Parts,
     pub(crate) reaches: Vec<Option<bounds::Reach>>,
+    /// The graph's base pose, by groups of bones.
+    pub(crate) bases: Vec<Transforms>,
     upper_body_gestures: usize,
     bounds: Capsule,
     hash: u64,
@@ -53,6 +56,7 @@ impl Rig {
         Ok(Self {
             bounds: bounds::enclose(&parts, &plays),
             reaches: bounds::reaches(&parts, &plays),
+            bases: Transforms::of_all(&parts.graph.base),
             hash: fingerprint::hash(&parts, description, &tree),
             upper_body_gestures: description.gestures.len(),
             parts,

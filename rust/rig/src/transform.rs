@@ -21,6 +21,7 @@ impl BoneTransform {
     pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: 1.0 };
 
     /// Moves a point out of this frame, into the one that holds it.
+    #[inline]
     pub fn point(&self, point: DVec3) -> DVec3 {
         self.translation + self.rotation * (point * self.scale)
     }
@@ -50,6 +51,7 @@ impl Default for BoneTransform {
 impl Mul for BoneTransform {
     type Output = Self;
 
+    #[inline]
     fn mul(self, child: Self) -> Self {
         Self {
             translation: self.point(child.translation),
