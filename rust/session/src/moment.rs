@@ -69,23 +69,6 @@ pub(crate) struct Moment<S> {
 }
 
 impl<'a, S: HeldSnapshot<'a>> Moment<S> {
-    /// The entities whose older state passes `wanted`. Only those are blended.
-    #[inline]
-    pub fn select(self, mut wanted: impl FnMut(Identity, RecordRef) -> bool) -> impl Iterator<Item = Seen<'a>> {
-        let frame = self.older.frame();
-        let mut indices = 0..frame.len();
-        // A plain loop, so that the test is compiled into it: this runs for every frame and every entity.
-        std::iter::from_fn(move || {
-            for index in indices.by_ref() {
-                let identity = frame.at(index).identity;
-                if let Some(older) = self.older.record(index).filter(|&older| wanted(identity, older)) {
-                    return Some(self.blend(identity, older, index));
-                }
-            }
-            None
-        })
-    }
-
     pub fn find(self, id: EntityId) -> Option<Seen<'a>> {
         self.at(self.older.frame().index_of_id(id)?)
     }

@@ -28,7 +28,8 @@ impl Views {
             return;
         }
         let Carrying { mut order, mut pose } = std::mem::take(&mut self.carrying);
-        for (place, view) in self.shown.iter().enumerate().filter(|(_, view)| view.is_relevant) {
+        let due = self.redrawing.due().iter().filter_map(|&id| self.place(id));
+        for (place, view) in due.map(|place| (place, &self.shown[place])).filter(|(_, view)| view.is_relevant) {
             // A damaged recording may hold a ring.
             let carriers = std::iter::successors(self.carrier_of(stage, view), |&each| self.carrier_of(stage, each));
             order.extend(Some((carriers.take(MAX_CARRIERS).count(), place)).filter(|&(count, _)| count > 0));

@@ -1,7 +1,7 @@
 //! Works out what one frame shows: the player's own character as it is predicted, and ghosts at the view time.
 
 use tickwire_sim::Placement;
-use tickwire_wire::{CommandNumber, Identity, SUB_TICKS, Tick, ViewTime};
+use tickwire_wire::{CommandNumber, EntityId, Identity, SUB_TICKS, Tick, ViewTime};
 
 use super::Shared;
 use super::prediction::Surroundings;
@@ -33,30 +33,23 @@ impl Presence {
         // What was predicted may become a ghost again, but not for the moment after it is despawned.
         let still_exists =
             |identity| self.received.newest().is_some_and(|newest| newest.frame().index_of(identity, 0).is_some());
-        let (is_predicting, predicted_last) = (own.is_some(), self.prediction.last);
-        let ghosts = |before_own: bool| {
-            let wanted = move |identity: Identity| {
-                (identity.id < own_id) == before_own
-                    && !(identity.id == own_id && is_predicting)
-                    && (Some(identity) != predicted_last && identity.id != own_id || still_exists(identity))
-            };
-            let seen = self
-                .received
-                .moment(self.view)
-                .select(move |identity, _| wanted(identity) && stage.game.type_of(identity).is_some());
-            seen.map(move |seen| Showing {
-                seen,
-                role: Role::Ghost,
-                placement: seen.placement(stage),
-                aim_yaw: seen.aim_yaw(stage.game),
-                pitch: seen.pitch(),
-            })
+        let (moment, predicted_last) = (self.received.moment(self.view), self.prediction.last);
+        let is_wanted = |identity: Identity| {
+            stage.game.type_of(identity).is_some()
+                && (Some(identity) != predicted_last && identity.id != own_id || still_exists(identity))
         };
-        self.views.update(stage, self.view.older, ghosts(true).chain(own).chain(ghosts(false)), &mut shared.events);
+        let ghost = |id: EntityId| {
+            let seen = moment.find(id).filter(|seen| is_wanted(seen.identity))?;
+            let (placement, aim_yaw) = (seen.placement(stage), seen.aim_yaw(stage.game));
+            Some(Showing { seen, role: Role::Ghost, placement, aim_yaw, pitch: seen.pitch() })
+        };
+        let showing = |id| own.filter(|_| id == own_id).or_else(|| ghost(id));
+        let predicted = [own_id].into_iter().chain(predicted_last.map(|last| last.id));
+        self.views.update(stage, moment, predicted, showing, &mut shared.events);
         self.body_drawing.draw(stage, &self.received, &self.prediction, (self.view, fraction), &mut self.views);
         self.views.carry(stage);
-        let characters =
-            self.views.shown.iter().filter(|view| view.is_relevant && view.identity.id.is_player()).count();
+        let characters = self.views.shown.iter().take_while(|view| view.identity.id.is_player());
+        let characters = characters.filter(|view| view.is_relevant).count();
         shared.stats.characters_seen = shared.stats.characters_seen.max(characters);
     }
 }

@@ -20,6 +20,7 @@ mod presence;
 mod projectiles;
 mod receive;
 mod received;
+mod redrawing;
 mod replaying;
 mod requests;
 mod resuming;

@@ -6,14 +6,15 @@ use glam::{Vec2, Vec3};
 use tickwire_rig::RigInput;
 use tickwire_sim::Placement;
 use tickwire_wire::{
-    Changes, EntityId, FieldValues, Frequency, Holder, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Tick,
-    Value, ViewTime, WireError,
+    Changes, EntityId, FieldValues, Frequency, Holder, Identity, MAX_ENTITIES, Record, RecordBuf, RecordRef, Snapshot,
+    Tick, Value, ViewTime, WireError,
 };
 
 use super::ClientEvent;
 use super::fields::{apply, defaults};
+use super::redrawing::Redrawing;
 use crate::game::Game;
-use crate::moment::{Seen, Stage};
+use crate::moment::{Moment, Seen, Stage};
 use crate::parts::{Arsenal, Hand, lean};
 
 /// The most entities that a server may have announced. It allows for many whose despawn waits for its tick.
@@ -70,6 +71,18 @@ impl View {
         }
     }
 
+    fn show(&mut self, stage: Stage, showing: Showing, events: &mut VecDeque<ClientEvent>) {
+        let Showing { seen, role, placement, aim_yaw, pitch } = showing;
+        report_changes(stage.game, self, &seen, role, events);
+        if self.arsenal(stage).is_some_and(|arsenal| arsenal.differs_from(seen.older)) {
+            events.push_back(ClientEvent::ArsenalChanged(self.identity));
+        }
+        (self.role, self.time, self.is_relevant) = (role, seen.view, true);
+        (self.placement, self.aim_yaw, self.pitch) = (placement, aim_yaw, pitch);
+        self.older.copy_from(seen.older);
+        self.newer.copy_from(seen.newer);
+    }
+
     /// The two states that it blends.
     pub fn seen(&self) -> Seen<'_> {
         Seen { identity: self.identity, older: self.older.as_ref(), newer: self.newer.as_ref(), view: self.time }
@@ -123,12 +136,25 @@ impl View {
 }
 
 /// An entity that should be on screen this frame.
+#[derive(Clone, Copy)]
 pub(crate) struct Showing<'a> {
     pub seen: Seen<'a>,
     pub role: Role,
     pub placement: Placement,
     pub aim_yaw: f32,
     pub pitch: f32,
+}
+
+impl Showing<'_> {
+    /// Whether the next frame may show it otherwise, even if no snapshot has news of it.
+    fn is_restless(&self, game: &Game) -> bool {
+        let seen = &self.seen;
+        self.role == Role::Predictive
+            || seen.older != seen.newer
+            || seen.older.is_sketch()
+            || game.type_of(seen.identity).is_some_and(|kind| kind.rig.is_some())
+            || seen.attachment(game).carrier().is_some()
+    }
 }
 
 /// An entity has a view from when the view time reaches its spawn, which comes reliably, until its despawn.
@@ -143,6 +169,7 @@ pub(crate) struct Views {
     /// In the order of ids.
     pub shown: Vec<View>,
     needs_sweep: bool,
+    pub(super) redrawing: Redrawing,
     pub(super) carrying: super::attachments::Carrying,
 }
 
@@ -155,10 +182,11 @@ impl Views {
     pub fn set_placement(&mut self, entity: Identity, placement: Placement) {
         if let Some(index) = self.place(entity.id).filter(|&index| self.shown[index].identity == entity) {
             self.shown[index].placement = placement;
+            self.redrawing.add(entity.id);
         }
     }
 
-    fn place(&self, id: EntityId) -> Option<usize> {
+    pub(super) fn place(&self, id: EntityId) -> Option<usize> {
         self.shown.binary_search_by_key(&id, |view| view.identity.id).ok().filter(|&index| !self.shown[index].is_gone)
     }
 
@@ -249,26 +277,38 @@ impl Views {
         events.extend(self.shown.drain(..).map(|view| ClientEvent::Hidden(view.identity)));
     }
 
-    /// Brings the views in line with what is on screen at a tick, which comes in the order of ids.
+    /// Brings the views in line with a moment. `showing` gives what is on screen under an id. It is asked about `own`,
+    /// and about those that may have changed, so an idle entity costs nothing.
     pub fn update<'a>(
         &mut self,
         stage: Stage,
-        tick: Tick,
-        wanted: impl Iterator<Item = Showing<'a>>,
+        moment: Moment<&Snapshot>,
+        own: impl Iterator<Item = EntityId>,
+        showing: impl Fn(EntityId) -> Option<Showing<'a>>,
         events: &mut VecDeque<ClientEvent>,
     ) {
-        let (game, mut next) = (stage.game, 0);
+        let awaited = self.awaited.iter().map(|(entity, _)| entity.id);
+        self.redrawing.begin([moment.older.frame(), moment.newer.frame()], own.chain(awaited));
         let mut added = Vec::new();
-        for Showing { seen, role, placement, aim_yaw, pitch } in wanted {
-            let identity = seen.identity;
-            next = self.pass_over(next, Some(identity.id), events);
-            let view = match self.shown.get_mut(next).filter(|view| view.identity.id == identity.id) {
-                Some(view) if view.identity == identity => view,
-                _ if !self.roster.contains_key(&identity) => continue,
+        for due in 0..self.redrawing.due().len() {
+            let id = self.redrawing.due()[due];
+            let earlier = self.place(id).map(|index| &mut self.shown[index]);
+            let has_view = |entity| earlier.as_ref().is_some_and(|view| view.identity == entity);
+            let showing =
+                showing(id).filter(|it| has_view(it.seen.identity) || self.roster.contains_key(&it.seen.identity));
+            let Some(showing @ Showing { seen, role, .. }) = showing else {
+                if let Some(view) = earlier.filter(|view| view.is_relevant) {
+                    view.is_relevant = false;
+                    events.push_back(ClientEvent::RelevanceChanged(view.identity, false));
+                }
+                continue;
+            };
+            let view = match earlier {
+                Some(view) if view.identity == seen.identity => view,
                 earlier => {
-                    let view = View { role, is_relevant: true, ..View::new(identity, seen.older) };
+                    let view = View { role, is_relevant: true, ..View::new(seen.identity, seen.older) };
                     events.extend(earlier.as_ref().map(|earlier| ClientEvent::Hidden(earlier.identity)));
-                    events.push_back(ClientEvent::Shown(identity));
+                    events.push_back(ClientEvent::Shown(seen.identity));
                     if let Some(place) = earlier {
                         *place = view;
                         place
@@ -278,20 +318,13 @@ impl Views {
                     }
                 }
             };
-            report_changes(game, view, &seen, role, events);
-            if view.arsenal(stage).is_some_and(|arsenal| arsenal.differs_from(seen.older)) {
-                events.push_back(ClientEvent::ArsenalChanged(identity));
+            view.show(stage, showing, events);
+            if showing.is_restless(stage.game) {
+                self.redrawing.keep(id);
             }
-            (view.role, view.placement, view.pitch, view.time, view.is_relevant) =
-                (role, placement, pitch, seen.view, true);
-            view.aim_yaw = aim_yaw;
-            view.older.copy_from(seen.older);
-            view.newer.copy_from(seen.newer);
-            next += usize::from(self.shown.get(next).is_some_and(|view| view.identity == identity));
         }
-        self.pass_over(next, None, events);
         self.merge(added);
-        self.show_unsent(game, tick, events);
+        self.show_unsent(stage.game, moment.view.older, events);
     }
 
     /// Gives a view to each entity that has spawned by a tick, and that the snapshots leave out.
@@ -305,23 +338,13 @@ impl Views {
         self.merge(unsent.into_iter().map(|entity| View::new(entity, game.layout_of(entity).defaults())).collect());
     }
 
-    /// Adds views that are in order themselves, so the sort has only two runs to merge.
+    /// Adds views that are in order themselves, so the sort has only two runs to merge. New ids are mostly the highest.
     fn merge(&mut self, mut added: Vec<View>) {
-        if !added.is_empty() {
+        if let Some(first) = added.first() {
+            let unmoved = self.shown.partition_point(|view| view.identity.id < first.identity.id);
             self.shown.append(&mut added);
-            self.shown.sort_by_key(|view| view.identity.id);
+            self.shown[unmoved..].sort_by_key(|view| view.identity.id);
         }
-    }
-
-    /// Marks the views from an index up to an id as not being sent, and returns the index after them.
-    fn pass_over(&mut self, mut index: usize, until: Option<EntityId>, events: &mut VecDeque<ClientEvent>) -> usize {
-        while let Some(view) = self.shown.get_mut(index).filter(|view| until.is_none_or(|id| view.identity.id < id)) {
-            if std::mem::take(&mut view.is_relevant) {
-                events.push_back(ClientEvent::RelevanceChanged(view.identity, false));
-            }
-            index += 1;
-        }
-        index
     }
 }
 
