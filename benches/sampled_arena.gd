@@ -14,10 +14,13 @@ func _initialize() -> void:
 	timer.autostart = true
 	timer.timeout.connect(_print_sample)
 	root.add_child(timer)
+	# Without a display the window is a small square, through which a camera would see less than a player's does.
+	await process_frame
+	root.size = root.content_scale_size
 
 
 func _print_sample() -> void:
-	var totals: Dictionary = {}
+	var totals: Dictionary = {"frames": Engine.get_process_frames()}
 	var server: Dictionary = _arena.get_node("Session").get_server_stats()
 	totals.merge(server)
 	for phase: String in server.get("phase_ms", {}):

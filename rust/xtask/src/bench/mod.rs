@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
 mod bare_loop;
+mod client;
 mod controller;
 mod duel;
 mod enemies;
@@ -22,7 +23,8 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 9] = ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller"];
+const NAMES: [&str; 10] =
+    ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller", "client"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -94,6 +96,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("enemies") {
         println!("## Enemies\n\n{}", enemies::measure(&workbench)?);
     }
+    if request.wants("client") {
+        println!("## Client\n\n{}", client::measure(&workbench)?);
+    }
     Ok(true)
 }
 
@@ -113,7 +118,10 @@ mod tests {
     #[test]
     fn names_choose_benchmarks_and_none_means_all() {
         let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
-        assert_eq!(NAMES.map(|name| request.wants(name)), [false, false, true, true, false, false, false, false]);
+        assert_eq!(
+            NAMES.map(|name| request.wants(name)),
+            [false, false, true, true, false, false, false, false, false, false]
+        );
         assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
         assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
     }

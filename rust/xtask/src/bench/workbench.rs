@@ -54,7 +54,16 @@ impl<'a> Workbench<'a> {
 
     /// The demo, with these flags.
     pub fn arena(&self, name: &'static str, flags: &str) -> Result<Sampled> {
-        let mut command = self.script("sampled_arena");
+        self.arena_with(&[], name, flags)
+    }
+
+    /// The same at 60 frames a second, as on a common screen.
+    pub fn paced_arena(&self, name: &'static str, flags: &str) -> Result<Sampled> {
+        self.arena_with(&["--max-fps", "60"], name, flags)
+    }
+
+    fn arena_with(&self, engine_flags: &[&str], name: &'static str, flags: &str) -> Result<Sampled> {
+        let mut command = self.script_with(engine_flags, "sampled_arena");
         command.args(["--bind", "127.0.0.1", "--port", "0", "--seconds", &LIFETIME.as_secs().to_string()]);
         command.args(self.map_flags()).args(flags.split(' '));
         Sampled::start(name, command)
