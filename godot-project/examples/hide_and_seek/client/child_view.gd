@@ -3,6 +3,8 @@ extends NetView3D
 
 const CROUCHED_HEIGHT: float = 0.62
 
+@onready var _figure: Node3D = $Figure
+
 
 func _ready() -> void:
 	watch_field(&"colour", _paint)
@@ -11,7 +13,10 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	$Figure.scale.y = move_toward($Figure.scale.y, CROUCHED_HEIGHT if crouched else 1.0, delta * 4.0)
+	var height: float = CROUCHED_HEIGHT if crouched else 1.0
+	# Setting a scale moves all that is under the node, even if it is the same.
+	if not is_equal_approx(_figure.scale.y, height):
+		_figure.scale.y = move_toward(_figure.scale.y, height, delta * 4.0)
 
 
 func _paint(colour: Color) -> void:

@@ -10,6 +10,7 @@ func _ready() -> void:
 	for part: MeshInstance3D in $Model.find_children("*", "MeshInstance3D"):
 		part.material_override = _paint
 	effect.connect(_on_effect)
+	watch_field(&"health", _show_ring)
 	# The world is drawn a little in the past, so a knight's player may have left already.
 	if player:
 		$Name.text = player.name
@@ -18,8 +19,13 @@ func _ready() -> void:
 
 
 func _process(_delta: float) -> void:
-	$Ring.visible = health == 0
 	$Ring/Filling.scale = Vector3(rescue + 0.01, 1.0, rescue + 0.01)
+
+
+## Only a fallen knight has anything to do in each frame.
+func _show_ring(left: int) -> void:
+	$Ring.visible = left == 0
+	set_process(left == 0)
 
 
 func _dye(colour: Color) -> void:

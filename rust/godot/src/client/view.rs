@@ -20,8 +20,9 @@ use crate::unbound::{self, HasUnbound, Unbound};
 /// The visible copy of an entity. The [NetSession] makes it, moves it and poses its skeleton, before any `_process`.
 ///
 /// It is the root of a type's [member NetEntityType.view_scene]. It stands at the entity's feet, and turns with its
-/// yaw, or in every way with [member NetEntityType.free_rotation]. Its position and rotation are set on each frame, so
-/// to bob or spin a model, animate a child. Its scale is left to the game.
+/// yaw, or in every way with [member NetEntityType.free_rotation]. Its position and rotation are set whenever the
+/// entity moves, on screen or off, so to bob or spin a model, animate a child. Its scale is left to the game. Its bones
+/// are posed only while that matters: see [method force_update_pose].
 ///
 /// The type's fields read as properties: `view.health`, or `self.health` in its own script. A detail field of
 /// somebody else's entity has its default. Setting an owner-written field asks the server to set it.
@@ -172,6 +173,15 @@ impl NetView3D {
     fn get_hitboxes(&self) -> Array<VarDictionary> {
         let describe = |client: &mut Client| hitbox::describe_all(client.hitboxes(self.link.identity.id));
         self.link.running.upgrade().and_then(|running| running.with_client(describe)).unwrap_or_default()
+    }
+
+    /// Brings its bones and each [BoneAttachment3D] up to date. Call it before you read one of a view that may be off
+    /// screen or far away, since that is posed less often or not at all. There is no need in the handlers of its shots,
+    /// hits, effects and deaths, for the player's own view, or with [member NetRig.always_pose].
+    #[func(gd_self)]
+    fn force_update_pose(this: Gd<Self>) {
+        let (running, id) = unbound::with(&this, |link| (link.running.upgrade(), link.identity.id));
+        running.inspect(|running| running.pose_now(id));
     }
 
     /// The view that it is drawn on, since its entity is attached to that one's, or null.

@@ -66,6 +66,10 @@ pub struct NetEntityType {
     /// The skeleton and hitboxes that shots are checked against. A character without one is hit as its capsule.
     #[export]
     rig: Option<Gd<NetRig>>,
+    /// Removes the nodes of the rig's hitboxes from each view, with the attachments that hold nothing else, so that the
+    /// engine need not move them. Those with a script stay, as do the shapes of an area or a body. Hits are the same.
+    #[export]
+    remove_hitbox_nodes: bool,
     /// Its weapons, at most 32. On a type with no [member movement], the rules fire them through
     /// [member NetEntity.arsenal].
     #[export]
@@ -103,6 +107,10 @@ pub struct TypeAssets {
     pub view_scene: Option<Gd<PackedScene>>,
     /// It holds a `RigidBody3D`.
     pub body_scene: Option<Gd<PackedScene>>,
+    /// Whether its views are posed even when nothing shows them.
+    pub always_pose: bool,
+    /// Whether its views go without the nodes of the rig's hitboxes.
+    pub remove_hitbox_nodes: bool,
     /// In the order of the core's names.
     pub abilities: Vec<Gd<NetAbility>>,
     /// The weapons whose script decides their shots.
@@ -227,7 +235,20 @@ impl NetEntityType {
             effects: strings(&self.effects),
             abilities: names::of_abilities(&abilities, actions)?,
         };
+        let always_pose = self.rig.as_ref().is_some_and(|rig| rig.bind().always_pose);
         let [server_scene, view_scene, body_scene] = scenes.map(Clone::clone);
-        Ok((core, TypeAssets { server_scene, view_scene, body_scene, abilities, scripted_weapons, projectile_scenes }))
+        Ok((
+            core,
+            TypeAssets {
+                server_scene,
+                view_scene,
+                body_scene,
+                always_pose,
+                remove_hitbox_nodes: self.remove_hitbox_nodes,
+                abilities,
+                scripted_weapons,
+                projectile_scenes,
+            },
+        ))
     }
 }

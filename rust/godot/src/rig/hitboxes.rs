@@ -36,6 +36,19 @@ pub fn read(root: &Gd<Node>) -> Result<(Gd<Skeleton3D>, Vec<HitboxDescription>),
     Ok((carrier.ok_or(advice)?, hitboxes))
 }
 
+/// Frees the hitboxes that sit right on a skeleton's attachments, and each attachment that is then of no use.
+pub fn remove_nodes(skeleton: &Gd<Skeleton3D>) {
+    let is_plain = |node: &Node| node.get_script().is_none() && node.get_child_count() == 0;
+    for attachment in skeleton.get_children().iter_shared().filter(|node| node.is_class("BoneAttachment3D")) {
+        let children = attachment.get_children();
+        let shapes = children.iter_shared().filter(|node| node.is_class("CollisionShape3D") && is_plain(node));
+        shapes.for_each(Gd::free);
+        if !children.is_empty() && is_plain(&attachment) {
+            attachment.free();
+        }
+    }
+}
+
 fn skeleton_of(attachment: &Gd<BoneAttachment3D>) -> Result<Gd<Skeleton3D>, String> {
     if attachment.get_override_pose() {
         return Err("the attachment would hold its bone still; turn its `override_pose` off".into());

@@ -7,7 +7,9 @@ mod nodes;
 mod placement;
 mod poser;
 mod resource;
+mod seeing;
 mod tree;
 
 pub use poser::SkeletonPoser;
 pub use resource::NetRig;
+pub use seeing::{Census, Outlook};

@@ -44,6 +44,10 @@ pub struct NetRig {
     #[export]
     #[init(val = true)]
     stagger_loops: bool,
+    /// Poses every view's skeleton in each frame. Otherwise one that no camera can see keeps its last pose, and a small
+    /// one is posed less often. Turn it on if scripts read bones off screen, or see [method NetView3D.force_update_pose].
+    #[export]
+    pub(crate) always_pose: bool,
 
     /// Loops while the character stands still.
     #[export_group(name = "Standing")]

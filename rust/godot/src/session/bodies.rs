@@ -1,7 +1,7 @@
 //! Finds the node that shows each rigid body, in the level or in a view, and draws it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -25,6 +25,8 @@ struct ShownBody {
 #[derive(Default)]
 pub(super) struct ShownBodies {
     bodies: RefCell<BTreeMap<EntityId, ShownBody>>,
+    /// Those that a frame visits even if their views have not changed: all but the ones that were drawn at rest.
+    unsettled: RefCell<BTreeSet<EntityId>>,
     /// The bodies in the view of each entity that is the first of a scene, in that scene's order.
     scenes: RefCell<BTreeMap<EntityId, Vec<Rc<Puppet>>>>,
 }
@@ -32,6 +34,7 @@ pub(super) struct ShownBodies {
 impl ShownBodies {
     pub fn clear(&self) {
         self.bodies.take();
+        self.unsettled.take();
         self.scenes.take();
     }
 
@@ -65,6 +68,7 @@ impl Running {
         }
         let shown = ShownBody { identity, puppet: None, is_present: false, asleep_at: None };
         self.scenery.bodies.bodies.borrow_mut().insert(identity.id, shown);
+        self.scenery.bodies.unsettled.borrow_mut().insert(identity.id);
         let assets = &self.game.types[usize::from(identity.kind)];
         match assets.body_scene.as_ref().filter(|_| assets.view_scene.is_some()) {
             Some(scene) => {
@@ -109,25 +113,35 @@ impl Running {
     }
 
     /// Draws each body that is awake. Gives the nodes to show or hide, since that runs scripts.
-    pub(super) fn move_bodies(&self, client: &Client) -> Vec<(Rc<Puppet>, bool)> {
+    pub(super) fn move_bodies(&self, client: &Client, frames_shown: u64) -> Vec<(Rc<Puppet>, bool)> {
         let mut toggled = Vec::new();
-        for (&id, shown) in self.scenery.bodies.bodies.borrow_mut().iter_mut() {
+        let (mut bodies, mut unsettled) =
+            (self.scenery.bodies.bodies.borrow_mut(), self.scenery.bodies.unsettled.borrow_mut());
+        if bodies.is_empty() {
+            return toggled;
+        }
+        unsettled.extend(
+            client.views_changed_since(frames_shown).map(|view| view.identity.id).filter(|id| bodies.contains_key(id)),
+        );
+        unsettled.retain(|&id| {
+            let Some(shown) = bodies.get_mut(&id) else { return false };
             let view = client.view(id).filter(|view| view.identity == shown.identity && view.is_relevant);
             if view.is_some() && shown.puppet.as_ref().is_none_or(|puppet| !puppet.node.is_instance_valid()) {
                 (shown.puppet, shown.is_present, shown.asleep_at) = (self.puppet_of(client, id), false, None);
             }
-            let Some(puppet) = &shown.puppet else { continue };
+            let Some(puppet) = &shown.puppet else { return view.is_some() };
             if std::mem::replace(&mut shown.is_present, view.is_some()) != view.is_some() {
                 toggled.push((puppet.clone(), view.is_some()));
             }
-            let Some(view) = view.filter(|view| shown.asleep_at != Some(view.placement)) else { continue };
+            let Some(view) = view.filter(|view| shown.asleep_at != Some(view.placement)) else { return false };
             if let Some(body) = client.rigid_body(id) {
                 puppet.draw(client, view, &body);
                 // A parked car may still be steered.
                 let rests = (body.is_asleep() || body.is_frozen()) && !puppet.has_wheels();
                 shown.asleep_at = rests.then_some(view.placement);
             }
-        }
+            shown.asleep_at.is_none()
+        });
         toggled
     }
 }

@@ -10,6 +10,7 @@ mod monitors;
 mod own_server;
 mod parts;
 mod playback;
+mod posing;
 mod projectiles;
 mod queries;
 mod running;

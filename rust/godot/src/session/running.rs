@@ -157,6 +157,7 @@ impl Running {
             }
             camera.set_global_transform(eye);
         }
+        self.pose_what_is_seen();
         while self.tell_next() {}
         self.tell_of_awaited_views();
         self.follow_visits();

@@ -1,21 +1,20 @@
 //! The nodes that a match puts in the game's tree: the level, the views and the projectiles.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
-use tickwire_rig::Pose;
-use tickwire_session::{Client, View};
+use tickwire_session::Client;
 use tickwire_sim::Placement;
 use tickwire_wire::{EntityId, Holder, Identity, Reference};
 
 use super::bodies::ShownBodies;
 use super::loading::Loading;
+use super::posing::Posing;
 use super::projectiles::{Changes, ProjectileNodes};
 use super::running::Running;
-use crate::body::is_body;
 use crate::client::NetView3D;
 use crate::convert::transform;
 use crate::level::{BakedLevel, NetLevel, NetPlatform, PlatformNode};
@@ -29,8 +28,23 @@ struct Shown {
     identity: Identity,
     node: Gd<NetView3D>,
     poser: Option<SkeletonPoser>,
-    /// Where a rigid body was last put. A level may have thousands that sleep.
-    body_at: Option<Placement>,
+    /// Where the node was last put.
+    placement: Option<Placement>,
+}
+
+impl Shown {
+    fn place(&mut self, placement: Placement) {
+        if self.placement.replace(placement) == Some(placement) {
+            return;
+        }
+        let node = self.node.upcast_mut::<Node3D>();
+        let scale = node.get_scale();
+        node.set_transform(transform(placement.affine()));
+        // The scale is the game's. One that is read from a rotation is 1 only to within rounding.
+        if scale.distance_to(Vector3::ONE) > 1e-5 {
+            node.set_scale(scale);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -49,9 +63,9 @@ pub(super) struct Scenery {
     pub bodies: ShownBodies,
     pub projectiles: ProjectileNodes,
     pub visits: RefCell<Vec<super::visits::Visit>>,
-    pose: RefCell<Pose>,
-    /// The types whose views have been reported for lacking their rig's skeleton.
-    reported: RefCell<Vec<u8>>,
+    pub posing: Posing,
+    /// The client's count of frames, when the views were last moved.
+    frames_shown: Cell<u64>,
 }
 
 /// Takes a node off the screen now, and frees it when no script can be in the middle of using it.
@@ -128,25 +142,21 @@ impl Scenery {
         })
     }
 
-    fn place(&self, client: &Client, view: &View, shown: &mut Shown) {
-        if !view.is_relevant {
-            return;
-        }
-        let kind = client.game().type_of(view.identity);
-        let rig = kind.and_then(|kind| kind.rig.as_ref());
-        if is_body(kind) && rig.is_none() && shown.body_at.replace(view.placement) == Some(view.placement) {
-            return;
-        }
-        let scale = shown.node.get_scale();
-        shown.node.set_transform(transform(view.placement.affine()));
-        // The scale is the game's. One that is read from a rotation is 1 only to within rounding.
-        if scale.distance_to(Vector3::ONE) > 1e-5 {
-            shown.node.set_scale(scale);
-        }
-        if let (Some(poser), Some(rig), Some(stage)) = (&mut shown.poser, rig, client.stage()) {
-            let pose = &mut *self.pose.borrow_mut();
-            rig.pose(&view.rig_input(stage), pose);
-            poser.apply(pose);
+    /// Acts on the poser of a view. No script may run meanwhile.
+    pub fn with_poser<T>(&self, id: EntityId, act: impl FnOnce(&mut SkeletonPoser) -> T) -> Option<T> {
+        self.views.borrow_mut().get_mut(&id)?.poser.as_mut().map(act)
+    }
+
+    /// Moves the views that have changed, and notes those that lack their pose.
+    fn move_views(&self, client: &Client, frames_shown: u64) {
+        let (mut views, mut unposed) = (self.views.borrow_mut(), self.posing.unposed.borrow_mut());
+        unposed.clear();
+        for view in client.views_changed_since(frames_shown).filter(|view| view.is_relevant) {
+            let is_it = |shown: &&mut Shown| shown.identity == view.identity && shown.node.is_instance_valid();
+            if let Some(shown) = views.get_mut(&view.identity.id).filter(is_it) {
+                shown.place(view.placement);
+                unposed.extend(shown.poser.is_some().then_some(view.identity.id));
+            }
         }
     }
 }
@@ -164,20 +174,12 @@ impl Running {
 
     /// Instances an entity's view and finds its skeleton, outside the tree.
     fn make_view(&self, identity: Identity) -> Option<Shown> {
-        let (scenery, kind) = (&self.scenery, self.game.core.type_of(identity)?);
+        let kind = self.game.core.type_of(identity)?;
         let scene = self.game.types[usize::from(identity.kind)].view_scene.as_ref();
         let node = scene.and_then(|scene| scene.try_instantiate_as::<NetView3D>()).unwrap_or_else(NetView3D::new_alloc);
         self.game.classes.give(&node, &kind.name);
-        let poser =
-            kind.rig.as_ref().filter(|_| scene.is_some()).map(|rig| SkeletonPoser::find(&node.clone().upcast(), rig));
-        let poser = poser.transpose().unwrap_or_else(|problem| {
-            if !scenery.reported.borrow().contains(&identity.kind) {
-                scenery.reported.borrow_mut().push(identity.kind);
-                godot_warn!("The view of \"{}\" will not be animated: {problem}", kind.name);
-            }
-            None
-        });
-        Some(Shown { identity, node, poser, body_at: None })
+        let poser = self.find_poser(identity, &node);
+        Some(Shown { identity, node, poser, placement: None })
     }
 
     /// Does the first half of adding the next view, unless that is done, for a caller with little time in each frame.
@@ -198,7 +200,11 @@ impl Running {
         node.set_name(&format!("View{}", identity.id.0));
         node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         self.add_body(identity, &mut node.clone().upcast());
-        self.with_client(|client| client.view(identity.id).map(|view| scenery.place(client, view, &mut shown)));
+        self.with_client(|client| {
+            let view = client.view(identity.id).filter(|view| view.is_relevant)?;
+            shown.place(view.placement);
+            shown.poser.as_mut().map(|poser| scenery.posing.apply(client, view, poser))
+        });
         scenery.views.borrow_mut().insert(identity.id, shown);
         self.session.clone().add_child(&node);
         if node.is_instance_valid() && !NetView3D::is_relevant(node.clone()) {
@@ -210,15 +216,13 @@ impl Running {
     /// Moves everything on screen to where this frame has it.
     pub(super) fn show_frame(&self) {
         let (mut toggled, mut switched, mut changes) = (Vec::new(), Vec::new(), Changes::default());
+        self.scenery.posing.now.set(self.now());
         let bodies = self.with_client(|client| {
-            for shown in self.scenery.views.borrow_mut().values_mut().filter(|shown| shown.node.is_instance_valid()) {
-                if let Some(view) = client.view(shown.identity.id).filter(|view| view.identity == shown.identity) {
-                    self.scenery.place(client, view, shown);
-                }
-            }
+            let frames_shown = self.scenery.frames_shown.replace(client.frames_drawn());
+            self.scenery.move_views(client, frames_shown);
             self.move_fixtures(client, &mut toggled, &mut switched);
             self.move_projectiles(client, &mut toggled, &mut changes);
-            self.move_bodies(client)
+            self.move_bodies(client, frames_shown)
         });
         // These run scripts, so they wait until nothing is borrowed.
         for (mut node, visible) in toggled.into_iter().filter(|(node, _)| node.is_instance_valid()) {

@@ -36,6 +36,7 @@ impl Running {
     }
 
     pub(super) fn tell_game(self: &Rc<Self>, event: ClientEvent) {
+        self.pose_for(&event);
         match event {
             ClientEvent::CredentialsWanted(server_key) => self.make_credentials(&server_key),
             ClientEvent::LoadLevel(name) => self.answer_offer(&name),
