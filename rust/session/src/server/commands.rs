@@ -101,7 +101,10 @@ impl Server {
             Some(seat) => self.history.seen_by(stage, &self.config.options, seat, view).0.with(drawn.as_ref()),
             None => self.history.latest(stage),
         };
-        let is_overruled = |seen: &Seen| is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen);
+        // Its own record is lent to the step, so it cannot be looked at here.
+        let is_overruled = |seen: &Seen| {
+            seen.identity.id != id && is_for_the_rules(stage, seen.identity) && !self.entities.stands(seen)
+        };
         let world = sights(command.view).with(present.as_ref()).without(&is_overruled);
         let moved = self.stepper.step(world, &sights, identity, &mut record, command, abilities);
         self.entities.get_mut(id).expect("a step removes no entity").record = record;
