@@ -190,6 +190,10 @@ impl Client {
         let frame = presence.prediction.bodies.after(presence.prediction.newest_command());
         let predicted = frame.and_then(|frame| find(frame, id)).filter(|it| it.identity == view.identity);
         let mut body = presence.loaded.stage().rigid_body(predicted.unwrap_or(view.seen().entity()))?;
+        // In prediction another driver's controls fade, which would straighten its wheels on this screen.
+        if predicted.is_some() && id != presence.own {
+            body.rigid.drive = presence.loaded.stage().rigid_body(view.seen().entity())?.rigid.drive;
+        }
         let drawn = tickwire_physics::State::at(pose_of(view.placement));
         (body.rigid.state.position, body.rigid.state.rotation) = (drawn.position, drawn.rotation);
         Some(body)
