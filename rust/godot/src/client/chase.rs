@@ -17,13 +17,11 @@ const HEADROOM: f32 = 0.2;
 const CLEARANCE: f32 = 0.25;
 /// Below this speed, a body without wheels is heading nowhere.
 const MIN_SPEED: f32 = 1.0;
-/// A body that goes this much further in a frame than its speed explains has been teleported.
-const JUMP: f32 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Chase {
-    /// The body, and where it was in the last frame.
-    followed: Option<(Identity, Vec3)>,
+    /// The body, its role and its count of teleports. When any changes, the camera starts afresh behind it.
+    followed: Option<(Identity, Role, u32)>,
     /// The yaw and the pitch.
     aim: (f32, f32),
     /// How much longer the player's own turn holds.
@@ -39,10 +37,8 @@ impl Chase {
             self.followed = None;
             return None;
         };
-        let (position, velocity) = (view.placement.position, body.motion().linear_velocity);
-        let is_new = self.followed.replace((view.identity, position)).is_none_or(|(identity, was)| {
-            identity != view.identity || was.distance(position) > JUMP + velocity.length() * seconds
-        });
+        let followed = (view.identity, view.role, view.seen().older.teleports());
+        let is_new = self.followed.replace(followed) != Some(followed);
         let is_own = view.role == Role::Predictive;
         let is_armed = client.game().type_of(view.identity).is_some_and(|kind| !kind.weapons.is_empty());
         if is_armed && !is_own {
@@ -57,7 +53,7 @@ impl Chase {
         }
         let heading = match body.model().description().wheels.is_empty() {
             true if is_new => view.placement.direction_to_world(Vec3::NEG_Z),
-            true => velocity / MIN_SPEED,
+            true => body.motion().linear_velocity / MIN_SPEED,
             // A nose that points steeply up or down says little of the way ahead.
             false => view.placement.direction_to_world(Vec3::Z) * 3.0,
         };
