@@ -56,14 +56,13 @@ impl Assembly {
             return Ok(());
         }
         let bodies = [first?, second?];
-        if bodies[0] == bodies[1] {
-            return Err("its `node_a` and `node_b` are the same body; clear one, or choose another".into());
-        }
         let at = Frame::of_node(&node.clone().upcast()).map_err(|fault| format!("{fault}; reset it"))?.pose;
         let pose_of = |body: u32| self.scene.bodies[body as usize].motion.pose;
         let end = |body: Option<u32>| JointEnd { body, frame: body.map_or(Pose::IDENTITY, pose_of).inverse().then(at) };
         let (ends, kind) = (bodies.map(end), joints::kind_of(node)?);
-        self.scene.joints.push(Joint { ends, kind, collides: !node.get_exclude_nodes_from_collision() });
+        let joint = Joint { ends, kind, collides: !node.get_exclude_nodes_from_collision() };
+        joint.check().map_err(|error| error.to_string())?;
+        self.scene.joints.push(joint);
         Ok(())
     }
 
