@@ -40,7 +40,7 @@ func begin() -> void:
 	_fields.red_score = 0
 	_fields.blue_score = 0
 	for entity: NetEntity in _rules.get_entities():
-		if entity.type_name != ArenaSoldiers.TYPE:
+		if entity.type_name != ArenaSoldiers.TYPE and not entity.is_in_group(ArenaCombat.BARRELS):
 			entity.despawn()
 	flags.clear()
 	_bases.build()

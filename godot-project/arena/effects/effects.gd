@@ -65,7 +65,8 @@ func _on_shot_fired(shot: NetShot) -> void:
 		tracer.fly(muzzle, shot.position)
 	if shot.normal != Vector3.ZERO and not _eyes.is_subject(shot.target_id):
 		var color: Color = SPLINTER_COLOR if shot.surface == &"wood" else SPARK_COLOR
-		if shot.target_id != 0:
+		var target: NetView3D = _session.get_view(shot.target_id)
+		if target != null and target.player != null:
 			color = _eyes.color_of(shot.target_id)
 		_burst(IMPACT, shot.position + shot.normal * 0.05, color)
 

@@ -41,12 +41,15 @@ func _draw() -> void:
 
 
 func _on_hit(shot: NetShot) -> void:
-	if _screen.is_subject(shot.shooter_id) and shot.target_id != 0 and mark != &"kill" and not _is_friend(shot):
+	if _screen.is_subject(shot.shooter_id) and shot.target_id != 0 and mark != &"kill" and not _is_unhurt(shot):
 		_flash(&"headshot" if shot.hitbox == "head" else &"hit")
 
 
-func _is_friend(shot: NetShot) -> bool:
+## Whether it hit a friend, or a barrel, which is nobody's.
+func _is_unhurt(shot: NetShot) -> bool:
 	var target: NetView3D = _screen.session.get_view(shot.target_id)
+	if target != null and target.player == null:
+		return true
 	var team: int = 0 if target == null or target.player == null else target.player.team
 	return team != 0 and team == _screen.subject.player.team
 

@@ -9,6 +9,9 @@ signal killed(victim: NetEntity)
 const BULLET_DAMAGE: Dictionary[StringName, int] = {&"rifle": 14, &"shotgun": 10, &"sniper": 75}
 const HEADSHOT_DAMAGE: Dictionary[StringName, int] = {&"rifle": 40, &"shotgun": 15, &"sniper": 150}
 const BLAST_DAMAGE: Dictionary[StringName, int] = {&"rocket": 100, &"grenade": 110, &"sticky": 120}
+## The impulse that a bullet gives a barrel, for each point of its damage.
+const PUSH_PER_DAMAGE: float = 3.0
+const BARRELS: StringName = &"barrels"
 ## Low enough that a rocket jump is worth its price.
 const SELF_DAMAGE_SHARE: float = 0.3
 const RESPAWN_SECONDS: float = 2.5
@@ -33,7 +36,11 @@ func score_bullet(hit: NetHit) -> void:
 	if hit.target != null:
 		var is_headshot: bool = hit.hitbox == "head"
 		var damage: int = (HEADSHOT_DAMAGE if is_headshot else BULLET_DAMAGE)[hit.weapon]
-		_hurt(hit.target, ceili(damage * hit.strength), hit, is_headshot)
+		if hit.target.is_in_group(BARRELS):
+			var impulse: Vector3 = hit.origin.direction_to(hit.position) * damage * hit.strength * PUSH_PER_DAMAGE
+			hit.target.apply_impulse(impulse, hit.position - hit.target.position)
+		else:
+			_hurt(hit.target, ceili(damage * hit.strength), hit, is_headshot)
 
 
 func score_blast(hit: NetHit) -> void:
@@ -62,6 +69,7 @@ func watch_for_falls() -> void:
 func _hurt(entity: NetEntity, damage: int, hit: NetHit, is_headshot: bool) -> void:
 	if (
 		not entity.alive
+		or entity.is_in_group(BARRELS)
 		or _rules.match_fields.is_intermission
 		or _rules.match_fields.is_lobby
 		or _is_friendly(entity, hit)
