@@ -197,10 +197,15 @@ fn parameters(group: Group, burden: f32, patches: &[Patch], settings: &Settings)
     let substeps = (at_60_hz * settings.delta * 60.0).max(at_60_hz.min(8.0)).min(64.0);
     // A blow is over in one substep, whose first point would otherwise take all of it and set the body spinning.
     let is_blow = |&patch: &usize| patches[patch].speed > BLOW_SPEED;
+    let passes = match group.members.len() {
+        _ if group.is_batch || !group.patches.iter().any(is_blow) => 1,
+        ..=4 => 5,
+        _ => 2,
+    };
     IntegrationParameters {
         dt: settings.delta,
         num_solver_iterations: (substeps + 0.5) as usize,
-        num_internal_pgs_iterations: if !group.is_batch && group.patches.iter().any(is_blow) { 2 } else { 1 },
+        num_internal_pgs_iterations: passes,
         contact_softness: SpringCoefficients::new(STIFFNESS, DAMPING_RATIO),
         static_contact_softness: SpringCoefficients::new(2.0 * STIFFNESS, DAMPING_RATIO),
         normalized_max_linear_velocity: MAX_SPEED,

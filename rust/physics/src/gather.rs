@@ -472,6 +472,7 @@ impl Findings {
         if own.may_meet(other, approach)
             && let Some(normal) = self.meeting.find(own, other.shape(), other.pose, approach)
         {
+            self.meeting.widen(own, other, normal, approach);
             let points = self.meeting.witnesses.iter();
             let points =
                 points.map(|it| Point { at: if is_other_lighter { it.on_other } else { it.on_self }, gap: it.gap });

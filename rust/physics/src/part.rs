@@ -17,8 +17,28 @@ const THINNEST: f32 = 0.001;
 /// The most corners that are taken from one face.
 const MAX_CORNERS: usize = 16;
 
+/// A face is turned to another shape if it is within about 8 degrees of their normal.
+const FACING: f32 = 0.99;
+
 /// A face, an edge or a point, with room for the corners that clipping adds.
 pub(crate) type Outline = ArrayVec<Vec3, { 2 * MAX_CORNERS }>;
+
+/// Keeps what of an outline is on the side of a plane where `inside` is not negative.
+pub(crate) fn cut(outline: &mut Outline, inside: impl Fn(Vec3) -> f32) {
+    if outline.iter().all(|&point| inside(point) >= 0.0) {
+        return;
+    }
+    let whole = outline.take();
+    for (&from, &to) in whole.iter().zip(whole.iter().cycle().skip(1)) {
+        let (here, there) = (inside(from), inside(to));
+        if here >= 0.0 {
+            _ = outline.try_push(from);
+        }
+        if (here >= 0.0) != (there >= 0.0) {
+            _ = outline.try_push(from + (to - from) * (here / (here - there)));
+        }
+    }
+}
 
 /// `rapier` has a `glam` of its own.
 pub(crate) fn theirs(vector: Vec3) -> Vector {
@@ -171,6 +191,38 @@ impl Meeting {
             }
         }
         (!self.witnesses.is_empty()).then_some(normal)
+    }
+
+    /// Adds the witnesses of the whole faces that two shapes turn to each other. `parry` takes only four corners of a
+    /// face, on which a barrel would rock for ever.
+    pub fn widen(&mut self, own: &Placed, other: &Placed, normal: Vec3, approach: Approach) {
+        let has_many_corners =
+            |it: &Placed| it.shape.as_convex_polyhedron().is_some() || it.shape.as_cylinder().is_some();
+        if !has_many_corners(own) && !has_many_corners(other) {
+            return;
+        }
+        let outlines = [own.outline(-normal), other.outline(normal)];
+        let planes = outlines.each_ref().map(|outline| {
+            let fan = outline.windows(2).map(|pair| (pair[0] - outline[0]).cross(pair[1] - outline[0]));
+            fan.sum::<Vec3>().normalize_or_zero()
+        });
+        let side = usize::from(planes[1].dot(normal).abs() > planes[0].dot(normal).abs());
+        let (face, plane, mut over) = (&outlines[side], planes[side], outlines[1 - side].clone());
+        if plane.dot(normal).abs() < FACING {
+            return;
+        }
+        for (&from, &to) in face.iter().zip(face.iter().cycle().skip(1)) {
+            let inward = plane.cross(to - from);
+            cut(&mut over, |point| inward.dot(point - from));
+        }
+        for point in over {
+            let on_face = point + normal * (plane.dot(face[0] - point) / plane.dot(normal));
+            let (on_self, on_other) = if side == 0 { (on_face, point) } else { (point, on_face) };
+            let gap = (on_self - on_other).dot(normal);
+            if gap <= approach.reach_along(normal) {
+                self.witnesses.push(Witness { on_self, on_other, gap });
+            }
+        }
     }
 
     fn compare(&mut self, own: &dyn Shape, other: &dyn Shape, at: &Isometry, margin: f32) -> bool {

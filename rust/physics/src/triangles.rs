@@ -8,7 +8,7 @@ use glam::Vec3;
 use rapier3d::parry::shape::Triangle;
 use tickwire_sim::{Bounds, Solid, Surface};
 
-use crate::part::{Approach, Meeting, Outline, Placed, theirs};
+use crate::part::{Approach, Meeting, Outline, Placed, cut, theirs};
 use crate::patch::{Footprint, LEVEL, Point};
 use crate::state::Pose;
 
@@ -85,21 +85,7 @@ impl Facet {
     /// What of an outline is over it, after moving by `shift`.
     fn clip(&self, mut outline: Outline, shift: Vec3) -> Outline {
         for (inward, start) in self.edges {
-            let inside = |point: Vec3| inward.dot(point + shift) - start + OVERHANG;
-            if outline.iter().all(|&point| inside(point) >= 0.0) {
-                continue;
-            }
-            let mut kept = Outline::new();
-            for (&from, &to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
-                let (here, there) = (inside(from), inside(to));
-                if here >= 0.0 {
-                    _ = kept.try_push(from);
-                }
-                if (here >= 0.0) != (there >= 0.0) {
-                    _ = kept.try_push(from + (to - from) * (here / (here - there)));
-                }
-            }
-            outline = kept;
+            cut(&mut outline, |point| inward.dot(point + shift) - start + OVERHANG);
         }
         outline
     }
