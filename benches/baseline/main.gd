@@ -1,13 +1,17 @@
 extends Node
 ## The benchmarks' workload on Godot's own nodes. After [code]--[/code] it takes one of:
 ## [code]idle SECONDS[/code], [code]server SECONDS LEVEL CHARACTERS[/code] and
-## [code]client SECONDS LEVEL CHARACTERS PORT[/code]. It prints a sample of its totals each second.
+## [code]client SECONDS LEVEL CHARACTERS PORT[/code]. For crates, both take
+## [code]PORT FILE COUNT throw|rest[/code]. It prints a sample of its totals each second.
 
 const Character: GDScript = preload("character.gd")
+const Crates: GDScript = preload("crates.gd")
 const LOOPBACK: String = "127.0.0.1"
 
 var _peer: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
 var _characters: Array[Character] = []
+var _thrown: Array[RigidBody3D] = []
+var _homes: PackedVector3Array
 var _bytes_sent: float = 0.0
 var _packets_sent: float = 0.0
 
@@ -31,8 +35,15 @@ func _ready() -> void:
 		return
 	multiplayer.multiplayer_peer = _peer
 	_spawn(level.get_meta("spawn_points"), arguments[3].to_int())
+	if arguments.size() > 5:
+		_homes = FileAccess.open(arguments[5], FileAccess.READ).get_var()
+		_spawn_crates(arguments[6].to_int(), is_server and arguments[7] == "throw")
 	if is_server:
 		print("listening on %s:%d" % [LOOPBACK, _peer.host.get_local_port()])
+
+
+func _physics_process(_delta: float) -> void:
+	Crates.throw(_thrown, _homes, Engine.get_physics_frames())
 
 
 func _join(port: int) -> Error:
@@ -55,6 +66,22 @@ func _spawn(points: PackedVector3Array, count: int) -> void:
 			character.roamer = Character.Roamer.new(index)
 		_characters.append(character)
 		add_child(character)
+
+
+## Each sends its position and rotation when they change. Characters pass through them, so as to wake none.
+func _spawn_crates(count: int, are_thrown: bool) -> void:
+	var synchronizer: PackedScene = load("res://crate_synchronizer.tscn")
+	for index: int in count:
+		var crate: RigidBody3D = Crates.make()
+		crate.name = "Crate%d" % index
+		crate.position = _homes[index]
+		crate.collision_layer = 4
+		crate.collision_mask = 5
+		crate.freeze = not multiplayer.is_server()
+		crate.add_child(synchronizer.instantiate())
+		add_child(crate)
+		if are_thrown:
+			_thrown.append(crate)
 
 
 func _print_sample() -> void:

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures the release build, and prints the tables of `docs/performance.md`.
 
 mod bare_loop;
+mod bodies;
 mod client;
 mod controller;
 mod duel;
@@ -23,8 +24,8 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 10] =
-    ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller", "client"];
+const NAMES: [&str; 11] =
+    ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller", "client", "bodies"];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -99,6 +100,9 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("client") {
         println!("## Client\n\n{}", client::measure(&workbench)?);
     }
+    if request.wants("bodies") {
+        println!("## Rigid bodies\n\n{}", bodies::measure(&workbench)?);
+    }
     Ok(true)
 }
 
@@ -118,10 +122,7 @@ mod tests {
     #[test]
     fn names_choose_benchmarks_and_none_means_all() {
         let request = Request::parse(&["cpu", "--spawn", "-1,2,3", "--map", "a.glb", "load"]).unwrap();
-        assert_eq!(
-            NAMES.map(|name| request.wants(name)),
-            [false, false, true, true, false, false, false, false, false, false]
-        );
+        assert_eq!(Vec::from_iter(NAMES.into_iter().filter(|name| request.wants(name))), ["cpu", "load"]);
         assert_eq!(request.map, Some((absolute("a.glb").unwrap().display().to_string(), "-1,2,3".into())));
         assert!(NAMES.iter().all(|name| Request::parse(&[]).unwrap().wants(name)));
     }
