@@ -14,9 +14,6 @@ func _initialize() -> void:
 	timer.autostart = true
 	timer.timeout.connect(_print_sample)
 	root.add_child(timer)
-	# Without a display the window is a small square, through which a camera would see less than a player's does.
-	await process_frame
-	root.size = root.content_scale_size
 
 
 func _print_sample() -> void:

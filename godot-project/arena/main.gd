@@ -48,6 +48,7 @@ func _ready() -> void:
 		_open_window()
 	elif _flags.mode() != "server":
 		Engine.max_fps = _session.game.tick_rate
+		_add_bare_camera()
 	_start(_flags.values)
 	if _menu != null:
 		_show_state(_session.state)
@@ -106,6 +107,16 @@ func _announce() -> void:
 	elif not _is_announced and not _session.listening_address.is_empty():
 		_is_announced = true
 		print("listening on ", _session.listening_address)
+
+
+## With no camera Tickwire would pose every soldier. This one takes in as much as a player's would.
+func _add_bare_camera() -> void:
+	var camera: Camera3D = Camera3D.new()
+	camera.fov = ArenaSettings.new().values.field_of_view
+	add_child(camera)
+	_session.driver.camera = camera
+	# Without a display, the engine makes the window a small square as it starts.
+	get_tree().process_frame.connect(get_window().set_size.bind(get_window().content_scale_size), CONNECT_ONE_SHOT)
 
 
 func _open_window() -> void:
