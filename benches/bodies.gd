@@ -5,10 +5,12 @@ extends SceneTree
 const Crates: GDScript = preload("baseline/crates.gd")
 const TICK: float = 1.0 / 60.0
 const PLAYERS: int = 24
+## Every client has a node for each crate, and one process may have only 10,240 bodies.
+const PLAYERS_AMONG_SLEEPERS: int = 4
 const AWAKE: int = 200
 const ASLEEP: int = 2000
-const SETTLING_TICKS: int = 600
-const TIMED_TICKS: int = 600
+const SETTLING_TICKS: int = 300
+const TIMED_TICKS: int = 300
 ## The car reaches the pyramid in about a second, and the crates are still tumbling when this is over.
 const DRIVE_TICKS: int = 150
 const DRIVES: int = 4
@@ -17,13 +19,14 @@ func _command(me: NetCharacter, cmd: NetCommand) -> void:
 	me.engine_force = cmd.get_axis("move_back", "move_forward") * 300.0
 """
 
+var _places: PackedVector3Array
 var _homes: PackedVector3Array
 
 
 func _initialize() -> void:
 	await process_frame
 	var level: PackedScene = load(OS.get_cmdline_user_args()[0])
-	_choose_homes(level)
+	_choose_places(level)
 	FileAccess.open(OS.get_cmdline_user_args()[1], FileAccess.WRITE).store_var(_homes)
 	_run_crowd("roaming", level, 0, true)
 	_run_crowd("awake", level, AWAKE, true)
@@ -34,10 +37,20 @@ func _initialize() -> void:
 	quit()
 
 
-func _choose_homes(level: PackedScene) -> void:
+## Places for the players and then for the crates, none of which is in a cell beside another's.
+func _choose_places(level: PackedScene) -> void:
 	var test: NetTestMatch = _start(level.instantiate(), 0)
-	for point: Vector3 in test.rules.get_walkable_points(PLAYERS + ASLEEP).slice(PLAYERS):
-		_homes.append(point + Vector3.UP * Crates.SIZE)
+	var taken: Dictionary[Vector3i, bool] = {}
+	for point: Vector3 in test.rules.get_walkable_points(2 * ASLEEP):
+		var cell: Vector3i = Vector3i((point / Vector3(Crates.SIZE, 4.0, Crates.SIZE)).floor())
+		if taken.has(cell) or _homes.size() == ASLEEP:
+			continue
+		for near: int in 9:
+			taken[cell + Vector3i(near % 3 - 1, 0, floori(near / 3.0) - 1)] = true
+		if _places.size() < PLAYERS:
+			_places.append(point)
+		else:
+			_homes.append(point + Vector3.UP * Crates.SIZE / 2.0)
 	# A small level has too few places, so its crates are stacked.
 	var places: int = _homes.size()
 	while _homes.size() < ASLEEP:
@@ -45,19 +58,21 @@ func _choose_homes(level: PackedScene) -> void:
 	test.free()
 
 
-## Crates and players. Those roam among crates that are thrown, and otherwise stand, so as to wake none.
+## Players roam among crates that are thrown, or stand among crates that are put to sleep.
 func _run_crowd(name: String, level: PackedScene, count: int, is_thrown: bool) -> void:
 	var test: NetTestMatch = _start(level.instantiate(), 100)
-	var places: PackedVector3Array = test.rules.get_walkable_points(PLAYERS + ASLEEP)
-	for index: int in PLAYERS:
+	for index: int in PLAYERS if is_thrown else PLAYERS_AMONG_SLEEPERS:
 		var session: NetSession = test.add_player()
 		var player: NetPlayer = test.rules.get_player(session.local_player_id)
-		test.rules.spawn_character(player, &"soldier", Transform3D(Basis(), places[index]))
+		test.rules.spawn_character(player, &"soldier", Transform3D(Basis(), _places[index]))
 		if is_thrown:
 			session.driver.autopilot = PredictionDriver.AUTOPILOT_ROAM
 	var crates: Array[NetEntity] = []
 	for index: int in count:
 		crates.append(test.rules.spawn(&"crate", Transform3D(Basis(), _homes[index])))
+	test.run(TICK)
+	for crate: NetEntity in crates:
+		crate.sleeping = not is_thrown
 	var before: Dictionary[String, float]
 	for tick: int in SETTLING_TICKS + TIMED_TICKS:
 		if tick == SETTLING_TICKS:

@@ -77,6 +77,7 @@ func _spawn_crates(count: int, are_thrown: bool) -> void:
 		crate.position = _homes[index]
 		crate.collision_layer = 4
 		crate.collision_mask = 5
+		crate.sleeping = not are_thrown
 		crate.freeze = not multiplayer.is_server()
 		crate.add_child(synchronizer.instantiate())
 		add_child(crate)

@@ -20,7 +20,9 @@ pub fn measure(workbench: &Workbench) -> Result<String> {
     let ours = ours(workbench)?;
     let bare = baseline(workbench, 0, "rest")?;
     let awake = baseline(workbench, AWAKE, "throw")?;
-    let asleep = baseline(workbench, ASLEEP, "rest")?;
+    // So many synchronizers may be more than the baseline can serve, which is a finding.
+    let asleep = baseline(workbench, ASLEEP, "rest").inspect_err(|error| eprintln!("xtask: {error}")).ok();
+    let if_it_held = |figure: &dyn Fn(&Sample) -> String| asleep.as_ref().map_or("Did not hold".to_owned(), figure);
 
     let per = |run: &str, key: &str, divisor: &str| ours.per(&format!("{run}_{key}"), &format!("{run}_{divisor}"));
     let our_ms = |run| per(run, "server_ms", "ticks");
@@ -43,12 +45,12 @@ pub fn measure(workbench: &Workbench) -> Result<String> {
         (
             "What 2,000 sleeping crates add to a tick",
             ms(our_ms("asleep") - our_ms("standing")),
-            ms(their_ms(&asleep) - their_ms(&bare)),
+            if_it_held(&|asleep| ms(their_ms(asleep) - their_ms(&bare))),
         ),
         (
             "What they all add to a snapshot",
             bytes(our_bytes("asleep") - our_bytes("standing")),
-            bytes(their_bytes(&asleep) - their_bytes(&bare)),
+            if_it_held(&|asleep| bytes(their_bytes(asleep) - their_bytes(&bare))),
         ),
         (
             "A client's replay of a car and 10 crates at 200 ms",
@@ -59,7 +61,7 @@ pub fn measure(workbench: &Workbench) -> Result<String> {
         ("The same, if it does not", replayed("agreeing"), none()),
     ];
     let rows = rows.map(|(name, ours, theirs)| [name.to_owned(), ours, theirs]);
-    Ok(table(["Case", "Tickwire, with 24 clients", "Baseline, with one"], rows))
+    Ok(table(["Case", "Tickwire", "Baseline"], rows))
 }
 
 /// The totals of each run, as `RUN_TOTAL`.
