@@ -1,6 +1,5 @@
 //! Who is in the match, who is on the way in, and whose place is being kept.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -27,7 +26,11 @@ pub(super) struct Roster {
     pub peers: Vec<Peer>,
     pub players: Vec<Player>,
     absences: Vec<Absence>,
-    peer_ids: HashMap<ConnectionId, EntityId>,
+    /// The ids of those two lists side by side, so that a search reads few lines of memory.
+    peer_ids: Vec<EntityId>,
+    player_ids: Vec<EntityId>,
+    /// In order.
+    connections: Vec<(ConnectionId, EntityId)>,
     human_ids: Ids,
     bot_ids: Ids,
 }
@@ -39,19 +42,20 @@ impl Roster {
     }
 
     pub fn next_bot_id(&mut self) -> EntityId {
-        self.bot_ids.next_free(BOTS, |id| self.players.iter().any(|player| player.info.id == id))
+        self.bot_ids.next_free(BOTS, |id| self.player_ids.contains(&id))
     }
 
     pub fn player_index(&self, id: EntityId) -> Option<usize> {
-        self.players.binary_search_by_key(&id, |player| player.info.id).ok()
+        self.player_ids.binary_search(&id).ok()
     }
 
     pub fn peer_index(&self, id: EntityId) -> Option<usize> {
-        self.peers.binary_search_by_key(&id, |peer| peer.id).ok()
+        self.peer_ids.binary_search(&id).ok()
     }
 
     pub fn connection_index(&self, connection: ConnectionId) -> Option<usize> {
-        self.peer_index(*self.peer_ids.get(&connection)?)
+        let place = self.connections.binary_search_by_key(&connection, |&(connection, _)| connection).ok()?;
+        self.peer_index(self.connections[place].1)
     }
 
     /// How many of the players are not bots.
@@ -81,29 +85,35 @@ impl Roster {
     /// Adds a connection, and returns its index.
     pub fn add_peer(&mut self, peer: Peer) -> usize {
         let index = self.peers.partition_point(|other| other.id < peer.id);
-        self.peer_ids.insert(peer.connection, peer.id);
+        let place = self.connections.partition_point(|&(other, _)| other < peer.connection);
+        self.connections.insert(place, (peer.connection, peer.id));
+        self.peer_ids.insert(index, peer.id);
         self.peers.insert(index, peer);
         index
     }
 
     pub fn remove_peer(&mut self, index: usize) -> Peer {
         let peer = self.peers.remove(index);
-        self.peer_ids.remove(&peer.connection);
+        self.peer_ids.remove(index);
+        self.connections.retain(|&entry| entry != (peer.connection, peer.id));
         peer
     }
 
     pub fn take_peers(&mut self) -> Vec<Peer> {
         self.peer_ids.clear();
+        self.connections.clear();
         std::mem::take(&mut self.peers)
     }
 
     pub fn add_player(&mut self, player: Player) {
         let place = self.players.partition_point(|other| other.info.id < player.info.id);
+        self.player_ids.insert(place, player.info.id);
         self.players.insert(place, player);
     }
 
     /// Removes a player, and ends all spectating of it. If it was absent, its last connection comes with it.
     pub fn remove_player(&mut self, index: usize) -> (Player, Option<ConnectionId>) {
+        self.player_ids.remove(index);
         let player = self.players.remove(index);
         let last = self.end_absence(player.info.id);
         for peer in self.everyone_mut() {

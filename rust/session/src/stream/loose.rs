@@ -31,6 +31,10 @@ impl LooseSender {
         self.ends.push(self.waiting.len());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.waiting.clear();
         self.ends.clear();

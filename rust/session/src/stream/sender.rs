@@ -34,6 +34,8 @@ pub(crate) struct Sender {
     lanes: [Lane; LANES],
     loose: LooseSender,
     is_open: bool,
+    /// Whether the last send left no lane with anything to do. Most streams are so on most ticks.
+    is_quiet: bool,
     backlog: Backlog,
     calls_made: u32,
     /// Whether packets are waiting in a queue somewhere on the link.
@@ -44,7 +46,7 @@ impl Sender {
     /// Starts on a new connection, with the lasting records that no receipt has covered.
     pub fn open(&mut self) {
         self.lanes.iter_mut().for_each(Lane::open);
-        (self.is_open, self.is_congested) = (true, false);
+        (self.is_open, self.is_congested, self.is_quiet) = (true, false, false);
     }
 
     /// Loses its connection, and from here on takes only lasting records.
@@ -81,11 +83,12 @@ impl Sender {
 
     /// Whether it has more in flight than congestion would leave it.
     pub fn has_bulk(&self) -> bool {
-        self.lanes.iter().any(Lane::has_bulk)
+        !self.is_quiet && self.lanes.iter().any(Lane::has_bulk)
     }
 
     /// Queues a record on a reliable channel, or on [`Channel::Loose`].
     pub fn push(&mut self, channel: Channel, life: Life, record: &[u8]) {
+        self.is_quiet = false;
         match channel.lane() {
             Some(lane) => self.push_entry(lane, Entry::Record(life, record)),
             None if self.is_open => self.loose.push(record),
@@ -113,6 +116,7 @@ impl Sender {
     }
 
     fn push_entry(&mut self, lane: usize, entry: Entry) {
+        self.is_quiet = false;
         let kept = self.kept_bytes();
         if entry.is_lasting() && kept >= MAX_BACKLOG_BYTES {
             self.backlog = Backlog::Lost;
@@ -132,6 +136,9 @@ impl Sender {
 
     /// Sends what the windows have room for and, if there is a pace, what that allows by its time.
     pub fn send(&mut self, mut pace: Option<(&mut Pace, Duration)>, mut send: impl FnMut(Channel, &[&[u8]])) {
+        if self.is_quiet {
+            return;
+        }
         let paced = |length: usize| length.max(LEAST_PACED_BYTES) as f32;
         while pace.as_mut().is_none_or(|(pace, now)| pace.reliable.is_within(*now, RELIABLE_PACE, PACED_BURST)) {
             let Some(spent) = self.send_round(true, &mut send, paced) else { break };
@@ -141,6 +148,7 @@ impl Sender {
             pace.as_mut().is_none_or(|(pace, now)| pace.loose.take(*now, paced(length), LOOSE_PACE, PACED_BURST))
         };
         self.loose.send(may_send, |parts| send(Channel::Loose, parts));
+        self.is_quiet = self.unsent_bytes() == 0 && self.loose.is_empty() && !self.has_bulk();
     }
 
     /// Sends what waits whatever the windows say, as far as a transport is sure to take it. Returns whether all went.
