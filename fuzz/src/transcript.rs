@@ -1,6 +1,7 @@
 //! Plays a short match with all that the protocol has in it, for seeds.
 
 use glam::Vec3;
+use tickwire_session::settings::CROWD;
 use tickwire_session::{Output, Page, Server};
 use tickwire_sim::{BotMode, Placement};
 use tickwire_testkit::skirmish::{BARRICADE, DRONE, MOTTO, RAW, WHOOSH, chat, notice};
@@ -104,6 +105,19 @@ fn rule(server: &mut Server, tick: u32, has_entities: bool) {
         18 if has_entities => {
             let drone = server.entities().map(|entity| entity.identity()).find(|entity| entity.kind == DRONE);
             server.despawn(drone.expect("it was spawned").id);
+        }
+        20 if has_entities => {
+            for _ in 0..=CROWD {
+                server.spawn(DRONE, None, Placement::default()).expect("there is room");
+            }
+        }
+        // High overhead, a crowd goes as sketches.
+        21..32 if has_entities => {
+            let entities = server.entities().map(|entity| entity.identity());
+            let drones: Vec<_> = entities.filter(|entity| entity.kind == DRONE).collect();
+            for drone in drones {
+                server.entity_mut(drone.id).expect("it is there").set_position(Vec3::Y * (20 + tick) as f32);
+            }
         }
         _ => {}
     }

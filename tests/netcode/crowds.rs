@@ -7,7 +7,9 @@ use tickwire_session::{ClientEvent, Ray};
 use tickwire_sim::BotMode;
 use tickwire_testkit::skirmish::{DRONE, HEALTH, PISTOL};
 use tickwire_testkit::{Guest, Link, Match, Player, levels, ms, seconds};
-use tickwire_wire::{Channel, EntityId, MAX_ENTITIES, TickRate, Value};
+use tickwire_wire::{
+    BitReader, Channel, CommandNumber, EntityId, MAX_ENTITIES, Reassembly, SnapshotHeader, Tick, TickRate, Value,
+};
 
 use crate::hitboxes::as_rendered;
 
@@ -175,6 +177,26 @@ fn a_crowd_of_256_takes_one_datagram_and_24_under_170_bytes() {
         println!("{count} roaming characters: {mean} bytes a tick");
         assert!(mean <= most && sizes.len() <= 121);
     }
+}
+
+#[test]
+fn many_clients_on_long_links_share_a_few_baselines_and_still_agree_with_the_server() {
+    let mut game = yard(Link::PERFECT).options(|options| options.max_players = 40);
+    let guest = |index: u32| Guest { link: Some(Link::rtt_ms(200 + index).loss(0.01)), ..Guest::default() };
+    let players: Vec<_> = (0..32).map(|index| game.knock(guest(index))).collect();
+    game.run(seconds(4));
+    players.iter().zip(1..).for_each(|(&player, seed)| game.client(player).set_autopilot(Some(BotMode::Roam), seed));
+    game[players[0]].down.record();
+    let errors = game.ghost_errors(players[0], seconds(3));
+    assert!(errors.near_metres < 0.002 && errors.sketched > 0 && game.stats(players[0]).packets_dropped == 0);
+
+    let snapshots = game[players[0]].down.take().into_iter().filter(|packet| packet.channel == Channel::State);
+    let baseline = |bytes: &[u8]| {
+        let tick = Reassembly::tick_of(bytes, Tick(0)).unwrap();
+        SnapshotHeader::read(tick, CommandNumber(0), &mut BitReader::new(&bytes[3..])).unwrap().baseline.unwrap()
+    };
+    let shared: Vec<_> = snapshots.map(|packet| baseline(&packet.bytes).0.is_multiple_of(4)).collect();
+    assert!(shared.iter().filter(|&&is_shared| is_shared).count() > shared.len() * 9 / 10);
 }
 
 #[test]

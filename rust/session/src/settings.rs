@@ -54,6 +54,12 @@ pub const MAX_SERVER_DEBT: Duration = ms(500);
 
 /// With no acknowledgement for this many ticks, a snapshot is a full one.
 pub const MAX_BASELINE_TICKS: i32 = 88;
+/// From this many clients up, those whose acknowledgements are late keep to the same few baselines.
+pub const SHARED_BASELINE_CLIENTS: usize = 32;
+/// An acknowledgement is late from this many ticks.
+pub const SHARED_BASELINE_AGE: i32 = 9;
+/// Those baselines are this many ticks apart.
+pub const SHARED_BASELINE_STEP: i32 = 4;
 /// History holds at least this many ticks.
 pub const HISTORY_TICKS: i32 = 90;
 /// A remembered tick that is older than this is moved up to it: older than any packet, and clear of the wrap.
@@ -111,7 +117,7 @@ pub const DEFAULT_HEARING_DISTANCE: f32 = 60.0;
 /// Snapshots are written in parallel from this many clients up, if there are also [`PARALLEL_ENTRIES`].
 pub const PARALLEL_CLIENTS: usize = 4;
 /// The count of clients times entities at which threads save more than waking them costs.
-pub const PARALLEL_ENTRIES: usize = 32_768;
+pub const PARALLEL_ENTRIES: usize = 131_072;
 /// How many entries one counts as while line of sight is tested for it.
 pub const CULLED_ENTRY_COST: usize = 64;
 

@@ -17,7 +17,7 @@ use crate::time::{Tick, TickRate};
 use crate::token::Token;
 
 /// The version of the wire format. Two ends must have the same.
-pub const PROTOCOL_VERSION: u16 = 4;
+pub const PROTOCOL_VERSION: u16 = 5;
 const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;

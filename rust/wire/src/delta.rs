@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::bits::{BitReader, BitWriter, mask, sign_extend};
+use crate::bits::{BitReader, BitWriter, WIDE_BITS, mask, sign_extend};
 use crate::error::{Result, ensure};
 use crate::ghost::Turn;
 use crate::motion::Misses;
@@ -82,7 +82,16 @@ fn read_groups(
     input: &mut BitReader,
     spent: &mut impl FnMut(usize, usize),
 ) -> Result<()> {
-    for index in groups {
+    let mut index = groups.start;
+    while index < groups.end {
+        // Most groups have not changed, and one look at the input covers a run of their flags.
+        let unchanged = (input.peek().trailing_zeros().min(WIDE_BITS) as usize).min(groups.end - index);
+        input.skip(unchanged as u32)?;
+        (index..index + unchanged).for_each(|index| spent(index, 1));
+        index += unchanged;
+        if index == groups.end {
+            break;
+        }
         let (group, start) = (&layout.groups()[index], input.position());
         if input.flag()? {
             for word in &mut words[group.words.clone()] {
@@ -93,6 +102,7 @@ fn read_groups(
             }
         }
         spent(index, input.position() - start);
+        index += 1;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::replication::Truth;
 use super::sketches::Sketcher;
 use super::snapshots::{Desk, Recipient, SnapshotSource};
 use super::{RulesError, Server, ServerOptions, ServerStats};
-use crate::settings::{CULLED_ENTRY_COST, PARALLEL_CLIENTS};
+use crate::settings::{CULLED_ENTRY_COST, PARALLEL_CLIENTS, SHARED_BASELINE_CLIENTS};
 
 /// The memory and the threads that writing for many clients uses.
 #[derive(Default)]
@@ -62,12 +62,13 @@ impl Broadcast {
         let peers = &mut post.roster.peers;
         let (sketches, history) = (&history.sketches, &history.frames);
         let Some(frame) = history.get(tick) else { return };
-        let mut used = 0;
+        let (mut used, shares_baselines) = (0, peers.len() >= SHARED_BASELINE_CLIENTS);
         for peer in peers.iter_mut() {
             let (viewer, team) = (peer.viewer(), peer.team);
             let Some(seat) = peer.seat_mut() else { continue };
             let buffered = buffered(seat);
             seat.sender.plan(truth, viewer, team, buffered);
+            seat.sender.log.shares_baselines = shares_baselines;
             seat.sender.log.forget(seat.last.view.older, tick);
             // Clients on like links acknowledge the same tick, so a handful of comparisons serves them all.
             for earlier in seat.sender.earlier_ticks(tick).filter_map(|tick| history.get(tick)) {

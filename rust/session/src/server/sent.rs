@@ -12,7 +12,8 @@ use super::snapshot_rate::{LinkQuality, with_headers};
 use crate::moment::{HeldSnapshot, Moment};
 use crate::ring::Ring;
 use crate::settings::{
-    LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, MAX_SNAPSHOT_INTERVAL, MOST_SKETCH_ERROR, NOTABLE_LOSS, SILENCE,
+    LONGEST_LOSS_RUN, LOSS_WINDOW, MAX_BASELINE_TICKS, MAX_SNAPSHOT_INTERVAL, MOST_SKETCH_ERROR, NOTABLE_LOSS,
+    SHARED_BASELINE_AGE, SHARED_BASELINE_STEP, SILENCE,
 };
 
 /// The loss that a player is shown follows about this many packets, so that it moves visibly.
@@ -36,6 +37,10 @@ pub(crate) struct SentLog {
     /// The tick on which the client entered the level. It has no snapshot up to here.
     since: Tick,
     acknowledged: Option<Tick>,
+    /// The snapshot that deltas are against: the one acknowledged, or one a little before it.
+    baseline: Option<Tick>,
+    /// Whether so many clients are written for that it pays them to have the same baselines.
+    pub shares_baselines: bool,
     /// No snapshot before this tick has its contents.
     remembered: Tick,
     spare: Vec<Contents>,
@@ -55,6 +60,8 @@ impl SentLog {
             ring: Ring::new(rate),
             since,
             acknowledged: None,
+            baseline: None,
+            shares_baselines: false,
             remembered: since,
             spare: Vec::new(),
             loss: 0.0,
@@ -106,6 +113,7 @@ impl SentLog {
             };
             if received {
                 self.confirm(history, tick, last_received.replace(tick));
+                self.offer_baseline(tick, now - newest);
             }
             let Some(sent) = self.ring.get_mut(tick) else {
                 delivered += if received { with_headers(self.last_bytes) } else { 0 };
@@ -121,6 +129,16 @@ impl SentLog {
             }
         }
         self.congestion.observe(Sample { sent, arrived: at, round_trip, delivered });
+    }
+
+    /// Takes a snapshot that has arrived as the baseline. Late acknowledgements are also far apart, and each baseline
+    /// in use has the whole crowd coded again, which would make a slow server slower. So those keep to a few ticks.
+    fn offer_baseline(&mut self, tick: Tick, lateness: i32) {
+        let is_free = !self.shares_baselines || lateness < self.rate.scale(SHARED_BASELINE_AGE);
+        let step = self.rate.scale(SHARED_BASELINE_STEP);
+        if is_free || tick.0.is_multiple_of(step as u32) || self.baseline.is_none_or(|old| tick - old >= 2 * step) {
+            self.baseline = Some(tick);
+        }
     }
 
     /// Works out what a snapshot really left the client with, now that the one which arrived before it is known.
@@ -140,8 +158,8 @@ impl SentLog {
     /// Gives up the contents of the snapshots that no baseline and no view will be again, so that a client takes memory
     /// for its round trip and not for the whole history. Its last command saw the snapshot of `viewed`.
     pub fn forget(&mut self, viewed: Tick, now: Tick) {
-        let Some(acknowledged) = self.acknowledged else { return };
-        let age = (now - acknowledged).max(now - viewed).max(MAX_SNAPSHOT_INTERVAL);
+        let Some(baseline) = self.baseline else { return };
+        let age = (now - baseline).max(now - viewed).max(MAX_SNAPSHOT_INTERVAL);
         for older in age + 1..=(now - self.remembered).min(self.ring.span()) {
             self.spare.extend(self.ring.get_mut(now - older).and_then(|sent| sent.contents.take()));
         }
@@ -183,7 +201,7 @@ impl SentLog {
 
     /// The snapshot that the one of `now` is a delta against, if the client acknowledged one lately.
     pub fn baseline(&self, now: Tick) -> Option<Tick> {
-        self.acknowledged.filter(|&tick| (1..=self.rate.scale(MAX_BASELINE_TICKS)).contains(&(now - tick)))
+        self.baseline.filter(|&tick| (1..=self.rate.scale(MAX_BASELINE_TICKS)).contains(&(now - tick)))
     }
 }
 

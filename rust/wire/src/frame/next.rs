@@ -126,6 +126,7 @@ impl NextFrame<'_> {
         self.index += 1;
     }
 
+    #[inline]
     fn keep_up_to(&mut self, end: usize) {
         let previous = self.previous;
         while self.index < end {

@@ -94,9 +94,10 @@ pub struct ReaderMemory {
 /// Reads the next of some places that go up, as the count of those that it skips.
 #[inline(always)]
 fn read_place(input: &mut BitReader, earliest: &mut usize, len: usize) -> Result<usize> {
-    let place = *earliest + input.golomb(0)? as usize;
+    let place = earliest.saturating_add(input.golomb(0)? as usize);
+    ensure(place < len, "entity")?;
     *earliest = place + 1;
-    ensure(place < len, "entity").map(|()| place)
+    Ok(place)
 }
 
 /// Reads one snapshot.

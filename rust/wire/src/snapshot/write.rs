@@ -216,6 +216,7 @@ impl SnapshotWriter {
         mut need: impl FnMut(usize, Option<u16>) -> Need,
     ) {
         self.gather_candidates(source, contents);
+        self.deltas.start(source.frame);
         self.updates.clear();
         self.names_bases = false;
         self.deferred.clear();
@@ -288,11 +289,16 @@ impl SnapshotWriter {
     /// The most bits that it takes to name so many of them, as carried or as deferred.
     pub fn most_framing_bits(&self, count: usize) -> usize {
         let (Some(first), Some(last)) = (self.updates.first(), self.updates.last()) else { return 2 };
-        let code_bits = |number: f32| 2.0 * (number + 1.0).log2() + 1.0;
-        // Gaps cost most when they are even. Were they not counted from the first, idle entities would widen them.
-        let even_gap = f32::from(last.place - first.place) / count.max(1) as f32;
-        let places = if count == 0 { 0.0 } else { code_bits(first.place.into()) + count as f32 * code_bits(even_gap) };
-        (1.0 + code_bits(count as f32) + places).ceil() as usize
+        let code_bits = |number: usize| 2 * (number + 1).ilog2() as usize + 1;
+        if count == 0 {
+            return 2;
+        }
+        // Gaps cost most when they are even, and between two powers of two a line bounds the length of a code. Were
+        // they not counted from the first, idle entities would widen them.
+        let total = usize::from(last.place - first.place) + count;
+        let power = (total / count).ilog2() as usize;
+        let gaps = 2 * power * count + (2 * total).div_ceil(1 << power) - count;
+        1 + code_bits(count) + code_bits(first.place.into()) + gaps
     }
 
     /// Gives each planned state its fate.
@@ -368,8 +374,8 @@ fn write_state(source: &SnapshotInput, update: &Update, names_base: bool, deltas
             if update.is_sketch { source.past(entity.identity, update.index(), true, 0) } else { entity.record };
         write_public(layout, source.rate, base, record, out);
     };
-    let variant = Variant(1 + (u16::from(age) * 5 + form as u16) * 2 + u16::from(update.is_sketch));
-    deltas.write(source.frame.tick(), update.kept.index, variant, write, out);
+    let variant = Variant((u16::from(age) * 5 + form as u16) * 2 + u16::from(update.is_sketch));
+    deltas.write(update.kept.index, variant, write, out);
     if update.has_detail {
         let (entity, layout, base) = entity();
         write_detail(layout, base, entity.record, out);
