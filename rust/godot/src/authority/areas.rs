@@ -19,6 +19,8 @@ const RESTLESS_TICKS: u32 = 120;
 const NEW_TICKS: u32 = 3;
 /// ... and this many of the rest, in turn.
 const READ_IN_TURN: usize = 32;
+/// Among this many a turn comes too seldom to matter, and nodes are out of the cache, so a quarter as many are read.
+const CROWD: usize = 1024;
 
 struct Tracked {
     node: Gd<Node>,
@@ -97,8 +99,9 @@ impl Authority {
         let (mut tracked, mut restless) = (self.areas.tracked.borrow_mut(), self.areas.restless.borrow_mut());
         let Some(mut server) = self.server().ok().filter(|_| !tracked.is_empty()) else { return };
         let next = AreaId(self.areas.next_in_turn.get());
+        let in_turn = if tracked.len() > CROWD { READ_IN_TURN / 4 } else { READ_IN_TURN };
         let mut due: Vec<_> =
-            tracked.range(next..).chain(tracked.range(..next)).take(READ_IN_TURN).map(|(id, _)| *id).collect();
+            tracked.range(next..).chain(tracked.range(..next)).take(in_turn).map(|(id, _)| *id).collect();
         self.areas.next_in_turn.set(due.last().map_or(0, |last| last.0 + 1));
         due.extend(server.areas_with_company().chain(restless.keys().copied()));
         due.sort_unstable();
