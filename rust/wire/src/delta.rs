@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::bits::{BitReader, BitWriter, WIDE_BITS, mask, sign_extend};
+use crate::body::{self, BodyMotion};
 use crate::error::{Result, ensure};
 use crate::ghost::Turn;
 use crate::motion::Misses;
@@ -109,6 +110,9 @@ fn read_groups(
 
 /// Writes a record's public words, which are the same bits for every receiver that holds `base`.
 pub fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordRef, out: &mut BitWriter) {
+    if layout.is_body {
+        return write_body(layout, rate, &base, record, out);
+    }
     let (misses, has_more) = (Misses::of(record, &base, rate), layout.differs_beyond_motion(base.record, record));
     let is_leap = misses.is_leap();
     if is_leap || misses == Misses::default() {
@@ -130,6 +134,58 @@ pub fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordR
     }
 }
 
+/// The group of the aim, and the public groups after a body's motion.
+fn rest_of_body(layout: &Layout) -> [Range<usize>; 2] {
+    let [public, _] = layout.sections();
+    [MOTION_GROUPS - 1..MOTION_GROUPS, public.start + BodyMotion::GROUPS.len()..public.end]
+}
+
+#[inline(never)]
+fn write_body(layout: &Layout, rate: TickRate, base: &Base, record: RecordRef, out: &mut BitWriter) {
+    let (old, motion) = (base.record, record.body_motion());
+    if out.flag(motion != old.body_motion()) {
+        body::write_motion(base, rate, motion, out);
+    }
+    let (aim, rest) = (word::YAW..word::LIFE, body::END..layout.public_words());
+    let life = Some(record.life()).filter(|&life| life != old.life());
+    if out.flag(life.is_some() || [aim, rest].into_iter().any(|it| differs(&old.0[it.clone()], &record.0[it]))) {
+        out.optional(life, |out, life| out.bits(life, LIFE_BITS));
+        rest_of_body(layout).into_iter().for_each(|it| write_groups(&layout.groups()[it], old.0, record.0, out));
+    }
+}
+
+#[inline(never)]
+fn read_body(
+    layout: &Layout,
+    rate: TickRate,
+    base: &Base,
+    words: &mut [u32],
+    input: &mut BitReader,
+    spent: &mut impl FnMut(usize, usize),
+) -> Result<()> {
+    if input.flag()? {
+        let [public, _] = layout.sections();
+        let groups = [0, 1, public.start, public.start + 1];
+        let motion = body::read_motion(base, rate, input, |vector, bits| spent(groups[vector], bits))?;
+        crate::record::Record(&mut *words).set_body_motion(motion);
+    }
+    if input.flag()? {
+        read_life(words, input, spent)?;
+        rest_of_body(layout).into_iter().try_for_each(|groups| read_groups(layout, groups, words, input, spent))?;
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn read_life(words: &mut [u32], input: &mut BitReader, spent: &mut impl FnMut(usize, usize)) -> Result<()> {
+    let start = input.position();
+    if input.flag()? {
+        words[word::LIFE] = words[word::LIFE] & !mask(LIFE_BITS) | input.bits(LIFE_BITS)?;
+    }
+    spent(MOTION_GROUPS, input.position() - start);
+    Ok(())
+}
+
 /// Writes a record's detail words. They share one bit, so that idle detail costs just that.
 pub(crate) fn write_detail(layout: &Layout, base: Base, record: RecordRef, out: &mut BitWriter) {
     let ([_, detail], start) = (layout.sections(), layout.public_words());
@@ -149,6 +205,9 @@ pub(crate) fn read_ghost(
     input: &mut BitReader,
     spent: &mut impl FnMut(usize, usize),
 ) -> Result<Option<Turn>> {
+    if layout.is_body {
+        return read_body(layout, rate, base, words, input, spent).map(|()| None);
+    }
     let zeros = input.peek().trailing_zeros().min(shape::UNUSUAL);
     input.skip((zeros + 1).min(shape::UNUSUAL))?;
     let (misses, has_more) = match zeros {
@@ -160,11 +219,7 @@ pub(crate) fn read_ghost(
     };
     let turn = misses.apply(base, rate, words);
     if has_more {
-        let start = input.position();
-        if input.flag()? {
-            words[word::LIFE] = words[word::LIFE] & !mask(LIFE_BITS) | input.bits(LIFE_BITS)?;
-        }
-        spent(MOTION_GROUPS, input.position() - start);
+        read_life(words, input, spent)?;
         let [public, _] = layout.sections();
         read_groups(layout, public, words, input, spent)?;
     }

@@ -4,6 +4,7 @@
 
 mod aim;
 mod bits;
+mod body;
 mod call;
 mod changes;
 mod channel;
@@ -35,6 +36,7 @@ mod widths;
 
 pub use aim::{Aim, Angles};
 pub use bits::{BitReader, BitWriter};
+pub use body::BodyMotion;
 pub use call::*;
 pub use changes::{Changes, FieldValues};
 pub use channel::*;

@@ -92,6 +92,8 @@ pub struct Group {
 /// The named groups that a type has besides its motion and its fields. All of their words start at zero.
 #[derive(Clone, Debug, Default)]
 pub struct BuiltIn {
+    /// Whether the type is that of a rigid body, whose public groups then start with [`crate::BodyMotion::GROUPS`].
+    pub is_body: bool,
     /// Those that everyone gets. They follow the record's head, in this order.
     pub public: Vec<(&'static str, Coding)>,
     /// Those that only the owner gets. They end the record, in this order.
@@ -113,6 +115,7 @@ pub struct Layout {
     field_words: Vec<FieldWords>,
     /// Motion, then the other public groups, then detail groups.
     groups: Vec<Group>,
+    pub(crate) is_body: bool,
     public_groups: usize,
     public_words: usize,
     defaults: RecordBuf,
@@ -131,7 +134,7 @@ impl Layout {
         layout.public_words = layout.defaults.0.len();
         layout.add_fields(&fields, Audience::Detail);
         built_in.detail.iter().for_each(|&(name, coding)| _ = layout.add_group(name, coding));
-        Ok(Self { fields, ..layout })
+        Ok(Self { fields, is_body: built_in.is_body, ..layout })
     }
 
     fn add_group(&mut self, name: &str, Coding { words, bits, order }: Coding) -> Range<usize> {

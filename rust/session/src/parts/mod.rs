@@ -80,12 +80,14 @@ impl Parts {
         let weapons = kind.map_or(&[][..], |kind| &kind.weapons);
         let has_abilities = kind.is_some_and(EntityType::has_predicted_scripts);
         let handling = kind.map(|kind| kind.handling).unwrap_or_default();
+        assembly.built_in.is_body = is_rigid;
         Self {
+            // A body's motion comes first.
+            tumble: assembly.add(is_rigid),
             stance: assembly.add(is_character),
             hand: assembly.add(!weapons.is_empty()),
             animation: animation::Animation::assemble(kind.and_then(|kind| kind.rig.as_deref()), assembly),
             orientation: assembly.add(kind.is_some_and(|kind| kind.free_rotation) && !is_rigid),
-            tumble: assembly.add(is_rigid),
             drive: assembly.add(is_rigid),
             member: assembly.add(is_rigid),
             attachment: assembly.add(kind.is_some_and(|kind| kind.attachable)),

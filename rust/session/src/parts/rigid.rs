@@ -2,16 +2,17 @@
 
 use glam::{IVec3, Quat, Vec3};
 use tickwire_physics::{Controls, Pose, State};
-use tickwire_wire::{Audience, Coding, RecordBuf, RecordRef};
+use tickwire_wire::{Audience, BodyMotion, Coding, RecordBuf, RecordRef};
 
 use super::{Column, Part, Parts};
 
-/// The steps of a record's head in a metre, and in a metre a second.
-const HEAD_STEPS: [f32; 2] = [512.0, 16.0];
-/// How many of a state's steps make one of those.
-const FINER: [i32; 2] =
-    [(State::POSITION_STEPS / HEAD_STEPS[0]) as i32, (State::VELOCITY_STEPS / HEAD_STEPS[1]) as i32];
-const FINE_BITS: [u32; 2] = [FINER[0].ilog2(), FINER[1].ilog2()];
+const _: () = assert!(
+    State::POSITION_STEPS == BodyMotion::POSITION_STEPS
+        && State::VELOCITY_STEPS == BodyMotion::VELOCITY_STEPS
+        && State::ROTATION_STEPS == BodyMotion::ROTATION_STEPS
+        && State::SPIN_STEPS == BodyMotion::SPIN_STEPS,
+    "a record holds a state exactly"
+);
 /// Controls and forces are floats without this many of their low bits.
 const DROPPED_BITS: u32 = 12;
 
@@ -39,8 +40,8 @@ impl Rigid {
 pub(crate) struct Tumble {
     spin: IVec3,
     rotation: IVec3,
-    /// What the head lacks of the position, and of the velocity.
-    fine: [IVec3; 2],
+    /// What the head lacks of the position and the velocity.
+    fine: u32,
     rest: u8,
     is_frozen: bool,
     carried: u8,
@@ -60,12 +61,8 @@ impl Tumble {
 impl Part for Tumble {
     const NAME: &str = "body";
     const AUDIENCE: Audience = Audience::Public;
-    const GROUPS: &[Coding] = &[
-        Coding::changes(3, 16, 5),
-        Coding::changes(3, 16, 6),
-        Coding::whole(1, 3 * (FINE_BITS[0] + FINE_BITS[1])),
-        Coding::changes(1, 11, 2),
-    ];
+    const GROUPS: &[Coding] =
+        &[BodyMotion::GROUPS[0], BodyMotion::GROUPS[1], BodyMotion::GROUPS[2], Coding::changes(1, 11, 2)];
     const COLUMNS: &[Column<Self>] = &[
         turn::<0>("turn.x"),
         turn::<1>("turn.y"),
@@ -85,19 +82,11 @@ impl Part for Tumble {
     #[inline]
     fn load(words: &[u32]) -> Self {
         let vector = |first: usize| IVec3::from_array([0, 1, 2].map(|axis| (words[first + axis] as i16).into()));
-        let mut packed = words[6];
-        let fine = FINE_BITS.map(|bits| {
-            IVec3::from_array([(); 3].map(|()| {
-                let (low, half) = (packed as i32 & ((1 << bits) - 1), (1 << bits) / 2);
-                packed >>= bits;
-                (low ^ half) - half
-            }))
-        });
         let flags = words[7];
         Self {
             spin: vector(0),
             rotation: vector(3),
-            fine,
+            fine: words[6],
             rest: flags as u8,
             is_frozen: flags >> 8 & 1 == 1,
             carried: (flags >> 9) as u8,
@@ -107,8 +96,7 @@ impl Part for Tumble {
     fn store(self, words: &mut [u32]) {
         let numbers = self.spin.to_array().into_iter().chain(self.rotation.to_array());
         words.iter_mut().zip(numbers).for_each(|(word, number)| *word = (number as u16).into());
-        let fine = self.fine.into_iter().zip(FINE_BITS).flat_map(|(it, bits)| it.to_array().map(|low| (low, bits)));
-        words[6] = fine.rev().fold(0, |packed, (low, bits)| packed << bits | low as u32 & ((1 << bits) - 1));
+        words[6] = self.fine;
         words[7] = u32::from(self.rest) | u32::from(self.is_frozen) << 8 | u32::from(self.carried) << 9;
     }
 }
@@ -284,14 +272,13 @@ impl Parts {
 
     #[inline]
     pub(crate) fn state_of(&self, record: RecordRef) -> State {
-        let Tumble { spin, rotation, fine, rest, .. } = self.tumble.get(record);
-        let whole = |head: Vec3, which: usize| (head * HEAD_STEPS[which]).as_ivec3() * FINER[which] + fine[which];
+        let BodyMotion { position, velocity, rotation, spin } = record.body_motion();
         State {
-            position: whole(record.position(), 0),
+            position,
             rotation,
-            linear_velocity: whole(record.velocity(), 1),
+            linear_velocity: velocity,
             angular_velocity: spin,
-            rest,
+            rest: self.tumble.get(record).rest,
         }
     }
 
@@ -301,16 +288,9 @@ impl Parts {
     }
 
     pub(crate) fn store_rigid(&self, record: &mut RecordBuf, Rigid { state, is_frozen, carried, drive }: Rigid) {
-        let split = |whole: IVec3, which: usize| {
-            let head = (whole + FINER[which] / 2).div_euclid(IVec3::splat(FINER[which]));
-            (head.as_vec3() / HEAD_STEPS[which], whole - head * FINER[which])
-        };
-        let (position, fine_position) = split(state.position, 0);
-        let (velocity, fine_velocity) = split(state.linear_velocity, 1);
-        record.set_motion(position, velocity);
-        let State { rotation, angular_velocity: spin, rest, .. } = state;
-        let fine = [fine_position, fine_velocity];
-        self.tumble.set(record, Tumble { spin, rotation, fine, rest, is_frozen, carried });
+        let State { position, rotation, linear_velocity: velocity, angular_velocity: spin, rest } = state;
+        self.tumble.set(record, Tumble { rest, is_frozen, carried, ..Tumble::default() });
+        record.set_body_motion(BodyMotion { position, velocity, rotation, spin });
         self.drive.set(record, drive);
     }
 

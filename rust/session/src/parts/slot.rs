@@ -168,7 +168,7 @@ impl Assembly {
         let offset = is_used.then(|| {
             let groups = T::GROUPS.iter().map(|&coding| (T::NAME, coding));
             let words = |groups: &[(_, Coding)]| groups.iter().map(|(_, coding)| coding.words).sum::<usize>();
-            let BuiltIn { public, detail } = &mut self.built_in;
+            let BuiltIn { public, detail, .. } = &mut self.built_in;
             if T::AUDIENCE == Audience::Public {
                 public.extend(groups);
                 (HEAD_WORDS + words(public) - Slot::<T>::WORDS) as u16
