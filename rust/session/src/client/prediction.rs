@@ -160,6 +160,8 @@ impl Prediction {
             self.smoothing.correct(Vec3::ZERO, 0.0, thresholds, interval);
             return Outcome::default();
         }
+        // Until a command has run, nothing was predicted that could be wrong.
+        let bodies = if is_comparable { bodies } else { Verdict::OtherBodies };
         let correction = (is_comparable && !agrees && !kept.after.is_teleport_from(record))
             .then(|| parts.body_of(kept.after.as_ref()).position.distance(parts.body_of(record).position));
         kept.after.copy_from(record);

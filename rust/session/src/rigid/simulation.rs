@@ -143,7 +143,11 @@ impl Simulation {
         for &(id, mut state) in &outcome.states {
             let Some(body) = scene.rigid_body(id) else { continue };
             if is_lost(stage, body.model(), &state) {
-                self.lost.extend((!is_lost(stage, body.model(), &body.rigid.state)).then_some(EntityId(id)));
+                // Its driver may wake it on every tick, and that is no news.
+                let was_lost = world.moment.find(EntityId(id)).is_some_and(|before| {
+                    is_lost(stage, body.model(), &stage.game.parts_of(before.identity).state_of(before.older))
+                });
+                self.lost.extend((!was_lost).then_some(EntityId(id)));
                 state.sleep();
             }
             let carried = if state.is_asleep() { 0 } else { scene.carriage(id, &outcome.contacts) };

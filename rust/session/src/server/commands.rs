@@ -94,9 +94,9 @@ impl Server {
         let (identity, mut record, stage) =
             (entity.identity(), std::mem::take(&mut entity.record), self.config.stage());
         let seat = peer.and_then(|peer| self.roster.peers[peer].seat());
-        let present = seat.and_then(|_| self.bodies.present(stage, &self.history));
         let steered = Entity { identity, record: record.as_ref() };
         let drawn = seat.and_then(|seat| self.bodies.as_drawn(stage, &self.history, seat, steered));
+        let present = drawn.as_ref().and_then(|_| self.bodies.present(stage, &self.history));
         let sights = |view| match seat {
             Some(seat) => self.history.seen_by(stage, &self.config.options, seat, view).0.with(drawn.as_ref()),
             None => self.history.latest(stage),

@@ -14,6 +14,9 @@ use crate::moment::Stage;
 /// A structure that moves twice within this many seconds is on the move, until it has stood still for as long.
 const SETTLING: f32 = 0.25;
 
+/// Paths go round a rigid body of more than this many kilograms. Walkers push a lighter one aside.
+const HEAVY: f32 = 100.0;
+
 /// Where a solid was last seen, and when it last moved.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stillness {
@@ -55,6 +58,10 @@ impl Paths {
 
 fn shape_of<'a>(stage: Stage<'a>, entity: &ServerEntity) -> Option<&'a Arc<Collider>> {
     match stage.game.type_of(entity.identity()) {
+        Some(kind) if kind.body.is_some() => {
+            let body = stage.rigid_body(entity.as_entity()).filter(|_| entity.carrier().is_none())?;
+            (body.is_frozen() || body.model().description().mass > HEAVY).then(|| body.model().collider())
+        }
         Some(kind) => kind.solid.as_ref().filter(|_| kind.movement.is_none() && entity.carrier().is_none()),
         None => stage.level.platform(entity.identity().id).map(|platform| &platform.shape),
     }

@@ -89,7 +89,7 @@ impl<'a> Sources<'a> {
         let present = blend(before, motion.pose, at.fraction);
 
         let is_own = body.source().kind.is_some() && Some(body.source().first) == self.vehicle;
-        let share = share_of_present(motion.pose.position.distance(at.centre), self.bodies.horizon);
+        let share = share_of_present(present.position.distance(at.centre), self.bodies.horizon);
         let ghost = self.ghost(identity, at.view).filter(|&(_, its)| !is_own && share < 1.0 && its == teleports);
         Some((ghost.map_or(present, |(ghost, _)| blend(ghost, present, share)), teleports))
     }
@@ -142,7 +142,8 @@ impl BodyDrawing {
         let own = prediction.identity.map(|identity| Entity { identity, record: prediction.current.as_ref() });
         let vehicle = own.and_then(|own| stage.rigid_body(own)).map(|body| body.source().first);
         let sources = Sources { stage, received, bodies: &prediction.bodies, vehicle };
-        let centre = own.map_or(Vec3::ZERO, |own| own.record.position());
+        let behind = (1.0 - fraction) * stage.rate.seconds();
+        let centre = own.map_or(Vec3::ZERO, |own| own.record.position() - own.record.velocity() * behind);
         let now = Instant { view, number: prediction.newest_command(), fraction, centre };
         let last = std::mem::replace(&mut self.last, now);
         let (seconds, has_news) = (std::mem::take(&mut self.elapsed).as_secs_f32(), std::mem::take(&mut self.has_news));

@@ -9,6 +9,7 @@ use glam::Vec3;
 use tickwire_sim::{Bounds, Form, Solid};
 use tickwire_wire::{Command, CommandNumber, Entity, EntityId, Tick, ViewTime};
 
+use super::history::History;
 use super::marks::Mark;
 use super::peer::Seat;
 use super::{Server, ServerEntity, ServerEvent};
@@ -25,6 +26,8 @@ pub(super) struct Bodies {
     moved: Vec<Moved>,
     /// When each of those last did.
     moved_on: Vec<Tick>,
+    /// Those that scripts have put somewhere in this tick, and left at rest.
+    placed: Vec<Moved>,
     /// How the characters that have had a command in this tick tried to move.
     pub tried: Vec<(EntityId, Vec3)>,
     contacts: contacts::Contacts,
@@ -87,7 +90,8 @@ impl Server {
         bodies.awake.retain(|&id| self.entities.get(id).is_some_and(ServerEntity::is_awake_body));
         bodies.simulation.awake.extend(bodies.awake.iter().map(|id| id.0));
         let live = |id| self.entities.get(id).map(ServerEntity::as_entity);
-        bodies.simulation.step(self.history.latest(stage), &bodies.moved, &live);
+        bodies.simulation.step(self.history.latest(stage), &bodies.placed, &live);
+        bodies.placed.clear();
         self.stats.bodies_stepped += bodies.simulation.stepped.len() as u64;
         self.stats.bodies_kept_waiting += bodies.simulation.waiting as u64;
 
@@ -127,7 +131,11 @@ impl Server {
                 _ => disturbed.extend(was.into_iter().chain(is).map(bounds_of)),
             }
             if let Some(solid) = is.filter(|_| entity.parts.is_rigid()) {
-                bodies.note_move(id, bounds_of(solid), self.tick);
+                let bounds = bounds_of(solid);
+                bodies.placed.extend((!entity.is_awake_body()).then_some(Moved { id, bounds }));
+                if before.is_some() {
+                    bodies.note_move(id, bounds, self.tick);
+                }
             }
         }
     }
@@ -193,7 +201,7 @@ impl Server {
 
 impl Bodies {
     /// The bodies as the commands of this tick meet them, if there can be any.
-    pub fn present<'a>(&'a self, stage: Stage, history: &'a super::history::History) -> Option<Present<'a>> {
+    pub fn present<'a>(&'a self, stage: Stage, history: &'a History) -> Option<Present<'a>> {
         let now = history.frames.get(history.recorded).filter(|_| stage.has_bodies())?;
         let before = history.frames.get(history.recorded - 1).unwrap_or(now);
         Some(Present { now, before, others: None, moved: &self.moved, sight: None })
@@ -203,7 +211,7 @@ impl Bodies {
     pub fn as_drawn<'a>(
         &'a self,
         stage: Stage,
-        history: &'a super::history::History,
+        history: &'a History,
         seat: &Seat,
         steered: Entity,
     ) -> Option<Present<'a>> {
