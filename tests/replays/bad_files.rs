@@ -90,8 +90,8 @@ fn a_damaged_block_ends_the_replay_there_and_says_so() {
 fn a_newer_version_a_huge_claim_and_another_kind_of_file_are_refused_by_name() {
     let refusal = |bytes: &[u8]| open(bytes).err().unwrap().to_string();
     let mut newer = SAMPLE.0.clone();
-    newer[8] = 4;
-    assert_eq!(refusal(&newer), "is in version 4 of the format, and this game reads up to version 3");
+    newer[8] = 5;
+    assert_eq!(refusal(&newer), "is in version 5 of the format, and this game reads up to version 4");
     for size in [16, 20] {
         let mut huge = SAMPLE.0.clone();
         huge[size..size + 4].copy_from_slice(&4_000_000_000u32.to_le_bytes());

@@ -22,7 +22,7 @@ pub use header::Header;
 pub(crate) use translation::Translation;
 
 /// The version that is written, and the newest that is read.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// What a recording starts with.
 pub(crate) const MAGIC: [u8; 8] = *b"TKWREPLY";
 /// What a recording with an index ends with, after that index's offset.
