@@ -1,4 +1,4 @@
-//! The threads that write snapshots for a large match.
+//! The threads that write snapshots for a large match, or read them for a large swarm.
 
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
