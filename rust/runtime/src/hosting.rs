@@ -119,6 +119,12 @@ impl<R: HostedRules> Hosting<R> {
         self.advertise();
     }
 
+    /// Takes players from each part of a mix that has no connections yet. No packet then passes through two mixes.
+    pub(crate) fn add_transports(&mut self, transports: Mix) {
+        transports.into_parts().into_iter().for_each(|part| self.transport.add(part));
+        self.advertise();
+    }
+
     /// Takes what has arrived. A transport without a thread of its own needs this between ticks too.
     pub fn receive(&mut self, now: Duration) {
         let server = &mut *self.server.borrow_mut();
@@ -138,6 +144,7 @@ impl<R: HostedRules> Hosting<R> {
     /// Runs the tick that is due, from packets in to packets out.
     pub fn tick(&mut self, now: Duration) {
         self.phases.begin();
+        self.server.borrow().expect_commands();
         self.receive(now);
         if self.workers.is_none() && self.server.borrow().wants_workers() {
             self.server.borrow_mut().set_workers(self.workers.insert(Workers::start()).lend());

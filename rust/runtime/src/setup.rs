@@ -102,7 +102,7 @@ impl ServerSetup {
         }
         hosting.companions = self.companions;
         hosting.passes = self.passes;
-        hosting.add_transport(self.entrances.game);
+        hosting.add_transports(self.entrances.game);
         hosting
     }
 }

@@ -1,5 +1,6 @@
 //! Reused slots for the most recent ticks.
 
+use prefetch_index::prefetch_index;
 use tickwire_wire::{Tick, TickRate};
 
 use crate::settings::HISTORY_TICKS;
@@ -29,6 +30,11 @@ impl<T: Default> Ring<T> {
     pub fn get(&self, tick: Tick) -> Option<&T> {
         let (held, value) = &self.slots[self.index(tick)];
         (*held == Some(tick)).then_some(value)
+    }
+
+    /// Asks the processor for a tick's slot ahead of time.
+    pub fn prefetch(&self, tick: Tick) {
+        prefetch_index(&self.slots, self.index(tick));
     }
 
     pub fn get_mut(&mut self, tick: Tick) -> Option<&mut T> {

@@ -15,6 +15,7 @@ mod link;
 mod loopback;
 mod mix;
 mod outside;
+mod prefetch;
 mod quota;
 mod schedule;
 mod secure;

@@ -11,6 +11,8 @@ use crate::{Event, Link, ServerInfo, Traffic, Transport};
 #[derive(Default)]
 pub struct Mix {
     parts: Vec<Box<dyn Transport>>,
+    /// Which parts have run out in this round of polling. Asking one again may cost a system call.
+    spent: Vec<bool>,
     next_part: usize,
     routes: Routes,
     link: Option<Link>,
@@ -67,6 +69,12 @@ impl Mix {
             part.advertise(info);
         }
         self.parts.push(part);
+        self.spent.push(false);
+    }
+
+    /// Gives up its parts.
+    pub fn into_parts(self) -> Vec<Box<dyn Transport>> {
+        self.parts
     }
 }
 
@@ -74,9 +82,16 @@ impl Transport for Mix {
     fn poll(&mut self, now: Duration) -> Option<Event<'_>> {
         let (first, count) = (self.next_part, self.parts.len());
         let (served, waiting) = self.parts.split_at_mut(first);
-        let (turn, event) =
-            waiting.iter_mut().chain(served).zip(0..).find_map(|(part, turn)| Some((turn, part.poll(now)?)))?;
-        let part = (first + turn) % count;
+        let (spent, mut turns) = (&mut self.spent, waiting.iter_mut().chain(served).zip((first..count).chain(0..)));
+        let found = turns.find_map(|(part, index)| {
+            let event = if spent[index] { None } else { part.poll(now) };
+            spent[index] = event.is_none();
+            Some((index, event?))
+        });
+        let Some((part, event)) = found else {
+            spent.fill(false);
+            return None;
+        };
         self.next_part = (part + 1) % count;
         Some(self.routes.rename(part, event))
     }

@@ -4,6 +4,8 @@ use std::ops::Add;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use crate::prefetch::prefetch;
+
 const SLICE_MS: u64 = 100;
 const SLICES: u64 = 10;
 
@@ -72,6 +74,11 @@ impl Tally {
 
     pub fn count_dropped(&mut self) {
         self.traffic.packets_dropped += 1;
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.traffic);
+        prefetch(&self.slice_ends);
     }
 
     pub fn read(&self) -> Traffic {

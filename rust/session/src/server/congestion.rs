@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::prefetch::prefetch;
 use crate::settings::*;
 
 /// What an acknowledgement says of one snapshot.
@@ -72,6 +73,10 @@ impl Congestion {
     /// Hears that a stream has more in flight than it must. That gives way first, so snapshots need not yet.
     pub fn note_bulk(&mut self, now: Duration) {
         self.last_bulk = now;
+    }
+
+    pub fn prefetch(&self) {
+        self.recent.front().into_iter().chain(self.recent.back()).for_each(prefetch);
     }
 
     pub fn observe(&mut self, sample: Sample) {

@@ -6,8 +6,10 @@
 
 use std::collections::VecDeque;
 
+use prefetch_index::prefetch_index;
 use tickwire_wire::{Command, CommandNumber, Tick, TickRate};
 
+use super::prefetch::prefetch;
 use crate::settings::*;
 
 /// What became of an arriving command.
@@ -67,6 +69,14 @@ impl InputBuffer {
 
     pub fn depth(&self) -> usize {
         self.queue.len()
+    }
+
+    /// Asks for the commands that the next one is compared with, and for the place that it will take.
+    pub fn prefetch(&self) {
+        self.queue.iter().for_each(|command| prefetch(&command.number));
+        let (front, back) = self.queue.as_slices();
+        let last = if back.is_empty() { front } else { back };
+        prefetch_index(last, last.len());
     }
 
     /// The newest command that has had its turn.

@@ -38,6 +38,7 @@ mod options;
 mod passes;
 mod paths;
 mod peer;
+mod prefetch;
 mod priority;
 mod projectiles;
 mod receive;

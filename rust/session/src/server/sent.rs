@@ -86,6 +86,13 @@ impl SentLog {
         was_sent(view.older) && was_sent(view.newer()) && !(1..view.gap.into()).any(is_skipped)
     }
 
+    /// Asks for the snapshots that the next commands are likely to have shown or to acknowledge.
+    pub fn prefetch(&self) {
+        let Some(acknowledged) = self.acknowledged else { return };
+        (-4..=2).for_each(|ahead| self.ring.prefetch(acknowledged + ahead));
+        self.congestion.prefetch();
+    }
+
     /// Takes an acknowledgement that arrived at `at`, during the tick `now`.
     pub fn acknowledge(&mut self, history: &Ring<Frame>, acknowledgement: Acknowledgement, at: Duration, now: Tick) {
         let Acknowledgement { newest, held, .. } = acknowledgement;

@@ -8,6 +8,7 @@ use tickwire_wire::{ConnectionId, MAX_UNRELIABLE_BYTES};
 use super::bundle::Kind;
 use super::gate::{Gate, Route};
 use super::reliable::Reliable;
+use crate::prefetch::prefetch;
 use crate::secure::{Content, TunnelId};
 use crate::{DatagramSocket, Loss};
 
@@ -58,6 +59,14 @@ impl Connection {
             is_pending: false,
             reliable: Reliable::new(seed),
         }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.stage);
+        prefetch(&self.rate);
+        prefetch(&self.route.tunnel);
+        prefetch(&self.route.last_sent);
+        self.route.tally.prefetch();
     }
 
     /// Its id, while the owner has it.

@@ -12,6 +12,7 @@ use super::path::{Path, Secret};
 use super::sealer::Sealer;
 use super::{Opened, Origin, Outlet, TunnelId, noise};
 use crate::ServerKey;
+use crate::prefetch::prefetch;
 
 /// A tunnel in which no connection has begun after this long is closed.
 const HALF_OPEN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -112,6 +113,15 @@ impl Acceptor {
             self.callers.push_back((from, *hello));
         }
         Some(())
+    }
+
+    pub(super) fn prefetch(&self) {
+        for tunnel in self.tunnels.iter().flatten() {
+            prefetch(&tunnel.id);
+            prefetch(&tunnel.path);
+            prefetch(&tunnel.answer);
+            tunnel.sealer.prefetch();
+        }
     }
 
     pub(super) fn has_callers(&self) -> bool {

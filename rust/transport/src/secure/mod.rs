@@ -112,6 +112,13 @@ impl Tunnels {
         }
     }
 
+    /// Asks the processor for what opening a datagram in each tunnel will touch.
+    pub fn prefetch(&self) {
+        if let Self::Listener(acceptor) = self {
+            acceptor.prefetch();
+        }
+    }
+
     /// Whether a hello waits for [`Self::shake_hands`].
     pub fn has_callers(&self) -> bool {
         matches!(self, Self::Listener(acceptor) if acceptor.has_callers())

@@ -5,6 +5,7 @@ use tickwire_wire::Handshake;
 use super::format::{self, Content, Scratch, Sealed, Slot};
 use super::noise::Cipher;
 use super::window::{ReplayWindow, counter_of};
+use crate::prefetch::prefetch;
 
 pub(super) struct Sealer {
     cipher: Cipher,
@@ -27,6 +28,12 @@ impl Sealer {
 
     pub fn handshake(&self) -> &Handshake {
         self.cipher.handshake()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.cipher);
+        prefetch(&self.sent);
+        self.window.prefetch();
     }
 
     pub fn seal<'a>(&mut self, content: Content, plain: &[u8], out: &'a mut Scratch) -> &'a [u8] {

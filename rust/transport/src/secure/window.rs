@@ -1,5 +1,7 @@
 //! Remembers which nonces have arrived, so that none is taken twice.
 
+use crate::prefetch::prefetch;
+
 /// How far behind the newest datagram another may arrive and still be taken.
 const WIDTH: u64 = 1024;
 /// A datagram carries its nonce modulo this. Two such ranges fit in 16 bits, and leave room for other datagrams.
@@ -26,6 +28,11 @@ impl ReplayWindow {
         let nonce = oldest + (u64::from(counter) + COUNTERS - oldest % COUNTERS) % COUNTERS;
         let (word, bit) = place(nonce);
         (nonce >= self.next || self.taken[word] & bit == 0).then_some(nonce)
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.next);
+        self.taken.iter().step_by(8).for_each(prefetch);
     }
 
     /// Takes a fresh nonce that proved authentic, and tells whether it is the newest.

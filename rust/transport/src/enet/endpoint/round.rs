@@ -12,6 +12,9 @@ use crate::enet::gate::{Payload, Read};
 use crate::enet::reliable::ReliableEvent;
 use crate::{DatagramSocket, Event};
 
+/// A round that has found this many datagrams, and has room for more, is likely to hear from every connection.
+const CROWD_SIGN: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Round {
     phase: Phase,
@@ -105,6 +108,9 @@ impl<S: DatagramSocket> Enet<S> {
             Phase::Reading => match self.gate.read() {
                 Read::Payload(payload) => {
                     self.round.reads += 1;
+                    if self.round.reads == CROWD_SIGN && self.occupied <= most_reads {
+                        self.prefetch();
+                    }
                     self.admit(payload);
                 }
                 Read::Other => self.round.reads += 1,
@@ -128,6 +134,12 @@ impl<S: DatagramSocket> Enet<S> {
             }
         }
         self.round.phase != Phase::Over
+    }
+
+    /// Asks the processor for what each connection's datagram will touch, so that the waits for memory overlap.
+    fn prefetch(&self) {
+        self.slots.iter().flatten().for_each(|connection| connection.prefetch());
+        self.gate.tunnels.prefetch();
     }
 
     fn admit(&mut self, payload: Payload) {
