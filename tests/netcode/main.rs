@@ -25,6 +25,7 @@ mod fields;
 mod first_match;
 mod guns;
 mod hitboxes;
+mod idle_views;
 mod interpolation;
 mod inventory;
 mod joining;
