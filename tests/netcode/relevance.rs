@@ -153,3 +153,42 @@ fn parallel_and_serial_writing_give_the_same_bytes() {
     assert!(!serial && parallel && alone.len() > 1000);
     assert!(alone == together);
 }
+
+#[test]
+fn hundreds_of_resting_entities_follow_the_same_rules_as_one() {
+    let mut spec = skirmish::spec();
+    spec.types[usize::from(skirmish::DRONE)].relevance_distance = Some(10.0);
+    let mut game = Match::on(levels::flat()).playing(spec).link(Link::rtt_ms(40));
+    let (viewer, rng) = (game.join(), &mut fastrand::Rng::with_seed(1));
+    let me = game.id(viewer);
+    game.server().entity_mut(me).unwrap().team = 1;
+    let spot = |rng: &mut fastrand::Rng| Vec3::new(rng.f32() - 0.5, 0.0, rng.f32() - 0.5) * 40.0;
+    let mut drones: Vec<_> = (0..400).map(|_| (game.spawn(skirmish::DRONE, spot(rng)), None)).collect();
+    for round in 0..12 {
+        for _ in 0..15 {
+            let index = rng.usize(..drones.len());
+            let (id, said) = &mut drones[index];
+            match rng.u8(..5) {
+                0 => game.server().entity_mut(*id).unwrap().team = rng.u8(..3),
+                1 => game.server().entity_mut(*id).unwrap().exposure.team_only = rng.bool(),
+                2 => {
+                    *said = rng.bool().then(|| rng.bool());
+                    filter(&mut game, *id, viewer, *said);
+                }
+                3 => game.teleport(*id, spot(rng)),
+                _ => _ = game.server().despawn(drones.remove(index).0),
+            }
+        }
+        game.walk(viewer, Vec2::from_angle(round as f32 * 2.0), ms(300 + 100 * round));
+        game.run(ms(700));
+        let eye = game.eye(viewer);
+        for &(id, said) in &drones {
+            let distance = game.position_of(id).distance(eye);
+            let (team, team_only) = game.server().entity(id).map(|it| (it.team, it.exposure.team_only)).unwrap();
+            let by_distance = (!(9.99..=11.01).contains(&distance)).then_some(distance < 10.0);
+            let expected = said.or((team == 1).then_some(true)).or(team_only.then_some(false)).or(by_distance);
+            let is_sent = has(&mut game, viewer, id);
+            assert!(expected.is_none_or(|expected| expected == is_sent), "round {round}, {id:?} at {distance} m");
+        }
+    }
+}

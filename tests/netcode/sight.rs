@@ -1,18 +1,18 @@
 //! Line of sight: what the level hides is not sent, and nothing that shows is missing.
 
-#[path = "../../rust/sim/tests/soak/levels.rs"]
-#[expect(dead_code, reason = "only the loader is needed here")]
-mod maps;
-
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::{Vec2, Vec3};
-use tickwire_session::{ClientEvent, Level, LevelSpec, Marker, Trigger, TriggerAction};
-use tickwire_sim::{BotMode, Collider, MovementSettings, Navigation, Placement};
-use tickwire_testkit::skirmish::BARRICADE;
-use tickwire_testkit::{Guest, Link, Match, Player, Way, levels, ms, seconds};
-use tickwire_wire::EntityId;
+use tickwire_session::{
+    BuiltInButtons, ClientEvent, EntityType, GameSpec, Level, LevelSpec, Platform, PlatformMotion, Trigger,
+    TriggerAction,
+};
+use tickwire_sim::Placement;
+use tickwire_testkit::sight::{roaming, runners, shows, survey};
+use tickwire_testkit::skirmish::{self, BARRICADE, ROCKET, SOLDIER};
+use tickwire_testkit::{Link, Match, Player, levels, ms, seconds};
+use tickwire_wire::{Button, EntityId};
 
 const WEST: Vec3 = Vec3::new(-8.0, 0.0, -6.0);
 const EAST: Vec3 = Vec3::new(8.0, 0.0, -6.0);
@@ -28,15 +28,28 @@ fn divided(triggers: Vec<Trigger>) -> Arc<Level> {
     Arc::new(Level::new(LevelSpec { name: "divided".into(), world, markers, triggers, ..Default::default() }).unwrap())
 }
 
-fn culling(level: Arc<Level>) -> Match {
-    Match::on(level).link(Link::rtt_ms(150)).options(|options| options.cull_hidden = true)
+fn culling(level: Arc<Level>, spec: GameSpec) -> Match {
+    Match::on(level).playing(spec).link(Link::rtt_ms(150)).options(|options| options.cull_hidden = true)
 }
 
 fn either_side_of_the_wall(triggers: Vec<Trigger>) -> (Match, Player, Player) {
-    let mut game = culling(divided(triggers));
+    apart(divided(triggers), soldiers(|soldier| soldier.handling.max_scripted_speed = 0.0), WEST, EAST)
+}
+
+fn soldiers(change: impl FnOnce(&mut EntityType)) -> GameSpec {
+    let mut spec = skirmish::spec();
+    // Without this a soldier could always be about to jump on a rocket.
+    spec.types[usize::from(SOLDIER)].weapons[usize::from(ROCKET)].draw_seconds = 0.5;
+    change(&mut spec.types[usize::from(SOLDIER)]);
+    spec
+}
+
+fn apart(level: Arc<Level>, spec: GameSpec, viewer_at: Vec3, other_at: Vec3) -> (Match, Player, Player) {
+    let mut game = culling(level, spec);
     let (viewer, other) = (game.join(), game.join());
-    game.place(viewer, WEST);
-    game.place(other, EAST);
+    game.place(viewer, viewer_at);
+    game.place(other, other_at);
+    game.run(seconds(1));
     (game, viewer, other)
 }
 
@@ -44,23 +57,15 @@ fn has(game: &mut Match, viewer: Player, id: EntityId) -> bool {
     game.client(viewer).view(id).is_some_and(|view| view.is_relevant)
 }
 
-/// Whether a ray gets from an eye to any of 18 points on the outline and the axis of a standing body.
-fn shows(world: &Collider, eye: Vec3, feet: Vec3) -> bool {
-    let capsule = MovementSettings::default().capsule(feet, false);
-    let heading = (feet + Vec3::Y - eye).normalize();
-    let right = heading.cross(Vec3::Y).normalize_or(Vec3::X);
-    let (right, up) = (right * 0.39, right.cross(heading) * 0.39);
-    let (low, high) = (capsule.a.min(capsule.b), capsule.a.max(capsule.b));
-    let trunk =
-        [1.0, 0.67, 0.33, 0.0].into_iter().flat_map(|at| [0.0, -1.0, 1.0].map(|x| low.lerp(high, at) + right * x));
-    let caps = [up, (up + right) * 0.707, (up - right) * 0.707].into_iter().flat_map(|out| [high + out, low - out]);
-    trunk.chain(caps).any(|point| world.is_clear(eye, point, u32::MAX))
-}
-
 /// Asserts on each frame that the viewer has a standing character if it shows, and says whether it ever did.
 fn is_there_whenever_it_shows(game: &mut Match, viewer: Player, other: Player, duration: Duration) -> bool {
-    let (id, feet, level) = (game.id(other), game.position(other), game.server().level().clone());
+    let id = game.id(other);
     assert!(!has(game, viewer, id));
+    is_never_missing(game, viewer, other, duration)
+}
+
+fn is_never_missing(game: &mut Match, viewer: Player, other: Player, duration: Duration) -> bool {
+    let (id, feet, level) = (game.id(other), game.position(other), game.server().level().clone());
     let mut has_shown = false;
     game.watch(viewer, duration, |game| {
         let is_in_sight = shows(&level.world, game.eye(viewer), feet);
@@ -130,6 +135,13 @@ fn a_teleport_of_either_is_judged_at_once() {
 }
 
 #[test]
+fn a_viewer_that_the_rules_teleport_finds_the_character_there() {
+    let (mut game, viewer, other) = either_side_of_the_wall(Vec::new());
+    game.teleport(game.id(viewer), EAST + Vec3::new(0.0, 0.01, -12.0));
+    assert!(is_there_whenever_it_shows(&mut game, viewer, other, seconds(1)));
+}
+
+#[test]
 fn a_structure_is_hidden_too_and_whatever_is_near_is_not() {
     let (mut game, viewer, _) = either_side_of_the_wall(Vec::new());
     game.place(viewer, Vec3::new(-2.0, 0.0, -12.0));
@@ -138,139 +150,113 @@ fn a_structure_is_hidden_too_and_whatever_is_near_is_not() {
     assert_eq!(structures.map(|id| has(&mut game, viewer, id)), [true, false]);
 }
 
-/// One character, on one frame of another's screen.
-#[derive(Clone, Copy)]
-struct Sample {
-    is_sent: bool,
-    shows: bool,
-    is_far: bool,
+/// Behind the wall, at some metres from its end, and facing that way.
+fn by_the_corner(spec: GameSpec, metres: f32) -> (Match, Player, Player) {
+    let at = Vec3::new(-1.0, 0.0, -metres);
+    let (mut game, viewer, other) = apart(divided(Vec::new()), spec, at, Vec3::new(14.0, 0.0, -3.0));
+    game.input(viewer).set_aim(std::f32::consts::PI, 0.0);
+    game.run(ms(200));
+    (game, viewer, other)
 }
 
-#[derive(Debug, Default)]
-struct Tally {
-    samples: u32,
-    culled: u32,
-    visible: u32,
-    missing: u32,
-    long_hidden: u32,
-    long_hidden_and_culled: u32,
+#[test]
+fn a_dash_does_not_outrun_the_margin() {
+    for metres in [2.0, 3.0, 4.0] {
+        let (mut game, viewer, other) = by_the_corner(soldiers(|_| {}), metres);
+        game.input(viewer).set_direction(Vec2::Y);
+        game.input(viewer).set_button(skirmish::dash_button(), true);
+        assert!(is_never_missing(&mut game, viewer, other, seconds(2)), "from {metres}");
+    }
 }
 
-fn roaming(level: &Arc<Level>, players: usize, cull_hidden: bool, seed: u64) -> (Match, Vec<Player>) {
-    let mut game = culling(level.clone()).options(|options| {
-        (options.cull_hidden, options.seed) = (cull_hidden, seed);
-        (options.max_players, options.parallel_entries) = (players, usize::MAX);
+#[test]
+fn scripts_that_have_outdone_their_types_word_are_allowed_for_from_then_on() {
+    let dash: fn(&mut tickwire_session::Turn) = |turn| turn.push(Vec3::Z * 25.0);
+    let blink: fn(&mut tickwire_session::Turn) =
+        |turn| turn.teleport(Placement::new(turn.body().position + Vec3::Z * 6.0, 0.0));
+    for feat in [dash, blink] {
+        let (mut game, viewer, other) = by_the_corner(soldiers(|it| it.handling.max_scripted_speed = 0.0), 4.0);
+        let (id, start) = (game.id(other), game.position(viewer));
+        assert!(!has(&mut game, viewer, id));
+        (game.referee().dash.instead, game[viewer].dash.instead) = (Some(feat), Some(feat));
+        game.tap(viewer, skirmish::dash_button());
+        game.settle();
+        game.place(viewer, start);
+        game.run(seconds(1));
+        game.input(viewer).set_button(skirmish::dash_button(), true);
+        assert!(is_never_missing(&mut game, viewer, other, seconds(1)));
+    }
+}
+
+#[test]
+fn a_rocket_jump_does_not_outrun_the_margin() {
+    let spec = soldiers(|soldier| {
+        soldier.handling.max_scripted_speed = 0.0;
+        soldier.weapons[usize::from(ROCKET)].projectile.as_mut().unwrap().ballistics.knockback = 35.0;
     });
-    // A match's ENet host takes only so many.
-    let guest = |index| Guest { way: if index < 64 { Way::Enet } else { Way::Loopback }, ..Guest::default() };
-    let players: Vec<_> = (0..players).map(|index| game.knock(guest(index))).collect();
-    game.run(seconds(2));
-    for (index, &player) in players.iter().enumerate() {
-        game.client(player).set_autopilot(Some(BotMode::Roam), seed * 100 + index as u64);
-    }
+    let at = Vec3::new(-1.0, 0.0, -14.0);
+    let (mut game, viewer, other) = apart(divided(Vec::new()), spec, at, Vec3::new(14.0, 0.0, -14.0));
+    let id = game.id(other);
+    assert!(!has(&mut game, viewer, id));
+    game.wield(viewer, ROCKET);
+    game.aim_at(viewer, at + Vec3::NEG_Z * 0.01);
     game.run(seconds(1));
-    (game, players)
+    game.input(viewer).set_button(Button::FIRE, true);
+    assert!(is_never_missing(&mut game, viewer, other, seconds(1)));
 }
 
-/// Compares what each screen has, on every tick, with rays from its eye to where the server had the others
-/// at its view time.
-fn survey(game: &mut Match, players: &[Player], ticks: usize) -> Tally {
-    let ids: Vec<_> = players.iter().map(|&player| game.id(player)).collect();
-    let level = game.server().level().clone();
-    let (mut past, mut pairs) = (Vec::new(), vec![Vec::new(); players.len() * players.len()]);
-    for count in 0..ticks + 30 {
-        game.tick();
-        let places: Vec<_> = ids.iter().map(|&id| game.position_of(id)).collect();
-        past.push((game.server().tick(), places));
-        for (index, &viewer) in players.iter().enumerate().filter(|_| count >= 30) {
-            let (eye, view) = (game.eye(viewer), game.client(viewer).view_time().unwrap());
-            let older = past.iter().rposition(|(tick, _)| *tick == view.older).unwrap();
-            let (older, newer) = (&past[older].1, &past[older + usize::from(view.gap)].1);
-            for other in (0..ids.len()).filter(|&other| other != index) {
-                let feet = older[other].lerp(newer[other], view.blend());
-                let (is_sent, shows) = (has(game, viewer, ids[other]), shows(&level.world, eye, feet));
-                if is_sent && shows {
-                    let drawn = game.drawn(viewer, ids[other]);
-                    assert!(drawn.distance(feet) < 0.01, "drawn at {drawn}, but surveyed at {feet}, {view:?}");
-                }
-                pairs[index * ids.len() + other].push(Sample { is_sent, shows, is_far: eye.distance(feet) > 10.0 });
-            }
-        }
+#[test]
+fn a_lean_a_camera_a_tall_body_and_a_margin_each_widen_what_is_sent() {
+    let changes: [fn(&mut EntityType); 5] = [
+        |_| {},
+        |kind| kind.handling.max_eye_offset = 4.0,
+        |kind| kind.handling.camera_offset = Vec3::new(0.0, 0.0, 6.0),
+        |kind| kind.movement.as_mut().unwrap().height = 6.0,
+        |kind| kind.cull_margin = 5.0,
+    ];
+    let is_sent = changes.map(|change| {
+        let mut spec = runners();
+        change(&mut spec.types[usize::from(SOLDIER)]);
+        let (mut game, viewer, other) = apart(divided(Vec::new()), spec, WEST, EAST);
+        let id = game.id(other);
+        has(&mut game, viewer, id)
+    });
+    assert_eq!(is_sent, [false, true, true, true, true]);
+}
+
+#[test]
+fn a_piece_hides_nothing_and_nor_does_a_layer_that_the_mask_leaves_out() {
+    let shape = Arc::new(levels::block([-0.2, 0.0, -24.0], [0.2, 9.0, 24.0]));
+    let piece = Platform { shape, start: Vec3::ZERO, ..levels::slab(Vec3::ZERO, 1.0, PlatformMotion::OnDemand) };
+    for (level, mask) in [(levels::furnished("pieced", vec![piece], Vec::new()), u32::MAX), (divided(Vec::new()), 2)] {
+        let mut game = culling(level, runners()).options(|options| options.occluder_mask = mask);
+        let (viewer, other) = (game.join(), game.join());
+        game.place(viewer, WEST);
+        game.place(other, EAST);
+        let id = game.id(other);
+        assert!(has(game.settle(), viewer, id));
     }
-    let (mut tally, second) = (Tally::default(), 60);
-    for sample in pairs.iter().flatten() {
-        tally.samples += 1;
-        tally.culled += u32::from(!sample.is_sent);
-        tally.visible += u32::from(sample.shows);
-        tally.missing += u32::from(sample.shows && !sample.is_sent);
-    }
-    for around in pairs.iter().flat_map(|pair| pair.windows(2 * second + 1)) {
-        if around[second].is_far && around.iter().all(|sample| !sample.shows) {
-            tally.long_hidden += 1;
-            tally.long_hidden_and_culled += u32::from(!around[second].is_sent);
-        }
-    }
-    tally
+}
+
+#[test]
+fn everything_is_sent_until_the_bake_is_ready_and_each_level_has_its_own() {
+    let (mut game, viewer, other) = either_side_of_the_wall(Vec::new());
+    let id = game.id(other);
+    game.change_level(divided(Vec::new()));
+    let job = game.server().take_occlusion_job().unwrap();
+    game.run(seconds(2));
+    game.place(viewer, WEST);
+    game.place(other, EAST);
+    assert!(has(game.settle(), viewer, id));
+    job.finish(job.bake(&|| true).unwrap());
+    assert!(!has(game.settle(), viewer, id));
 }
 
 #[test]
 fn roaming_players_never_miss_one_that_shows() {
-    let (mut game, players) = roaming(&divided(Vec::new()), 8, true, 1);
-    let tally = survey(&mut game, &players, 1200);
-    assert!(tally.missing == 0 && tally.visible > 1000 && tally.culled > 1000, "{tally:?}");
-}
-
-fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
-    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} cannot be \"{text}\"")))
-}
-
-fn real_map() -> Arc<Level> {
-    let world = maps::load_glb(&setting::<String>("TICKWIRE_SOAK_MAP").expect("set TICKWIRE_SOAK_MAP"));
-    let spawn = setting::<String>("TICKWIRE_SOAK_SPAWN").expect("set TICKWIRE_SOAK_SPAWN");
-    let spawn: Vec<f32> = spawn.split(',').map(|part| part.trim().parse().expect("x,y,z")).collect();
-    let points =
-        Navigation::default().spread_points(&world, &MovementSettings::default(), &[Vec3::from_slice(&spawn)], 128);
-    let marker = |at: Vec3| Marker { groups: Vec::new(), placement: Placement::new(at, 0.0) };
-    let markers = points.into_iter().map(marker).collect();
-    Arc::new(Level::new(LevelSpec { name: "map".into(), world, markers, ..Default::default() }).unwrap())
-}
-
-#[test]
-#[ignore = "needs TICKWIRE_SOAK_MAP (a .glb file) and TICKWIRE_SOAK_SPAWN (x,y,z)"]
-fn on_a_real_map_nothing_visible_is_missing_and_nine_in_ten_long_hidden_are_culled() {
-    let (mut game, players) = roaming(&real_map(), 24, true, setting("TICKWIRE_SOAK_SEED").unwrap_or(1));
-    let tally = survey(&mut game, &players, 1800);
-    let share = f64::from(tally.long_hidden_and_culled) / f64::from(tally.long_hidden);
-    let overall = f64::from(tally.culled) / f64::from(tally.samples);
-    println!("{tally:?}\nculled: {:.1}% of the long hidden, {:.1}% of all", share * 100.0, overall * 100.0);
-    assert!(tally.missing == 0 && share >= 0.9);
-}
-
-#[test]
-#[ignore = "needs TICKWIRE_SOAK_MAP (a .glb file) and TICKWIRE_SOAK_SPAWN (x,y,z)"]
-fn on_a_real_map_culling_saves_bytes() {
-    let level = real_map();
-    for (players, ticks) in [(24, 1200), (128, 180)] {
-        let [without, with] = [false, true].map(|cull_hidden| {
-            let (mut game, _) = roaming(&level, players, cull_hidden, 1);
-            let (before, mut times) = (game.server().stats().clone(), Vec::new());
-            for _ in 0..ticks {
-                let due = game.server().next_tick_due();
-                game.run((due - game.now()).saturating_sub(Duration::from_nanos(1)));
-                let started = Instant::now();
-                game.tick();
-                times.push(started.elapsed());
-            }
-            times.sort();
-            let after = game.server().stats().clone();
-            let bytes = (after.snapshot_bytes - before.snapshot_bytes) / (after.snapshots - before.snapshots);
-            println!(
-                "{} players, culling {cull_hidden}: {bytes} B a snapshot, median tick {:.2?}",
-                after.players_peak,
-                times[ticks / 2]
-            );
-            bytes
-        });
-        assert!(with < without);
+    for (link, seed) in [(Link::rtt_ms(150), 1), (Link::rtt_ms(80).jitter_ms(30).loss(0.03), 2)] {
+        let (mut game, players) = roaming(&divided(Vec::new()), runners(), link, 8, seed);
+        let tally = survey(&mut game, &players, 1200);
+        assert!(tally.missing == 0 && tally.visible > 1000 && tally.culled > 1000, "{tally:?}");
     }
 }

@@ -22,7 +22,10 @@ func _begin_customize_scenes(_platform: EditorExportPlatform, _features: PackedS
 
 
 func _customize_scene(scene: Node, _path: String) -> Node:
-	return scene if scene is NetLevel and _KEPT_FACES.keep(scene) else null
+	if scene is not NetLevel:
+		return null
+	var has_faces: bool = _KEPT_FACES.keep(scene)
+	return scene if scene.call(&"_keep_see_through") or has_faces else null
 
 
 # Godot reuses an exported scene while its own file is unchanged, but the faces also depend on what it instances.

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use tickwire_session::{Abilities, Level, Phase, Rules, Server, ServerEvent};
 use tickwire_transport::{Event, Link, Mix, Passes, PlayerInfo, ServerInfo, Transport};
 use tickwire_wire::{Call, EntityId, Reason};
 
+use crate::baker::Baker;
 use crate::report::{PhaseTimes, ServerReport, TickTimes};
 use crate::salvage::Salvage;
 use crate::workers::Workers;
@@ -83,6 +85,7 @@ pub struct Hosting<R> {
     drain_until: Option<Duration>,
     phases: PhaseTimes,
     workers: Option<Workers>,
+    baker: Option<Baker>,
 }
 
 impl<R: HostedRules> Hosting<R> {
@@ -102,7 +105,13 @@ impl<R: HostedRules> Hosting<R> {
             drain_until: None,
             phases: PhaseTimes::default(),
             workers: None,
+            baker: None,
         }
+    }
+
+    /// Has a thread bake what each level hides, and keep that in a folder if one is given. Otherwise a tick does it.
+    pub fn bake_off_the_tick(&mut self, cache: Option<PathBuf>) {
+        self.baker = Some(Baker::new(cache));
     }
 
     /// Seats the hosting process's own player. It must come before any other transport.
@@ -148,6 +157,9 @@ impl<R: HostedRules> Hosting<R> {
         self.receive(now);
         if self.workers.is_none() && self.server.borrow().wants_workers() {
             self.server.borrow_mut().set_workers(self.workers.insert(Workers::start()).lend());
+        }
+        if let Some(baker) = &mut self.baker {
+            self.server.borrow_mut().take_occlusion_job().into_iter().for_each(|job| baker.start(job));
         }
         self.phases.end(Phase::Receive);
         let Self { rules, notices, phases, salvage, .. } = self;

@@ -1,5 +1,7 @@
 //! Joins sessions to transports, and to threads and real time.
 
+mod bake_cache;
+mod baker;
 mod client;
 mod companion;
 mod halt;

@@ -43,8 +43,8 @@ pub use rigid::{
 };
 pub use server::{
     Applicant, AreaFilter, AreaId, AreaShape, AttachError, Ban, BanList, Blast, ConnectionStats, Crush, Errand,
-    Exposure, Fault, MAX_AREAS, Occupant, Phase, Player, Projectile, Rules, RulesError, Server, ServerEntity,
-    ServerEvent, ServerOptions, ServerStats, Shot, Touch,
+    Exposure, Fault, MAX_AREAS, OcclusionJob, Occupant, Phase, Player, Projectile, Rules, RulesError, Server,
+    ServerEntity, ServerEvent, ServerOptions, ServerStats, Shot, Touch,
 };
 pub use step::{Abilities, Bump, Discharge, Launching, NoAbilities, Turn};
 pub use tickwire_sim::Ray;

@@ -119,7 +119,7 @@ pub const PARALLEL_CLIENTS: usize = 4;
 /// The count of clients times entities at which threads save more than waking them costs.
 pub const PARALLEL_ENTRIES: usize = 131_072;
 /// How many entries one counts as while line of sight is tested for it.
-pub const CULLED_ENTRY_COST: usize = 64;
+pub const CULLED_ENTRY_COST: usize = 4;
 
 /// A round trip that is this much over the least is long.
 pub const QUEUE_LIMIT: Duration = ms(80);

@@ -210,7 +210,8 @@ impl<T: Bounded> Bvh<T> {
     }
 }
 
-fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+#[inline]
+pub(crate) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize & 3)?;
         mask &= mask - 1;

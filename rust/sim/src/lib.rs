@@ -39,7 +39,7 @@ pub use movement::{
     Squeeze,
 };
 pub use nav::{Legs, MAX_NAV_LINKS, NavGuide, Navigation, StillSolid};
-pub use occlusion::{Extent, Moving, Occlusion, Watch};
+pub use occlusion::{Extent, Occluders, Occlusion, Place, Search, Watch};
 pub use placement::Placement;
 pub use projectile::{Ballistics, Flight, Obstacles, Splash, Stretch};
 pub use shape::{Shape, box_corners};

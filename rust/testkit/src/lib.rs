@@ -14,6 +14,7 @@ mod machine;
 pub mod ordnance;
 mod referee;
 pub mod rich;
+pub mod sight;
 pub mod skirmish;
 mod tap;
 

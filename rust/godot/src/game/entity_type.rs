@@ -44,6 +44,10 @@ pub struct NetEntityType {
     /// always get it.
     #[export(range = (0.0, 1000.0, 1.0, or_greater, suffix = "m"))]
     relevance_distance: f32,
+    /// How far the model sticks out of its capsule, its hitboxes or its shape, as a long gun or a banner does. With
+    /// [member NetGame.cull_hidden] the entity is sent while anything this near it may show.
+    #[export(range = (0.0, 64.0, 0.01, suffix = "m"))]
+    extra_cull_margin: f32,
     /// The names of the effects that abilities and rules may emit, which reach [signal NetView3D.effect]: at most 32.
     #[export]
     effects: PackedStringArray,
@@ -230,6 +234,7 @@ impl NetEntityType {
             layers: Layers(layers),
             free_rotation: self.free_rotation,
             attachable: self.attachable,
+            cull_margin: self.extra_cull_margin,
             relevance_distance: Some(self.relevance_distance).filter(|&distance| distance > 0.0),
             weapons,
             effects: strings(&self.effects),

@@ -106,6 +106,17 @@ pub struct NetMovement {
     /// How far an ability may move the eye, by [member NetCharacter.eye_offset].
     #[export(range = (0.0, 4.0, 0.01, suffix = "m"))]
     max_eye_offset: f32,
+
+    /// The most speed that the type's abilities give a character, if it has any, with the blasts of what they launch. With [member NetGame.cull_hidden], its
+    /// player is sent all that it could see by going this fast, so a lower one hides more. Use 0 if they never move it.
+    #[export_group(name = "Culling")]
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m/s"))]
+    #[init(val = Handling::default().max_scripted_speed)]
+    max_scripted_speed: f32,
+    /// The furthest that they move it at once, as a blink does. A server that sees them exceed this or
+    /// [member max_scripted_speed] allows for that from then on.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    max_scripted_leap: f32,
 }
 
 #[godot_api]
@@ -130,6 +141,8 @@ impl NetMovement {
             max_eye_offset: self.max_eye_offset,
             camera_offset: vec3(self.camera_offset),
             gravity: vec3(down * strength),
+            max_scripted_speed: self.max_scripted_speed,
+            max_scripted_leap: self.max_scripted_leap,
         })
     }
 

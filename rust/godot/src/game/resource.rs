@@ -107,6 +107,11 @@ pub struct NetGame {
     /// nothing to draw. A player's own [member NetEntity.team] is never kept from it.
     #[export]
     cull_hidden: bool,
+    /// The physics layers of the level that may hide things with [member cull_hidden]. Leave out the layer of any
+    /// collider that can be seen through though its mesh does not say so, such as an invisible wall with no mesh.
+    #[export(flags_3d_physics)]
+    #[init(val = u32::MAX)]
+    occluder_mask: u32,
     /// A player gets the shots and effects of an entity that is not relevant to it only when they come this near.
     #[export(range = (0.0, 500.0, 1.0, or_greater, suffix = "m"))]
     #[init(val = ServerOptions::default().hearing_distance as i32)]
@@ -348,6 +353,7 @@ impl NetGame {
                 .filter(|&bytes| bytes > 0),
             exact_distance: within("exact_distance", self.exact_distance, 0..=i32::MAX as u32)? as f32,
             cull_hidden: self.cull_hidden,
+            occluder_mask: self.occluder_mask,
             hearing_distance: within("hearing_distance", self.hearing_distance, 0..=i32::MAX as u32)? as f32,
             check_abilities: self.check_abilities,
             ..ServerOptions::default()

@@ -12,6 +12,7 @@ use super::baking::Baking;
 use super::bodies::{Bodies, left_out};
 use super::colliders::{Colliders, Options};
 use super::navigation::Guidance;
+use super::see_through::SeeThrough;
 use super::surfaces::Surfaces;
 use super::watch::Watch;
 use super::{BodyNode, Contents, Kind, NetLevel, NetTrigger, PlatformNode, groups_of, kept_faces};
@@ -79,6 +80,7 @@ pub fn gather(level: &Gd<NetLevel>, name: &str, game: &BakedGame) -> Result<Gath
         contents: Contents::default(),
     };
     let mut fixed = Colliders::around(Vector3::ZERO, options);
+    fixed.see_through = game.options.cull_hidden.then(|| SeeThrough::new(level.clone().upcast()));
     fixed.open_places = open_places(level);
     walk.visit_children(level.upcast_ref(), Within::default(), &mut fixed)?;
     level.clone().bind_mut().is_baked = true;

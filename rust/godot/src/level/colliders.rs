@@ -12,6 +12,7 @@ use tickwire_sim::{ColliderBuilder, Material};
 
 use super::additions::{Addition, Geometry};
 use super::bake::Within;
+use super::see_through::SeeThrough;
 use super::surfaces::{self, Surfaces};
 use super::{NetTrigger, kept_faces, shapes};
 use crate::convert;
@@ -44,6 +45,8 @@ pub(super) struct Colliders {
     pub open_places: Vec<Vec3>,
     /// The whole level's, which a platform borrows.
     pub surfaces: Surfaces,
+    /// Only the static world of a game that culls has this.
+    pub see_through: Option<SeeThrough>,
 }
 
 impl Colliders {
@@ -58,6 +61,7 @@ impl Colliders {
             met: 0,
             open_places: Vec::new(),
             surfaces: Surfaces::default(),
+            see_through: None,
         }
     }
 
@@ -102,6 +106,7 @@ impl Colliders {
             return Ok(());
         }
         let at = self.local(transform);
+        self.draw_as(None);
         self.gather(layers, Some(&surface), |builder, open| {
             match geometry {
                 Geometry::HeightMap { heights, width } => {
@@ -134,6 +139,12 @@ impl Colliders {
             self.surfaces.number(surface.unwrap_or_default()).inspect_err(|fault| self.fault = Some(fault.clone()))?;
         self.builder.set_material(Material { layers, surface });
         if self.is_dry { Ok(()) } else { add(&mut self.builder, &self.open_places) }
+    }
+
+    /// Has the shapes that follow be as see-through as a body, a CSG root or a mesh is drawn.
+    fn draw_as(&mut self, node: Option<Gd<Node>>) {
+        let panes = self.see_through.as_mut().zip(node).map(|(judge, node)| judge.of_node(&node));
+        self.builder.set_see_through(panes.unwrap_or_default());
     }
 
     fn takes(&self, layers: u32) -> bool {
@@ -171,6 +182,7 @@ impl Colliders {
         let Some(layers) = self.layers_of(node, within)? else { return Ok(()) };
         let shape = node.get_shape().ok_or("it has no shape; give it one, or remove it")?;
         let at = self.local(node.get_global_transform());
+        self.draw_as(node.get_parent());
         let surface = surfaces::named_by(node).or_else(|| surfaces::named_by(&shape));
         let surface = surface.or_else(|| surfaces::of_node(&node.get_parent()?));
         self.gather(layers, surface.as_deref(), |builder, open| shapes::add_shape(builder, at, shape, open))
@@ -183,6 +195,7 @@ impl Colliders {
         let Some(layers) = self.layers_of(node, within)? else { return Ok(()) };
         let at = self.local(node.get_global_transform());
         let surface = surfaces::of_node(&node.clone().upcast());
+        self.draw_as(node.get_parent());
         self.gather(layers, surface.as_deref(), |builder, _| {
             shapes::add_prism(builder, at, &node.get_polygon(), node.get_depth())
         })
@@ -193,6 +206,7 @@ impl Colliders {
         let body = node.get_parent().and_then(|parent| parent.try_cast::<StaticBody3D>().ok());
         let layers = body.map(|body| body.get_collision_layer()).filter(|&layers| layers != 0);
         let surface = surfaces::of_node(&node.clone().upcast());
+        self.draw_as(Some(node.clone().upcast()));
         self.gather(layers.unwrap_or(DEFAULT_LAYERS), surface.as_deref(), |builder, open| {
             let faces =
                 kept_faces::of(node).map_or_else(|| shapes::faces_of(mesh), |kept| Ok(shapes::points(&kept)))?;
@@ -216,16 +230,18 @@ impl Colliders {
         if csg == root {
             let at = self.local(root.get_global_transform());
             let surface = surfaces::of_node(&root.clone().upcast());
+            let compute = || {
+                // The engine fills its own collider only at the end of the frame. While there is none, it computes the
+                // faces on demand.
+                hide_doomed_parts(&csg);
+                csg.set_use_collision(false);
+                let shape = csg.bake_collision_shape();
+                csg.set_use_collision(true);
+                shape.map(|shape| shape.get_faces())
+            };
+            let faces = if self.is_dry { None } else { kept.or_else(compute) };
+            self.draw_as(Some(root.clone().upcast()));
             self.gather(root.get_collision_layer(), surface.as_deref(), |builder, _| {
-                let faces = kept.or_else(|| {
-                    // The engine fills its own collider only at the end of the frame. While there is none, it computes
-                    // the faces on demand.
-                    hide_doomed_parts(&csg);
-                    csg.set_use_collision(false);
-                    let shape = csg.bake_collision_shape();
-                    csg.set_use_collision(true);
-                    shape.map(|shape| shape.get_faces())
-                });
                 shapes::add_faces(builder, at, &shapes::points(&faces.unwrap_or_default()), &[]);
                 Ok(())
             })?;
@@ -254,6 +270,8 @@ impl Colliders {
         for cell in grid.get_used_cells().iter_shared() {
             let place =
                 global * Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell));
+            let panes = self.see_through.as_mut().map(|judge| judge.of_cell(grid, grid.get_cell_item(cell), place));
+            self.builder.set_see_through(panes.unwrap_or_default());
             for (shape, offset) in items.get(&grid.get_cell_item(cell)).into_iter().flatten() {
                 let at = self.local(place * *offset);
                 let own_surface = surfaces::named_by(shape);

@@ -10,6 +10,7 @@ mod kept_faces;
 mod navigation;
 mod piece;
 mod platform;
+mod see_through;
 mod shapes;
 mod spawn;
 mod surfaces;

@@ -32,6 +32,8 @@ use crate::server_check;
 
 /// How long a start waits for the rules' `_init`. If that fails later, the match ends then, before anyone has joined.
 const MAKING_PATIENCE: Duration = Duration::from_secs(1);
+/// Where servers keep what they have baked for culling.
+const BAKE_CACHE: &str = "user://tickwire_cache";
 
 /// A client's first connection, and the way to more.
 type Way = (Box<dyn Transport>, Arc<dyn Dial>);
@@ -250,11 +252,14 @@ impl NetSession {
             Shipment::pack(&running.game, level, setup.options.clone(), &settings).map_err(Failure::Developer)?;
         let (on_thread_start, unclaimed) = (setup.on_thread_start, Arc::new(Mutex::new(Some(setup))));
         let (waiting_setup, (tell_made, made)) = (unclaimed.clone(), mpsc::channel());
+        let cache = system_path(&BAKE_CACHE.into());
         let thread = ServerThread::start(ENGINE, move |vigil| {
             on_thread_start();
             let (server, rules) = shipment.unpack(monotonic_now(), vigil, move || tell_made.send(()).unwrap_or(()))?;
             let setup = waiting_setup.lock().ok().and_then(|mut setup| setup.take()).ok_or("The match has ended.")?;
-            Ok(setup.into_hosting(server, rules))
+            let mut hosting = setup.into_hosting(server, rules);
+            hosting.bake_off_the_tick(Some(cache));
+            Ok(hosting)
         });
         let mut thread =
             thread.map_err(|error| Failure::Player(format!("The server's thread could not start: {error}.")))?;

@@ -67,7 +67,7 @@ impl Companion for ClipFeed {
         self.feed.send(server, |server, Take { more, .. }| {
             server.deaths().clone_into(&mut more.deaths);
             server.copy_secrecy(&mut more.secrecy);
-            more.culling_level = server.options().cull_hidden.then(|| server.level().clone());
+            more.culling_level = server.occluder_mask().map(|mask| (server.level().clone(), mask));
         });
     }
 

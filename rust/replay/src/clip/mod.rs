@@ -32,7 +32,7 @@ struct Circumstances {
     deaths: Vec<Death>,
     secrecy: Secrecy,
     /// The level, if the server keeps from players what it hides.
-    culling_level: Option<Arc<Level>>,
+    culling_level: Option<(Arc<Level>, u32)>,
 }
 
 type Take = Sheet<Circumstances>;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use glam::Vec3;
 use tickwire_session::{Death, EntityType, Game, Level};
-use tickwire_sim::Placement;
+use tickwire_sim::{Occluders, Placement};
 use tickwire_wire::{Entity, EntityId, Identity, TickRate};
 
 use super::Take;
@@ -47,7 +47,7 @@ fn is_in_sight(level: &Level, mask: u32, eye: Vec3, kind: &EntityType, entity: E
     [min.midpoint(max)]
         .into_iter()
         .chain(corners)
-        .any(|point| level.world.is_clear(eye, placement.to_world(point), mask))
+        .any(|point| Occluders { world: &level.world, mask }.is_clear(eye, placement.to_world(point)))
 }
 
 impl Sightings {
@@ -70,7 +70,7 @@ impl Sightings {
                             .more
                             .culling_level
                             .as_ref()
-                            .is_none_or(|level| is_in_sight(level, game.sight_mask(), eye, kind, *entity))
+                            .is_none_or(|(level, mask)| is_in_sight(level, *mask, eye, kind, *entity))
                 })
             };
             seen.extend(frame.iter().filter(is_seen).map(|entity| (look, entity.identity.id)));

@@ -41,6 +41,11 @@ impl Playback {
         self.delay = self.delay().max(f64::from(gap) + lateness.max(0.0) + 1.0);
     }
 
+    /// Gives up its delay at once, to get it back by playing slower.
+    pub fn skip_to(&mut self, newest: Tick) {
+        (self.position, self.is_dry) = (TickTime::at(newest), true);
+    }
+
     /// Moves on by one frame. It never goes back, and never past the newest snapshot.
     pub fn advance(&mut self, elapsed: Duration, heard: TickTime, newest: Tick) -> TickTime {
         let (least, most) = self.limits();

@@ -113,6 +113,10 @@ impl Presence {
             playback.set_interval(feedback.interval.into());
         }
         playback.observe(gap, clock.hear(tick, at));
+        // The player's eye is moved at once, so those whom it was not sent before must not come a delay later.
+        if self.received.has_moved_among_others(self.received.header.viewer(self.player).own()) {
+            playback.skip_to(tick);
+        }
         Ok(())
     }
 

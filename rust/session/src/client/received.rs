@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use tickwire_wire::{
-    Acknowledgement, BitReader, CommandNumber, EntityId, Frame, ReaderMemory, Reassembly, SUB_TICKS, Snapshot,
-    SnapshotHeader, SnapshotReader, Tick, TickRate, ViewTime, WireError,
+    Acknowledgement, BitReader, CommandNumber, EntityId, Frame, Identity, ReaderMemory, Reassembly, SUB_TICKS,
+    Snapshot, SnapshotHeader, SnapshotReader, Tick, TickRate, ViewTime, WireError,
 };
 
 use super::clock::TickTime;
@@ -65,6 +65,17 @@ impl Received {
     /// The snapshot before the newest, if that is not long before.
     pub fn before_newest(&self) -> Option<&Snapshot> {
         (1..=2 * MAX_SNAPSHOT_INTERVAL).find_map(|age| self.ring.get(self.newest - age))
+    }
+
+    /// Whether the newest snapshot teleports or respawns an entity, and brings others that the one before lacked.
+    pub fn has_moved_among_others(&self, id: EntityId) -> bool {
+        let Some((before, newest)) = self.before_newest().zip(self.newest()) else { return false };
+        let [before, newest] = [before, newest].map(Snapshot::frame);
+        let Some(now) = newest.index_of_id(id).map(|index| newest.at(index)) else { return false };
+        let earlier = before.index_of(now.identity, 0).map(|index| before.at(index).record);
+        let is_new = |identity: Identity| identity.owner != Some(id) && before.index_of(identity, 0).is_none();
+        earlier.is_none_or(|earlier| now.record.is_teleport_from(earlier))
+            && newest.iter().any(|it| is_new(it.identity))
     }
 
     /// Takes a packet. If that completes a snapshot newer than all so far, returns its tick and its gap to the last.

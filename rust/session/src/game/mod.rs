@@ -32,6 +32,8 @@ use crate::rigid::{BodyScene, TypeScenes};
 
 /// The most weapons, effects or abilities of one entity type.
 const MAX_NAMED: usize = 32;
+/// The most that a model may stick out, in metres.
+const MAX_CULL_MARGIN: f32 = 64.0;
 /// Where a player's team is among its fields, which start with two that are built in.
 pub const TEAM_FIELD: usize = 0;
 /// Where its round trip is, in milliseconds.
@@ -76,6 +78,8 @@ pub struct EntityType {
     pub attachable: bool,
     /// How near a client's eye must be for it to get the entity. Without it, any distance will do.
     pub relevance_distance: Option<f32>,
+    /// How many metres its model sticks out of its capsule, its hitboxes or its shape, which culling allows for.
+    pub cull_margin: f32,
     /// Its weapons.
     pub weapons: Vec<Weapon>,
     /// The names of the effects that abilities and rules may emit.
@@ -333,6 +337,9 @@ fn lay_out(kind: &mut EntityType, built_in: &BuiltIn) -> Result<Layout, SchemaEr
     let layout = Layout::new(&kind.name, built_in, kind.fields.clone())?;
     kind.fields = layout.fields().to_vec();
     kind.handling.validate().map_err(|problem| SchemaError::new(&place, problem))?;
+    if !(0.0..=MAX_CULL_MARGIN).contains(&kind.cull_margin) {
+        return Err(SchemaError::new(place, format!("`extra_cull_margin` must be between 0 and {MAX_CULL_MARGIN}")));
+    }
     match &kind.movement {
         Some(_) if kind.solid.is_some() => {
             return Err(SchemaError::new(place, "a character collides as a capsule, so it cannot have a shape too"));

@@ -4,15 +4,13 @@ mod platform;
 mod trigger;
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use glam::Vec3;
 pub use platform::{Platform, PlatformMotion};
-use tickwire_sim::{Collider, Index, NavGuide, Occlusion, Placement};
+use tickwire_sim::{Collider, Index, NavGuide, Placement};
 use tickwire_wire::{EntityId, Field, LevelInfo, SchemaError, ValueType, check_names};
 pub use trigger::{Trigger, TriggerAction};
 
-use crate::game::Game;
 use crate::rigid::{BodyScene, JointIndex};
 
 /// The most platforms in a level, its pieces included.
@@ -73,7 +71,6 @@ pub struct Level {
     pub(crate) whole_hash: u64,
     pub(crate) trigger_index: Index,
     pub(crate) joint_index: JointIndex,
-    occlusion: OnceLock<Occlusion>,
 }
 
 impl std::ops::Deref for Level {
@@ -127,15 +124,7 @@ impl Level {
         trigger_index.refill((0..).zip(spec.triggers.iter().map(Trigger::bounds)));
         trigger_index.prepare();
         let joint_index = JointIndex::of(&spec.bodies);
-        Ok(Self { spec, hash, whole_hash, trigger_index, joint_index, occlusion: OnceLock::new() })
-    }
-
-    /// What the static world hides. It is built on first use, around the markers if the level is too large for it.
-    pub(crate) fn occlusion(&self, game: &Game) -> &Occlusion {
-        self.occlusion.get_or_init(|| {
-            let sum: Vec3 = self.markers.iter().map(|marker| marker.placement.position).sum();
-            Occlusion::build(&self.world, sum / self.markers.len().max(1) as f32, game.sight_mask())
-        })
+        Ok(Self { spec, hash, whole_hash, trigger_index, joint_index })
     }
 
     /// Its name, and the hash of its collision.

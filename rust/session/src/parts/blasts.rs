@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 use tickwire_sim::{Ballistics, Flight};
-use tickwire_wire::{Audience, Coding, RecordBuf};
+use tickwire_wire::{Audience, Coding, RecordBuf, RecordRef};
 
 use super::{Part, Parts, Slot};
 use crate::step::Pawn;
@@ -121,6 +121,12 @@ pub(crate) fn schedule(pawn: &mut Pawn, emitter: u8, ballistics: &Ballistics, mu
     }
     change(pawn.parts, pawn.record, is_sticky, |all| all[place] = Pending { emitter, ticks, flying, point });
     Some(OwnBlast { is_sticky, place, point })
+}
+
+/// The emitter of each push that can land within so many commands.
+pub(crate) fn coming(parts: &Parts, record: RecordRef, ticks: u16) -> impl Iterator<Item = u8> {
+    let blasts = parts.blasts.get(record).0.into_iter().filter(move |pending| pending.ticks <= ticks);
+    blasts.chain(parts.charges.get(record).0).filter(|pending| pending.ticks > 0).map(|pending| pending.emitter)
 }
 
 /// Applies each push that `is_due` picks, having changed it as it likes.

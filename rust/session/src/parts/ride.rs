@@ -10,7 +10,7 @@ use crate::step::Pawn;
 use crate::world::World;
 
 /// A character that jumps stays with its platform while it is less than this far above it, in metres.
-const RIDE_HEIGHT: f32 = 3.0;
+pub(crate) const RIDE_HEIGHT: f32 = 3.0;
 /// A character stands on a solid that is this close below its feet.
 const FOOTHOLD: f32 = 0.05;
 /// A still rider that the mover shifts by less than this keeps its place, so that rounding never builds up.

@@ -106,7 +106,7 @@ impl Announcing {
     /// Works out what a client is allowed now, and returns all that it has not had of that.
     fn renew_clearance(&mut self, truth: Truth, peer: &mut Peer) -> Vec<ToClient> {
         let (Self { limited, was_hidden }, entities) = (self, truth.entities);
-        let onlooker = Onlooker::of(&entities.0, peer);
+        let onlooker = Onlooker::of(entities, peer);
         let Some(seat) = peer.seat_mut() else { return Vec::new() };
         let is_new = seat.is_new;
         let Clearance { hidden, viewer, renewed } = &mut seat.clearance;

@@ -57,7 +57,7 @@ fn wants_workers(options: &ServerOptions, clients: usize, entities: usize) -> bo
 impl Broadcast {
     /// Writes the snapshot of each client that is due one.
     pub fn write(&mut self, truth: Truth, hides_any: bool, post: &mut Post) {
-        let Truth { stage, options, history, entities, tick, now, .. } = truth;
+        let Truth { stage, options, history, entities, census, tick, now, .. } = truth;
         let Self { sketcher, changes, desks, workers } = self;
         let peers = &mut post.roster.peers;
         let (sketches, history) = (&history.sketches, &history.frames);
@@ -66,8 +66,8 @@ impl Broadcast {
         for peer in peers.iter_mut() {
             let (viewer, team) = (peer.viewer(), peer.team);
             let Some(seat) = peer.seat_mut() else { continue };
-            let buffered = buffered(seat);
-            seat.sender.plan(truth, viewer, team, buffered);
+            let (buffered, view_age) = (buffered(seat), seat.view_age(tick));
+            seat.sender.plan(truth, viewer, team, buffered, view_age);
             seat.sender.log.shares_baselines = shares_baselines;
             seat.sender.log.forget(seat.last.view.older, tick);
             // Clients on like links acknowledge the same tick, so a handful of comparisons serves them all.
@@ -80,9 +80,20 @@ impl Broadcast {
             }
         }
 
-        let (entities, movers, changes) = (&entities.0, &sketcher.movers[..], &changes[..used]);
-        let source =
-            SnapshotSource { stage, options, history, sketches, frame, entities, hides_any, movers, changes, now };
+        let (movers, changes) = (&sketcher.movers[..], &changes[..used]);
+        let source = SnapshotSource {
+            stage,
+            options,
+            history,
+            sketches,
+            frame,
+            entities,
+            census,
+            hides_any,
+            movers,
+            changes,
+            now,
+        };
         let write = |(peers, desk): (&mut [Peer], &mut Desk)| {
             peers.iter_mut().for_each(|peer| write_snapshot(peer, source, desk));
         };

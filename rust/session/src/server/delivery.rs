@@ -54,7 +54,7 @@ impl Post<'_> {
 impl Entities {
     /// Clears a record's references to what has gone, and to what the rules hide from its receiver.
     pub(super) fn censor(&self, message: &mut ToClient, receiver: &Peer) {
-        let is_denied = |entity| Onlooker::of(&self.0, receiver).is_denied(entity);
+        let is_denied = |entity| Onlooker::of(self, receiver).is_denied(entity);
         message.forget(&mut |entity| self.named(entity).is_none_or(is_denied));
     }
 }

@@ -242,7 +242,7 @@ impl Hearing {
     pub fn send(&mut self, truth: Truth, hides_any: bool, news: &mut News, post: &mut Post) {
         let Post { roster, writer, outbox, .. } = post;
         let is_special = |seat: &Seat| seat.is_new || seat.steered.is_some() || !seat.unseen.is_empty();
-        let differs = hides_any
+        let differs = hides_any && !news.occurrences.is_empty()
             || news.despawned.iter().any(|entity| entity.exposure.is_limited())
             || roster.peers.iter().filter_map(Peer::seat).any(is_special);
         if !differs {
@@ -252,7 +252,7 @@ impl Hearing {
         news.despawned.sort_by_key(ServerEntity::identity);
         for peer in &mut roster.peers {
             let connection = peer.connection;
-            let onlooker = Onlooker::of(&truth.entities.0, peer);
+            let onlooker = Onlooker::of(truth.entities, peer);
             let Some(seat) = peer.seat_mut() else { continue };
             self.heard.clear();
             let listener = Listener { truth, news, seat, onlooker };

@@ -99,6 +99,13 @@ impl History {
     }
 }
 
+impl Seat {
+    /// How many ticks old the view of its last command is, as far as its link explains that.
+    pub fn view_age(&self, now: Tick) -> f32 {
+        self.last.view.ticks_before(now).min(self.lag.0).max(0.0)
+    }
+}
+
 /// How many ticks old a player's view can honestly be, going by the worst that its link has lately done.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Lag(f32);

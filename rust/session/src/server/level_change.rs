@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::events::Pending;
 use super::peer::Progress;
+use super::sight::PendingOcclusion;
 use super::{Server, ServerEvent};
 use crate::level::Level;
 
@@ -56,8 +57,10 @@ impl Server {
     }
 
     pub(super) fn set_up_level(&mut self) {
-        if self.options().cull_hidden {
-            self.level().occlusion(self.game());
+        self.census = Default::default();
+        if let Some(mask) = self.occluder_mask() {
+            self.census.subjects.bake = PendingOcclusion::new(self.level().clone(), mask);
+            self.stepper.feats.resize(self.config.game.spec().types.len(), Default::default());
         }
         self.paths = super::paths::Paths::of(self.level());
         self.history.clear();

@@ -10,6 +10,7 @@ mod bans;
 mod bodies;
 mod bots;
 mod broadcast;
+mod census;
 mod commands;
 mod conduct;
 mod congestion;
@@ -45,6 +46,7 @@ mod receive;
 mod recording;
 mod relevance;
 mod replication;
+mod resting;
 mod rewind;
 mod roster;
 mod schedule;
@@ -79,6 +81,7 @@ pub use peer::Player;
 pub use projectiles::Projectile;
 pub use relevance::Exposure;
 use schedule::Schedule;
+pub use sight::OcclusionJob;
 pub use stats::{ConnectionStats, ServerStats};
 use tickwire_wire::{BitWriter, EntityId, Tick, TickRate, ViewTime};
 pub use walking::Errand;
@@ -148,6 +151,7 @@ pub struct Server {
     takes_calls: bool,
     stats: ServerStats,
 
+    census: census::Census,
     replication: replication::Replication,
     stepper: Stepper,
     tracer: Tracer,
@@ -193,6 +197,7 @@ impl Server {
             outbox: Outbox::default(),
             takes_calls: true,
             stats: ServerStats::default(),
+            census: Default::default(),
             replication: Default::default(),
             stepper: Stepper::new(options.check_abilities),
             tracer: Tracer::default(),

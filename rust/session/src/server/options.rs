@@ -26,6 +26,8 @@ pub struct ServerOptions {
     pub exact_distance: f32,
     /// Whether a client is spared the characters and structures that it cannot see.
     pub cull_hidden: bool,
+    /// The layers of the level that may hide them.
+    pub occluder_mask: u32,
     /// Within how many metres a client gets the shots and effects of an entity that it was spared.
     pub hearing_distance: f32,
     /// From how many clients times entities up snapshots are written in parallel.
@@ -58,6 +60,7 @@ impl Default for ServerOptions {
             budget: None,
             exact_distance: DEFAULT_EXACT_DISTANCE,
             cull_hidden: false,
+            occluder_mask: u32::MAX,
             hearing_distance: DEFAULT_HEARING_DISTANCE,
             parallel_entries: PARALLEL_ENTRIES,
             check_abilities: false,

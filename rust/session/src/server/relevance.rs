@@ -1,17 +1,22 @@
 //! Decides which entities exist for one client: by the game's word, then team, distance and line of sight.
 
 use glam::Vec3;
-use tickwire_wire::{Entity, EntityId, Selection, SentWorld, Viewer};
+use tickwire_wire::{EntityId, Selection, SentWorld, Viewer};
 
+use super::census::Candidate;
+use super::entities::Entities;
 use super::peer::Peer;
 use super::replication::Truth;
+use super::resting::Lacked;
 use super::sight::{Looker, Sight};
 use super::snapshots::SnapshotSource;
 use super::{Server, ServerEntity, ServerOptions};
 use crate::game::EntityType;
 
 /// An entity that a client has is kept until it is this much beyond its type's distance, so that none flickers there.
-const DISTANCE_SLACK: f32 = 1.1;
+pub(super) const DISTANCE_SLACK: f32 = 1.1;
+/// The share of a tick by which each tick forgets how far behind a client's view has been.
+const FORGETTING: f32 = 0.125;
 
 /// What the rules have said of who gets an entity.
 #[derive(Debug, Default)]
@@ -48,19 +53,18 @@ pub(super) struct Onlooker<'a> {
     /// The entity that it looks through, which gives it its place.
     pub eyes: Option<&'a ServerEntity>,
     /// That of its character or of the one that it watches or, with none, that of its eyes or of the player.
-    team: u8,
-    entities: &'a [Box<ServerEntity>],
+    pub team: u8,
+    pub entities: &'a Entities,
 }
 
 impl<'a> Onlooker<'a> {
-    pub fn new(entities: &'a [Box<ServerEntity>], viewer: Viewer, player_team: u8) -> Self {
-        let find = |id| entities.binary_search_by_key(&id, |entity| entity.identity().id).ok().map(|at| &*entities[at]);
-        let eyes = find(viewer.focus());
-        let character = find(viewer.watched.unwrap_or(viewer.player));
+    pub fn new(entities: &'a Entities, viewer: Viewer, player_team: u8) -> Self {
+        let eyes = entities.get(viewer.focus());
+        let character = entities.get(viewer.watched.unwrap_or(viewer.player));
         Self { viewer, eyes, entities, team: character.or(eyes).map_or(player_team, |it| it.team) }
     }
 
-    pub fn of(entities: &'a [Box<ServerEntity>], peer: &Peer) -> Self {
+    pub fn of(entities: &'a Entities, peer: &Peer) -> Self {
         Self::new(entities, peer.viewer(), peer.team)
     }
 
@@ -71,12 +75,12 @@ impl<'a> Onlooker<'a> {
         let is_exempt = id == self.viewer.player
             || id == self.viewer.focus()
             || entity.exposure.said_of(self.viewer.player) == Some(true);
-        let place = self.entities.binary_search_by_key(&carrier, |each| each.identity().id).ok()?;
-        (!is_exempt && entity.is_on(self.entities[place].identity())).then_some(place)
+        let place = self.entities.place_of(carrier)?;
+        (!is_exempt && entity.is_on(self.entities.0[place].identity())).then_some(place)
     }
 
     pub fn ruling(self, entity: &ServerEntity) -> Ruling {
-        if self.carrier_needed(entity).is_some_and(|carrier| self.is_denied(&self.entities[carrier])) {
+        if self.carrier_needed(entity).is_some_and(|carrier| self.is_denied(&self.entities.0[carrier])) {
             return Ruling::Never;
         }
         let exposure = &entity.exposure;
@@ -93,10 +97,11 @@ impl<'a> Onlooker<'a> {
         }
     }
 
-    fn hide_with_carriers(self, selection: &mut Selection) {
-        for (index, entity) in self.entities.iter().enumerate() {
+    fn hide_with_carriers(self, attached: &[usize], selection: &mut Selection) {
+        for &index in attached {
+            let entity = &self.entities.0[index];
             let mut carriers =
-                std::iter::successors(self.carrier_needed(entity), |&at| self.carrier_needed(&self.entities[at]));
+                std::iter::successors(self.carrier_needed(entity), |&at| self.carrier_needed(&self.entities.0[at]));
             if carriers.any(|carrier| !selection.present[carrier]) {
                 selection.present.set(index, false);
             }
@@ -118,7 +123,7 @@ pub(super) enum Ruling {
     IfInView,
 }
 
-fn walls_can_hide(kind: &EntityType, options: &ServerOptions) -> bool {
+pub(super) fn walls_can_hide(kind: &EntityType, options: &ServerOptions) -> bool {
     options.cull_hidden && (kind.movement.is_some() || kind.solid.is_some())
 }
 
@@ -141,7 +146,7 @@ impl Server {
         let entity = self.entities.get(entity).filter(|entity| entity.exposure.is_limited());
         entity
             .zip(self.roster.peer_index(player))
-            .is_some_and(|(entity, peer)| Onlooker::of(&self.entities.0, &self.roster.peers[peer]).is_denied(entity))
+            .is_some_and(|(entity, peer)| Onlooker::of(&self.entities, &self.roster.peers[peer]).is_denied(entity))
     }
 }
 
@@ -149,23 +154,33 @@ impl Server {
 #[derive(Default)]
 pub(super) struct Relevance {
     sight: Sight,
+    lacked: Lacked,
     eye: Option<Vec3>,
     player_team: u8,
+    /// The most ticks that the client's view has lately been behind its own character.
+    view_age: f32,
 }
 
 impl Relevance {
-    /// Finds where the client looks from. It will draw the snapshot `lead` seconds after its state on the server.
-    pub fn look(&mut self, truth: Truth, viewer: Viewer, player_team: u8, lead: f32) {
+    /// Finds where the client looks from. Its view is `view_age` ticks old, and its next snapshot `interval` ticks off.
+    pub fn look(&mut self, truth: Truth, viewer: Viewer, player_team: u8, view_age: f32, interval: i32) {
         self.player_team = player_team;
-        let looker = truth.entities.get(viewer.focus()).and_then(|character| {
-            let (identity, body) = (character.identity(), character.body());
-            Some(Looker { identity, body, movement: truth.stage.game.type_of(identity)?.movement.as_ref()?, lead })
-        });
-        let vehicle = || truth.entities.get(viewer.focus()).filter(|it| it.parts.is_rigid());
-        self.eye = looker.as_ref().map(Looker::eye).or_else(|| Some(vehicle()?.eye(truth.stage.game)));
-        if let Some(looker) = looker.filter(|_| truth.options.cull_hidden) {
-            self.sight.look(truth.history.latest(truth.stage), &looker);
+        self.view_age = view_age.max(self.view_age - FORGETTING * interval as f32);
+        if !truth.census.hides_any {
+            return;
         }
+        // The snapshot is drawn from when the view gets to it until the view gets to the next.
+        let lead = (self.view_age + interval as f32) * truth.stage.rate.seconds();
+        let eyes = truth.entities.get(viewer.focus());
+        let looker = eyes.and_then(|entity| {
+            let kind = truth.stage.game.type_of(entity.identity())?;
+            let feats = truth.feats.get(usize::from(entity.identity().kind)).copied().unwrap_or_default();
+            Some(Looker { entity, body: entity.body(), kind, movement: kind.movement.as_ref()?, feats, lead })
+        });
+        // A vehicle has no bounds to its speed or its camera, so walls hide nothing from its driver.
+        let of_vehicle = || Some(eyes.filter(|it| it.parts.is_rigid())?.eye(truth.stage.game));
+        self.eye = looker.as_ref().map(Looker::eye).or_else(of_vehicle);
+        self.sight.look(truth, looker.as_ref());
     }
 
     /// Chooses among the entities of this tick.
@@ -176,35 +191,49 @@ impl Relevance {
         previous: Option<SentWorld>,
         selection: &mut Selection,
     ) {
-        let SnapshotSource { stage, frame, entities, options, .. } = source;
+        let SnapshotSource { frame, entities, census, .. } = source;
         selection.select_all(frame.len());
-        let onlooker = Onlooker::new(entities, viewer, self.player_team);
-        for (index, (entity, live)) in frame.iter().zip(entities).enumerate() {
-            let Entity { identity, record } = entity;
-            let Some(kind) = stage.game.type_of(identity) else { continue };
-            let is_in_range = |eye: Vec3| {
-                let slack = if previous.is_some_and(|world| world.index_of(identity, index).is_some()) {
-                    DISTANCE_SLACK
-                } else {
-                    1.0
-                };
-                kind.relevance_distance.is_none_or(|distance| record.position().distance(eye) <= distance * slack)
-            };
-            let is_relevant = match (onlooker.ruling(live), self.eye) {
-                (Ruling::Always, _) => true,
-                (Ruling::Never, _) => false,
-                (Ruling::IfInView, Some(eye)) => {
-                    is_in_range(eye) && (!walls_can_hide(kind, options) || self.sight.may_see(stage, entity))
+        let (onlooker, occlusion) = (Onlooker::new(entities, viewer, self.player_team), census.subjects.occlusion());
+        self.lacked.apply(&census.resting, onlooker, self.eye, previous, selection);
+        for candidate in &census.candidates {
+            let verdict = self.judge(onlooker, candidate, previous);
+            let is_relevant = match (candidate.subject.zip(occlusion), verdict) {
+                (Some((subject, occlusion)), Ruling::IfInView) => {
+                    self.sight.may_see(occlusion, &census.subjects, subject)
                 }
-                // With no place to look from, nothing is near and nothing is in sight.
-                (Ruling::IfInView, None) => !can_be_culled(kind, options),
+                (subject, verdict) => {
+                    subject.into_iter().for_each(|(subject, _)| self.sight.skip(subject));
+                    verdict != Ruling::Never
+                }
             };
             if !is_relevant {
-                selection.present.set(index, false);
+                selection.present.set(candidate.index, false);
             }
         }
-        if stage.game.has_attachments() {
-            onlooker.hide_with_carriers(selection);
+        onlooker.hide_with_carriers(&census.attached, selection);
+    }
+
+    /// Goes by everything but walls.
+    #[inline]
+    fn judge(&self, onlooker: Onlooker, candidate: &Candidate, previous: Option<SentWorld>) -> Ruling {
+        let &Candidate { index, identity, position, distance, team, .. } = candidate;
+        let ruling = if candidate.is_limited {
+            onlooker.ruling(&onlooker.entities.0[index])
+        } else if onlooker.viewer.sees_detail(identity) || team != 0 && team == onlooker.team {
+            Ruling::Always
+        } else {
+            Ruling::IfInView
+        };
+        if ruling != Ruling::IfInView {
+            return ruling;
         }
+        let is_within = |eye: Vec3, distance: f32| position.distance_squared(eye) <= distance * distance;
+        let is_had = || previous.is_some_and(|world| world.index_of(identity, index).is_some());
+        let is_in_range = match self.eye {
+            Some(eye) => is_within(eye, distance) || is_within(eye, distance * DISTANCE_SLACK) && is_had(),
+            // With no place to look from, nothing is near and nothing is in sight.
+            None => !candidate.can_be_culled,
+        };
+        if is_in_range { Ruling::IfInView } else { Ruling::Never }
     }
 }

@@ -6,6 +6,7 @@ use tickwire_wire::{Occurrence, Tick};
 
 use super::announcing::Announcing;
 use super::broadcast::Broadcast;
+use super::census::Census;
 use super::delivery::Post;
 use super::entities::Entities;
 use super::fields::LastingFields;
@@ -15,6 +16,7 @@ use super::journal::Journal;
 use super::projectiles::Projectile;
 use super::{Server, ServerEntity, ServerOptions, ServerStats};
 use crate::moment::Stage;
+use crate::step::Feats;
 
 /// The match, at the end of a tick.
 #[derive(Clone, Copy)]
@@ -25,17 +27,11 @@ pub(super) struct Truth<'a> {
     pub lasting: &'a LastingFields,
     pub projectiles: &'a [Projectile],
     pub history: &'a History,
+    pub census: &'a Census,
+    /// For each entity type, if the server culls.
+    pub feats: &'a [Feats],
     pub tick: Tick,
     pub now: Duration,
-}
-
-impl Truth<'_> {
-    /// Whether anything could be irrelevant to anyone.
-    fn hides_any(self) -> bool {
-        self.options.cull_hidden
-            || self.stage.game.spec().types.iter().any(|kind| kind.relevance_distance.is_some())
-            || self.entities.limited().next().is_some()
-    }
 }
 
 /// What has happened since the last tick ended, and has left no trace in the entities.
@@ -71,7 +67,7 @@ impl Replication {
     /// Sends the occurrences and the snapshots. A snapshot counts its player's occurrences, and decides whose
     /// occurrences that player may hear, so it is written between those two steps.
     fn send(&mut self, truth: Truth, post: &mut Post, stats: &mut ServerStats) {
-        let hides_any = truth.hides_any();
+        let hides_any = truth.census.hides_any;
         Hearing::count_own(&self.news.occurrences, &mut post.roster.peers);
         self.broadcast.write(truth, hides_any, post);
         self.hearing.send(truth, hides_any, &mut self.news, post);
@@ -86,6 +82,7 @@ impl Server {
             self.clear_dead_references();
         }
         self.replicate(|replication, truth, post, journal, _| replication.announce(truth, post, journal));
+        self.take_census();
         self.entities.end_tick();
         self.lasting.held.values_mut().for_each(|low| low.mark_announced());
         self.send_queued_messages();
@@ -104,6 +101,8 @@ impl Server {
             lasting: &self.lasting,
             projectiles: &self.projectiles.all,
             history: &self.history,
+            census: &self.census,
+            feats: &self.stepper.feats,
             tick: self.tick,
             now: self.now,
         };

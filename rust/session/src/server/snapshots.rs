@@ -9,14 +9,16 @@ use tickwire_wire::{
     SnapshotHeader, SnapshotInput, SnapshotWriter, Tick, TickRate, Viewer,
 };
 
+use super::ServerOptions;
 use super::attention::{Attention, Delivery};
+use super::census::Census;
+use super::entities::Entities;
 use super::priority::{Priorities, Room};
 use super::relevance::Relevance;
 use super::replication::Truth;
 use super::sent::SentLog;
 use super::sketches::Mover;
 use super::snapshot_rate::SnapshotRate;
-use super::{ServerEntity, ServerOptions};
 use crate::moment::Stage;
 use crate::ring::Ring;
 use crate::settings::{FEEDBACK_TICKS, LEAST_STATE_BYTES};
@@ -32,7 +34,8 @@ pub(crate) struct SnapshotSource<'a> {
     pub sketches: &'a Ring<Frame>,
     pub frame: &'a Frame,
     /// The live entities, in the frame's order.
-    pub entities: &'a [Box<ServerEntity>],
+    pub entities: &'a Entities,
+    pub census: &'a Census,
     /// Whether anything could be irrelevant to anyone.
     pub hides_any: bool,
     pub(super) movers: &'a [Mover],
@@ -97,14 +100,14 @@ impl SnapshotSender {
     }
 
     /// Decides whether a snapshot is due in this tick, and does the part of it that needs the space.
-    pub(super) fn plan(&mut self, truth: Truth, viewer: Viewer, team: u8, buffered: u8) {
+    pub(super) fn plan(&mut self, truth: Truth, viewer: Viewer, team: u8, buffered: u8, view_age: f32) {
         self.allowance = self.rate.allowance(truth.now, self.log.quality(truth.tick), truth.options.snapshot_interval);
         if self.allowance.is_some() {
             // A snapshot is drawn until the next one has played, and interpolation keeps an interval and a tick in hand.
             let ticks_behind = i32::from(buffered) + 2 * self.rate.interval() + 2;
             let lead = self.log.round_trip.as_secs_f32() + ticks_behind as f32 * truth.stage.rate.seconds();
             self.lead = lead;
-            self.relevance.look(truth, viewer, team, lead);
+            self.relevance.look(truth, viewer, team, view_age, self.rate.interval());
         }
     }
 

@@ -3,6 +3,7 @@
 mod ability;
 mod controller;
 mod driving;
+mod feats;
 mod guns;
 mod launching;
 mod unsteered;
@@ -11,6 +12,7 @@ pub use ability::{Abilities, NoAbilities, Turn};
 pub use controller::Bump;
 pub(crate) use controller::Loan;
 use controller::{Moved, Steering};
+pub(crate) use feats::Feats;
 use glam::Vec3;
 pub use guns::Discharge;
 use guns::Reach;
@@ -123,6 +125,8 @@ pub(crate) struct Stepper {
     pub hold_fire: bool,
     /// The level velocity that the last step's character would have had, but for what it pushed.
     pub tried: Vec3,
+    /// For each entity type, if they are wanted. They are only a record, and change no step.
+    pub feats: Vec<Feats>,
 }
 
 impl Stepper {
@@ -177,10 +181,14 @@ impl Stepper {
         pawn.way.reach(pawn.body.position);
         let (start, teleports) = (pawn.body.position, pawn.record.teleports());
         let released = parts.holding.change(pawn.record, |holding| holding.advance(command));
+        let unscripted = pawn.body;
         let mut steering = Steering::new(parts.contacts.get(pawn.record.as_ref()), released, carried);
         self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
         ability::run_all(self, &mut pawn, &mut steering, &|id| world.find(id), abilities);
         self.discharge(&mut pawn, &mut steering, &|id| world.find(id), sights, abilities);
+        if let Some(feats) = self.feats.get_mut(usize::from(identity.kind)).filter(|_| seat.is_none()) {
+            feats.note(&pawn, &steering, unscripted);
+        }
         if stage.has_bodies() {
             self.tried = pawn.tried_velocity(&steering, body.velocity);
         }

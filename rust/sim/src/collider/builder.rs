@@ -69,12 +69,19 @@ pub struct ColliderBuilder {
     materials: Vec<Material>,
     material: Material,
     error: Option<ColliderError>,
+    panes: Vec<Bounds>,
+    see_through: Option<Box<Self>>,
 }
 
 impl ColliderBuilder {
     /// Sets the layers and the surface of the shapes that follow.
     pub fn set_material(&mut self, material: Material) {
         self.material = material;
+    }
+
+    /// Has those surfaces of the following shapes that touch one of some boxes hide nothing. They collide as ever.
+    pub fn set_see_through(&mut self, panes: Vec<Bounds>) {
+        self.panes = panes;
     }
 
     /// Adds a mesh with three vertices for each triangle.
@@ -143,6 +150,9 @@ impl ColliderBuilder {
         } else if width < 2 || depth < 2 {
             return;
         }
+        if !self.panes.is_empty() {
+            self.see_through.get_or_insert_default().add_height_map(transform, width, depth, heights.clone());
+        }
         let map = HeightMap::new(widen(transform), width, heights, self.material_number());
         if let Some(map) = map.filter(|map| map.bounds() != Bounds::EMPTY) {
             match snap(map.bounds().min.as_dvec3()).and(snap(map.bounds().max.as_dvec3())) {
@@ -204,7 +214,9 @@ impl ColliderBuilder {
             placed += more;
             progress(placed as f32 / count as f32);
         });
-        Ok(Collider { mesh, height_maps: self.height_maps, materials, bounds, closed, hash, material_hash })
+        let (height_maps, see_through) =
+            (self.height_maps, self.see_through.map(|it| it.build()).transpose()?.map(Box::new));
+        Ok(Collider { mesh, height_maps, materials, bounds, closed, hash, material_hash, see_through })
     }
 
     /// One order for everything means that colliders with equal hashes also break ties in the same way.
@@ -288,6 +300,12 @@ impl ColliderBuilder {
         }
         if self.triangles.len() == MAX_TRIANGLES {
             return self.fail(ColliderError::TooManyTriangles);
+        }
+        let bounds = || Bounds::of([a, b, c].map(|corner| corner.as_vec3() / GRID as f32));
+        if self.panes.iter().any(|pane| pane.touches(bounds())) {
+            let copy = self.see_through.get_or_insert_default();
+            let material = copy.material_number();
+            copy.push([a, b, c], material, 0);
         }
         let mut corners = [a, b, c].map(|corner| corner.as_ivec3().to_array());
         corners.sort_unstable();

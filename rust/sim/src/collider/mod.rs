@@ -70,12 +70,15 @@ pub struct Collider {
     closed: Bounds,
     hash: u64,
     material_hash: u64,
+    /// A copy of the surfaces that hide nothing. Only a server needs it, so it is in neither hash.
+    see_through: Option<Box<Collider>>,
 }
 
 impl Default for Collider {
     fn default() -> Self {
         let (mesh, height_maps, materials) = Default::default();
-        Self { mesh, height_maps, materials, bounds: Bounds::EMPTY, closed: Bounds::EMPTY, hash: 0, material_hash: 0 }
+        let (bounds, closed) = (Bounds::EMPTY, Bounds::EMPTY);
+        Self { mesh, height_maps, materials, bounds, closed, hash: 0, material_hash: 0, see_through: None }
     }
 }
 
@@ -95,6 +98,10 @@ impl Collider {
     /// Identifies the rest: its layers, its surfaces, and which of its shapes are closed.
     pub fn material_hash(&self) -> u64 {
         self.material_hash
+    }
+
+    pub(crate) fn see_through(&self) -> Option<&Self> {
+        self.see_through.as_deref()
     }
 
     /// Whether it has no surface at all.

@@ -81,18 +81,20 @@ impl Extent {
         Self { min, max, rounding: self.rounding + margin, ..self }
     }
 
-    /// Whether another lies wholly in this one.
-    #[inline]
-    pub fn contains(&self, other: &Self) -> bool {
-        let spare = self.rounding - other.rounding;
-        let overhang = (self.min - other.min).max(other.max - self.max);
-        let at_corner = (overhang.xz() + spare).max(Vec2::ZERO);
-        overhang.cmple(Vec3::ZERO).all() && at_corner.length_squared() <= spare * spare
+    /// Adds wherever a character can carry it that may go any way at once, at up to some speed.
+    pub fn thrown(self, movement: &MovementSettings, velocity: Vec3, speed: f32, seconds: f32) -> Self {
+        let level = speed.max(velocity.xz().length()) * seconds;
+        let rise = speed.max(velocity.y).max(movement.jump_speed()) * seconds + movement.step_height;
+        let fall = (speed - velocity.y.min(0.0) + 0.5 * movement.gravity * seconds) * seconds + movement.step_height;
+        let (min, max) = (self.min - Vec3::new(level, fall, level), self.max + Vec3::new(level, rise, level));
+        Self { min, max, rounding: self.rounding + level, ..self }
     }
 
-    /// How far a point is from the box.
-    #[inline]
-    pub fn distance_to(&self, point: Vec3) -> f32 {
-        (self.min - point).max(point - self.max).max(Vec3::ZERO).length()
+    /// Whether a point lies in it.
+    #[cfg(test)]
+    pub(super) fn holds(&self, point: Vec3) -> bool {
+        let beyond = (self.min - point).max(point - self.max);
+        let at_corner = (beyond.xz() + self.rounding).max(Vec2::ZERO);
+        beyond.cmple(Vec3::ZERO).all() && at_corner.length() <= self.rounding
     }
 }

@@ -1,131 +1,109 @@
-//! A lattice of points over a level, which records the links between neighbours that a surface cuts.
+//! Slices a level into boxes, along its largest walls and floors where it can.
 
-use glam::{DVec3, IVec3, Vec3};
+use std::collections::BTreeMap;
 
-use crate::{Bounds, Collider};
+use glam::{UVec3, Vec3};
 
-/// The distance between neighbouring points, in metres.
-pub(super) const CELL: f32 = 0.25;
-/// The most points in a lattice. Each takes 9 bits.
-const MAX_POINTS: f32 = (1 << 26) as f32;
-/// Keeps the points off the round coordinates and the diagonals on which levels put their surfaces.
-const OFFSET: Vec3 = Vec3::new(0.1137, 0.1291, 0.1419);
-/// How many points of a row one word holds.
-pub(super) const BAND: i32 = 32;
-/// A link that passes this close to a triangle, as a share of its size, is cut, so that seams do not leak.
-const SEAM: f64 = 1e-7;
+use super::Occluders;
+use crate::Bounds;
 
-/// For some points of a row, the cut links to the next point, the next row and the next slice.
-pub(super) type Cuts = [u32; 3];
+/// The usual side of a box, in metres.
+const SPACING: f32 = 1.0;
+/// A level that would have more boxes than this gets larger ones.
+const MAX_BOXES: f32 = 2_000_000.0;
+/// Surfaces further than this from the focus, along any axis, hide nothing.
+const MAX_RADIUS: f32 = 400.0;
+/// How far beyond the surfaces the further slices lie. Characters stand on the highest surface, and jump from it.
+const SURROUNDINGS: [f32; 5] = [1.0, 2.0, 4.0, 12.0, 64.0];
+/// No two slices are nearer than this share of the spacing.
+const CLOSEST: f32 = 0.7;
+/// Walls are told apart to so many steps a metre, as vertices are.
+const STEPS: f32 = 1024.0;
 
-/// The lattice as a stack of slices across one axis, laid out so that a sweep reads neighbouring words.
-#[derive(Default)]
-pub(super) struct Slices {
-    /// The world's axes along which bits, rows and slices run.
-    pub axes: [usize; 3],
-    /// How many bands, rows and slices there are.
-    size: IVec3,
-    cuts: Vec<Cuts>,
-}
-
-impl Slices {
-    fn new(axes: [usize; 3], points: IVec3) -> Self {
-        let size = IVec3::new((points[axes[0]] + BAND - 1) / BAND, points[axes[1]], points[axes[2]]);
-        Self { axes, size, cuts: vec![[0; 3]; size.element_product() as usize] }
-    }
-
-    #[inline]
-    fn index(&self, band: i32, row: i32, slice: i32) -> usize {
-        ((slice * self.size.x + band) * self.size.y + row) as usize
-    }
-
-    fn cut(&mut self, point: IVec3, axis: usize) {
-        let [bit, row, slice] = self.axes.map(|axis| point[axis]);
-        let index = self.index(bit / BAND, row, slice);
-        for (word, along) in self.cuts[index].iter_mut().zip(self.axes) {
-            *word |= u32::from(along == axis) << (bit % BAND);
-        }
-    }
-
-    /// All the rows of one band of a slice. Beyond the lattice there are none, and nothing is cut.
-    #[inline]
-    pub fn rows(&self, band: i32, slice: i32) -> &[Cuts] {
-        if !((0..self.size.x).contains(&band) && (0..self.size.z).contains(&slice)) {
-            return &[];
-        }
-        &self.cuts[self.index(band, 0, slice)..][..self.size.y as usize]
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Grid {
-    /// The layers that cut links.
-    pub mask: u32,
-    origin: Vec3,
-    points: IVec3,
-    /// The same links, sliced across each of the world's axes.
-    pub across: [Slices; 3],
-}
+/// For each axis, where it is sliced, in order.
+pub(super) struct Grid(pub [Vec<f32>; 3]);
 
 impl Grid {
-    /// Covers the world, or as much of it around `focus` as [`MAX_POINTS`] allows.
-    pub fn new(world: &Collider, focus: Vec3, mask: u32) -> Self {
-        let Bounds { mut min, mut max } = world.bounds();
-        let focus = focus.max(min).min(max);
-        let mut reach = (max - min).max_element();
-        let count = |min: Vec3, max: Vec3| ((max - min) / CELL).ceil() + 4.0;
-        while count(min, max).element_product() > MAX_POINTS {
-            reach *= 0.95;
-            (min, max) = (min.max(focus - reach), max.min(focus + reach));
-        }
-        let (origin, points) = (((min / CELL).floor() - 1.0) * CELL - OFFSET, count(min, max).as_ivec3());
-        let across = [[1, 2, 0], [0, 2, 1], [1, 0, 2]].map(|axes| Slices::new(axes, points));
-        let mut grid = Self { mask, origin, points, across };
-        world.near(Bounds { min, max }.grown(4.0 * CELL), mask, |corners, _| {
-            let corners = corners.map(|corner| (corner.as_dvec3() - origin.as_dvec3()) / f64::from(CELL));
-            (0..3).for_each(|axis| grid.cut_links(corners, axis));
-        });
-        grid
-    }
-
-    /// Cuts each link along `axis` that passes through a triangle.
-    fn cut_links(&mut self, [a, b, c]: [DVec3; 3], axis: usize) {
-        let (u, v) = ((axis + 1) % 3, (axis + 2) % 3);
-        let (first, second) = (b - a, c - a);
-        let area = first[u] * second[v] - first[v] * second[u];
-        if area == 0.0 {
-            return;
-        }
-        let low = a.min(b).min(c).ceil().as_ivec3().max(IVec3::ZERO);
-        let high = a.max(b).max(c).floor().as_ivec3().min(self.points - 1);
-        let mut point = IVec3::ZERO;
-        for at_u in low[u]..=high[u] {
-            for at_v in low[v]..=high[v] {
-                let (to_u, to_v) = (f64::from(at_u) - a[u], f64::from(at_v) - a[v]);
-                let of_first = (to_u * second[v] - to_v * second[u]) / area;
-                let of_second = (first[u] * to_v - first[v] * to_u) / area;
-                if of_first.min(of_second).min(1.0 - of_first - of_second) < -SEAM {
-                    continue;
-                }
-                let depth = (a[axis] + first[axis] * of_first + second[axis] * of_second).floor() as i32;
-                if (0..self.points[axis]).contains(&depth) {
-                    (point[u], point[v], point[axis]) = (at_u, at_v, depth);
-                    self.across.iter_mut().for_each(|slices| slices.cut(point, axis));
-                }
+    pub fn new(occluders: Occluders, focus: Vec3) -> Self {
+        let (whole, limit) = (occluders.world.bounds(), Bounds::around(focus, MAX_RADIUS));
+        let inside = |point: Vec3| point.clamp(limit.min, limit.max);
+        let (mut walls, mut upright) = ([const { BTreeMap::<i32, f32>::new() }; 3], Bounds::around(focus, 0.0));
+        occluders.near(limit, |&[a, b, c]| {
+            let bounds = Bounds::of([a, b, c].map(inside));
+            // Level ground may go on for ever, and needs no fine slices beyond the last thing that stands on it.
+            if bounds.min.y < bounds.max.y {
+                upright = upright.union(bounds);
             }
+            for axis in (0..3).filter(|&axis| a[axis] == b[axis] && a[axis] == c[axis]) {
+                *walls[axis].entry((a[axis] * STEPS) as i32).or_default() += (b - a).cross(c - a).length() / 2.0;
+            }
+        });
+        let min = inside(whole.min).max(upright.min - 32.0).with_y(inside(whole.min).y);
+        let max = inside(whole.max).min(upright.max + 32.0).with_y(inside(whole.max).y).max(min);
+        let mut spacing = SPACING;
+        while ((max - min) / spacing + 2.0 * SURROUNDINGS.len() as f32).element_product() > MAX_BOXES {
+            spacing *= 1.05;
+        }
+        Self(std::array::from_fn(|axis| slices(min[axis], max[axis], spacing, &walls[axis])))
+    }
+
+    /// How many boxes it has along each axis.
+    pub fn size(&self) -> UVec3 {
+        UVec3::from_array(self.0.each_ref().map(|slices| slices.len() as u32 - 1))
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.corner(UVec3::ZERO), max: self.corner(self.size()) }
+    }
+
+    pub fn corner(&self, place: UVec3) -> Vec3 {
+        Vec3::from_array(std::array::from_fn(|axis| self.0[axis][place[axis] as usize]))
+    }
+
+    pub fn box_at(&self, place: UVec3) -> Bounds {
+        Bounds { min: self.corner(place), max: self.corner(place + 1) }
+    }
+
+    /// The place of the box that holds a point, or else is nearest to it.
+    pub fn place_of(&self, point: Vec3) -> UVec3 {
+        UVec3::from_array(std::array::from_fn(|axis| {
+            let inner = &self.0[axis][1..self.0[axis].len() - 1];
+            inner.partition_point(|&slice| slice <= point[axis]) as u32
+        }))
+    }
+
+    /// A number for each place, from 0.
+    pub fn index(&self, place: UVec3) -> usize {
+        let size = self.size();
+        ((place.y * size.z + place.z) * size.x + place.x) as usize
+    }
+}
+
+/// Every place from one to another, with both.
+pub(super) fn places(first: UVec3, last: UVec3) -> impl Iterator<Item = UVec3> {
+    let row = move |y, z| (first.x..=last.x).map(move |x| UVec3::new(x, y, z));
+    (first.y..=last.y).flat_map(move |y| (first.z..=last.z).flat_map(move |z| row(y, z)))
+}
+
+/// A corner that lies on two slices casts an exact shadow, so the walls with the most area get theirs first.
+fn slices(min: f32, max: f32, spacing: f32, walls: &BTreeMap<i32, f32>) -> Vec<f32> {
+    let mut walls: Vec<_> = walls.iter().map(|(&steps, &area)| (steps as f32 / STEPS, area)).collect();
+    walls.retain(|&(at, area)| (min..=max).contains(&at) && area >= 4.0 * spacing * spacing);
+    walls.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut fixed: Vec<f32> = Vec::new();
+    for at in walls.into_iter().map(|(at, _)| at).chain([min, max]) {
+        if fixed.iter().all(|other| (other - at).abs() >= CLOSEST * spacing) {
+            fixed.push(at);
         }
     }
-
-    /// A place in cells, where the points of the lattice are at whole numbers.
-    pub fn locate(&self, place: Vec3) -> Vec3 {
-        (place - self.origin) / CELL
+    fixed.sort_by(f32::total_cmp);
+    let (first, last) = (fixed[0], fixed[fixed.len() - 1]);
+    let mut slices: Vec<_> = SURROUNDINGS.iter().rev().map(|beyond| first - beyond).collect();
+    for pair in fixed.windows(2) {
+        let count = ((pair[1] - pair[0]) / spacing).round().max(1.0);
+        slices.extend((0..count as u32).map(|step| pair[0] + (pair[1] - pair[0]) * step as f32 / count));
     }
-
-    /// A point of the lattice beside a place, with no surface between the two.
-    pub fn point_beside(&self, world: &Collider, place: Vec3) -> Option<Vec3> {
-        let at = self.locate(place);
-        let (nearest, other_way) = (at.round(), (at - at.round()).signum());
-        let corner = |index: u8| nearest + other_way * Vec3::from([1, 2, 4].map(|bit| f32::from(index & bit != 0)));
-        (0..8).map(corner).find(|&point| world.is_clear(place, self.origin + point * CELL, self.mask))
-    }
+    slices.push(last);
+    slices.extend(SURROUNDINGS.map(|beyond| last + beyond));
+    slices
 }

@@ -1,71 +1,76 @@
 //! Remembers the verdict on one eye and one target, so that it is seldom worked out again and does not flicker.
 
-use glam::Vec3;
+use super::place::LEEWAYS;
+use super::prism::PackedPrism;
+use super::shaft::Finding;
+use super::{Occlusion, Place, Search};
 
-use super::{Extent, Occlusion};
-use crate::Collider;
-
-/// How long a target stays shown once it was in plain sight, in seconds.
-const LINGER: f32 = 0.4;
-/// How long it stays shown once it could not be proved hidden.
-const DOUBT: f32 = 0.11;
-/// A proof covers so many seconds of travel and so many metres all round, and holds until either end leaves that.
-const LASTING: (f32, f32) = (0.15, 0.2);
-/// The same for a pair that is too nearly in sight for a lasting proof.
-const BRIEF: (f32, f32) = (0.018, 0.01);
-/// How long after a lasting proof has failed the next is tried, in seconds.
-const RETRY: f32 = 0.25;
-
-/// An extent, and how fast it is moving.
-pub type Moving = (Extent, Vec3);
+/// A target that may be in sight stays shown for so many milliseconds before the next search.
+const LEAST_LINGERING: f32 = 60.0;
+/// So many more for each metre of it that is lit, and for each such verdict in a row before.
+const LINGERING_PER_METRE: f32 = 100.0;
+const LINGERING_PER_REPEAT: f32 = 40.0;
+const MOST_LINGERING: f32 = 800.0;
+/// After so many more proofs in a row with one leeway, the next larger is tried.
+const PATIENCE: u8 = 2;
 
 /// What is known of whether one eye may see one target. The default knows nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Watch {
-    /// Extents of the eye and the target that are hidden from each other.
-    proof: Option<[Extent; 2]>,
-    shown_for: f32,
-    retry_in: f32,
+    /// While the target is hidden: how far the eye and the target may go before that must be proved again.
+    proof: [PackedPrism; 2],
+    is_hidden: bool,
+    leeway: u8,
+    /// How many times in a row the verdict and the leeway have been the same.
+    repeats: u8,
+    /// The milliseconds for which the target is still shown without a search.
+    lingering: i16,
 }
 
 impl Watch {
-    /// Whether any of the target may be visible from any of the eye, `elapsed` seconds after the last call.
+    /// Whether any of the target may be visible from any of the eye, so many milliseconds after the last call.
+    ///
+    /// Start with a new watch whenever [`Place::set`] says so of either, or a move of either went by without a call.
     #[inline]
-    pub fn may_see(
-        &mut self,
-        occlusion: &Occlusion,
-        world: &Collider,
-        eye: &Moving,
-        target: &Moving,
-        elapsed: f32,
-    ) -> bool {
-        (self.shown_for, self.retry_in) = (self.shown_for - elapsed, self.retry_in - elapsed);
-        let is_proved = |[from, to]: &[Extent; 2]| from.contains(&eye.0) && to.contains(&target.0);
-        if self.shown_for <= 0.0 && !self.proof.as_ref().is_some_and(is_proved) {
-            self.judge(occlusion, world, eye, target);
+    pub fn may_see(&mut self, occlusion: &Occlusion, search: &mut Search, [eye, target]: [&Place; 2], ms: i16) -> bool {
+        let still_holds = if self.is_hidden {
+            self.proof[0].holds(&eye.packed) & self.proof[1].holds(&target.packed)
+        } else {
+            self.lingering = self.lingering.saturating_sub(ms);
+            self.lingering > 0
+        };
+        if !still_holds {
+            self.judge(occlusion, search, eye, target);
         }
-        self.proof.is_none()
+        !self.is_hidden
     }
 
     /// Counts the target as in plain sight now.
+    #[inline]
     pub fn show(&mut self) {
-        (self.proof, self.shown_for) = (None, LINGER);
+        *self = Self { lingering: (MOST_LINGERING / 2.0) as i16, ..Self::default() };
     }
 
-    fn judge(&mut self, occlusion: &Occlusion, world: &Collider, eye: &Moving, target: &Moving) {
-        let was_hidden = self.proof.take().is_some();
-        if world.is_clear(eye.0.centre, target.0.centre, occlusion.grid.mask) {
-            return self.show();
-        }
-        let prove = |(seconds, margin): (f32, f32)| {
-            let [from, to] = [eye, target].map(|&(extent, velocity)| extent.swept(velocity * seconds, margin));
-            occlusion.hides(world, &from, &to).then_some([from, to])
+    #[inline(never)]
+    fn judge(&mut self, occlusion: &Occlusion, search: &mut Search, eye: &Place, target: &Place) {
+        let is_bolder = self.is_hidden && self.repeats >= PATIENCE;
+        let mut leeway = usize::from(self.leeway + u8::from(is_bolder)).min(LEEWAYS.len() - 1);
+        let finding = loop {
+            match search.run(occlusion, target, eye, leeway) {
+                Finding::Open(_) if leeway > 0 => leeway -= 1,
+                finding => break finding,
+            }
         };
-        if was_hidden && self.retry_in <= 0.0 {
-            self.proof = prove(LASTING);
-            self.retry_in = if self.proof.is_some() { 0.0 } else { RETRY };
+        let verdict = (finding == Finding::Blocked, leeway as u8);
+        let is_repeat = verdict == (self.is_hidden, self.leeway) && !is_bolder;
+        self.repeats = if is_repeat { self.repeats.saturating_add(1) } else { 0 };
+        (self.is_hidden, self.leeway) = verdict;
+        match finding {
+            Finding::Blocked => self.proof = [eye, target].map(|place| place.scopes[leeway].packed),
+            Finding::Open(metres) => {
+                let longer = metres * LINGERING_PER_METRE + f32::from(self.repeats) * LINGERING_PER_REPEAT;
+                self.lingering = (LEAST_LINGERING + longer).min(MOST_LINGERING) as i16;
+            }
         }
-        self.proof = self.proof.or_else(|| prove(BRIEF));
-        self.shown_for = if self.proof.is_some() { 0.0 } else { DOUBT };
     }
 }
