@@ -24,8 +24,20 @@ use workbench::Workbench;
 use crate::process::cargo;
 use crate::project::Project;
 
-const NAMES: [&str; 11] =
-    ["micro", "bytes", "cpu", "load", "scale", "growth", "idle", "enemies", "controller", "client", "bodies"];
+const NAMES: [&str; 12] = [
+    "micro",
+    "bytes",
+    "cpu",
+    "load",
+    "scale",
+    "growth",
+    "idle",
+    "enemies",
+    "controller",
+    "client",
+    "bodies",
+    "culling",
+];
 
 /// What the command line asks for.
 #[derive(Debug, Default, PartialEq)]
@@ -103,15 +115,23 @@ pub fn bench(project: &Project, words: &[&str]) -> Result<bool> {
     if request.wants("bodies") {
         println!("## Rigid bodies\n\n{}", bodies::measure(&workbench)?);
     }
+    if request.wants("culling") {
+        println!("## Culling\n\n{}", cargo_bench(&workbench, "culling", &[])?);
+    }
     Ok(true)
 }
 
 fn micro(workbench: &Workbench, flags: &[&str]) -> Result<String> {
-    eprintln!("xtask: building and running the micro-benchmarks");
+    cargo_bench(workbench, "micro", flags)
+}
+
+/// Runs one of the benchmarks that need no engine, on the exported level.
+fn cargo_bench(workbench: &Workbench, name: &str, flags: &[&str]) -> Result<String> {
+    eprintln!("xtask: building and running the benchmark {name}");
     let mut command = cargo(workbench.project);
-    command.args(["bench", "--quiet", "-p", "tickwire", "--bench", "micro", "--"]).arg(workbench.exported("level.bin"));
+    command.args(["bench", "--quiet", "-p", "tickwire", "--bench", name, "--"]).arg(workbench.exported("level.bin"));
     let output = command.args(flags).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the micro-benchmarks failed ({})", output.status);
+    ensure!(output.status.success(), "the benchmark {name} failed ({})", output.status);
     Ok(String::from_utf8(output.stdout)?)
 }
 
