@@ -15,6 +15,6 @@ func _command(me: NetCharacter, cmd: NetCommand) -> void:
 		me.apply_central_force(me.basis.z * 3000.0)
 	if me.grounded and cmd.is_pressed("jump"):
 		me.apply_central_impulse(me.basis.y * 1500.0)
-	if not me.grounded:
+	if not me.grounded or me.basis.y.y < 0.0:
 		var tilt: Vector3 = me.basis.y.cross(Vector3.UP) if me.basis.y.y > -0.9 else me.basis.z
 		me.apply_torque(tilt.normalized() * me.basis.y.angle_to(Vector3.UP) * 1800.0 - me.angular_velocity * 300.0)
