@@ -73,7 +73,7 @@ func test_a_wall_hides_a_character_and_its_effects_are_still_heard():
 
 func test_a_budget_lowers_one_players_traffic():
 	_start()
-	for number in 60:
+	for number in 90:
 		_rules.add_bot("Bot", NetRules.BOT_ROAM)
 	_rules.set_snapshot_budget(_rules.get_player(2), 9000)
 	_game.run(5.0)
