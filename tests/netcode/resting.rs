@@ -6,6 +6,8 @@ use tickwire_testkit::skirmish::{BARRICADE, SOLDIER};
 use tickwire_testkit::{Link, Match, levels, seconds};
 use tickwire_wire::EntityId;
 
+type WayOut<'a> = &'a dyn Fn(&mut Match, EntityId);
+
 /// A match with a barricade across its middle, among many that are out of the way.
 fn cluttered() -> (Match, EntityId) {
     let mut game = Match::on(levels::flat()).link(Link::rtt_ms(100));
@@ -22,7 +24,7 @@ fn cluttered() -> (Match, EntityId) {
 
 #[test]
 fn one_at_rest_stops_a_character_and_a_shot_until_it_is_moved_killed_or_removed() {
-    let ways_out: [&dyn Fn(&mut Match, EntityId); 3] = [
+    let ways_out: [WayOut; 3] = [
         &|game, id| game.teleport(id, Vec3::X * 15.0),
         &|game, id| game.server().entity_mut(id).unwrap().set_alive(false),
         &|game, id| _ = game.server().despawn(id),

@@ -155,8 +155,8 @@ impl Authority {
         let place = self.level_nodes.places.borrow().get(path).copied();
         let missing = || {
             format!(
-                "the level has no Marker3D, Path3D or NetSpawn at \"{path}\", nor a RigidBody3D; give its path from the \
-                 level's root"
+                "the level has no Marker3D, Path3D or NetSpawn at \"{path}\", nor a RigidBody3D that was baked; give its \
+                 path from the level's root"
             )
         };
         self.level_node_at(place.ok_or_else(missing)?)

@@ -52,7 +52,9 @@ impl Assembly {
     pub fn add_joint(&mut self, node: &Gd<Joint3D>) -> Result<(), String> {
         let first = self.end_of(node, "node_a", &node.get_node_a());
         let second = self.end_of(node, "node_b", &node.get_node_b());
-        if !(matches!(first, Ok(Some(_))) || matches!(second, Ok(Some(_)))) {
+        let leads_nowhere = |path: NodePath| !path.is_empty() && node.get_node_or_null(&path).is_none();
+        let is_misspelt = leads_nowhere(node.get_node_a()) || leads_nowhere(node.get_node_b());
+        if !(matches!(first, Ok(Some(_))) || matches!(second, Ok(Some(_))) || is_misspelt) {
             return Ok(());
         }
         let bodies = [first?, second?];

@@ -11,7 +11,7 @@ pub trait Pushed: GodotClass {
 }
 
 pub fn not_a_body(type_name: &str) -> String {
-    format!("this \"{type_name}\" is no rigid body; give its type a `body_scene`")
+    format!("this \"{type_name}\" is no rigid body; give its type a `body_scene`, or move a character with `push()`")
 }
 
 /// What only a body has. These are looked up as fields are, since a game's own fields and variables may have the names.

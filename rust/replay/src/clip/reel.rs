@@ -101,7 +101,7 @@ impl Reel {
         if *is_cut {
             self.kept.clear();
         }
-        let (standing, entries) = (standing.take(), entries.drain(..).collect());
+        let (standing, entries) = (standing.take(), std::mem::take(entries));
         let mut page = Page { standing, is_cut: *is_cut, entries, occurrences: occurrences.clone(), ..Page::default() };
         let mut patch = Patch::default();
         if page.standing.is_some() {

@@ -228,9 +228,7 @@ impl<S: DatagramSocket> Gate<S> {
         buffer.length = length;
         match self.tunnels.seal(route.tunnel, content, payload, &mut buffer.bytes) {
             Some((to, sealed)) if S::SCHEDULES || due <= self.now => {
-                if self.socket.send(due, to, sealed).is_err() {
-                    self.total.count_dropped();
-                }
+                self.socket.send(due, to, sealed).err().into_iter().for_each(|_| self.total.count_dropped());
             }
             Some((to, _)) if self.outgoing.len() < MAX_HELD_DATAGRAMS => {
                 return self.outgoing.insert(due, (to, buffer));
