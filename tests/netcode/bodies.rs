@@ -223,6 +223,86 @@ fn a_body_that_falls_out_of_the_level_is_reported_once_and_can_be_brought_back()
     assert_eq!(heard(&mut game, |event| matches!(event, ServerEvent::BodyLost(it) if it.id == deep)), 1);
 }
 
+#[test]
+fn a_body_that_is_put_below_the_level_is_reported_each_time_but_not_for_being_woken() {
+    let model = Arc::new(Model::new(Description { starts_asleep: true, ..garage::crate_description() }).unwrap());
+    let mut game = Match::with_bodies(yard(vec![PlacedBody::new("deep", model, Pose::at(Vec3::Y * -500.0))]));
+    let lost = |game: &mut Match| {
+        game.run(ms(200));
+        heard(game, |event| matches!(event, ServerEvent::BodyLost(_)))
+    };
+    assert_eq!(lost(&mut game), 1);
+    let id = game.spawn(CRATE, Vec3::Y * LYING);
+    game.run(seconds(1));
+    for (depth, count) in [(300.0, 2), (400.0, 3)] {
+        game.teleport(id, Vec3::NEG_Y * depth);
+        assert_eq!(lost(&mut game), count);
+        change(&mut game, id, |body| body.set_sleeping(false));
+        assert_eq!(lost(&mut game), count);
+    }
+}
+
+#[test]
+fn moving_a_truck_takes_its_trailer_along_also_in_the_tick_of_its_spawn() {
+    for wait in [0, 1000] {
+        let mut game = Match::with_bodies(levels::flat());
+        let truck = game.spawn(TRUCK, Vec3::ZERO);
+        let trailer = EntityId(truck.0 + 1);
+        if wait > 0 {
+            game.run(ms(wait));
+        }
+        let to = game.position_of(truck) + Vec3::X * 5.0;
+        game.server().entity_mut(truck).unwrap().set_position(to);
+        game.run(ms(250));
+        for (id, z) in [(truck, 0.0), (trailer, -4.0)] {
+            let motion = game.motion_of(id);
+            assert!(motion.pose.position.with_y(0.0).distance(Vec3::new(5.0, 0.0, z)) < 0.1, "{motion:?}");
+            assert!(motion.linear_velocity.length() < 1.0, "{motion:?}");
+        }
+    }
+}
+
+#[test]
+fn a_carried_body_is_thrown_by_an_impulse_just_before_or_after_it_is_let_go() {
+    let mut spec = garage::spec();
+    spec.types[usize::from(CRATE)].attachable = true;
+    let mut game = Match::on(levels::flat()).playing(spec);
+    let (carrier, id) = (game.spawn(DRONE, Vec3::Y * 5.0), game.spawn(CRATE, Vec3::X * 5.0));
+    for is_struck_first in [true, false] {
+        game.server().attach(id, carrier, None, Placement::new(Vec3::NEG_Z * 2.0, 0.0)).unwrap();
+        game.run(ms(500));
+        for strikes in [is_struck_first, !is_struck_first] {
+            match strikes {
+                true => change(&mut game, id, |body| body.apply_impulse(Vec3::NEG_Z * 200.0, None)),
+                false => game.server().entity_mut(id).unwrap().detach(),
+            }
+        }
+        game.run(ms(100));
+        assert!((game.motion_of(id).linear_velocity.z + 10.0).abs() < 0.3 && game.position_of(id).z < -2.7);
+    }
+}
+
+#[test]
+fn a_car_on_its_roof_has_no_wheel_on_the_ground() {
+    let mut spec = garage::spec();
+    let mut scene = BodyScene::clone(spec.types[usize::from(garage::CAR)].body.as_ref().unwrap());
+    let mut description = scene.bodies[0].model.description().clone();
+    description.wheels.iter_mut().for_each(|wheel| wheel.radius = 0.5);
+    scene.bodies[0].model = Arc::new(Model::new(description).unwrap());
+    spec.types[usize::from(garage::CAR)].body = Some(Arc::new(scene));
+    let mut game = Match::on(levels::flat()).playing(spec);
+    let car = game.spawn(garage::CAR, Vec3::ZERO);
+    let grounded = |game: &mut Match| {
+        game.run(seconds(2));
+        (0..4).filter(|&index| game.server().wheel(car, index).unwrap().ground.is_some()).count()
+    };
+    assert_eq!(grounded(&mut game), 4);
+    let on_roof = Placement::oriented(Vec3::Y * 0.31, Quat::from_rotation_z(std::f32::consts::PI));
+    game.server().entity_mut(car).unwrap().teleport(on_roof);
+    assert_eq!(grounded(&mut game), 0);
+    assert!((game.position_of(car).y - 0.3).abs() < 0.03, "{:?}", game.motion_of(car));
+}
+
 /// A door 2 m wide, on a hinge at its left edge.
 fn door() -> BodyScene {
     let model = Arc::new(Model::new(Description::of(Geometry::Box { size: Vec3::new(2.0, 2.0, 0.1) }, 20.0)).unwrap());

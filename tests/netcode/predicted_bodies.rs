@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
-use tickwire_physics::{Description, Geometry, Model, Pose};
+use tickwire_physics::{Description, Freedom, Geometry, Joint, JointEnd, JointKind, Model, Pose};
 use tickwire_session::{BuiltInButtons, Level, LevelSpec, MAX_PREDICTED_BODIES, PlacedBody, Role};
 use tickwire_sim::{BotMode, ColliderBuilder, Placement, Ray};
 use tickwire_testkit::garage::{self, BALL, CAR, CRATE, CRATE_SIZE, TRUCK, crate_at, pyramid, yard};
@@ -349,6 +349,111 @@ fn a_passenger_of_a_swerving_car_is_never_corrected_and_hits_what_it_aims_at() {
     });
     assert_eq!((troubles, game.hits_on(target)), ([0; 3], 10));
     assert!(game.position(passenger).distance(Vec3::Z * -8.0) > 3.0);
+}
+
+#[test]
+fn a_shot_hits_the_rider_of_a_moving_car_where_it_is_drawn_at_any_distance() {
+    for (x, drives) in [(-12.0, true), (-6.0, false), (12.0, false), (23.0, false)] {
+        let mut game = Match::with_bodies(levels::flat()).link(STEADY);
+        let (shooter, rider) = (game.join(), game.join());
+        game.place(shooter, Vec3::X * -18.0);
+        game.wield(shooter, PISTOL);
+        let car = game.spawn(CAR, Vec3::new(x, 0.0, -12.0));
+        game.server().attach(game.id(rider), car, None, Placement::new(Vec3::Y * 0.3, 0.0)).unwrap();
+        game.server().set_driver(car, drives.then(|| game.id(rider))).unwrap();
+        game.run(seconds(6));
+        game.each_tick(move |server| _ = server.change_body(car, |body| body.set_linear_velocity(Vec3::Z * 10.0)));
+        // The rider is met on the car from the first frame, while their ghosts still rest.
+        let id = game.id(rider);
+        game.watch(shooter, ms(700), |game| {
+            let client = game.client(shooter);
+            let part = client.hitboxes(id)[0].bounding_sphere().0;
+            let mut meet = |from, to| client.trace(Ray::between(from, to, 0.0).into(), Default::default()).unwrap().0;
+            assert_eq!(meet(part - Vec3::X * 3.0, part).target, Some(id));
+            let tail = meet(Vec3::new(x, 0.6, -20.0), Vec3::new(x, 0.6, 10.0));
+            assert!(tail.target == Some(car) && (part.z - tail.point.z - 1.5).abs() < 0.2, "{part} {tail:?}");
+        });
+        for _ in 0..8 {
+            game.frame(shooter);
+            game.fire_at_drawn(shooter, rider);
+            game.run(ms(100));
+        }
+        game.settle();
+        assert_eq!((game.hits_on(rider), game.stats(shooter).shots_on_drawn_target), (8, 8), "at {x}");
+    }
+}
+
+#[test]
+fn the_rules_find_a_passenger_in_its_seat_as_that_is_now() {
+    let mut game = Match::with_bodies(levels::flat()).link(STEADY);
+    let player = game.join();
+    let (id, car) = (game.id(player), game.spawn(CAR, Vec3::Z * -15.0));
+    game.server().attach(id, car, None, Placement::new(Vec3::Y * 0.3, 0.0)).unwrap();
+    game.settle();
+    game.server().change_body(car, |body| body.set_linear_velocity(Vec3::Z * 10.0));
+    for tick in 0..90 {
+        if tick == 60 {
+            game.teleport(car, Vec3::new(20.0, 0.7, 0.0));
+        }
+        game.tick();
+        let (seat, server) = (game.motion_of(car).pose.point(Vec3::Y * 0.3), game.server());
+        let passenger = server.entity(id).unwrap();
+        assert!(passenger.position().distance(seat) < 0.01, "on tick {tick}");
+        assert!((passenger.eye(server.game()) - seat).with_y(0.0).length() < 0.01, "on tick {tick}");
+    }
+}
+
+#[test]
+fn a_character_tips_a_sleeping_see_saw_by_walking_or_landing_on_it_with_no_correction() {
+    for walks in [true, false] {
+        let plank = Model::new(Description::of(Geometry::Box { size: Vec3::new(6.0, 0.15, 1.5) }, 30.0)).unwrap();
+        let mut spec =
+            garage::yard_spec("saw", vec![PlacedBody::new("plank", Arc::new(plank), Pose::at(Vec3::Y * 0.6))]);
+        let ends =
+            [(Some(0), Vec3::ZERO), (None, Vec3::Y * 0.6)].map(|(body, at)| JointEnd { body, frame: Pose::at(at) });
+        spec.bodies.joints.push(Joint { ends, kind: JointKind::Hinge(Freedom::default()), collides: false });
+        let mut game = Match::with_bodies(Arc::new(Level::new(spec).unwrap())).link(STEADY);
+        let (player, id) = (game.join(), game.level_body(0));
+        game.place(player, if walks { Vec3::Y * 0.68 } else { Vec3::Z * 5.0 });
+        wait_for_sleep(&mut game);
+        let height = |game: &Match| game.motion_of(id).pose.point(Vec3::X * 3.0).y;
+        assert!(height(&game) > 0.5);
+        if !walks {
+            game.place(player, Vec3::new(2.0, 8.0, 0.0));
+        }
+        let troubles = troubles_during(&mut game, player, |game| {
+            if walks {
+                game.walk(player, Vec2::X, ms(350));
+            }
+            game.run(seconds(3));
+        });
+        assert!(height(&game) < 0.12 && game.is_asleep(id), "{walks}: {:?}", game.motion_of(id));
+        assert!(game.position(player).y > 0.15, "{walks}: {}", game.position(player));
+        assert_eq!(troubles, [0; 3], "{walks}");
+    }
+}
+
+#[test]
+fn a_crate_stays_put_and_sleeps_under_a_character() {
+    for (mass, x) in [(20.0, 0.0), (20.0, 0.35), (1.0, 0.0), (1.0, 0.3)] {
+        let model = Arc::new(Model::new(Description { mass, ..garage::crate_description() }).unwrap());
+        let start = Vec3::Y * CRATE_SIZE / 2.0;
+        let mut game = Match::with_bodies(yard(vec![PlacedBody::new("crate", model, Pose::at(start))])).link(STEADY);
+        let (player, id) = (game.join(), game.level_body(0));
+        game.place(player, Vec3::new(x, CRATE_SIZE + 0.3, 0.0));
+        game.run(seconds(2));
+        let troubles = troubles_during(&mut game, player, |game| {
+            game.tap(player, Button::JUMP);
+            game.run(seconds(3));
+        });
+        assert!(
+            game.is_asleep(id) && game.position_of(id).distance(start) < 0.01,
+            "{mass} {x}: {:?}",
+            game.motion_of(id)
+        );
+        assert!(game.position(player).y > CRATE_SIZE - 0.02);
+        assert_eq!(troubles, [0; 3], "{mass} {x}");
+    }
 }
 
 #[test]

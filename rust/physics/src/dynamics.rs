@@ -107,6 +107,9 @@ impl Dynamics {
                 Other::Pusher(pusher) if !pusher.is_fixed() => self.slot_of_pusher(&mut world, pusher, origin),
                 _ => FIXED,
             };
+            if patch.is_underfoot {
+                world.bodies[self.slots[other].handle].set_gravity_scale(1.0, false);
+            }
             if other == FIXED || other > group.members.len() {
                 self.slots[other].bounds = self.slots[other].bounds.union(self.slots[own].bounds);
             }

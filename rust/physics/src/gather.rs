@@ -18,6 +18,8 @@ use crate::vehicle::{self, Ground, Grounds};
 
 /// A character keeps a little way from what stops it, so it pushes what is this near.
 const CHARACTER_SKIN: f32 = 0.03;
+/// A character stands on a body that it pushes more steeply down than this.
+const UNDERFOOT: f32 = -0.7;
 /// Slower blows do not bounce, or nothing bouncy would come to rest.
 const LEAST_BOUNCE_SPEED: f32 = 1.0;
 /// A body that is deep inside this many others passes through the rest, until those have pushed it out.
@@ -177,7 +179,7 @@ impl<'a, 'b> Gathering<'a, 'b> {
                 }
                 ObstacleForm::Character { .. } => self.found.patches.iter().any(|patch| {
                     let upward = patch.footprint.normal.y;
-                    upward > 0.3 || (upward > -0.7 && patch.speed > 0.05)
+                    upward > 0.3 || (upward > UNDERFOOT && patch.speed > 0.05)
                 }),
             };
             self.found.patches.clear();
@@ -337,9 +339,9 @@ impl<'a, 'b> Gathering<'a, 'b> {
     }
 
     fn meet_obstacle(&mut self, node: usize, obstacle: &Obstacle) {
-        let (capsule, mass, layers) = match obstacle.form {
+        let (capsule, mass, layers, is_standing) = match obstacle.form {
             ObstacleForm::Solid(solid) => return self.meet_solid(node, solid, Some(obstacle)),
-            ObstacleForm::Character { capsule, mass, layers } => (capsule, mass, layers),
+            ObstacleForm::Character { capsule, mass, layers, is_standing } => (capsule, mass, layers, is_standing),
         };
         let own = &self.nodes[node];
         if own.description().mask & layers == 0 || !(mass.is_finite() && mass > 0.0) {
@@ -357,9 +359,17 @@ impl<'a, 'b> Gathering<'a, 'b> {
         for point in self.found.footprints.iter_mut().flat_map(|footprint| &mut footprint.points) {
             point.gap -= point.gap.clamp(0.0, CHARACTER_SKIN);
         }
+        // Feet do not slip, so weight bears straight down, and does not squeeze a crate out from under them.
+        for footprint in self.found.footprints.iter_mut().filter(|it| is_standing && it.normal.y <= UNDERFOOT) {
+            footprint.normal = Vec3::NEG_Y;
+        }
+        let first = self.found.patches.len();
         // Its own movement has its friction, so that walking on a crate does not roll the crate away.
         let slippery = PhysicsMaterial { friction: 0.0, is_rough: false, ..PhysicsMaterial::default() };
         self.add_patches(node, Other::Pusher(pusher_of(obstacle, Some(mass))), slippery);
+        for patch in &mut self.found.patches[first..] {
+            patch.is_underfoot = is_standing && patch.footprint.normal == Vec3::NEG_Y;
+        }
     }
 
     /// Returns whether they may touch.
@@ -417,7 +427,17 @@ impl<'a, 'b> Gathering<'a, 'b> {
             };
             let speed = (its_velocity - own.velocity_at(at)).dot(footprint.normal).max(0.0);
             let bounce = if speed < LEAST_BOUNCE_SPEED { 0.0 } else { bounce };
-            self.found.patches.push(Patch { node, other, footprint, friction, bounce, speed, load: 0.0, impulse: 0.0 });
+            self.found.patches.push(Patch {
+                node,
+                other,
+                footprint,
+                friction,
+                bounce,
+                speed,
+                load: 0.0,
+                impulse: 0.0,
+                is_underfoot: false,
+            });
         }
     }
 

@@ -70,6 +70,18 @@ impl Loads {
             }
             stands
         });
+        let character_on = |patch: &Patch| match patch.other {
+            Other::Pusher(pusher) if patch.is_underfoot => pusher.mass.map(|mass| (pusher.id, mass)),
+            _ => None,
+        };
+        for &number in group.patches {
+            let Some((id, mass)) = character_on(&patches[number]) else { continue };
+            let Some(weight) = &mut weights[patches[number].node] else { continue };
+            let feet = group.patches.iter().filter(|&&it| character_on(&patches[it]).is_some_and(|(its, _)| its == id));
+            let share = mass * gravity.length() / feet.count() as f32;
+            patches[number].load = share;
+            *weight += share;
+        }
         let mut burden = 0.0f32;
         for under in self.supports.chunk_by(|a, b| a.upper == b.upper).rev() {
             let weight = weights[under[0].upper].unwrap_or(0.0);

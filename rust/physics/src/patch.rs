@@ -103,4 +103,6 @@ pub(crate) struct Patch {
     pub load: f32,
     /// How hard they pushed, once the group is solved.
     pub impulse: f32,
+    /// Whether the other is a character that stands on it.
+    pub is_underfoot: bool,
 }

@@ -91,6 +91,8 @@ pub enum ObstacleForm<'a> {
         mass: f32,
         /// What it is.
         layers: u32,
+        /// Whether its weight bears on the bodies under its feet. That alone wakes none of them.
+        is_standing: bool,
     },
 }
 

@@ -28,7 +28,8 @@ pub struct WheelPose {
 impl Wheel {
     /// How it stands on a body at a pose. The space's filter must skip that body.
     pub fn stand(&self, body: Pose, steering: f32, space: Space) -> WheelPose {
-        let ground = space.cast(self.ray(body));
+        // The ray begins above the mount, and so in the floor when the body lies on its roof.
+        let ground = space.cast(self.ray(body)).filter(|met| met.hit.distance >= self.radius);
         let length = ground.map_or(self.rest_length, |met| self.length_at(met.hit.distance));
         let hub = Pose { position: Vec3::NEG_Y * length, rotation: self.steered(steering) };
         WheelPose { hub: self.pose.then(hub), ground }

@@ -3,7 +3,7 @@
 //! A client draws from this, and the server rewinds to it, from the same quantised numbers with the same code. That
 //! is what makes a hit on screen a hit on the server.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use tickwire_sim::{Form, Placement, Solid, Thing, wrap_angle};
 use tickwire_wire::{
     Aim, Blend, Effect, Entity, EntityId, Frame, Identity, Layout, RecordRef, Snapshot, TickRate, Value, ViewTime,
@@ -83,7 +83,7 @@ impl<'a, S: HeldSnapshot<'a>> Moment<S> {
         let newer = newer.filter(|newer| !newer.is_teleport_from(older));
         // A sketch must not coast on to where its entity never went.
         let view = if newer.is_none() && older.is_sketch() { ViewTime::at(self.view.older) } else { self.view };
-        Seen { identity, older, newer: newer.unwrap_or(older), view }
+        Seen { identity, older, newer: newer.unwrap_or(older), view, carried_to: None }
     }
 }
 
@@ -98,12 +98,14 @@ pub struct Seen<'a> {
     pub newer: RecordRef<'a>,
     /// The view time.
     pub view: ViewTime,
+    /// Its position and rotation, if it is attached to a body that is met in its present. An array keeps this small.
+    pub(crate) carried_to: Option<(Vec3, [f32; 4])>,
 }
 
 impl<'a> Seen<'a> {
     /// An entity with one state.
     pub(crate) fn of(Entity { identity, record }: Entity<'a>, view: ViewTime) -> Self {
-        Self { identity, older: record, newer: record, view }
+        Self { identity, older: record, newer: record, view, carried_to: None }
     }
 
     /// The entity, with its older state.
@@ -137,6 +139,9 @@ impl Seen<'_> {
 
     /// Where its feet are.
     pub fn position(&self) -> Vec3 {
+        if let Some((position, _)) = self.carried_to {
+            return position;
+        }
         self.mix_vector(self.older.position_at(self.view.older), self.newer.position_at(self.view.newer()))
     }
 
@@ -212,6 +217,13 @@ impl Seen<'_> {
 
     /// Where it is and how it is turned. A platform's comes from its progress, and so is not rounded.
     pub fn placement(&self, stage: Stage) -> Placement {
+        if let Some((position, rotation)) = self.carried_to {
+            // A character faces its own way, however its carrier turns.
+            return match stage.game.type_of(self.identity).is_some_and(|kind| kind.movement.is_some()) {
+                true => Placement::new(position, self.yaw()),
+                false => Placement::oriented(position, Quat::from_array(rotation)),
+            };
+        }
         match (stage.game.type_of(self.identity), stage.level.platform(self.identity.id)) {
             (None, Some(platform)) => {
                 let progress = |record| stage.game.layout_of(self.identity).words_of(PROGRESS_FIELD, record)[0];

@@ -33,7 +33,7 @@ impl NetEntity {
         });
     }
 
-    /// Ends what [method attach_to] began, if anything. It stays where it is.
+    /// Ends what [method attach_to] began, if anything. It stays where it is, but a rigid body keeps its velocity.
     #[func]
     fn detach(&self) {
         self.unbound().read(|entity| entity.detach());

@@ -249,8 +249,8 @@ impl NetEntity {
     /// Has every view of it emit [signal NetView3D.effect]. The name must be among [member NetEntityType.effects].
     #[func]
     fn emit_effect(&self, name: StringName) {
-        let found = self
-            .act(|entity, game| Ok(Some((names::effect(game, self.link.identity, &name)?, entity.body().position))));
+        let found =
+            self.act(|entity, game| Ok(Some((names::effect(game, self.link.identity, &name)?, entity.position()))));
         if let Some((effect, position)) = found {
             self.link.handle.on_server("NetEntity.emit_effect", |server| {
                 server.emit_effect(self.link.identity.id, effect, position);
@@ -346,7 +346,7 @@ impl NetEntity {
 
     #[func(gd_self)]
     fn get_position(this: Gd<Self>) -> Vector3 {
-        unbound::with(&this, |link| link.read(|entity| vector3(entity.body().position)))
+        unbound::with(&this, |link| link.read(|entity| vector3(entity.position())))
     }
 
     #[func(gd_self)]

@@ -108,8 +108,8 @@ impl Link {
     pub(super) fn transform(&self) -> Transform3D {
         self.act(|entity, game| {
             let placement = match rotates_freely(entity, game) {
-                true => Placement::oriented(entity.body().position, entity.rotation()),
-                false => Placement::new(entity.body().position, entity.angles().yaw() as f32),
+                true => Placement::oriented(entity.position(), entity.rotation()),
+                false => Placement::new(entity.position(), entity.angles().yaw() as f32),
             };
             Ok(convert::transform(placement.affine()))
         })
@@ -119,7 +119,7 @@ impl Link {
         let moves = self.act(|entity, game| {
             let to = placement_of(game.type_of(self.identity), transform)?;
             // Setting a position ends a ride, which a turn must not.
-            let moves = to.position != entity.body().position;
+            let moves = to.position != entity.position();
             if moves {
                 entity.set_position(to.position);
             }

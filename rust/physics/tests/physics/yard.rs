@@ -162,6 +162,7 @@ impl Yard {
                     capsule: Capsule::upright(mover.position, 0.4, 1.8),
                     mass: 80.0,
                     layers: 1,
+                    is_standing: false,
                 },
             };
             Obstacle { id, form, linear_velocity: mover.velocity, angular_velocity: Vec3::ZERO }

@@ -23,7 +23,8 @@ impl Presence {
             // Commands count the player's own ticks evenly, whatever the clock does.
             let CommandNumber(ticks) = shared.next_command;
             let view = ViewTime { older: Tick(ticks), gap: 1, fraction: (fraction * SUB_TICKS as f32) as u8 };
-            let (seen, parts) = (Seen { identity, older, newer, view }, stage.game.parts_of(identity));
+            let (seen, parts) =
+                (Seen { identity, older, newer, view, carried_to: None }, stage.game.parts_of(identity));
             let (aim_yaw, pitch) =
                 if older.is_alive() { shared.input.aim() } else { (parts.aim_of(older).yaw(), older.aim().pitch()) };
             let placement = Placement::new(position, if parts.look.is_used() { seen.yaw() } else { aim_yaw });

@@ -393,8 +393,11 @@ impl Client {
 
     /// A ghost's hitboxes, as it is drawn.
     pub fn hitboxes(&mut self, id: EntityId) -> &[Shape] {
+        let Some((_, fraction)) = self.time() else { return &[] };
         let Phase::Playing(presence) = &mut self.phase else { return &[] };
-        let seen = presence.time.as_ref().and_then(|_| presence.received.moment(presence.view).find(id));
+        let drawn = presence.prediction.bodies_as_drawn(&presence.received, fraction);
+        let world = presence.received.world(presence.loaded.stage(), presence.view).with(drawn.as_ref());
+        let seen = world.find(id).or_else(|| world.moment.find(id));
         seen.map_or(&[], |seen| presence.tracer.hitboxes(presence.loaded.stage(), &seen))
     }
 

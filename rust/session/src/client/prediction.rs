@@ -126,8 +126,15 @@ impl Prediction {
         let sights = |view| world.received.world(world.stage, view).with(drawn.as_ref());
         let is_overruled = |seen: &Seen| world.received.is_overruled(world.stage, seen);
         let standing = sights(command.view).with(present.as_ref()).without(&is_overruled);
+        let was_grounded = world.stage.game.parts_of(identity).stance.get(self.current.as_ref()).grounded;
         let moved = self.stepper.step(standing, &sights, identity, &mut self.current, command, world.abilities);
-        self.bodies.step(world.stage, world.received, number, (identity, &mut self.current), self.stepper.tried);
+        self.bodies.step(
+            world.stage,
+            world.received,
+            number,
+            (identity, &mut self.current),
+            (self.stepper.tried, was_grounded),
+        );
         kept.after.copy_from(self.current.as_ref());
         moved
     }

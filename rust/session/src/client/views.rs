@@ -85,7 +85,13 @@ impl View {
 
     /// The two states that it blends.
     pub fn seen(&self) -> Seen<'_> {
-        Seen { identity: self.identity, older: self.older.as_ref(), newer: self.newer.as_ref(), view: self.time }
+        Seen {
+            identity: self.identity,
+            older: self.older.as_ref(),
+            newer: self.newer.as_ref(),
+            view: self.time,
+            carried_to: None,
+        }
     }
 
     /// The numbers that pose its rig.

@@ -1,12 +1,12 @@
 //! The entity that carries another, and where on it.
 //!
-//! The server keeps a carried entity's own position up to date, so queries and rewind need nothing of this. It is sent
-//! so that each screen can draw the entity on its carrier, wherever that is drawn.
+//! The server keeps a carried entity's own position up to date. This is sent so that each screen can draw the entity on
+//! its carrier, wherever that is drawn. Queries and rewind need it only for what is on a predicted body.
 
 use glam::{Quat, Vec3};
 use tickwire_rig::{Pose, RigInput};
 use tickwire_sim::{Body, Placement};
-use tickwire_wire::{Audience, Coding, EntityId, Identity};
+use tickwire_wire::{Audience, Coding, Entity, EntityId, Identity};
 
 use super::{Column, Orientation, Part};
 use crate::game::Game;
@@ -53,6 +53,10 @@ impl Attachment {
 
     pub fn is_to(self, entity: Identity) -> bool {
         (self.carrier, self.generation) == (entity.id, entity.generation)
+    }
+
+    pub fn is_on_bone(self) -> bool {
+        self.bone != 0
     }
 
     /// Whether the two differ in their offsets at most.
@@ -178,7 +182,7 @@ impl Seen<'_> {
 pub(crate) fn seat<'a>(pawn: &Pawn, world: &World<'a, impl HeldSnapshot<'a>>, pose: &mut Pose) -> Option<Body> {
     let (stage, record) = (pawn.stage, pawn.record.as_ref());
     let id = pawn.parts.attachment.get(record).carrier()?;
-    let passenger = Seen { identity: pawn.identity, older: record, newer: record, view: world.moment.view };
+    let passenger = Seen::of(Entity { identity: pawn.identity, record }, world.moment.view);
     let place = world.moment.find(id).map_or(pawn.body.position, |carrier| {
         let root = carrier.placement(stage);
         let rig_input = || carrier.rig_input(stage, root, false);

@@ -10,7 +10,7 @@ pub use present::{MAX_PREDICTED_BODIES, PREDICTION_DISTANCE};
 pub(crate) use present::{Moved, Present, Sight, horizon, nearest_awake, share_of_present};
 pub use scene::{BodyScene, MAX_SCENE_BODIES, PlacedBody};
 pub(crate) use scene::{JointIndex, LEVEL_SCENE, TypeScenes};
-pub(crate) use simulation::{CHARACTER_MASS, MovingSolid, Pusher, Simulation, tried_velocity};
+pub(crate) use simulation::{CHARACTER_MASS, MovingSolid, Pusher, Simulation, is_lost, tried_velocity};
 use tickwire_physics::Pose;
 use tickwire_sim::Placement;
 

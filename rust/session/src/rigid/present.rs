@@ -4,12 +4,14 @@ use std::cell::OnceCell;
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
-use tickwire_sim::{Bounds, Region};
+use tickwire_sim::{Bounds, Placement, Region};
 use tickwire_wire::{Button, Command, EntityId, Frame, Identity, RecordRef, SUB_TICKS, Snapshot, ViewTime};
 
+use super::pose_of;
 use crate::buttons::BuiltInButtons;
 use crate::game::Game;
-use crate::moment::Seen;
+use crate::moment::{HeldSnapshot, Moment, Seen, Stage};
+use crate::parts::attachment::MAX_CARRIERS;
 
 /// The most awake bodies that a client takes from a snapshot to predict. They are the nearest.
 pub const MAX_PREDICTED_BODIES: usize = 32;
@@ -112,10 +114,51 @@ impl<'a> Present<'a> {
         self.moved.iter().filter(|moved| moved.bounds.touches(bounds)).map(|moved| moved.id).for_each(visit);
     }
 
-    /// An entity as the player meets it.
+    /// Whether what is attached to a body is met on it. Nothing attached blocks movement, so only shots need that.
+    pub fn moves_attachments(&self, game: &Game) -> bool {
+        self.sight.is_some() && game.has_attachments()
+    }
+
+    /// Whether an entity is among the bodies that have moved.
+    pub fn has_moved(&self, id: EntityId) -> bool {
+        self.moved.binary_search_by_key(&id, |moved| moved.id).is_ok()
+    }
+
+    /// An entity of a moment as the player meets it.
     #[inline]
-    pub fn recast(&self, game: &Game, ghost: Seen<'a>) -> Seen<'a> {
+    pub fn recast(&self, stage: Stage, moment: Moment<impl HeldSnapshot<'a>>, ghost: Seen<'a>) -> Seen<'a> {
+        let game = stage.game;
+        if self.sight.is_some() && ghost.attachment(game).carrier().is_some() {
+            let to = self.carry(stage, moment, ghost, MAX_CARRIERS);
+            return Seen { carried_to: to.map(|to| (to.position, to.rotation().to_array())), ..ghost };
+        }
         if game.parts_of(ghost.identity).is_rigid() { self.recast_body(game, ghost).unwrap_or(ghost) } else { ghost }
+    }
+
+    /// Where an attached entity is drawn, if the last of at most `depth` carriers is a body that is not a ghost.
+    fn carry(
+        &self,
+        stage: Stage,
+        moment: Moment<impl HeldSnapshot<'a>>,
+        ghost: Seen<'a>,
+        depth: usize,
+    ) -> Option<Placement> {
+        let (game, attachment) = (stage.game, ghost.attachment(stage.game));
+        let carrier = moment.find(attachment.carrier()?).filter(|it| depth > 0 && attachment.is_to(it.identity))?;
+        let is_rigid = game.parts_of(carrier.identity).is_rigid();
+        let root = match is_rigid.then(|| self.recast_body(game, carrier)).flatten() {
+            Some(body) => body.placement(stage),
+            None => {
+                let to = self.carry(stage, moment, carrier, depth - 1)?;
+                Seen { carried_to: Some((to.position, to.rotation().to_array())), ..carrier }.placement(stage)
+            }
+        };
+        if attachment.is_on_bone() {
+            // The two ghosts tell where the bone is, which spares posing the carrier for each query.
+            let local = pose_of(carrier.placement(stage)).inverse().then(pose_of(ghost.placement(stage)));
+            return Some(pose_of(root).then(local).placement());
+        }
+        Some(ghost.placement_on(game, carrier.identity, root, Default::default, &mut Default::default()))
     }
 
     /// Whether the player meets an entity otherwise than at its view time.

@@ -34,6 +34,8 @@ pub(crate) struct Pusher {
     tried: Vec3,
     rides: Option<EntityId>,
     is_grounded: bool,
+    /// Whether it has just shifted its weight on what it rides, which wakes that.
+    treads: bool,
 }
 
 impl Pusher {
@@ -48,7 +50,14 @@ impl Pusher {
             tried: tried.unwrap_or(body.velocity).with_y(body.velocity.y),
             rides: parts.ride.get(entity.record).map(|ride| ride.solid),
             is_grounded: body.grounded,
+            treads: false,
         })
+    }
+
+    /// Notes whether it walks on what it rides, has landed on that or has jumped off.
+    pub fn treading(self, was_grounded: impl FnOnce() -> bool) -> Self {
+        let walks = self.is_grounded && self.tried.with_y(0.0) != Vec3::ZERO;
+        Self { treads: self.rides.is_some() && (walks || was_grounded() != self.is_grounded), ..self }
     }
 
     /// Where it will be after some seconds, if it goes on as it is.
@@ -95,7 +104,7 @@ pub(crate) struct Simulation {
 
     /// The bodies that have changed, in the order of ids.
     pub stepped: Vec<(EntityId, Rigid)>,
-    /// Those of them that have just left the world.
+    /// Those of them that are out of the world.
     pub lost: Vec<EntityId>,
     pub contacts: Vec<Contact>,
     /// How many bodies had to wait for their turn.
@@ -118,6 +127,11 @@ impl Simulation {
         live: &dyn Fn(EntityId) -> Option<Entity<'b>>,
     ) {
         let stage = world.stage;
+        let sleeps = |id: &EntityId| {
+            live(*id).and_then(|it| stage.rigid_body(it)).is_some_and(|it| it.is_asleep() && !it.is_frozen())
+        };
+        let trodden = self.pushers.iter().filter(|pusher| pusher.treads).filter_map(|pusher| pusher.rides);
+        self.awake.extend(trodden.filter(sleeps).map(|id| id.0));
         self.awake.sort_unstable();
         self.awake.dedup();
         self.pushers.sort_unstable_by_key(|pusher| pusher.id);
@@ -143,11 +157,7 @@ impl Simulation {
         for &(id, mut state) in &outcome.states {
             let Some(body) = scene.rigid_body(id) else { continue };
             if is_lost(stage, body.model(), &state) {
-                // Its driver may wake it on every tick, and that is no news.
-                let was_lost = world.moment.find(EntityId(id)).is_some_and(|before| {
-                    is_lost(stage, body.model(), &stage.game.parts_of(before.identity).state_of(before.older))
-                });
-                self.lost.extend((!was_lost).then_some(EntityId(id)));
+                self.lost.push(EntityId(id));
                 state.sleep();
             }
             let carried = if state.is_asleep() { 0 } else { scene.carriage(id, &outcome.contacts) };
@@ -168,7 +178,10 @@ impl Simulation {
         self.impulses.resize(self.pushers.len(), Vec3::ZERO);
         for contact in &self.contacts {
             let place = contact.other.and_then(|id| self.pushers.binary_search_by_key(&id, |it| it.id.0).ok());
-            if let Some(place) = place.filter(|&place| self.pushers[place].rides != Some(EntityId(contact.body))) {
+            let stands_on_it = |it: &Pusher| {
+                it.rides == Some(EntityId(contact.body)) || it.is_grounded && contact.normal == Vec3::NEG_Y
+            };
+            if let Some(place) = place.filter(|&place| !stands_on_it(&self.pushers[place])) {
                 self.impulses[place] -= contact.normal * contact.impulse;
             }
         }
@@ -187,7 +200,7 @@ fn emptied<'b>(mut list: Vec<Obstacle<'_>>) -> Vec<Obstacle<'b>> {
     list.into_iter().map(|_| unreachable!("the list is empty")).collect()
 }
 
-fn is_lost(stage: Stage, model: &Model, state: &State) -> bool {
+pub(crate) fn is_lost(stage: Stage, model: &Model, state: &State) -> bool {
     let falls = stage.game.spec().physics.gravity.y * model.description().gravity_scale < 0.0;
     state.has_left_world() || falls && state.pose().position.y < stage.level.world.bounds().min.y - LOST_DEPTH
 }
@@ -227,7 +240,12 @@ impl<'a, 'b, S: HeldSnapshot<'a>> Surroundings<'_, 'a, 'b, S> {
         });
         Obstacle {
             id: pusher.id.0,
-            form: ObstacleForm::Character { capsule: pusher.capsule, mass: CHARACTER_MASS, layers: pusher.layers },
+            form: ObstacleForm::Character {
+                capsule: pusher.capsule,
+                mass: CHARACTER_MASS,
+                layers: pusher.layers,
+                is_standing: pusher.is_grounded,
+            },
             linear_velocity: pusher.tried + ridden.unwrap_or_default(),
             angular_velocity: Vec3::ZERO,
         }
@@ -285,7 +303,7 @@ impl<'a, S: HeldSnapshot<'a>> Scene for Surroundings<'_, 'a, '_, S> {
             let form = match thing.form {
                 Form::Solid(solid) => ObstacleForm::Solid(solid),
                 Form::Character(capsule) => {
-                    ObstacleForm::Character { capsule, mass: CHARACTER_MASS, layers: thing.layers }
+                    ObstacleForm::Character { capsule, mass: CHARACTER_MASS, layers: thing.layers, is_standing: false }
                 }
                 Form::Open => return,
             };

@@ -1,5 +1,6 @@
 //! Attaches entities to others, and keeps them there.
 
+use glam::Vec3;
 use tickwire_rig::Pose;
 use tickwire_sim::{Body, Placement};
 use tickwire_wire::{Angles, EntityId, Identity, ViewTime};
@@ -54,13 +55,20 @@ impl ServerEntity {
         self.attachment().carrier()
     }
 
-    /// Leaves it where it is.
+    /// Where it is now. A passenger's [`Self::body`] is behind that, on the carrier that its own screen shows.
+    pub fn position(&self) -> Vec3 {
+        if self.carrier().is_some() && self.is_steered() { self.record.position() } else { self.body().position }
+    }
+
+    /// Leaves it where it is. A rigid body keeps its velocity, which is its carrier's and what this tick has added.
     pub fn detach(&mut self) {
         if self.carrier().is_some() {
+            let flies_on = self.parts.is_rigid() && !self.parts.rigid_of(self.record.as_ref()).is_frozen;
+            let velocity = if flies_on { self.body().velocity } else { Vec3::ZERO };
+            let body = Body { velocity, ..Body::at(self.position()) };
             self.parts.attachment.clear(&mut self.record);
             self.exposure.is_on_limited = false;
-            let position = if self.is_steered() { self.record.position() } else { self.body().position };
-            self.parts.store_body(&mut self.record, &Body::at(position));
+            self.parts.store_body(&mut self.record, &body);
         }
     }
 
@@ -70,7 +78,7 @@ impl ServerEntity {
     }
 
     pub(super) fn as_seen(&self, view: ViewTime) -> Seen<'_> {
-        Seen { identity: self.identity(), older: self.record.as_ref(), newer: self.record.as_ref(), view }
+        Seen::of(self.as_entity(), view)
     }
 }
 

@@ -55,6 +55,8 @@ pub struct ServerEntity {
     pub(crate) carrier_teleports: u32,
     /// Whether anything has ever been attached to it.
     pub(crate) has_carried: bool,
+    /// Its count of teleports when the rules heard that it had left the world, while it is still there.
+    pub(super) lost_at: Option<u32>,
 }
 
 impl ServerEntity {
@@ -79,6 +81,7 @@ impl ServerEntity {
             stillness: None,
             carrier_teleports: 0,
             has_carried: false,
+            lost_at: None,
         };
         entity.teleport(at);
         entity
@@ -117,7 +120,7 @@ impl ServerEntity {
 
     /// Where it looks and fires from.
     pub fn eye(&self, game: &Game) -> Vec3 {
-        let body = self.body();
+        let body = Body { position: self.position(), ..self.body() };
         let Some(kind) = game.type_of(self.identity) else { return body.position };
         match &kind.movement {
             Some(movement) => movement.eye(body.position, body.crouched) + self.parts.eye_offset(self.record.as_ref()),

@@ -73,8 +73,7 @@ impl Server {
             let body = entity.body();
             let exact = ride.and_then(|ride| {
                 let solid = self.entities.get(ride.solid)?;
-                let (identity, record) = (solid.identity(), solid.record.as_ref());
-                let now = Seen { identity, older: record, newer: record, view: ViewTime::default() };
+                let now = Seen::of(solid.as_entity(), ViewTime::default());
                 ride.is_on(&now).then(|| now.placement(stage).to_world(ride.place) - body.position)
             });
             let (is_on, exact) = (ride.map(|ride| ride.solid), exact.unwrap_or(Vec3::ZERO));

@@ -156,7 +156,8 @@ impl Server {
 
     /// An entity's hitboxes, in the same world as [`Self::trace`].
     pub fn hitboxes(&mut self, viewer: Option<EntityId>, entity: EntityId) -> &[Shape] {
-        let Hindsight { tracer, world, .. } = self.hindsight(viewer);
-        world.moment.find(entity).map_or(&[], |seen| tracer.hitboxes(world.stage, &seen))
+        let Hindsight { tracer, world, drawn, .. } = self.hindsight(viewer);
+        let seen = world.with(drawn.as_ref()).find(entity).or_else(|| world.moment.find(entity));
+        seen.map_or(&[], |seen| tracer.hitboxes(world.stage, &seen))
     }
 }

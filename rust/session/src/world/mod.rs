@@ -11,7 +11,7 @@ use indexes::Wanted;
 pub(crate) use last_word::{SAME_PLACE, is_for_the_rules};
 pub(crate) use pellet::{Bullet, Shown, Stop};
 use tickwire_sim::{ALL_LAYERS, Bounds, Filter, Region, Space, Thing, Things};
-use tickwire_wire::EntityId;
+use tickwire_wire::{Entity, EntityId};
 pub(crate) use tracer::{Tracer, contact_of};
 
 use crate::moment::{HeldSnapshot, Moment, Seen, Stage};
@@ -19,6 +19,10 @@ use crate::rigid::Present;
 
 /// The most things that a [`Vicinity`] holds.
 const MAX_CLOSE: usize = 24;
+/// Nothing rests on a body that is faster than this, in m/s.
+const STILL_SPEED: f32 = 0.1;
+/// How many metres around a still body the resting entities are searched for those that are attached to it.
+const ATTACHED_REACH: f32 = 4.0;
 
 /// What a query meets.
 #[derive(Clone, Copy, Debug)]
@@ -83,7 +87,7 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
     fn settle(&self, seen: Seen<'a>) -> Option<Seen<'a>> {
         let is_on_cycle = |_: &Moment<S>| self.stage.level.platform(seen.identity.id).is_some_and(|it| it.has_cycle());
         let seen = self.cycles.filter(is_on_cycle).and_then(|cycles| cycles.find(seen.identity.id)).unwrap_or(seen);
-        let met = self.present.map_or(seen, |present| present.recast(self.stage.game, seen));
+        let met = self.present.map_or(seen, |present| present.recast(self.stage, self.moment, seen));
         (met.is_alive() && !(self.lacks)(&seen)).then_some(met)
     }
 
@@ -121,11 +125,37 @@ impl<'a, S: HeldSnapshot<'a>> World<'a, S> {
         });
         if let Some(present) = self.present {
             present.each_moved(region, |id| places.extend(older.frame().index_of_id(id).map(|place| place as u32)));
+            if wanted == Wanted::All && present.moves_attachments(self.stage.game) {
+                self.add_attached(present, region, &mut places);
+            }
         }
         places.sort_unstable();
         places.dedup();
         places.iter().filter_map(|&place| self.settle(self.moment.at(place as usize)?)).for_each(&mut visit);
         self.indexes.give_back(places);
+    }
+
+    /// Adds the places of what is attached to the bodies that have moved, since the index has that on their ghosts.
+    fn add_attached(&self, present: &Present, region: Region, places: &mut Vec<u32>) {
+        let frame = self.moment.older.frame();
+        let is_taken_along = |entity: Entity| {
+            let attachment = self.stage.game.parts_of(entity.identity).attachment.get(entity.record);
+            attachment.carrier().is_some() && present.has_moved(attachment.root)
+        };
+        places.extend(frame.active().filter(|&(_, entity)| is_taken_along(entity)).map(|(place, _)| place as u32));
+        if frame.base().is_none() {
+            return;
+        }
+        // What is on a body that has only just set off still rests in this frame.
+        present.each_moved(region, |id| {
+            let ghost = frame.index_of_id(id).map(|place| frame.at(place));
+            let Some(ghost) = ghost.filter(|it| it.record.velocity().length() < STILL_SPEED) else { return };
+            let Some(extent) = self.stage.extent_of(ghost) else { return };
+            let around = extent.swept(ghost.record.position(), ghost.record.position()).grown(ATTACHED_REACH);
+            let near = self.indexes.resting_near(self.stage, frame, Region::Within(around), Wanted::All);
+            places.extend(near.iter().filter(|&&place| is_taken_along(frame.at(place as usize))));
+            self.indexes.give_back(near);
+        });
     }
 
     /// The same things, for many queries in one small box.

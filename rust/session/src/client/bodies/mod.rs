@@ -228,7 +228,7 @@ impl PredictedBodies {
         received: &Received,
         number: CommandNumber,
         (identity, own): (Identity, &mut RecordBuf),
-        tried: Vec3,
+        (tried, was_grounded): (Vec3, bool),
     ) {
         let Some(snapshot) = received.newest().filter(|_| self.after(number - 1).is_some()) else { return };
         let (parts, seconds) = (stage.game.parts_of(identity), stage.rate.seconds());
@@ -248,7 +248,9 @@ impl PredictedBodies {
         }
         let ahead = (number - self.applied) as f32 * seconds;
         let (entity, body) = (Entity { identity, record: own.as_ref() }, parts.body_of(own.as_ref()));
-        simulation.pushers.extend(Pusher::new(stage, entity, &body, Some(tried)));
+        simulation
+            .pushers
+            .extend(Pusher::new(stage, entity, &body, Some(tried)).map(|it| it.treading(|| was_grounded)));
         simulation.pushers.extend(self.pushers.iter().map(|pusher| pusher.after(ahead)));
         simulation.solids.extend(self.solids.iter().map(|solid| solid.after(ahead - seconds)));
         let live = |id| find(spare, id).or_else(|| find_held(snapshot, id));

@@ -168,7 +168,8 @@ pub(crate) fn advance(stage: Stage, identity: Identity, record: &mut RecordBuf) 
     let Progress { age, has_begun, .. } = animation.progress.get(record.as_ref());
     let mut words: arrayvec::ArrayVec<u32, { tickwire_rig::MAX_STATE_WORDS }> =
         record.0[animation.words()].iter().copied().collect();
-    let now = Seen { identity, older: record.as_ref(), newer: record.as_ref(), view: ViewTime::default() };
+    let now =
+        Seen { identity, older: record.as_ref(), newer: record.as_ref(), view: ViewTime::default(), carried_to: None };
     let input = |index: usize| stage.game.sources_of(identity)[index].read(stage.game, &now, || now.placement(stage));
     rig.advance(&mut words, Step { age, seconds: tick_seconds(stage), is_first: !has_begun }, &input);
     record.0[animation.words()].copy_from_slice(&words);

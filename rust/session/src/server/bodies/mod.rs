@@ -4,8 +4,11 @@ mod calls;
 mod contacts;
 mod spawning;
 
+use std::collections::BTreeMap;
+
 pub use contacts::Touch;
 use glam::Vec3;
+use tickwire_physics::Pose;
 use tickwire_sim::{Bounds, Form, Solid};
 use tickwire_wire::{Command, CommandNumber, Entity, EntityId, Tick, ViewTime};
 
@@ -28,6 +31,8 @@ pub(super) struct Bodies {
     moved_on: Vec<Tick>,
     /// Those that scripts have put somewhere in this tick, and left at rest.
     placed: Vec<Moved>,
+    /// Where the bodies that have been spawned since the last step began.
+    spawned: BTreeMap<EntityId, Pose>,
     /// How the characters that have had a command in this tick tried to move.
     pub tried: Vec<(EntityId, Vec3)>,
     contacts: contacts::Contacts,
@@ -153,7 +158,14 @@ impl Server {
                 (wish != Vec3::ZERO).then(|| tried_velocity(body.velocity, wish, stage.rate.seconds()))
             };
             let tried = by_command.map(|&(_, tried)| tried).or_else(by_walking);
-            simulation.pushers.extend(Pusher::new(stage, entity.as_entity(), &body, tried));
+            let was_grounded = || {
+                let before = self.history.latest(stage).moment.find(id);
+                before.is_some_and(|it| {
+                    it.stance(stage.game).grounded && !it.older.is_teleport_from(entity.record.as_ref())
+                })
+            };
+            let pusher = Pusher::new(stage, entity.as_entity(), &body, tried);
+            simulation.pushers.extend(pusher.map(|pusher| pusher.treading(was_grounded)));
         }
         tried.clear();
     }
@@ -164,6 +176,9 @@ impl Server {
             let (id, rigid) = self.bodies.simulation.stepped[index];
             let Some(entity) = self.entities.get_mut(id) else { continue };
             entity.parts.store_rigid(&mut entity.record, rigid);
+            if self.bodies.simulation.lost.binary_search(&id).is_err() {
+                entity.lost_at = None;
+            }
             self.bodies.awake.push(id);
             if let Some(model) = stage.model_of(entity.as_entity()) {
                 self.bodies.note_move(id, model.bounds(rigid.state.pose()), self.tick);
@@ -174,8 +189,12 @@ impl Server {
             self.entities.get_mut(id).into_iter().for_each(|character| character.set_velocity(velocity));
         }
         while let Some(id) = self.bodies.simulation.lost.pop() {
-            let identity = self.entities.get(id).expect("it was stepped").identity();
-            self.raise(ServerEvent::BodyLost(identity));
+            let entity = self.entities.get_mut(id).expect("it was stepped");
+            let (identity, teleports) = (entity.identity(), entity.record.teleports());
+            // Its driver may wake it on every tick, and that is no news.
+            if entity.lost_at.replace(teleports) != Some(teleports) {
+                self.raise(ServerEvent::BodyLost(identity));
+            }
         }
     }
 

@@ -5,10 +5,11 @@ use tickwire_wire::{EntityId, Identity, MAX_ENTITIES};
 
 use super::Bodies;
 use crate::parts::rigid::{Member, Rigid};
-use crate::rigid::{BodySource, LEVEL_SCENE, PlacedBody};
+use crate::rigid::{BodySource, LEVEL_SCENE, PlacedBody, is_lost};
 use crate::server::marks::Mark;
 use crate::server::spawning::OBJECTS;
 use crate::server::{RulesError, Server, ServerEntity, ServerEvent};
+use crate::world::SAME_PLACE;
 
 impl Server {
     pub(in crate::server) fn spawn_level_bodies(&mut self) {
@@ -54,7 +55,15 @@ impl Server {
             self.add_entity(identity(index), pose.placement())?;
             let entity = self.entities.get_mut(identity(index).id).expect("it was just added");
             entity.parts.member.set(&mut entity.record, Member { scene: key, index, anchor });
-            entity.parts.store_rigid(&mut entity.record, first_state(placed, at));
+            let mut rigid = first_state(placed, at);
+            // Only a step finds that a body is lost.
+            if !rigid.is_frozen && is_lost(stage, &placed.model, &rigid.state) {
+                rigid.state.wake();
+            }
+            entity.parts.store_rigid(&mut entity.record, rigid);
+            if found.kind.is_some() {
+                self.bodies.spawned.insert(identity(index).id, entity.parts.state_of(entity.record.as_ref()).pose());
+            }
             if index > 0 || found.kind.is_none() {
                 self.raise(ServerEvent::Added(identity(index)));
             }
@@ -91,7 +100,7 @@ impl Server {
         }
     }
 
-    /// When the first body of a type's scene has been teleported, killed or revived, so are the others.
+    /// When the first body of a type's scene has been moved, teleported, killed or revived, so are the others.
     pub(super) fn bring_scenes_along(&mut self) {
         let mut from = 0;
         while let Some(place) = self.entities.next_marked(Mark::Touched, from) {
@@ -106,6 +115,7 @@ impl Server {
             // A new entity has been put in its place once.
             let is_teleported = before.map_or(1, |before| before.teleports()) != entity.record.teleports();
             if !is_teleported && before.is_none_or(|before| before.is_alive()) == is_alive {
+                self.move_scene_along(id);
                 continue;
             }
             let at = body.motion().pose.then(body.placed().motion.pose.inverse());
@@ -122,6 +132,43 @@ impl Server {
                         member.anchor = at;
                     }
                 });
+            }
+        }
+        self.bodies.spawned.clear();
+    }
+
+    /// Where a body was and where it is, if a script has moved or turned it since the last step.
+    fn move_of(&self, entity: &ServerEntity) -> Option<[Pose; 2]> {
+        let (id, pose) = (entity.identity().id, |record| entity.parts.state_of(record).pose());
+        let recorded = || self.history.latest(self.config.stage()).moment.find(id).map(|seen| pose(seen.older));
+        let (from, to) = (self.bodies.spawned.get(&id).copied().or_else(recorded)?, pose(entity.record.as_ref()));
+        (from != to).then_some([from, to])
+    }
+
+    /// Moves the rest of a scene as a script has moved its first body, but for what the script has moved too.
+    fn move_scene_along(&mut self, first: EntityId) {
+        let stage = self.config.stage();
+        let Some(entity) = self.entities.get(first).filter(|entity| entity.carrier().is_none()) else { return };
+        let Some([from, to]) = self.move_of(entity) else { return };
+        let key = entity.parts.member.get(entity.record.as_ref()).scene;
+        let is_anchored = stage.body_scene(key).is_some_and(|it| it.scene.is_anchored());
+        // Small steps are how a script swings a door on its hinge, or has a frozen body drag a chain.
+        let is_held = is_anchored || entity.parts.rigid_of(entity.record.as_ref()).is_frozen;
+        if is_held && from.position.distance(to.position) <= SAME_PLACE {
+            return;
+        }
+        let (shift, mut members) = (to.then(from.inverse()), self.followers_of(entity));
+        members.extend(is_anchored.then_some(first));
+        for id in members {
+            let stays = id == first || self.entities.get(id).is_some_and(|it| self.move_of(it).is_some());
+            let entity = self.entities.get_mut(id).expect("it was just found");
+            if !stays {
+                let pose = shift.then(entity.parts.state_of(entity.record.as_ref()).pose());
+                entity.set_position(pose.position);
+                entity.set_rotation(pose.rotation);
+            }
+            if is_anchored {
+                entity.parts.member.change(&mut entity.record, |member| member.anchor = shift.then(member.anchor));
             }
         }
     }
