@@ -91,7 +91,7 @@ func test_a_hidden_mesh_is_see_through_and_glass_elsewhere_on_a_body_leaves_its_
 
 func test_glass_stays_see_through_in_an_export_that_strips_its_mesh():
 	var root = _walled("mesh under body", _glass())
-	assert_true(root._keep_see_through())
+	assert_true(root.keep_see_through())
 	for instance in root.find_children("*", "MeshInstance3D", true, false):
 		instance.mesh = instance.mesh.create_placeholder()
 	assert_true(_is_sent(root))

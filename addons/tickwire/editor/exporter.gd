@@ -25,7 +25,7 @@ func _customize_scene(scene: Node, _path: String) -> Node:
 	if scene is not NetLevel:
 		return null
 	var has_faces: bool = _KEPT_FACES.keep(scene)
-	return scene if scene.call(&"_keep_see_through") or has_faces else null
+	return scene if scene.call(&"keep_see_through") or has_faces else null
 
 
 # Godot reuses an exported scene while its own file is unchanged, but the faces also depend on what it instances.

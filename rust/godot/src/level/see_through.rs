@@ -246,9 +246,10 @@ fn visuals_of(node: &Gd<Node>) -> Vec<Gd<GeometryInstance3D>> {
 
 #[godot_api(secondary)]
 impl NetLevel {
-    /// For the export plugin: stores which colliders are see-through, and tells whether any are.
+    /// Stores which colliders are see-through, for an export that strips their meshes, and tells whether any are. The
+    /// addon calls it as a level is exported.
     #[func(gd_self)]
-    fn _keep_see_through(this: Gd<Self>) -> bool {
+    fn keep_see_through(this: Gd<Self>) -> bool {
         let mut root = this.clone().upcast::<Node>();
         let (mut judge, mut kept) = (SeeThrough { kept: None, ..SeeThrough::new(root.clone()) }, VarDictionary::new());
         let from_meshes = this.bind().collision_from_meshes;
