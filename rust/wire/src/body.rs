@@ -31,6 +31,8 @@ const CHOICE_BITS: u32 = 3;
 const UPRIGHT_BITS: u32 = 2;
 /// The gravity of most games, in m/s². Any other is only guessed less well.
 const USUAL_GRAVITY: f64 = 9.8;
+/// Likewise the share of its speed and spin that a body loses in a second.
+const USUAL_DAMPING: f64 = 0.1;
 
 /// In whole steps, with Y up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -150,11 +152,20 @@ impl Guess {
         }
     }
 
+    fn damped(&self, speed: IVec3) -> IVec3 {
+        nearest(speed.as_dvec3() * (1.0 - USUAL_DAMPING * self.ticks * self.tick_seconds))
+    }
+
     /// The upright velocities that are chosen from, each with the order of its code: the body lies on something, falls
     /// freely, or has been struck softly or hard.
     fn uprights(&self) -> [(i32, u32); 1 << UPRIGHT_BITS] {
         let fall = USUAL_GRAVITY * self.ticks * self.tick_seconds * f64::from(BodyMotion::VELOCITY_STEPS);
-        [(0, 0), (self.old.velocity.y - fall as i32, 3), (self.old.velocity.y, 5), (self.old.velocity.y, 8)]
+        [
+            (0, 0),
+            (self.damped(self.old.velocity).y - fall as i32, 3),
+            (self.old.velocity.y, 5),
+            (self.old.velocity.y, 8),
+        ]
     }
 
     /// The way that something goes while its speed changes evenly, if each tick moves by the speed that it ends with.
@@ -207,13 +218,13 @@ fn read_misses<const N: usize>(input: &mut BitReader) -> Result<[i32; N]> {
 
 pub(crate) fn write_motion(base: &Base, rate: TickRate, new: BodyMotion, out: &mut BitWriter) {
     let guess = Guess::new(base, rate);
-    let (change, uprights) = (new.velocity - guess.old.velocity, guess.uprights());
+    let (change, uprights) = (new.velocity - guess.damped(guess.old.velocity), guess.uprights());
     write_misses([change.x, change.z], out);
     let choice = cheapest(uprights.iter().map(|&(upright, order)| cost(new.velocity.y - upright, order)));
     out.bits(choice as u32, UPRIGHT_BITS);
     out.signed(new.velocity.y - uprights[choice].0, uprights[choice].1);
     write_misses(new.position.wrapping_sub(guess.position(new.velocity)).to_array(), out);
-    write_misses((new.spin - guess.old.spin).to_array(), out);
+    write_misses((new.spin - guess.damped(guess.old.spin)).to_array(), out);
     write_misses(new.rotation.wrapping_sub(guess.rotation(new.spin)).to_array(), out);
 }
 
@@ -227,7 +238,8 @@ pub(crate) fn read_motion(
     let (guess, start) = (Guess::new(base, rate), input.position());
     let [x, z] = read_misses(input)?;
     let (upright, order) = guess.uprights()[input.bits(UPRIGHT_BITS)? as usize];
-    let velocity = guess.old.velocity.with_y(upright).wrapping_add(IVec3::new(x, input.signed(order)?, z));
+    let velocity =
+        guess.damped(guess.old.velocity).with_y(upright).wrapping_add(IVec3::new(x, input.signed(order)?, z));
     spent(0, input.position() - start);
     let mut read = |which, expected: IVec3| {
         let start = input.position();
@@ -235,7 +247,7 @@ pub(crate) fn read_motion(
         spent(which, input.position() - start);
         misses.map(|misses| expected.wrapping_add(misses))
     };
-    let (position, spin) = (read(1, guess.position(velocity))?, read(2, guess.old.spin)?);
+    let (position, spin) = (read(1, guess.position(velocity))?, read(2, guess.damped(guess.old.spin))?);
     Ok(BodyMotion { position, velocity, rotation: read(3, guess.rotation(spin))?, spin })
 }
 
