@@ -2,22 +2,17 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::table::table;
-use super::workbench::Workbench;
-use crate::process::{Patience, watch};
+use super::workbench::{Workbench, rows_of};
+use crate::process::Patience;
 
 const PATIENCE: Patience = Patience { total: Duration::from_secs(300), silence: Duration::from_secs(300) };
 
 pub fn measure(workbench: &Workbench) -> Result<String> {
-    let mut lines = Vec::new();
     let command = workbench.script_at_fixed_rate("controller");
-    let status = watch(command, PATIENCE, |line| match line.strip_prefix("controller\t") {
-        Some(figures) => lines.push(figures.to_owned()),
-        None => eprintln!("{line}"),
-    })?;
-    ensure!(status.success() && !lines.is_empty(), "the controller's benchmark failed");
+    let lines = rows_of(command, "controller", PATIENCE)?;
     let row = |line: &String| {
         let (name, time) = line.split_once('\t').with_context(|| format!("\"{line}\" is not a row"))?;
         Ok([name.to_owned(), format!("{:.1} µs", time.parse::<f64>()?)])

@@ -2,22 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::table::table;
-use super::workbench::Workbench;
-use crate::process::{Patience, watch};
+use super::workbench::{Workbench, rows_of};
+use crate::process::Patience;
 
 const PATIENCE: Patience = Patience { total: Duration::from_secs(900), silence: Duration::from_secs(600) };
 
 pub fn measure(workbench: &Workbench) -> Result<String> {
-    let (mut command, mut lines) = (workbench.script_at_fixed_rate("enemies"), Vec::new());
+    let mut command = workbench.script_at_fixed_rate("enemies");
     command.arg(workbench.exported("level.scn"));
-    let status = watch(command, PATIENCE, |line| match line.strip_prefix("enemies\t") {
-        Some(figures) => lines.push(figures.to_owned()),
-        None => eprintln!("{line}"),
-    })?;
-    ensure!(status.success() && !lines.is_empty(), "the enemies' benchmark failed");
+    let lines = rows_of(command, "enemies", PATIENCE)?;
     let row = |line: &String| {
         let cells: Vec<_> = line.split('\t').map(str::to_owned).collect();
         <[String; 5]>::try_from(cells).ok().with_context(|| format!("\"{line}\" is not a row"))

@@ -2,21 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::table::table;
-use super::workbench::Workbench;
-use crate::process::{Patience, watch};
+use super::workbench::{Workbench, rows_of};
+use crate::process::Patience;
 
 const PATIENCE: Patience = Patience { total: Duration::from_secs(600), silence: Duration::from_secs(300) };
 
 pub fn measure(workbench: &Workbench) -> Result<String> {
-    let mut lines = Vec::new();
-    let status = watch(workbench.script("growth"), PATIENCE, |line| match line.strip_prefix("growth\t") {
-        Some(figures) => lines.push(figures.to_owned()),
-        None => eprintln!("{line}"),
-    })?;
-    ensure!(status.success() && !lines.is_empty(), "the growth benchmark failed");
+    let lines = rows_of(workbench.script("growth"), "growth", PATIENCE)?;
     let rows: Vec<_> = lines.iter().map(|line| row(line)).collect::<Result<_>>()?;
     Ok(table(["Workload", "Count", "CPU a tick", "Ten times the count", "Ratio"], rows))
 }

@@ -98,3 +98,14 @@ impl<'a> Workbench<'a> {
         self.map.iter().flat_map(|(file, spawn)| ["--map", file, "--spawn", spawn])
     }
 }
+
+/// Runs a script that prints each row after its name and a tab, and returns the rows. Other lines go to the log.
+pub fn rows_of(script: Command, name: &str, patience: Patience) -> Result<Vec<String>> {
+    let (prefix, mut rows) = (format!("{name}\t"), Vec::new());
+    let status = watch(script, patience, |line| match line.strip_prefix(&prefix) {
+        Some(row) => rows.push(row.to_owned()),
+        None => eprintln!("{line}"),
+    })?;
+    ensure!(status.success() && !rows.is_empty(), "the benchmark \"{name}\" failed");
+    Ok(rows)
+}
