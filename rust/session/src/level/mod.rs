@@ -161,4 +161,9 @@ impl Level {
     pub(crate) fn trigger(&self, id: EntityId) -> Option<&Trigger> {
         self.triggers.get(id.0.wrapping_sub(self.trigger_id(0).0) as usize)
     }
+
+    /// Whether an entity is one of its triggers, and a pickup.
+    pub(crate) fn is_pick_up(&self, id: EntityId) -> bool {
+        self.trigger(id).is_some_and(|trigger| matches!(trigger.action, TriggerAction::PickUp(_)))
+    }
 }

@@ -10,7 +10,6 @@ use super::marks::Mark;
 use super::sent::SentSnapshot;
 use super::walking::{Errand, Glide, Walking};
 use super::{Server, ServerEntity, ServerEvent};
-use crate::level::TriggerAction;
 use crate::moment::{HeldSnapshot, Seen, Stage};
 use crate::parts::{Contacts, Control};
 use crate::step::Stride;
@@ -156,9 +155,7 @@ impl Server {
         let ticks = if is_cruising { self.ticks_of_step(identity.id, &body, movement) } else { 1 };
         let dt = ticks as f32 * stage.rate.seconds();
 
-        let is_pick_up = |seen: &Seen| {
-            stage.level.trigger(seen.identity.id).is_some_and(|it| matches!(it.action, TriggerAction::PickUp(_)))
-        };
+        let is_pick_up = |seen: &Seen| stage.level.is_pick_up(seen.identity.id);
         let world = self.history.latest(stage).without(&is_pick_up);
         let (obstacles, side) = (Obstacles { index: &self.walkers.obstacles, world: &world }, entity.team);
         let skips = |thing: &Thing| side != 0 && !movement.blocks_teammates && thing.lets_pass == side;

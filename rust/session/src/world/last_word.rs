@@ -2,7 +2,6 @@
 
 use tickwire_wire::Identity;
 
-use crate::level::TriggerAction;
 use crate::moment::Stage;
 
 /// An entity that the rules teleport stays a target for those who saw it within this many metres of where it is.
@@ -13,6 +12,6 @@ pub(crate) const SAME_PLACE: f32 = 2.0;
 pub(crate) fn is_for_the_rules(stage: Stage, entity: Identity) -> bool {
     match stage.game.type_of(entity) {
         Some(kind) => kind.movement.is_none(),
-        None => stage.level.trigger(entity.id).is_none_or(|it| !matches!(it.action, TriggerAction::PickUp(_))),
+        None => !stage.level.is_pick_up(entity.id),
     }
 }

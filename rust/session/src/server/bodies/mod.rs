@@ -16,7 +16,6 @@ use super::history::History;
 use super::marks::Mark;
 use super::peer::Seat;
 use super::{Server, ServerEntity, ServerEvent};
-use crate::level::TriggerAction;
 use crate::moment::{Seen, Stage};
 use crate::rigid::{Moved, MovingSolid, Present, Pusher, Sight, Simulation, tried_velocity};
 
@@ -208,9 +207,7 @@ impl Server {
             let (stage, id) = (self.config.stage(), self.bodies.simulation.stepped[index].0);
             let is_noticed = |entity: &&mut ServerEntity| entity.parts.triggers.is_used() && !entity.gets_commands();
             let Some(entity) = self.entities.get_mut(id).filter(is_noticed) else { continue };
-            let is_pick_up = |seen: &Seen| {
-                stage.level.trigger(seen.identity.id).is_some_and(|it| matches!(it.action, TriggerAction::PickUp(_)))
-            };
+            let is_pick_up = |seen: &Seen| stage.level.is_pick_up(seen.identity.id);
             let (identity, world) = (entity.identity(), self.history.latest(stage).without(&is_pick_up));
             self.stepper.enter_triggers(world, identity, &mut entity.record, &command);
             self.report_step(identity, &command);
