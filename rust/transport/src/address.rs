@@ -104,8 +104,8 @@ impl FromStr for Address {
         let typed = trim_pasted(text);
         let typed = typed.strip_prefix(QUOTES).and_then(|rest| rest.strip_suffix(QUOTES)).unwrap_or(typed);
         // A Chinese or Japanese keyboard gives these.
-        let typed = trim_pasted(typed).replace('：', ":").replace('。', ".");
-        if typed.contains(|c: char| !c.is_ascii() && !c.is_whitespace()) {
+        let typed = trim_pasted(typed).replace('：', ":").replace('。', ".").replace(char::is_whitespace, " ");
+        if !typed.is_ascii() {
             return Err(bad("write it in ASCII, with a name in its xn-- form"));
         }
         Self::read(&typed).map_err(bad)
@@ -114,10 +114,12 @@ impl FromStr for Address {
 
 /// Puts the forms that are no URL as one: without a scheme, with spaces before the port, or IPv6 without brackets.
 fn as_url(text: &str) -> String {
-    let is_separator = |c: char| c == ':' || c.is_whitespace();
-    let closed_up = match text.rsplit_once(char::is_whitespace) {
-        Some((host, port)) if port.trim_start_matches(':').starts_with(|c: char| c.is_ascii_digit()) => {
-            format!("{}:{}", host.trim_end_matches(is_separator), port.trim_start_matches(':'))
+    let has_path = |text: &str| text.replacen("://", "", 1).contains(['/', '?']);
+    let closed_up = match text.rsplit_once(' ') {
+        Some((host, port))
+            if !has_path(host) && port.trim_start_matches(':').starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            format!("{}:{}", host.trim_end_matches([':', ' ']), port.trim_start_matches(':'))
         }
         _ => text.to_owned(),
     };
@@ -190,7 +192,7 @@ mod tests {
             (&["224.0.0.1", "255.255.255.255"], "many machines"),
             (&["tcp://a:5"], "starts with udp://"),
             (&["a:5/b", "udp://a?b"], "nothing follows"),
-            (&["ws://a/b\r\nc: d"], "%XX"),
+            (&["ws://a/b\r\nc: d", "ws://a/b\u{a0}c", "ws://a?b\u{2002}#c", "ws://a/room 5"], "%XX"),
             (&["bücher.example"], "xn--"),
             (&[&long], "at most"),
         ] {
