@@ -1,12 +1,13 @@
 //! Builds the addon's library and puts it where Godot loads it.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::platform::Platform;
 use crate::process::{cargo, run};
 use crate::project::Project;
 use crate::system;
@@ -26,22 +27,6 @@ impl Profile {
             Self::Release => "release",
         }
     }
-
-    /// Each profile has its own file, so games of both can run at once.
-    fn placed(self, project: &Project) -> PathBuf {
-        project.root.join(BIN_FOLDER).join(self.file_name(OS, ARCH))
-    }
-
-    /// The name in `tickwire.gdextension`, for a system and an architecture as Rust calls them.
-    fn file_name(self, system: &str, architecture: &str) -> String {
-        let profile = self.name();
-        match (system, architecture) {
-            ("windows", _) => format!("tickwire.{profile}.dll"),
-            ("macos", _) => format!("libtickwire.{profile}.dylib"),
-            (_, "aarch64") => format!("libtickwire.{profile}.arm64.so"),
-            _ => format!("libtickwire.{profile}.so"),
-        }
-    }
 }
 
 pub fn build(project: &Project, profile: Profile) -> Result<()> {
@@ -59,6 +44,7 @@ fn build_with(project: &Project, profile: Profile, targets: &[&str]) -> Result<(
     if !built.exists() {
         eprintln!("xtask: building the addon; the first build takes several minutes");
     }
+    let host = Platform::host()?;
     system::require_build_tools()?;
     let mut command = cargo(project);
     command.arg("build").args(targets);
@@ -66,10 +52,11 @@ fn build_with(project: &Project, profile: Profile, targets: &[&str]) -> Result<(
     command.args((!io::stderr().is_terminal()).then_some("--quiet"));
     run(&mut command)?;
 
-    place(&built, &profile.placed(project))?;
+    let placed = |profile| project.root.join(host.library(profile));
+    place(&built, &placed(profile))?;
     // The editor loads the debug file, and should open even if only a release was ever built.
-    if !Profile::Debug.placed(project).exists() {
-        place(&built, &Profile::Debug.placed(project))?;
+    if !placed(Profile::Debug).exists() {
+        place(&built, &placed(Profile::Debug))?;
     }
     Ok(())
 }
@@ -89,29 +76,4 @@ pub fn place(built: &Path, placed: &Path) -> Result<()> {
         fs::rename(copy, placed)
     };
     replace().with_context(|| format!("cannot copy {} to {}", built.display(), placed.display()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_machine_builds_the_file_that_godot_loads_on_it() {
-        let extension = include_str!("../../../addons/tickwire/tickwire.gdextension");
-        for (system, architecture, tag) in [
-            ("linux", "x86_64", "x86_64"),
-            ("linux", "aarch64", "arm64"),
-            ("windows", "x86_64", "x86_64"),
-            ("macos", "x86_64", "x86_64"),
-            ("macos", "aarch64", "arm64"),
-        ] {
-            for profile in [Profile::Debug, Profile::Release] {
-                let machine = [system, profile.name(), tag];
-                let entries = extension.lines().filter_map(|line| line.split_once(" = "));
-                let matching = entries.filter(|(tags, _)| tags.split('.').all(|tag| machine.contains(&tag)));
-                let files: Vec<_> = matching.map(|(_, file)| file).collect();
-                assert_eq!(files, [format!("\"bin/{}\"", profile.file_name(system, architecture))], "{machine:?}");
-            }
-        }
-    }
 }

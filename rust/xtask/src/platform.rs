@@ -4,13 +4,14 @@ use std::env::consts::{ARCH, OS};
 
 use anyhow::{Context, Result};
 
-use crate::library::BIN_FOLDER;
+use crate::library::{BIN_FOLDER, Profile};
 
 pub struct Platform {
     /// Godot's feature tags for it, which also name its folder of Steam libraries.
     pub name: &'static str,
     pub targets: &'static [&'static str],
-    library: &'static str,
+    /// What comes before and after the profile in the name of its library.
+    library: [&'static str; 2],
     /// Tickwire's second library, and Valve's.
     pub steam_libraries: [&'static str; 2],
 }
@@ -19,25 +20,25 @@ pub const PLATFORMS: [Platform; 4] = [
     Platform {
         name: "linux.x86_64",
         targets: &["x86_64-unknown-linux-gnu"],
-        library: "libtickwire.release.so",
+        library: ["libtickwire", "so"],
         steam_libraries: ["libtickwire_steam.so", "libsteam_api.so"],
     },
     Platform {
         name: "linux.arm64",
         targets: &["aarch64-unknown-linux-gnu"],
-        library: "libtickwire.release.arm64.so",
+        library: ["libtickwire", "arm64.so"],
         steam_libraries: ["libtickwire_steam.so", "libsteam_api.so"],
     },
     Platform {
         name: "windows.x86_64",
         targets: &["x86_64-pc-windows-msvc"],
-        library: "tickwire.release.dll",
+        library: ["tickwire", "dll"],
         steam_libraries: ["tickwire_steam.dll", "steam_api64.dll"],
     },
     Platform {
         name: "macos",
         targets: &["aarch64-apple-darwin", "x86_64-apple-darwin"],
-        library: "libtickwire.release.dylib",
+        library: ["libtickwire", "dylib"],
         steam_libraries: ["libtickwire_steam.dylib", "libsteam_api.dylib"],
     },
 ];
@@ -50,6 +51,12 @@ impl Platform {
         PLATFORMS.iter().find(is_host).with_context(|| format!("Tickwire has no libraries for {OS} on {ARCH}"))
     }
 
+    /// The path in a project that `tickwire.gdextension` names. Each profile has its own, so both can run at once.
+    pub fn library(&self, profile: Profile) -> String {
+        let [stem, ending] = self.library;
+        format!("{BIN_FOLDER}/{stem}.{}.{ending}", profile.name())
+    }
+
     /// Valve's library has one name on both processors, so each platform has a folder.
     pub fn steam_folder(&self) -> String {
         format!("{BIN_FOLDER}/steam/{}", self.name)
@@ -58,6 +65,26 @@ impl Platform {
     /// Its libraries in a release, by their paths in a project.
     pub fn files(&self) -> [String; 3] {
         let [own, valves] = self.steam_libraries.map(|name| format!("{}/{name}", self.steam_folder()));
-        [format!("{BIN_FOLDER}/{}", self.library), own, valves]
+        [self.library(Profile::Release), own, valves]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_machine_builds_the_file_that_godot_loads_on_it() {
+        let extension = include_str!("../../../addons/tickwire/tickwire.gdextension");
+        for platform in &PLATFORMS {
+            for profile in [Profile::Debug, Profile::Release] {
+                let machine: Vec<_> = platform.name.split('.').chain([profile.name()]).collect();
+                let entries = extension.lines().filter_map(|line| line.split_once(" = "));
+                let matching = entries.filter(|(tags, _)| tags.split('.').all(|tag| machine.contains(&tag)));
+                let files: Vec<_> =
+                    matching.map(|(_, file)| format!("addons/tickwire/{}", file.trim_matches('"'))).collect();
+                assert_eq!(files, [platform.library(profile)], "{machine:?}");
+            }
+        }
     }
 }
