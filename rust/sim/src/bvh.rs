@@ -81,7 +81,9 @@ impl<T: Bounded> Bvh<T> {
     pub fn refill(&mut self, items: impl Iterator<Item = T>) {
         self.nodes.clear();
         self.items.clear();
-        self.items.extend(items);
+        self.items.reserve(items.size_hint().0);
+        // `extend` would pull each item through memory, and stall on reading it back.
+        items.for_each(|item| self.items.push(item));
         // Building may come much later, when memory should be at rest.
         self.nodes.reserve(self.items.len() / 2);
     }

@@ -123,11 +123,13 @@ fn moving_boxes<'a>(
 ) -> impl Iterator<Item = (u32, Bounds)> {
     let differences = older.base().into_iter().flat_map(move |_| newer.differences_from(older));
     let woken = differences.filter_map(|difference| match difference {
-        Difference::Changed { older: place, .. } if older.is_resting(place) => Some((place, older.at(place))),
+        Difference::Changed { older: place, .. } if older.is_resting(place) => Some(place),
         _ => None,
     });
     let mut shift = 0;
-    older.active().chain(woken).filter_map(move |(place, entity)| {
+    // Only places go down the chain. A whole entity would be copied through memory, and that stalls.
+    older.active().map(|(place, _)| place).chain(woken).filter_map(move |place| {
+        let entity = older.at(place);
         let later = || {
             let found = newer.index_of(entity.identity, place.wrapping_add(shift))?;
             shift = found.wrapping_sub(place);
@@ -138,6 +140,7 @@ fn moving_boxes<'a>(
 }
 
 /// If an entity is of this sort and can be met, a box around everywhere that it is on its way to a later state.
+#[inline(always)]
 fn box_of<'a>(
     stage: Stage,
     Entity { identity, record }: Entity<'a>,
