@@ -74,17 +74,21 @@ impl BitWriter {
     }
 
     /// Writes an exponential Golomb code: `order + 1` bits below `2^order`, and two more for each doubling.
-    #[inline]
+    #[inline(always)]
     pub fn golomb(&mut self, value: u32, order: u32) {
+        #[cold]
+        fn long(out: &mut BitWriter, shifted: u32, zeros: u32, width: u32) {
+            out.bits(0, zeros);
+            out.bits(1, 1);
+            out.bits(shifted, width);
+        }
         let shifted = u64::from(value) + (1 << order);
         let width = shifted.ilog2();
         let zeros = width - order;
         if zeros + 1 + width <= 32 {
             self.bits(((shifted << 1 | 1) << zeros) as u32, zeros + 1 + width);
         } else {
-            self.bits(0, zeros);
-            self.bits(1, 1);
-            self.bits(shifted as u32, width);
+            long(self, shifted as u32, zeros, width);
         }
     }
 

@@ -198,7 +198,7 @@ impl Link {
             viewer: now.contents.viewer,
             baseline: self.acknowledged.and_then(|place| self.sent[place].received.as_ref()),
             newest: self.sent.iter().rev().find_map(|sent| sent.received.as_ref()),
-            spent: |_, _, _| {},
+            spent: &mut Vec::from_iter(self.layouts.iter().map(|layout| vec![0; layout.groups().len()])),
         };
         let mut snapshot = Snapshot::default();
         reader.read(&mut BitReader::new(bytes), &mut snapshot, &mut ReaderMemory::default()).map(|()| snapshot)

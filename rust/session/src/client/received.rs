@@ -103,7 +103,7 @@ impl Received {
             viewer: header.viewer(self.player),
             baseline,
             newest: previous,
-            spent: |kind: usize, group: usize, bits| self.bits[kind][group] += bits as u64,
+            spent: &mut self.bits,
         }
         .read(input, &mut snapshot, &mut self.memory)?;
 

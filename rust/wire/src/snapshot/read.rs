@@ -101,7 +101,7 @@ fn read_place(input: &mut BitReader, earliest: &mut usize, len: usize) -> Result
 }
 
 /// Reads one snapshot.
-pub struct SnapshotReader<'a, S> {
+pub struct SnapshotReader<'a> {
     /// The layout of each entity type.
     pub layouts: &'a [Layout],
     /// The rate of the match.
@@ -114,11 +114,11 @@ pub struct SnapshotReader<'a, S> {
     pub baseline: Option<&'a Snapshot>,
     /// The newest snapshot so far.
     pub newest: Option<&'a Snapshot>,
-    /// Is told of an entity type, one of its groups, and the bits that the group took.
-    pub spent: S,
+    /// For each entity type, the bits that each of its groups has taken. Those of this snapshot are added.
+    pub spent: &'a mut [Vec<u64>],
 }
 
-impl<'a, S: FnMut(usize, usize, usize)> SnapshotReader<'a, S> {
+impl SnapshotReader<'_> {
     /// Reads the entities into `out`. After an error, it holds nothing of use.
     pub fn read(&mut self, input: &mut BitReader, out: &mut Snapshot, memory: &mut ReaderMemory) -> Result<()> {
         let (ReaderMemory { turnover, kept, record }, empty) = (memory, Frame::default());
@@ -246,7 +246,8 @@ impl<'a, S: FnMut(usize, usize, usize)> SnapshotReader<'a, S> {
             }
         };
         let words = next.replace(index, Entity { identity: before.identity, record: start });
-        let mut spent = |group, bits| (self.spent)(kind, group, bits);
+        let tally = &mut self.spent[kind][..];
+        let mut spent = move |group: usize, bits| tally[group] += bits as u64;
         if has_detail {
             read_public(layout, self.rate, *base, words, input, &mut spent)?;
             return read_detail(layout, words, input, spent);
