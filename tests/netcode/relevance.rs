@@ -116,7 +116,7 @@ fn a_hidden_shooter_is_heard_by_those_that_its_shot_comes_near() {
 fn a_budget_is_kept_for_one_player_alone_and_nobody_starves_under_it() {
     let mut game = Match::on(levels::arena()).link(Link::rtt_ms(100).loss(0.02));
     let (frugal, rich) = (game.join(), game.join());
-    let bots = game.add_bots(60, BotMode::Roam);
+    let bots = game.add_bots(70, BotMode::Roam);
     let id = game.id(frugal);
     game.server().set_budget(id, Some(12_000)).unwrap();
     game.run(seconds(3));

@@ -70,7 +70,7 @@ func test_an_unchanged_state_takes_one_byte():
 func test_the_bits_of_the_fields_add_up_to_the_bytes():
 	var state := {position = Vector3(1, 2, 3), health = 3, paint = Color.RED}
 	var bits := codec.get_field_bits("soldier", state)
-	assert_eq([bits.health, bits.paint, bits.heat], [1 + 7, 1 + 32, 1], "a flag, and the value if it changed")
+	assert_eq([bits.health, bits.paint, bits.heat], [2 + 7, 6 + 32, 0], "only what has changed is named")
 	var total := 0
 	for cost: int in bits.values():
 		total += cost

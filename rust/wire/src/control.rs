@@ -21,7 +21,7 @@ use crate::time::{Tick, TickRate};
 use crate::token::Token;
 
 /// The version of the wire format. Two ends must have the same.
-pub const PROTOCOL_VERSION: u16 = 6;
+pub const PROTOCOL_VERSION: u16 = 7;
 const MAX_REASON_BYTES: usize = 512;
 /// The longest line of a game's outline, in bytes.
 pub const MAX_OUTLINE_LINE_BYTES: usize = 512;

@@ -1,18 +1,18 @@
 //! Codes one record against an older one.
 //!
-//! A delta starts with `1` for exact motion or `01` for a sketch's, or with `001` and `0001` for the same with the
-//! public section after it. After `0000` come flag "has the public section" and flag "leap". With no leap, the motion
-//! is exact and as predicted.
+//! A delta starts with `1` for motion alone, or `01` for motion and then the public section. The motion is a sketch's
+//! if the base is a sketch, and `001` and `0001` are the same with the other precision. After `0000` come flag "has the
+//! public section" and flag "leap". With no leap, the motion is exact and as predicted.
 //!
-//! A section is groups, and a group is flag "changed" and then each of its words, whole or as a signed change. The
-//! public section has the count of teleports and the flag "dead", the type's public parts, and the game's public
-//! fields. The detail section follows a flag, for the owner and its spectators, and has the game's detail fields and
-//! the type's detail parts. A public float, vector, rotation or colour has its rounded steps among the public groups,
-//! and its exact bits among the detail.
+//! A section lists the groups that have changed. Each is a `1`, a count of groups skipped, and each of its words, whole
+//! or as a signed change. A `0` ends it. The public section has first (the count of teleports and the flag "dead")?,
+//! and lists among the type's public parts and the game's public fields. The detail section follows for the owner and
+//! its spectators, and has the game's detail fields and the type's detail parts. A public float, vector, rotation or
+//! colour has its rounded steps among the public groups, and its exact bits among the detail.
 
 use std::ops::Range;
 
-use crate::bits::{BitReader, BitWriter, WIDE_BITS, mask, sign_extend};
+use crate::bits::{BitReader, BitWriter, mask, sign_extend};
 use crate::body::{self, BodyMotion};
 use crate::error::{Result, ensure};
 use crate::ghost::Turn;
@@ -48,10 +48,10 @@ impl<'a> Base<'a> {
 
 /// What a delta holds. It starts with so many zeros and, unless it is the last, a one.
 mod shape {
-    /// Added to the next: the motion is a sketch's.
-    pub const SKETCH: u32 = 1;
     /// The motion is followed by other public words.
-    pub const MORE: u32 = 2;
+    pub const MORE: u32 = 1;
+    /// Added to the last: either the motion is a sketch's or the base is a sketch, and not both.
+    pub const OTHER_PRECISION: u32 = 2;
     /// The motion is just as predicted, or else a leap. Flags say whether other words follow, and which it is.
     pub const UNUSUAL: u32 = 4;
 }
@@ -73,47 +73,43 @@ impl Layout {
 
 #[inline]
 fn write_groups(groups: &[Group], old: &[u32], new: &[u32], out: &mut BitWriter) {
-    for group in groups {
+    let mut next = 0;
+    for (place, group) in groups.iter().enumerate() {
         let (old, new) = (&old[group.words.clone()], &new[group.words.clone()]);
-        if out.flag(differs(old, new)) {
-            for (&old, &new) in old.iter().zip(new) {
-                match group.order {
-                    Some(order) => out.signed(sign_extend(new.wrapping_sub(old), group.bits), order),
-                    None => out.bits(new, group.bits),
-                }
+        if !differs(old, new) {
+            continue;
+        }
+        out.flag(true);
+        out.count(place - std::mem::replace(&mut next, place + 1));
+        for (&old, &new) in old.iter().zip(new) {
+            match group.order {
+                Some(order) => out.signed(sign_extend(new.wrapping_sub(old), group.bits), order),
+                None => out.bits(new, group.bits),
             }
         }
     }
+    out.flag(false);
 }
 
 fn read_groups(
     layout: &Layout,
-    groups: Range<usize>,
+    mut groups: Range<usize>,
     words: &mut [u32],
     input: &mut BitReader,
     spent: &mut impl FnMut(usize, usize),
 ) -> Result<()> {
-    let mut index = groups.start;
-    while index < groups.end {
-        // Most groups have not changed, and one look at the input covers a run of their flags.
-        let unchanged = (input.peek().trailing_zeros().min(WIDE_BITS) as usize).min(groups.end - index);
-        input.skip(unchanged as u32)?;
-        (index..index + unchanged).for_each(|index| spent(index, 1));
-        index += unchanged;
-        if index == groups.end {
-            break;
-        }
-        let (group, start) = (&layout.groups()[index], input.position());
-        if input.flag()? {
-            for word in &mut words[group.words.clone()] {
-                *word = match group.order {
-                    Some(order) => word.wrapping_add_signed(input.signed(order)?) & mask(group.bits),
-                    None => input.bits(group.bits)?,
-                };
-            }
+    while input.flag()? {
+        let start = input.position() - 1;
+        let index = groups.start + input.index(groups.len(), "field")?;
+        let group = &layout.groups()[index];
+        for word in &mut words[group.words.clone()] {
+            *word = match group.order {
+                Some(order) => word.wrapping_add_signed(input.signed(order)?) & mask(group.bits),
+                None => input.bits(group.bits)?,
+            };
         }
         spent(index, input.position() - start);
-        index += 1;
+        groups.start = index + 1;
     }
     Ok(())
 }
@@ -132,9 +128,10 @@ pub fn write_public(layout: &Layout, rate: TickRate, base: Base, record: RecordR
             misses.write_leap(out);
         }
     } else {
-        let zeros = u32::from(misses.is_sketch) * shape::SKETCH + u32::from(has_more) * shape::MORE;
+        let is_other = misses.is_sketch != base.record.is_sketch();
+        let zeros = u32::from(is_other) * shape::OTHER_PRECISION + u32::from(has_more) * shape::MORE;
         out.bits(1 << zeros, zeros + 1);
-        misses.write(out);
+        misses.write(&base, out);
     }
     if has_more {
         let life = Some(record.life()).filter(|&life| life != base.record.life());
@@ -196,13 +193,11 @@ fn read_life(words: &mut [u32], input: &mut BitReader, spent: &mut impl FnMut(us
     Ok(())
 }
 
-/// Writes a record's detail words. They share one bit, so that idle detail costs just that.
+/// Writes a record's detail words.
 pub(crate) fn write_detail(layout: &Layout, base: Base, record: RecordRef, out: &mut BitWriter) {
-    let ([_, detail], start) = (layout.sections(), layout.public_words());
+    let [_, detail] = layout.sections();
     let old = if base.has_detail { base.record } else { layout.defaults() };
-    if out.flag(differs(&old.0[start..], &record.0[start..])) {
-        write_groups(&layout.groups()[detail], old.0, record.0, out);
-    }
+    write_groups(&layout.groups()[detail], old.0, record.0, out);
 }
 
 /// Reads what [`write_public`] wrote into `words`, which start as the base's. A sketch's turn is returned.
@@ -225,7 +220,10 @@ pub(crate) fn read_ghost(
             let has_more = input.flag()?;
             (if input.flag()? { Misses::read_leap(input, spent)? } else { Misses::default() }, has_more)
         }
-        _ => (Misses::read(zeros & shape::SKETCH != 0, input, spent)?, zeros & shape::MORE != 0),
+        _ => {
+            let is_sketch = base.record.is_sketch() != (zeros & shape::OTHER_PRECISION != 0);
+            (Misses::read(is_sketch, base, input, spent)?, zeros & shape::MORE != 0)
+        }
     };
     let turn = misses.apply(base, rate, words);
     if has_more {
@@ -257,5 +255,5 @@ pub(crate) fn read_detail(
     mut spent: impl FnMut(usize, usize),
 ) -> Result<()> {
     let [_, detail] = layout.sections();
-    if input.flag()? { read_groups(layout, detail, words, input, &mut spent) } else { Ok(()) }
+    read_groups(layout, detail, words, input, &mut spent)
 }

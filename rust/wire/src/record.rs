@@ -36,7 +36,7 @@ const TELEPORT_BITS: u32 = 6;
 const DEAD: u32 = 1 << TELEPORT_BITS;
 pub(crate) const LIFE_BITS: u32 = TELEPORT_BITS + 1;
 
-/// Words that change together, behind one bit in a delta.
+/// Words that change together. A delta has all of them or none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Coding {
     /// How many words there are.

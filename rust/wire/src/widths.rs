@@ -14,14 +14,51 @@ const LONGEST_CODE: u32 = 8;
 struct Code {
     bits: u8,
     len: u8,
-    guess: u8,
-    width: u8,
+}
+
+/// What a code stands for, and its length. It is one byte, so that all the tables stay in the processor's cache.
+#[derive(Clone, Copy)]
+struct Meaning(u8);
+
+impl Meaning {
+    const fn new(len: u32, width: usize, guess: usize) -> Self {
+        Self((len - 1) as u8 | (width as u8) << 3 | (guess as u8) << 7)
+    }
+
+    #[inline(always)]
+    fn len(self) -> u8 {
+        (self.0 & 7) + 1
+    }
+
+    #[inline(always)]
+    fn width(self) -> u8 {
+        self.0 >> 3 & 15
+    }
+
+    #[inline(always)]
+    fn guess(self) -> usize {
+        (self.0 >> 7).into()
+    }
 }
 
 /// The prefix code of one quantity.
 pub(crate) struct Widths {
     by_width: [[Code; WIDTHS]; MOST_GUESSES],
-    by_next_bits: [Code; 1 << LONGEST_CODE],
+    by_next_bits: [Meaning; 1 << LONGEST_CODE],
+}
+
+/// The codes of a quantity, for when another that both ends know is zero, is below 8, or is larger.
+pub(crate) struct Hinted([Widths; 3]);
+
+impl Hinted {
+    pub const fn new([zero, small, large]: [[u8; WIDTHS]; 3]) -> Self {
+        Self([Widths::new(&[zero]), Widths::new(&[small]), Widths::new(&[large])])
+    }
+
+    #[inline(always)]
+    pub fn given(&self, hint: i32) -> &Widths {
+        &self.0[usize::from(hint != 0) + usize::from(hint.abs() >= 8)]
+    }
 }
 
 #[inline]
@@ -48,8 +85,10 @@ impl Widths {
 
     /// The canonical code in which, for each guess, the widths from zero up take so many bits.
     pub const fn new(lengths: &[[u8; WIDTHS]]) -> Self {
-        let unused = Code { bits: 0, len: 0, guess: 0, width: 0 };
-        let mut all = Self { by_width: [[unused; WIDTHS]; MOST_GUESSES], by_next_bits: [unused; 1 << LONGEST_CODE] };
+        let mut all = Self {
+            by_width: [[Code { bits: 0, len: 0 }; WIDTHS]; MOST_GUESSES],
+            by_next_bits: [Meaning(0); 1 << LONGEST_CODE],
+        };
         let (mut next, mut len) = (0u32, 1);
         while len <= LONGEST_CODE {
             let mut symbol = 0;
@@ -57,11 +96,10 @@ impl Widths {
                 let (guess, width) = (symbol / WIDTHS, symbol % WIDTHS);
                 if lengths[guess][width] as u32 == len {
                     let bits = (next as u8).reverse_bits();
-                    let code = Code { bits, len: len as u8, guess: guess as u8, width: width as u8 };
-                    all.by_width[guess][width] = code;
+                    all.by_width[guess][width] = Code { bits, len: len as u8 };
                     let mut index = bits as usize;
                     while index < all.by_next_bits.len() {
-                        all.by_next_bits[index] = code;
+                        all.by_next_bits[index] = Meaning::new(len, width, guess);
                         index += 1 << len;
                     }
                     next += 1 << (LONGEST_CODE - len);
@@ -78,20 +116,13 @@ impl Widths {
     #[inline]
     pub fn write(&self, guess: usize, miss: i32, out: &mut BitWriter) {
         let value = zigzag(miss);
-        let Code { bits, len, width, .. } = self.by_width[guess][width_of(value) as usize];
-        out.bits(u32::from(bits) | value << len, u32::from(len + width.saturating_sub(1)));
-    }
-
-    /// Writes two numbers that tend to be of a size, both in the width of the larger.
-    #[inline]
-    pub fn write_pair(&self, [first, second]: [i32; 2], out: &mut BitWriter) {
-        let (first, second) = (zigzag(first), zigzag(second));
-        let Code { bits, len, width, .. } = self.by_width[0][width_of(first | second) as usize];
-        out.bits(u32::from(bits) | (first | second << width) << len, u32::from(len + 2 * width));
+        let width = width_of(value);
+        let Code { bits, len } = self.by_width[guess][width as usize];
+        out.bits(u32::from(bits) | value << len, u32::from(len) + width.saturating_sub(1));
     }
 }
 
-/// One look at the input. It is sure to hold a pair and a number, or three numbers.
+/// One look at the input. It is sure to hold three numbers.
 pub(crate) struct Look {
     next: u64,
     taken: u32,
@@ -113,18 +144,17 @@ impl Look {
 
     /// Takes which guess a number was coded against, and what that missed by.
     #[inline(always)]
-    pub fn number(&mut self, code: &Widths) -> (usize, i32) {
-        let Code { len, width, guess, .. } = code.by_next_bits[usize::from(self.next as u8)];
+    pub fn guessed(&mut self, code: &Widths) -> (usize, i32) {
+        let meaning = code.by_next_bits[usize::from(self.next as u8)];
+        let (len, width) = (meaning.len(), meaning.width());
         let below_top = self.take(len + width.saturating_sub(1)) >> len;
-        (guess.into(), unzigzag(1 << width >> 1 | below_top))
+        (meaning.guess(), unzigzag(1 << width >> 1 | below_top))
     }
 
-    /// Takes two numbers.
+    /// Takes a number that has only one guess.
     #[inline(always)]
-    pub fn pair(&mut self, code: &Widths) -> [i32; 2] {
-        let Code { len, width, .. } = code.by_next_bits[usize::from(self.next as u8)];
-        let both = self.take(len + 2 * width) >> len;
-        [unzigzag(both & ((1 << width) - 1)), unzigzag(both >> width)]
+    pub fn number(&mut self, code: &Widths) -> i32 {
+        self.guessed(code).1
     }
 
     /// Moves the input past what was taken, and returns how many bits that was.
@@ -142,7 +172,11 @@ mod tests {
 
     static CODE: Widths =
         Widths::new(&[[2, 6, 6, 6, 6, 6, 6, 5, 5, 4, 4, 8, 8], [8, 5, 3, 3, 3, 7, 8, 7, 6, 8, 8, 8, 8]]);
-    static PAIRS: Widths = Widths::new(&[[3, 4, 3, 3, 4, 4, 3, 3, 3, 5, 6, 7, 7]]);
+    static HINTED: Hinted = Hinted::new([
+        [1, 4, 4, 5, 4, 5, 4, 4, 4, 6, 6, 6, 6],
+        [2, 4, 4, 4, 3, 3, 3, 4, 4, 6, 6, 6, 6],
+        [5, 5, 4, 4, 3, 3, 3, 3, 2, 5, 6, 7, 7],
+    ]);
 
     proptest! {
         #[test]
@@ -151,12 +185,13 @@ mod tests {
             let mut out = BitWriter::default();
             for &(pair, guess) in &all {
                 CODE.write(guess, pair[0], &mut out);
-                PAIRS.write_pair(pair, &mut out);
+                HINTED.given(pair[0]).write(0, pair[1], &mut out);
             }
             let mut input = BitReader::new(out.finish());
             for (pair, guess) in all {
                 let mut look = Look::at(&input);
-                prop_assert_eq!((look.number(&CODE), look.pair(&PAIRS)), ((guess, pair[0]), pair));
+                prop_assert_eq!(look.guessed(&CODE), (guess, pair[0]));
+                prop_assert_eq!(look.number(HINTED.given(pair[0])), pair[1]);
                 look.finish(&mut input).unwrap();
             }
             prop_assert_eq!(input.finish(), Ok(()));

@@ -53,7 +53,8 @@ impl Stance {
 impl Part for Stance {
     const NAME: &str = "stance";
     const AUDIENCE: Audience = Audience::Public;
-    const GROUPS: &[Coding] = &[Coding::whole(1, 2), Coding::whole(2, 4)];
+    /// What changes most often is first, where it is cheapest to name.
+    const GROUPS: &[Coding] = &[Coding::whole(1, 4), Coding::whole(1, 2), Coding::whole(1, 4)];
     const COLUMNS: &[Column<Self>] = &[
         Column { name: "grounded", step: 1.0, get: |it| it.grounded.into(), set: |it, to| it.grounded = to != 0.0 },
         Column { name: "crouched", step: 1.0, get: |it| it.crouched.into(), set: |it, to| it.crouched = to != 0.0 },
@@ -73,12 +74,12 @@ impl Part for Stance {
 
     #[inline]
     fn load(words: &[u32]) -> Self {
-        Self { grounded: words[0] & 1 != 0, crouched: words[0] & 2 != 0, crouch: Ease(words[1]), air: Ease(words[2]) }
+        Self { air: Ease(words[0]), grounded: words[1] & 1 != 0, crouched: words[1] & 2 != 0, crouch: Ease(words[2]) }
     }
 
     #[inline]
     fn store(self, words: &mut [u32]) {
-        words.copy_from_slice(&[u32::from(self.grounded) | u32::from(self.crouched) << 1, self.crouch.0, self.air.0]);
+        words.copy_from_slice(&[self.air.0, u32::from(self.grounded) | u32::from(self.crouched) << 1, self.crouch.0]);
     }
 }
 

@@ -1,24 +1,28 @@
 //! Codes the velocity, the position and the aim of a record as what they miss a prediction by.
 //!
-//! The lengths of the codes were fitted to characters roaming a deathmatch level, with baselines 2, 7 and 12 ticks old.
-//! A quarter of the weight was spread over zero and all other widths, so that other motion is never dear.
+//! Each miss is zigzagged, and goes as its width and then its bits but for the top one. They are:
 //!
-//! Each miss is zigzagged, and goes as its width and then its bits. A lone number leaves out its top bit, and a pair
-//! shares one width. They are:
-//!
-//! - The velocity, as a pair x and z and a lone y, in 1/16 m/s or a sketch's 1/4. It is predicted from the base's.
-//! - The position, likewise, in 1/512 m or a sketch's 1/64. It is predicted from both velocities.
-//! - For a sketch, the turn in a tick, as a pair in 1/512 turn. It is predicted from the base's, if that is a sketch.
-//! - The yaw and the pitch, each alone, in 1/8,192 turn or a sketch's 1/512. A sketch's are predicted from both turns.
+//! - The velocity, in 1/16 m/s or a sketch's 1/4, predicted from the base's. A runner keeps its speed, so the level
+//!   miss is folded along the direction across the base's velocity. The upward one follows.
+//! - The position, likewise, in 1/512 m or a sketch's 1/64. It is predicted as if the velocity had changed evenly. It
+//!   changed sooner or later than that, so the level miss is folded along the velocity's.
+//! - For a sketch, the turn in a tick, in 1/512 turn. It is predicted from the base's, if that is a sketch.
+//! - The yaw and the pitch, in 1/8,192 turn or a sketch's 1/512. A sketch's are predicted from both turns.
 //!   Otherwise the code says whether from no turn or from the base's. The turn of an exact base is its change from the
 //!   state before it, which the server uses only if that was a tick older.
 //!
 //! A leap has flag "sketch", a flag for each of the two guesses, and s11? for each miss.
 
+mod codes;
+mod fold;
+
+use codes::{EXACT, EXACT_AIM, Grain, SKETCHED, SKETCHED_AIM, SKETCHED_TURN};
+use fold::Fold;
+
 use crate::bits::{BitReader, BitWriter, mask, sign_extend};
 use crate::delta::Base;
 use crate::error::Result;
-use crate::ghost::{AIM_SHIFT, POSITION_SHIFT, Turn, VELOCITY_SHIFT, round_off};
+use crate::ghost::{AIM_SHIFT, Turn, round_off};
 use crate::record::{AIM_BITS, POSITION_BITS, POSITION_STEPS, RecordRef, VELOCITY_BITS, VELOCITY_STEPS, word};
 use crate::time::TickRate;
 use crate::widths::{Look, Widths};
@@ -30,59 +34,6 @@ const AIM: [usize; 2] = [word::YAW, word::PITCH];
 
 /// The order of the code for the misses of a leap.
 const LEAP_ORDER: u32 = 11;
-
-/// How one precision of motion is coded.
-struct Grain {
-    velocity_shift: u32,
-    position_shift: u32,
-    aim_shift: u32,
-    /// The codes of the level axes and of the upright one, for the velocity and then for the position.
-    vectors: [[Widths; 2]; 2],
-    aim: [Widths; 2],
-}
-
-static EXACT: Grain = Grain {
-    velocity_shift: 0,
-    position_shift: 0,
-    aim_shift: 0,
-    vectors: [
-        [
-            Widths::new(&[[2, 5, 5, 5, 4, 4, 2, 3, 3, 6, 7, 8, 8]]),
-            Widths::new(&[[1, 6, 6, 6, 6, 4, 6, 2, 4, 6, 6, 7, 7]]),
-        ],
-        [
-            Widths::new(&[[3, 4, 3, 3, 4, 4, 3, 3, 3, 5, 6, 7, 7]]),
-            Widths::new(&[[1, 5, 4, 5, 5, 4, 4, 4, 4, 4, 6, 7, 7]]),
-        ],
-    ],
-    // The first guess is that the aim has stayed, and the second that it has gone on turning.
-    aim: [
-        Widths::new(&[[2, 6, 6, 6, 6, 6, 6, 5, 5, 4, 4, 8, 8], [8, 5, 3, 3, 3, 7, 8, 7, 6, 8, 8, 8, 8]]),
-        Widths::new(&[[2, 5, 6, 5, 5, 5, 6, 6, 6, 6, 6, 8, 8], [4, 5, 4, 4, 3, 3, 5, 8, 8, 8, 8, 8, 8]]),
-    ],
-};
-
-static SKETCHED: Grain = Grain {
-    velocity_shift: VELOCITY_SHIFT,
-    position_shift: POSITION_SHIFT,
-    aim_shift: AIM_SHIFT,
-    vectors: [
-        [
-            Widths::new(&[[2, 5, 4, 4, 3, 2, 3, 5, 6, 6, 6, 7, 7]]),
-            Widths::new(&[[1, 5, 5, 5, 5, 3, 3, 5, 5, 6, 5, 7, 7]]),
-        ],
-        [
-            Widths::new(&[[2, 3, 3, 3, 3, 3, 4, 6, 7, 6, 6, 8, 8]]),
-            Widths::new(&[[1, 4, 4, 4, 4, 4, 3, 6, 6, 7, 6, 8, 8]]),
-        ],
-    ],
-    aim: [
-        Widths::new(&[[2, 5, 4, 2, 3, 3, 5, 5, 6, 5, 5, 7, 7]]),
-        Widths::new(&[[2, 3, 3, 2, 4, 6, 5, 5, 5, 5, 5, 7, 7]]),
-    ],
-};
-
-static TURN: Widths = Widths::new(&[[1, 4, 4, 3, 4, 6, 5, 5, 5, 5, 5, 7, 7]]);
 
 /// What a record's motion misses its prediction by, in steps of its own precision.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -130,6 +81,17 @@ fn expected_aim(base: &Base, axis: usize, from: u32, to: u32) -> u32 {
 #[inline(always)]
 fn sketched_turn(base: &Base) -> Turn {
     if base.record.is_sketch() { base.turn } else { [0; 2] }
+}
+
+#[inline(always)]
+fn velocity_of(base: &Base) -> [i32; 3] {
+    std::array::from_fn(|axis| sign_extend(base.record.0[word::VELOCITY.start + axis], VELOCITY_BITS))
+}
+
+/// The hint for a sketch's yaw or pitch, whose turn has missed by so much.
+#[inline(always)]
+fn turning(base: &Base, axis: usize, miss: i32) -> i32 {
+    (sign_extend(sketched_turn(base)[axis], AIM_BITS) >> AIM_SHIFT).abs() | miss.abs()
 }
 
 impl Misses {
@@ -185,7 +147,10 @@ impl Misses {
 
     /// Whether some miss is too large for the usual codes, as after a teleport or against the defaults.
     pub fn is_leap(&self) -> bool {
-        !self.words.iter().chain(&self.turn).all(|&miss| Widths::holds(miss))
+        let [velocity_x, velocity_z, _, x, z, ..] = self.words;
+        // Folding may double a miss.
+        let level = [velocity_x, velocity_z, x, z].map(|miss| 2 * miss.abs());
+        !self.words.iter().chain(&self.turn).chain(&level).all(|&miss| Widths::holds(miss))
     }
 
     /// Writes misses of any size.
@@ -212,41 +177,67 @@ impl Misses {
     }
 
     /// Writes misses that are no leap.
-    pub fn write(&self, out: &mut BitWriter) {
-        let grain = self.grain();
-        for ([level, upright], misses) in grain.vectors.iter().zip(self.words.chunks(3)) {
-            level.write_pair([misses[0], misses[1]], out);
-            upright.write(0, misses[2], out);
-        }
-        if self.is_sketch {
-            TURN.write_pair(self.turn, out);
-        }
+    pub fn write(&self, base: &Base, out: &mut BitWriter) {
+        let (grain, [was_x, was_z, was_y]) = (self.grain(), velocity_of(base));
+        let [velocity_x, velocity_z, velocity_y, x, z, y, ..] = self.words;
+        let [first, second] = Fold::along([-was_z, was_x]).fold([velocity_x, velocity_z]);
+        grain.first_velocity.write(0, first, out);
+        grain.second_velocity.given(first).write(0, second, out);
+        grain.upward_velocity.given(was_y).write(0, velocity_y, out);
+
+        let [first, second] = Fold::along([velocity_x, velocity_z]).fold([x, z]);
+        grain.first_position.given(velocity_x.abs() | velocity_z.abs()).write(0, first, out);
+        grain.second_position.given(first).write(0, second, out);
+        grain.upward_position.given(velocity_y).write(0, y, out);
+
         for (axis, word) in AIM.into_iter().enumerate() {
-            grain.aim[axis].write(self.guesses[axis], self.words[word], out);
+            if self.is_sketch {
+                SKETCHED_TURN[axis].write(0, self.turn[axis], out);
+                SKETCHED_AIM[axis].given(turning(base, axis, self.turn[axis])).write(0, self.words[word], out);
+            } else {
+                EXACT_AIM[axis].write(self.guesses[axis], self.words[word], out);
+            }
         }
     }
 
     /// Tells `spent` the bits of the velocity, the position and the aim, as the groups 0, 1 and 2.
     #[inline(always)]
-    pub fn read(is_sketch: bool, input: &mut BitReader, spent: &mut impl FnMut(usize, usize)) -> Result<Self> {
-        let grain = if is_sketch { &SKETCHED } else { &EXACT };
-        let mut words = [0; WORDS];
-        for group in 0..grain.vectors.len() {
-            let ([level, upright], mut look) = (&grain.vectors[group], Look::at(input));
-            [words[3 * group], words[3 * group + 1]] = look.pair(level);
-            words[3 * group + 2] = look.number(upright).1;
-            spent(group, look.finish(input)?);
-        }
-        let (mut turn, mut turn_bits) = ([0; 2], 0);
+    pub fn read(
+        is_sketch: bool,
+        base: &Base,
+        input: &mut BitReader,
+        spent: &mut impl FnMut(usize, usize),
+    ) -> Result<Self> {
+        let (grain, [was_x, was_z, was_y]) = (if is_sketch { &SKETCHED } else { &EXACT }, velocity_of(base));
+        let mut look = Look::at(input);
+        let first = look.number(&grain.first_velocity);
+        let second = look.number(grain.second_velocity.given(first));
+        let [velocity_x, velocity_z] = Fold::along([-was_z, was_x]).unfold([first, second]);
+        let velocity_y = look.number(grain.upward_velocity.given(was_y));
+        spent(0, look.finish(input)?);
+
+        let mut look = Look::at(input);
+        let first = look.number(grain.first_position.given(velocity_x.abs() | velocity_z.abs()));
+        let second = look.number(grain.second_position.given(first));
+        let [x, z] = Fold::along([velocity_x, velocity_z]).unfold([first, second]);
+        let y = look.number(grain.upward_position.given(velocity_y));
+        spent(1, look.finish(input)?);
+
+        let (mut aim, mut turn, mut guesses, start) = ([0; 2], [0; 2], [0; 2], input.position());
         if is_sketch {
+            for axis in 0..AIM.len() {
+                let mut look = Look::at(input);
+                turn[axis] = look.number(&SKETCHED_TURN[axis]);
+                aim[axis] = look.number(SKETCHED_AIM[axis].given(turning(base, axis, turn[axis])));
+                look.finish(input)?;
+            }
+        } else {
             let mut look = Look::at(input);
-            turn = look.pair(&TURN);
-            turn_bits = look.finish(input)?;
+            (guesses[0], aim[0]) = look.guessed(&EXACT_AIM[0]);
+            (guesses[1], aim[1]) = look.guessed(&EXACT_AIM[1]);
+            look.finish(input)?;
         }
-        let (mut guesses, mut look) = ([0; 2], Look::at(input));
-        (guesses[0], words[word::YAW]) = look.number(&grain.aim[0]);
-        (guesses[1], words[word::PITCH]) = look.number(&grain.aim[1]);
-        spent(grain.vectors.len(), turn_bits + look.finish(input)?);
-        Ok(Self { is_sketch, words, turn, guesses })
+        spent(2, input.position() - start);
+        Ok(Self { is_sketch, words: [velocity_x, velocity_z, velocity_y, x, z, y, aim[0], aim[1]], turn, guesses })
     }
 }
