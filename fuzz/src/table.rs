@@ -1,7 +1,8 @@
 //! A server wired straight to an honest player. It is deterministic, so a guest's recorded packets are valid again.
 
 use std::cell::RefCell;
-use std::sync::{Arc, LazyLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
@@ -9,6 +10,7 @@ use tickwire_session::{
     BuiltInButtons, Client, ClientEvent, ClientOptions, Game, Level, Output, PlatformMotion, Ray, Server,
     ServerOptions, TriggerAction,
 };
+use tickwire_sim::Occlusion;
 use tickwire_testkit::skirmish::{Dash, dash_button, spec};
 use tickwire_testkit::systems::System;
 use tickwire_testkit::{Referee, levels};
@@ -98,6 +100,15 @@ pub fn draw(client: &mut Client) -> u64 {
     views.len() as u64
 }
 
+/// Hands a server the bake of its level. Each is made once, since that takes as long as a hundred inputs.
+fn supply_bake(server: &mut Server) {
+    static BAKES: Mutex<BTreeMap<u64, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    let Some(job) = server.take_occlusion_job() else { return };
+    let (key, mut bakes) = (job.key(), BAKES.lock().expect("no bake panics"));
+    let bytes = bakes.entry(key).or_insert_with(|| job.bake(&|| true).expect("nothing stops it").to_bytes(key));
+    job.finish(Occlusion::from_bytes(bytes, key).expect("it has just been stored"));
+}
+
 pub struct Table {
     pub server: RefCell<Server>,
     referee: Referee,
@@ -109,7 +120,8 @@ impl Table {
     pub fn new(variation: u8) -> Self {
         let has = |bit: u8| variation >> bit & 1 == 1;
         let options = ServerOptions {
-            cull_hidden: has(0),
+            // With coverage counted, the district would take longer to bake than an input may.
+            cull_hidden: has(0) && variation & FOREIGN == 0,
             budget: has(1).then_some(2000),
             password: password(variation),
             first_tick: Tick(if has(3) { u32::MAX - 20 } else { 0 }),
@@ -130,6 +142,7 @@ impl Table {
     /// # Panics
     /// If the honest player was sent away, or sent something that it could not read.
     pub fn tick(&mut self, mut hear: impl FnMut(Channel, &[u8])) -> Duration {
+        supply_bake(self.server.get_mut());
         let now = self.server.get_mut().next_tick_due();
         Server::run_tick(&self.server, &mut self.referee, now);
         self.referee.events.clear();
