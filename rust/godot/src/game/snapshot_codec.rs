@@ -4,7 +4,8 @@ use godot::builtin::AnyDictionary;
 use godot::meta::GodotImmutable;
 use godot::prelude::*;
 use tickwire_wire::{
-    Aim, Base, BitReader, BitWriter, Frequency, Layout, Record, RecordBuf, TickRate, read_public, write_public,
+    Aim, Base, BitReader, BitWriter, Frequency, Layout, PROTOCOL_VERSION, Record, RecordBuf, TickRate, read_public,
+    write_public,
 };
 
 use super::{NetGame, key_name, one_of};
@@ -72,12 +73,13 @@ impl SnapshotCodec {
         reported("get_field_bits", self.delta(&type_name, &baseline).and_then(|delta| delta.costs(&state)))
     }
 
-    /// Returns a number that changes whenever the game's entity fields or messages do. Keep it beside stored bytes,
-    /// to tell whether they can still be decoded. If the game is invalid, it prints an error and returns 0.
+    /// Returns a number that changes whenever the game's entity fields or messages do, or Tickwire's protocol. Keep it
+    /// beside stored bytes, to tell whether they can still be decoded. If the game is invalid, it prints an error and
+    /// returns 0.
     #[func]
     fn get_schema_hash(&self) -> i64 {
         let hash = |schema| {
-            let digest = GString::from(&format!("{schema:?}")).sha256_buffer();
+            let digest = GString::from(&format!("{PROTOCOL_VERSION} {schema:?}")).sha256_buffer();
             digest.as_slice().iter().take(8).fold(0, |hash, &byte| hash << 8 | i64::from(byte))
         };
         reported("get_schema_hash", self.described().and_then(|game| game.bind().schema()).map(hash))
