@@ -45,10 +45,18 @@ pub const PLATFORMS: [Platform; 4] = [
 
 impl Platform {
     pub fn host() -> Result<&'static Self> {
-        let is_host = |platform: &&Self| {
-            platform.name.starts_with(OS) && platform.targets.iter().any(|target| target.starts_with(ARCH))
+        Self::of(OS, ARCH)
+    }
+
+    /// That of a system and an architecture, as Rust calls them.
+    fn of(system: &str, architecture: &str) -> Result<&'static Self> {
+        let is_it = |platform: &&Self| {
+            platform.name.starts_with(system) && platform.targets.iter().any(|target| target.starts_with(architecture))
         };
-        PLATFORMS.iter().find(is_host).with_context(|| format!("Tickwire has no libraries for {OS} on {ARCH}"))
+        PLATFORMS
+            .iter()
+            .find(is_it)
+            .with_context(|| format!("Tickwire has no libraries for {system} on {architecture}"))
     }
 
     /// The path in a project that `tickwire.gdextension` names. Each profile has its own, so both can run at once.
@@ -76,9 +84,16 @@ mod tests {
     #[test]
     fn each_machine_builds_the_file_that_godot_loads_on_it() {
         let extension = include_str!("../../../addons/tickwire/tickwire.gdextension");
-        for platform in &PLATFORMS {
+        for (system, architecture, tag) in [
+            ("linux", "x86_64", "x86_64"),
+            ("linux", "aarch64", "arm64"),
+            ("windows", "x86_64", "x86_64"),
+            ("macos", "x86_64", "x86_64"),
+            ("macos", "aarch64", "arm64"),
+        ] {
+            let platform = Platform::of(system, architecture).unwrap();
             for profile in [Profile::Debug, Profile::Release] {
-                let machine: Vec<_> = platform.name.split('.').chain([profile.name()]).collect();
+                let machine = [system, profile.name(), tag];
                 let entries = extension.lines().filter_map(|line| line.split_once(" = "));
                 let matching = entries.filter(|(tags, _)| tags.split('.').all(|tag| machine.contains(&tag)));
                 let files: Vec<_> =
