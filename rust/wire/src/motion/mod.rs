@@ -62,7 +62,7 @@ fn mend(miss: i32, expected: u32, bits: u32, shift: u32) -> u32 {
 fn expected_position(base: &Base, rate: TickRate, axis: usize, velocity: u32) -> u32 {
     const FRACTION_BITS: u32 = 16;
     let half_tick = (((POSITION_STEPS / VELOCITY_STEPS) as u32) << (FRACTION_BITS - 1)) / rate.per_second();
-    let from = i64::from(sign_extend(base.record.0[word::VELOCITY.start + axis], VELOCITY_BITS));
+    let from = i64::from(velocity_of(base)[axis]);
     let to = i64::from(sign_extend(velocity, VELOCITY_BITS));
     let lead = if axis < 2 && base.age > 0 { to - from } else { 0 };
     let moved = ((from + to) * i64::from(base.age) + lead) * i64::from(half_tick);
